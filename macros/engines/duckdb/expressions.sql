@@ -1,0 +1,62 @@
+{% macro duckdb__literal(value) %}
+    {% if value is none %}
+        {{ return('null') }}
+    {% elif value is boolean or value is number %}
+        {{ return(value | string | lower) }}
+    {% endif %}
+    {{ return("'" ~ value | string | replace("'", "''") ~ "'") }}
+{% endmacro %}
+
+{% macro duckdb__seconds_between(earlier, later) %}
+    {{ return('epoch(cast(' ~ later ~ ' as timestamp) - cast(' ~ earlier ~ ' as timestamp))') }}
+{% endmacro %}
+
+{% macro duckdb__hour_of(timestamp) %}
+    {{ return('hour(' ~ timestamp ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__quote_name(name) %}
+    {{ return('"' ~ name | replace('"', '""') ~ '"') }}
+{% endmacro %}
+
+{% macro duckdb__as_text(expression) %}
+    {{ return('cast(' ~ expression ~ ' as varchar)') }}
+{% endmacro %}
+
+{% macro duckdb__full_match(text, pattern) %}
+    {{ return('regexp_full_match(' ~ text ~ ', ' ~ airlock.literal(pattern) ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__is_finite(number) %}
+    {{ return('isfinite(' ~ number ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__listed(text, separator) %}
+    {{ return('string_agg(distinct ' ~ text ~ ', ' ~ airlock.literal(separator) ~ ' order by ' ~ text ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__file_of(row_id) -%}
+    nullif(regexp_extract(cast({{ row_id }} as varchar), '(?s)^(.*):\d{10}$', 1), '')
+{%- endmacro %}
+
+{% macro duckdb__line_of(row_id) -%}
+    try_cast(regexp_extract(cast({{ row_id }} as varchar), ':(\d{10})$', 1) as bigint)
+{%- endmacro %}
+
+{% macro duckdb__row_json(alias, names, cells) %}
+    {%- set row -%}
+        json_object(
+            {%- for name in names %}{{ airlock.literal(name) }}, {{ alias }}.{{ airlock._quote(name) }}
+            {{- ', ' if not loop.last }}{% endfor -%}
+        )
+    {%- endset -%}
+    {%- if cells -%}
+        cast(json_merge_patch({{ row }}, coalesce((
+            select json_group_object(coalesce(cell.column_name, '_raw_text'), cell.value)
+            from {{ cells }} as cell
+            where cell.row_id = {{ alias }}._row_id and cell.kind <> 'decimal_point'
+        ), '{}')) as varchar)
+    {%- else -%}
+        cast({{ row }} as varchar)
+    {%- endif -%}
+{% endmacro %}

@@ -1,0 +1,95 @@
+{# The rows of `relation` that this run's rules left in. #}
+{% macro passed(relation) %}
+    {%- if not execute or model.resource_type == 'unit_test' -%}
+        {{ return('select * from ' ~ relation) }}
+    {%- endif -%}
+    {%- set node = airlock._parent_at(relation) -%}
+    {%- set rules = airlock._rules_on(node, ['set_aside', 'hold_batch']) -%}
+    {%- if flags.WHICH in ('build', 'run', 'snapshot') and model.resource_type != 'test' -%}
+        {%- do airlock._refuse_stale_failures(node, rules) -%}
+    {%- endif -%}
+    {%- set conditions = airlock._kept_out(node, rules, 'candidate', airlock._columns(relation) if rules else {}) -%}
+    /* airlock.passed { */
+    select * from (select * from {{ relation }}) as candidate
+    {%- for condition in conditions.held + conditions.set_aside %}
+    {{ 'where' if loop.first else 'and' }} not {{ condition }}
+    {%- endfor %}
+    /* } airlock.passed */
+{%- endmacro %}
+
+{% macro _refuse_stale_failures(node, rules) %}
+    {% set call = "airlock.passed(ref('" ~ node.name ~ "')) " %}
+    {% set upstream = airlock._lineage(airlock._parents(model)) if rules else {} %}
+    {% for rule in rules %}
+        {% if flags.WHICH != 'build' or airlock._is_retry() or rule.unique_id not in selected_resources %}
+            {{ exceptions.raise_compiler_error(
+                call ~ "would read an earlier run's failures: the rule " ~ rule.name ~ ' is not part of this run. '
+                ~ 'Use `dbt build --select +' ~ model.name ~ '`.') }}
+        {% endif %}
+        {% for id in airlock._parents(rule) if id not in upstream %}
+            {% set other = airlock._node(id) %}
+            {% set reference = "source('%s', '%s')" % (other.source_name, other.name)
+                if other.resource_type == 'source' else "ref('%s')" % other.name %}
+            {{ exceptions.raise_compiler_error(
+                call ~ 'would race the rule ' ~ rule.name ~ ': that rule also reads ' ~ other.name
+                ~ ', so dbt does not make this model wait for it. Add this line to the model: '
+                ~ '-- depends_on: {{ ' ~ reference ~ ' }}') }}
+        {% endfor %}
+        {% if model.config.materialized == 'incremental' %}
+            {{ exceptions.raise_compiler_error(
+                call ~ 'cannot feed an incremental model, which would keep rows that ' ~ rule.name
+                ~ ' has since taken out. Make it a table or a view.') }}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{# Conditions, one a rule, under which the row `alias` of `node` is `held` or `set_aside`. #}
+{% macro _kept_out(node, rules, alias, columns) %}
+    {% set conditions = {'held': [], 'set_aside': []} %}
+    {% for rule in rules %}
+        {% set actions = airlock._settings(rule).actions %}
+        {% if 'hold_batch' in actions %}
+            {% set match = airlock._same_batch('failure', alias) %}
+            {% do conditions.held.append(airlock._has_failure(rule, 'hold_batch', match)) %}
+        {% endif %}
+        {% if 'set_aside' in actions %}
+            {% set match = airlock._same_key('failure', alias, airlock._required_key(node, columns)) %}
+            {% do conditions.set_aside.append(airlock._has_failure(rule, 'set_aside', match)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(conditions) }}
+{% endmacro %}
+
+{% macro _has_failure(rule, action, match) -%}
+    exists (
+        select 1 from {{ rule.relation_name }} as failure
+        where {{ airlock._action_of(rule, 'failure') }} = '{{ action }}' and {{ match }}
+    )
+{%- endmacro %}
+
+{% macro _same_batch(left, right) -%}
+    {{ airlock._batch_name(left ~ '._batch') }} = {{ airlock._batch_name(right ~ '._batch') }}
+{%- endmacro %}
+
+{% macro _batch_name(batch) -%}
+    coalesce({{ airlock._text(batch) }}, '(no batch)')
+{%- endmacro %}
+
+{# What happens to a stored failure. Generic rules say so row by row; other tests have one action. #}
+{% macro _action_of(test, alias) %}
+    {{ return(alias ~ '._airlock_action' if airlock._rule_type(test) else airlock.literal(airlock._on_fail(test))) }}
+{% endmacro %}
+
+{% macro _on_fail(test) %}
+    {{ return(airlock._settings(test).get('on_fail') or ('warn' if test.config.severity | lower == 'warn' else 'stop')) }}
+{% endmacro %}
+
+{% macro _required_key(node, columns) %}
+    {% set key = airlock._key_of(node, columns) %}
+    {% if not key %}
+        {{ exceptions.raise_compiler_error(
+            node.name ~ ' has no _row_id, so its rows cannot be told apart. Select _row_id, or name its key in '
+            ~ node.name ~ "'s config: meta: {airlock: {key: [id]}}") }}
+    {% endif %}
+    {{ return(key) }}
+{% endmacro %}

@@ -1,0 +1,78 @@
+{# The rows of a query, as lists of plain values. #}
+{% macro _fetch(query) %}
+    {% set cursor = adapter.add_query(query, auto_begin=false)[1] %}
+    {{ return(cursor.fetchall() | map('list') | list) }}
+{% endmacro %}
+
+{# The rows of a query, as dicts. #}
+{% macro _records(query) %}
+    {% set cursor = adapter.add_query(query, auto_begin=false)[1] %}
+    {% set names = cursor.description | map('first') | list %}
+    {% set records = [] %}
+    {% for row in cursor.fetchall() %}
+        {% do records.append(dict(zip(names, row))) %}
+    {% endfor %}
+    {{ return(records) }}
+{% endmacro %}
+
+{# The one row of a query that holds a user's SQL, as {'result': row}; or {'error': message}, where
+   the plugin is there to catch it. #}
+{% macro _attempt(query) %}
+    {% if airlock._has_plugin() %}
+        {{ return(airlock._ask_plugin('attempt', {'query': query})) }}
+    {% endif %}
+    {{ return({'result': airlock._fetch(query)[0]}) }}
+{% endmacro %}
+
+{% macro _execute(statements) %}
+    {% for query in statements %}
+        {% do adapter.add_query(query, auto_begin=true) %}
+    {% endfor %}
+{% endmacro %}
+
+{# {name: contract type}. Empty while parsing, and while compiling a project that was never built. #}
+{% macro _columns(relation) %}
+    {% set columns = {} %}
+    {% if not execute %}
+        {{ return(columns) }}
+    {% elif flags.WHICH in ('build', 'test', 'run', 'seed', 'snapshot') %}
+        {% for name, type in airlock._describe(relation) %}
+            {% do columns.update({name: airlock._contract_type(type)}) %}
+        {% endfor %}
+    {% else %}
+        {% set named = airlock._relation_of(airlock._subject()) if relation is string else relation %}
+        {% for column in adapter.get_columns_in_relation(named) %}
+            {% do columns.update({column.name: airlock._contract_type(column.dtype)}) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# The columns that are the user's, not Airlock's bookkeeping. #}
+{% macro _data_columns(columns) %}
+    {% set names = [] %}
+    {% for name in columns if name not in ('_row_id', '_batch') and not name.startswith('_airlock_') %}
+        {% do names.append(name) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
+{% macro _column_list(names, alias=none) %}
+    {%- for name in names %}{{ alias ~ '.' if alias }}{{ airlock.column(name) }}{{ ', ' if not loop.last }}{% endfor -%}
+{% endmacro %}
+
+{# Two rows agree on these columns, taking missing values as equal. #}
+{% macro _same_key(left, right, names) %}
+    {%- for name in names -%}
+        {{ left }}.{{ airlock.column(name) }} is not distinct from {{ right }}.{{ airlock.column(name) }}
+        {{- ' and ' if not loop.last }}
+    {%- endfor -%}
+{% endmacro %}
+
+{# A row's key for people to read, such as "order_id=7, item=2". #}
+{% macro _key_text(names, alias=none) %}
+    {%- for name in names -%}
+        {{ airlock.literal((', ' if not loop.first else '') ~ name ~ '=') }}
+        || coalesce({{ airlock._text(airlock._column_list([name], alias)) }}, 'null'){{ ' || ' if not loop.last }}
+    {%- endfor -%}
+{% endmacro %}

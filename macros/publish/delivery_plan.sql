@@ -1,0 +1,60 @@
+{# All that goes into a delivery. Nothing in it may depend on the time, the machine or earlier runs.
+   Python replaces each `definition`, `path` and `content_query` by its hash. #}
+{% macro _delivery_plan(dataset, outcomes, report, tables) %}
+    {% set inputs, steps, rules, quality = [], [], [], [] %}
+    {% for file in report.files %}
+        {% do inputs.append({'seed': file.seed, 'file': file.file, 'origin': file.origin, 'rows': file.row_count, 'sha256': file.sha256}) %}
+    {% endfor %}
+    {% for step in report.steps %}
+        {% set node = airlock._node(step.id) %}
+        {% set names = airlock._data_columns(airlock._columns(node.relation_name)) %}
+        {% do steps.append(dict(step, definition=airlock._definition(node, outcomes),
+                                content_query=airlock._content_hash(node.relation_name, names))) %}
+        {% if node.resource_type == 'seed' and not airlock._was_loaded(node, outcomes) %}
+            {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,
+                                 'path': node.root_path ~ '/' ~ node.original_file_path}) %}
+        {% endif %}
+    {% endfor %}
+    {% for rule in report.rules %}
+        {% do rules.append({'name': rule.name, 'table': rule.table, 'action': rule.action,
+                            'definition': rule.action ~ outcomes[rule.id].node.compiled_code}) %}
+        {# Without findings: they quote rows that were kept from readers. #}
+        {% do quality.append(dict(rule | items | selectattr(0, 'in',
+            ['name', 'table', 'claim', 'action', 'status', 'failures', 'failed_batches', 'rows_examined']))) %}
+    {% endfor %}
+    {{ return({
+        'dataset': dataset.name, 'tables': tables, 'inputs': inputs, 'steps': steps, 'rules': rules,
+        'held_batches': report.held_batches, 'quality': {'dataset': dataset.name, 'outcome': report.outcome, 'rules': quality},
+        'var_names': airlock._vars_read(dataset) if airlock._has_plugin() else [],
+        'given_vars': invocation_args_dict.get('vars', {})}) }}
+{% endmacro %}
+
+{% macro _definition(node, outcomes) %}
+    {% if node.resource_type == 'seed' %}
+        {% set request = airlock._load_request(node) %}
+        {{ return(toyaml([request.settings, request.columns, node.config.column_types])) }}
+    {% endif %}
+    {{ return(outcomes[node.unique_id].node.compiled_code if node.unique_id in outcomes else node.unique_id) }}
+{% endmacro %}
+
+{# The names of the vars that the dataset's models and rules read, themselves or through macros. #}
+{% macro _vars_read(dataset) %}
+    {% set texts, macros = [], [] %}
+    {% for node in dataset.nodes + dataset.rules %}
+        {% do texts.append(node.get('raw_code', '') ~ node.get('unrendered_config', {}).values() | join
+            ~ (node.get('test_metadata') or {}).get('kwargs', {}).values() | join) %}
+        {% do macros.extend(node.get('depends_on', {}).get('macros', [])) %}
+    {% endfor %}
+    {% set seen = {} %}
+    {% for id in macros %}
+        {% set package, name = id.split('.')[1:3] %}
+        {% set callable = context.get(package, {}).get(name) if id not in seen else none %}
+        {% do seen.update({id: none}) %}
+        {% if callable and callable.macro %}
+            {% do texts.append(callable.macro.macro_sql) %}
+            {% do macros.extend(callable.macro.depends_on.macros) %}
+        {% endif %}
+    {% endfor %}
+    {% set names = modules.re.findall('\\bvar\\(\\s*\\\\?[\'"](?!airlock_)([^\'"\\\\]+)', texts | join('\n')) %}
+    {{ return(names | unique(case_sensitive=true) | list) }}
+{% endmacro %}

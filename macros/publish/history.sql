@@ -1,0 +1,65 @@
+{# What readers have now: its version, tables and batches, and the files last taken from each seed's `files`. #}
+{% macro _last_publication(dataset) %}
+    {% set previous = {'version': none, 'fingerprint': none, 'tables': [], 'batches': {}, 'files': {}, 'problems': []} %}
+    {% set of_dataset = 'dataset = ' ~ airlock.literal(dataset.name) %}
+    {% set runs = airlock._records(
+        "select run_id, version, fingerprint, report from %s where %s and status = 'published' order by recorded_at desc limit 1"
+        % (airlock.audit_table('runs'), of_dataset)) %}
+    {% if runs %}
+        {% set batches = airlock._fetch('select batch from %s where %s and run_id = %s'
+            % (airlock.audit_table('batches'), of_dataset, airlock.literal(runs[0].run_id))) %}
+        {% do previous.update({'version': runs[0].version, 'fingerprint': runs[0].fingerprint,
+            'tables': fromjson(runs[0].report).tables | map(attribute='name') | list,
+            'batches': dict.fromkeys(batches | map('first'))}) %}
+        {% set query %}
+            select seed, file from (
+                select seed, file, origin, recorded_at, max(recorded_at) over (partition by seed) as last_at
+                from {{ airlock.audit_table('inputs') }}
+                where {{ of_dataset }} and origin <> 'airlock_files'
+            ) as inputs
+            where recorded_at = last_at and origin = 'files'
+            order by file
+        {% endset %}
+        {% for seed, file in airlock._fetch(query) %}
+            {% do previous.files.setdefault(seed, []).append(file) %}
+        {% endfor %}
+    {% elif dataset.name and airlock._has_plugin() and airlock._is_plain_name(dataset.name) %}
+        {% do airlock._recall_from_delivery(dataset, previous) %}
+    {% endif %}
+    {{ return(previous) }}
+{% endmacro %}
+
+{# A new warehouse knows nothing of what the delivery folder still serves. #}
+{% macro _recall_from_delivery(dataset, previous) %}
+    {% set latest = airlock._ask_plugin('latest', {'dataset': dataset.name}) %}
+    {% if 'error' in latest %}
+        {% do previous.problems.append('the last delivery cannot be read: %s. Restore it, or remove LATEST.' % latest.error) %}
+    {% elif latest.result %}
+        {% do previous.update({'version': latest.result.version, 'fingerprint': latest.result.fingerprint}) %}
+        {% for input in latest.result.inputs if input.origin == 'files' %}
+            {% do previous.files.setdefault(input.seed, []).append(input.file) %}
+        {% endfor %}
+    {% endif %}
+{% endmacro %}
+
+{% macro _record_publication(dataset, report) %}
+    {% set inputs = [] %}
+    {% for file in report.files %}
+        {% do inputs.append([file.seed, file.file, file.origin, file.sha256, file.row_count]) %}
+    {% endfor %}
+    {% do airlock._append('inputs', dataset, inputs) %}
+    {% set with_batches = report.files | map(attribute='seed') | list
+        + report.rules | selectattr('action', 'eq', 'hold_batch') | map(attribute='table') | list %}
+    {% for node in dataset.nodes if node.name in with_batches %}
+        {% set insert %}
+            insert into {{ airlock.audit_table('batches') }}
+            select {{ airlock._stamp(dataset) }}, {{ airlock.literal(node.name) }}, batch
+            from (select distinct {{ airlock._batch_name('_batch') }} as batch from {{ node.relation_name }}) as batches
+            where batch not in (
+                select batch from {{ airlock.audit_table('quarantine') }}
+                where {{ airlock._of_this_run(dataset) }} and action = 'hold_batch' and batch is not null
+            )
+        {% endset %}
+        {% do airlock._execute([insert]) %}
+    {% endfor %}
+{% endmacro %}

@@ -1,0 +1,86 @@
+{# A column's name, quoted. #}
+{% macro column(name) %}
+    {{ return(airlock._quote(airlock._unquoted(name))) }}
+{% endmacro %}
+
+{% macro literals(values) %}
+    {%- for value in values %}{{ airlock.literal(value) }}{{ ', ' if not loop.last }}{% endfor -%}
+{% endmacro %}
+
+{# dbt has already quoted the name of a column that has `quote: true`. #}
+{% macro _unquoted(name) %}
+    {% set name = name | string %}
+    {{ return(name[1:-1] if name | length > 2 and name[0] == name[-1] == '"' else name) }}
+{% endmacro %}
+
+{% macro _as_list(value) %}
+    {{ return([] if value is none else value | list if value is sequence and value is not string else [value]) }}
+{% endmacro %}
+
+{# The columns of a rule that may stand under one column or under its table. #}
+{% macro _named_columns(column_name, columns) %}
+    {% set names = [] %}
+    {% for name in airlock._as_list(column_name) + airlock._as_list(columns) %}
+        {% do names.append(airlock._unquoted(name)) %}
+    {% endfor %}
+    {% if not names %}
+        {{ exceptions.raise_compiler_error('This rule needs `columns`, or a place under a column.') }}
+    {% endif %}
+    {{ return(names) }}
+{% endmacro %}
+
+{# A column's kind (text, number, date, ...), or none where the table is not built yet. #}
+{% macro _kind_of(columns, name) %}
+    {% for candidate, type in columns.items() if candidate | lower == airlock._unquoted(name) | lower %}
+        {{ return('number' if type == 'integer' or type.startswith('decimal') else type) }}
+    {% endfor %}
+    {% if columns and flags.WHICH in ('build', 'test') %}
+        {{ exceptions.raise_compiler_error(
+            'There is no column %s. The columns are %s.' % (name, airlock._data_columns(columns) | join(', '))) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# A value from YAML as a literal for a column of this kind. The engine's own cast would round or drop an offset. #}
+{% macro _typed_literal(value, kind) %}
+    {% if value is none %}
+        {{ exceptions.raise_compiler_error("An empty or null value has no place here: missing values are `required`'s.") }}
+    {% elif kind == 'text' and value is not string %}
+        {{ exceptions.raise_compiler_error(
+            'The column is text, but YAML read %s as something else. Put it in quotes, or change the type.' % value) }}
+    {% elif kind in ('number', 'double') %}
+        {% if not modules.re.fullmatch('-?\\d+\\.?\\d*([eE][+-]?\\d+)?', value | string) %}
+            {{ exceptions.raise_compiler_error('The column is a number, and %r is not.' % value) }}
+        {% endif %}
+        {{ return(value | string) }}
+    {% elif kind in ('date', 'timestamp', 'timestamptz') %}
+        {{ return(airlock.timestamp(value)) }}
+    {% endif %}
+    {{ return(airlock.literal(value)) }}
+{% endmacro %}
+
+{# A date or time from YAML or a var, as a timestamp. One with an offset is turned to UTC. #}
+{% macro timestamp(value) %}
+    {% set moment = modules.datetime.datetime.fromisoformat(value | string) %}
+    {% set moment = moment.astimezone(modules.pytz.utc).replace(tzinfo=none) if moment.tzinfo else moment %}
+    {{ return('cast(%s as %s)' % (airlock.literal(moment), airlock._type('timestamp'))) }}
+{% endmacro %}
+
+{# "between 1 and 3", "at least 1" or "at most 3". #}
+{% macro _range_words(min, max) %}
+    {% if min is none and max is none %}
+        {{ exceptions.raise_compiler_error('This rule needs `min`, `max` or both.') }}
+    {% elif min is number and max is number and min > max %}
+        {{ exceptions.raise_compiler_error('min (%s) is above max (%s).' % (min, max)) }}
+    {% endif %}
+    {{ return('at most %s' % max if min is none else 'at least %s' % min if max is none else 'between %s and %s' % (min, max)) }}
+{% endmacro %}
+
+{# The name of the table that a rule's argument refers to. While parsing, ref() does not give it yet. #}
+{% macro _name_of(relation, argument) %}
+    {% if execute %}
+        {{ return(airlock._parent_at(relation).name) }}
+    {% endif %}
+    {% set names = modules.re.findall('[\'"]([^\'"]+)[\'"]', model.test_metadata.kwargs[argument] | string) %}
+    {{ return(names | last if names else argument) }}
+{% endmacro %}

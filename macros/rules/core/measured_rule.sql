@@ -1,0 +1,67 @@
+{# A rule on a whole table or batch. The caller selects one row for each thing measured, with `measurement`;
+   the rule returns those outside their limits. The end of the run records them all, passes too. #}
+{% macro measured_rule(claim, on_fail, remedy=none) %}
+    {% do airlock._declare(claim, on_fail, ['stop', 'hold_batch', 'warn'], remedy=remedy) %}
+    with _airlock_values as ({{ caller() }}),
+
+    _airlock_measured as (
+        select
+            *,
+            case
+                when not_judged is not null then 'not_judged'
+                when measured is null or measured < min_allowed or measured > max_allowed then 'fail'
+                else 'pass'
+            end as outcome
+        from _airlock_values
+    )
+
+    {{ airlock._measured_marker() }}
+    select
+        _batch, label, measure, measured, min_allowed, max_allowed,
+        column_name as _airlock_column,
+        {{ airlock._text('measured') }} as _airlock_value,
+        coalesce(not_judged, reason) as _airlock_reason,
+        case when outcome = 'fail' then '{{ on_fail }}' else outcome end as _airlock_action
+    from _airlock_measured
+    where outcome <> 'pass'
+    union all
+    select null, null, null, null, null, null, null, null, null, 'not_judged'
+    from (select 1 as one) as one_row
+    where not exists (select 1 from _airlock_measured)
+{% endmacro %}
+
+{# The select list of a measured rule. Every argument but `measure` is SQL. `not_judged` says why, where so. #}
+{% macro measurement(measure, measured, reason, min=none, max=none, batch='null', column='null', label='null', not_judged='null') %}
+    {{ airlock._text(batch) }} as _batch,
+    {{ airlock._text(column) }} as column_name,
+    {{ airlock._text(label) }} as label,
+    {{ airlock.literal(measure) }} as measure,
+    cast({{ measured }} as {{ airlock._type('double') }}) as measured,
+    cast({{ 'null' if min is none else min }} as {{ airlock._type('double') }}) as min_allowed,
+    cast({{ 'null' if max is none else max }} as {{ airlock._type('double') }}) as max_allowed,
+    {{ reason }} as reason,
+    {{ airlock._text(not_judged) }} as not_judged
+{% endmacro %}
+
+{# The end of the run cuts a compiled rule here, and selects from `_airlock_measured` instead. #}
+{% macro _measured_marker() %}
+    {{ return('/* airlock: measured above, judged below */') }}
+{% endmacro %}
+
+{# SQL for a row's batch if the rule works by batch, as it must to hold one; otherwise for no batch. #}
+{% macro _batch_if(by_batch, on_fail) %}
+    {{ return(airlock._batch_name('_batch') if by_batch or on_fail == 'hold_batch' else airlock._text('null')) }}
+{% endmacro %}
+
+{# SQL that joins text: strings at even places stand for themselves, those at odd places are SQL. #}
+{% macro _sentence(parts) %}
+    {%- for part in parts -%}
+        {{ airlock.literal(part) if loop.index0 is even else "coalesce(" ~ airlock._text(part) ~ ", 'none')" }}
+        {{- ' || ' if not loop.last }}
+    {%- endfor -%}
+{% endmacro %}
+
+{# A share as a percentage, with more places where one would round it to nothing. #}
+{% macro _percent(share) -%}
+    round(100 * {{ share }}, case when {{ share }} < 0.00001 then 9 when {{ share }} < 0.001 then 4 else 1 end)
+{%- endmacro %}

@@ -1,0 +1,38 @@
+{# One row for each column that is missing, extra or of another type. `columns` maps names to types; without
+   it, the columns described in the table's YAML count. #}
+{% test has_columns(model, columns=none, on_fail='stop') %}
+    {% do airlock._declare('the table must have exactly the agreed columns and types', on_fail, ['stop', 'warn']) %}
+    {% set actual = airlock._columns(model) %}
+    {% set agreed = columns if columns is mapping else dict.fromkeys(airlock._as_list(columns)) %}
+    {% if execute and columns is none %}
+        {% for name, described in airlock._subject().columns.items() %}
+            {% do agreed.update({name: described.data_type}) %}
+        {% endfor %}
+    {% endif %}
+    {% set faults = {} %}
+    {% set unmatched = {} %}
+    {% for name in airlock._data_columns(actual) %}
+        {% do unmatched.update({name | lower: name}) %}
+    {% endfor %}
+    {% for name in airlock._data_columns(agreed) %}
+        {% set found = unmatched.pop(name | lower, none) %}
+        {% if not found %}
+            {% do faults.update({name: 'is missing'}) %}
+        {% elif agreed[name] and airlock._contract_type(agreed[name]) != actual[found] %}
+            {% do faults.update({name: 'is %s, not %s' % (actual[found], agreed[name])}) %}
+        {% endif %}
+    {% endfor %}
+    {% do faults.update(dict.fromkeys(unmatched.values(), 'is not one of the agreed columns')) %}
+    {{ airlock._column_faults(faults, on_fail) }}
+{% endtest %}
+
+{% macro _column_faults(faults, on_fail) %}
+    select column_name, column_name as _airlock_column, reason as _airlock_reason, '{{ on_fail }}' as _airlock_action
+    from (
+        select {{ airlock._text('null') }} as column_name, {{ airlock._text('null') }} as reason
+        {% for name, fault in faults.items() %}
+        union all select {{ airlock.literals([name, 'column %s %s' % (name, fault)]) }}
+        {% endfor %}
+    ) as faults
+    where column_name is not null
+{% endmacro %}

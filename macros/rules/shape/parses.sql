@@ -1,0 +1,50 @@
+{# Rows that are ragged, or hold a value that is not of its column's type. Where values were read and only
+   their spelling warns, the first such row of each file and column stands for the rest. #}
+{% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_decimal_point='warn') %}
+    {% set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
+    {% set by_kind = {'mixed_zones': 'warn'} %}
+    {% for kind, action in {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
+                            'decimal_point': on_decimal_point}.items() %}
+        {% do airlock._check_choice('on_fail' if action is none else 'on_' ~ kind, action or on_fail,
+                                    choices + (['pass'] if kind == 'decimal_point' else [])) %}
+        {% do by_kind.update({kind: action or on_fail}) %}
+    {% endfor %}
+    {% do airlock._declare("every value must be of its column's type", on_fail, choices, by_kind=by_kind) %}
+    {% if execute %}
+        {% set seed = airlock._loaded_subject(model) %}
+        with faults as (
+            select
+                row_id, column_name, value, {{ airlock._action_by_kind(by_kind) }} as action,
+                coalesce(column_name || ' ', 'the row ') || problem as reason
+            from {{ airlock._beside(seed, 'cells') }}
+            where kind <> 'decimal_point' or '{{ by_kind.decimal_point }}' not in ('warn', 'pass')
+            union all
+            select row_id, column_name, null, 'warn', message from {{ airlock._beside(seed, 'findings') }}
+            where kind in ('decimal_point', 'mixed_zones') and {{ airlock._action_by_kind(by_kind) }} = 'warn'
+        ),
+
+        _airlock_broken as (
+            select judged.*, by_row._airlock_column, by_row._airlock_value, by_row._airlock_reason
+            from (select * from {{ model }}) as judged
+            inner join (
+                select
+                    row_id,
+                    {{ airlock._listed('column_name', ', ') }} as _airlock_column,
+                    {{ airlock._listed('value', ', ') }} as _airlock_value,
+                    {{ airlock._listed('reason', '; ') }} as _airlock_reason
+                from faults
+                group by row_id
+            ) as by_row on judged._row_id = by_row.row_id
+        )
+
+        {% set strictest %}
+            case
+                {% for action in choices[:-1] if action in by_kind.values() %}
+                when _row_id in (select row_id from faults where action = '{{ action }}') then '{{ action }}'
+                {% endfor %}
+                when 1 = 1 then 'warn'
+            end
+        {% endset %}
+        {{ airlock._with_action(model, strictest) }}
+    {% endif %}
+{% endtest %}

@@ -1,0 +1,4 @@
+with outcomes as ({{ airlock.passed(ref('raw_outcomes')) }})
+
+select * from outcomes
+where outcomes.ticket_id in (select tickets.ticket_id from {{ ref('tickets_selected') }} as tickets)

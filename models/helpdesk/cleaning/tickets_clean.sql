@@ -1,0 +1,1 @@
+{{ airlock.passed(ref('tickets_corrected')) }}

@@ -1,0 +1,2 @@
+select * from {{ ref('tickets_model') }}
+where {{ helpdesk_split() }} = 'train'

@@ -1,0 +1,1 @@
+"""How the columns of two files differ."""

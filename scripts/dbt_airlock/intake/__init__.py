@@ -1,0 +1,1 @@
+"""From export files to typed rows, with the raw text of whatever does not parse."""

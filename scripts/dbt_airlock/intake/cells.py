@@ -1,0 +1,50 @@
+"""SQL that turns a text cell into a value of its column's type: the one reader that every command uses."""
+
+from dbt_airlock.intake import numbers, times
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.sql import let, literals, matches
+
+NUMERIC = ("integer", "decimal", "double")
+TEMPORAL = ("date", "timestamp")
+
+
+def trimmed(cell: str) -> str:
+    return f"trim({cell}, ' ' || chr(9) || chr(10) || chr(13) || chr(160) || chr(8239))"
+
+
+def is_present(cell: str, column: Column) -> str:
+    """Whether a cell of a typed column holds something that ought to be read."""
+    return f"{trimmed(cell)} not in ({literals(['', *column.spelling.missing])})"
+
+
+def read_cell(cell: str, column: Column) -> str:
+    """The cell's value; NULL if it is missing or does not parse."""
+    if column.kind == "text":
+        return _read_text(cell, column)
+    cases = [f"when {cell} is null then null"]
+    if column.spelling.missing:
+        cases.append(f"when not {is_present(cell, column)} then null")
+    if column.kind in NUMERIC:
+        common: str | None = numbers.common_form(column)
+        careful = numbers.read_number(trimmed(cell), column)
+    elif column.kind in TEMPORAL:
+        common = times.common_form(column)
+        careful = let("written", trimmed(cell), times.read_time("written", column))
+    else:
+        common = "true|false"
+        careful = let(
+            "word",
+            f"lower({trimmed(cell)})",
+            "case when word in ('true', 't', 'yes', 'y', '1') then true "
+            "when word in ('false', 'f', 'no', 'n', '0') then false end",
+        )
+    if common:
+        cases.append(f"when {matches(cell, common)} then try_cast({cell} as {column.sql_type})")
+    return f"case {' '.join(cases)} else {careful} end"
+
+
+def _read_text(cell: str, column: Column) -> str:
+    value = f"nullif({trimmed(cell)}, '')" if column.spelling.trim else cell
+    if column.spelling.missing:
+        return f"case when {trimmed(cell)} not in ({literals(column.spelling.missing)}) then {value} end"
+    return value

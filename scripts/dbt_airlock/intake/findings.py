@@ -1,0 +1,85 @@
+"""What is odd about a file, in words. Findings only describe: `matches_header` and `parses` judge them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from dbt_airlock.drift.renames import Rename, find_renames, same_places
+from dbt_airlock.intake.causes import yaml_line
+from dbt_airlock.intake.contract import Column, Spelling
+from dbt_airlock.intake.survey import Survey, survey_table
+from dbt_airlock.intake.table import Table
+
+
+class Finding(NamedTuple):
+    file: str
+    kind: str
+    message: str
+    remedy: str | None = None
+    column_name: str | None = None
+    line: int | None = None
+    row_id: str | None = None
+
+
+FINDINGS_COLUMNS = (
+    "file varchar, kind varchar, message varchar, remedy varchar, column_name varchar, line bigint, row_id varchar"
+)
+
+
+def layout_findings(file: str, table: Table) -> Iterator[Finding]:
+    for row in table.header.above:
+        message = f"line {row.line} is above the header and was skipped: {row.text.rstrip()[:200]!r}"
+        yield Finding(file, "skipped", message, line=row.line)
+    for note in table.notes:
+        yield Finding(file, "skipped", note)
+
+
+def header_findings(
+    file: str,
+    table: Table,
+    columns: Sequence[Column],
+    positions: Mapping[str, int],
+    known_values: Mapping[str, Survey],
+    contract_path: str,
+) -> Iterator[Finding]:
+    new = sorted(set(table.positions) - set(positions.values()))
+    renames = _renames(table, columns, positions, new, known_values)
+    line = table.header.line
+    for column in columns:
+        if column.name in positions:
+            continue
+        kind = "optional_missing" if column.optional else "missing"
+        message = f"{'optional ' * column.optional}column {column.name} is missing"
+        remedy = f"Ask the sender for it, or mark it `optional: true` in {contract_path}."
+        if rename := renames.get(column.name):
+            kind = "optional_missing" if column.optional else "renamed"
+            message += f"; {rename.new.name} is new (renamed? {rename.evidence})"
+            alias = yaml_line("aliases", [*column.aliases, rename.new.name])
+            remedy = f"If it was renamed, add `{alias}` to the column's meta.airlock in {contract_path}."
+        elif column.optional:
+            remedy = "Its values are missing in this file's rows."
+        yield Finding(file, kind, message, remedy, column.name, line)
+    for position in sorted(set(new) - {rename.new.position for rename in renames.values()}):
+        name = table.header.label(position)
+        remedy = f"To load it, add it to {contract_path}."
+        yield Finding(file, "new", f"column {name} is new and is not loaded", remedy, name, line)
+
+
+def _renames(
+    table: Table,
+    columns: Sequence[Column],
+    positions: Mapping[str, int],
+    new: Sequence[int],
+    known_values: Mapping[str, Survey],
+) -> dict[str, Rename]:
+    gone = [
+        Survey(column.name, index, column.type, sample=known.sample if known else ())
+        for index, column in enumerate(columns)
+        for known in [known_values.get(column.name)]
+        if column.name not in positions
+    ]
+    if not gone or not new:
+        return {}
+    kept = {index: positions[column.name] for index, column in enumerate(columns) if column.name in positions}
+    places = same_places(len(columns), len(table.positions), kept)
+    renames = find_renames(gone, survey_table(table, Spelling(), new), places)
+    return {rename.old.name: rename for rename in renames}

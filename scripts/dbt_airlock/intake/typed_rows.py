@@ -1,0 +1,102 @@
+"""The query that types a file's rows in one pass, keeping the text of each cell that does not parse."""
+
+from collections.abc import Mapping, Sequence
+
+from dbt_airlock.intake import times
+from dbt_airlock.intake.causes import cause_of
+from dbt_airlock.intake.cells import NUMERIC, is_present, read_cell
+from dbt_airlock.intake.contract import Column, Contract
+from dbt_airlock.intake.table import Table
+from dbt_airlock.sql import identifier, literal, matches
+
+ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
+LINE_DIGITS = 10
+NO_BATCH = "(no batch)"
+
+
+def zoneless_columns(contract: Contract) -> list[Column]:
+    return [c for c in contract.columns if c.kind == "timestamp" and not c.spelling.time_zone]
+
+
+def offset_flag(column: Column) -> str:
+    return identifier(f"_airlock_offset_{column.name}")
+
+
+def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[str, int]) -> str:
+    """The contract's columns, `_row_id`, `_batch`, `_airlock_odd` and an `offset_flag` for each zoneless time."""
+    found = [column for column in contract.columns if column.name in positions]
+    cells = {column.name: table.cell(positions[column.name], _point(column)) for column in found}
+    values = [
+        f"{read_cell(cells[column.name], column) if column.name in cells else f'cast(null as {column.sql_type})'}"
+        f" as v{index}"
+        for index, column in enumerate(contract.columns)
+    ]
+    named = [f"v{index} as {identifier(column.name)}" for index, column in enumerate(contract.columns)]
+    offsets = [
+        f"{_has_offset(cells.get(column.name, 'null'))} as {offset_flag(column)}"
+        for column in zoneless_columns(contract)
+    ]
+    row_id = f"{literal(file + ':')} || lpad(cast(line as varchar), {LINE_DIGITS}, '0') as _row_id"
+    batch = literal(file)
+    if contract.batch:
+        batch = f"coalesce(cast(({contract.batch}\n) as varchar), {literal(NO_BATCH)})"
+    return f"""
+        select *, {batch} as _batch
+        from (
+            select {", ".join([*named, row_id, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
+            from (select *, {", ".join(values)} from ({_rows_with_content(table)}))
+        )"""
+
+
+def _point(column: Column) -> str:
+    return column.spelling.point if column.kind in NUMERIC else "."
+
+
+def _has_offset(cell: str) -> str:
+    return f"case when length({cell}) = 19 and {cell} like '%:__:__' then false else {matches(cell, times.WITH_OFFSET)} end"
+
+
+def _rows_with_content(table: Table) -> str:
+    """Without empty rows. A second header, as left by joining two exports, becomes a misfit."""
+    cells = [f"c{position}" for position in table.positions]
+    content = " or ".join(f"regexp_matches({cell}, '[^\\s\\pZ]')" for cell in cells)
+    names = [(cell, name) for cell, name in zip(cells, table.header.names, strict=False) if name]
+    if len(names) < 2:
+        return f"select * from ({table.query}) where misfit is not null or {content}"
+    (first, first_name), *rest = names
+    # A joined file brings its byte-order mark along.
+    is_header = " and ".join(
+        [
+            *(f"contains({cell}, {literal(name)})" for cell, name in rest[:1]),
+            f"trim({first}, ' \"' || chr(65279)) = {literal(first_name)}",
+            *(f"trim({cell}) = {literal(name)}" for cell, name in rest),
+        ]
+    )
+    blanked = ", ".join(f"case when not is_header then {cell} end as {cell}" for cell in cells)
+    header_text = literal(",".join(table.header.names))
+    return f"""
+        select line, stored_numbers, case when is_header then {header_text} else misfit end as misfit,
+            {blanked}
+        from (select *, coalesce({is_header}, false) as is_header from ({table.query}))
+        where case when c0 > '!' and c0 < '~' then true else misfit is not null or {content} end"""
+
+
+def _odd_cells(columns: Sequence[Column], cells: Mapping[str, str]) -> str:
+    tests, entries = [], []
+    for index, column in enumerate(columns):
+        if column.kind == "text" or column.name not in cells:
+            continue
+        cell = cells[column.name]
+        test = f"case when v{index} is null then {is_present(cell, column)} else {_is_pointed(cell, column)} end"
+        cause = f"case when v{index} is null then {cause_of(cell, column)} else 'decimal_point' end"
+        tests.append(test)
+        entries.append(f"case when {test} then ({literal(column.name)}, {cause}, {cell}) end")
+    misfit = "when misfit is not null then [(null, 'misfit', misfit)]"
+    odd = f"when {' or '.join(tests)} then list_filter([{', '.join(entries)}], lambda cell: cell is not null)"
+    return f"cast(case {misfit} {odd if tests else ''} end as {ODD_CELLS_TYPE})"
+
+
+def _is_pointed(cell: str, column: Column) -> str:
+    if column.kind != "integer":
+        return "false"
+    return f"contains({cell}, {literal(column.spelling.point)}) and not contains(lower({cell}), 'e')"

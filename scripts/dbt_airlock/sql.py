@@ -1,0 +1,56 @@
+"""Small tools for composing DuckDB SQL in which users' text stays text."""
+
+import glob
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect() -> Connection:
+    """A private in-memory database that never reaches for the network."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+    return connection
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB takes every path that it reads as a glob."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+def matches(text: str, pattern: str) -> str:
+    return f"regexp_full_match({text}, {literal(pattern)})"
+
+
+def let(name: str, value: str, body: str) -> str:
+    """`body`, in which `name` stands for `value`, computed once."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+def first_row(connection: Connection, query: str) -> tuple[Any, ...]:
+    return connection.execute(query).fetchall()[0]
+
+
+def insert_rows(connection: Connection, table: str, rows: Sequence[Sequence[str | int | None]]) -> None:
+    def cell(value: str | int | None) -> str:
+        return "null" if value is None else literal(str(value).replace("\0", "\\0"))
+
+    if rows:
+        values = ", ".join(f"({', '.join(map(cell, row))})" for row in rows)
+        connection.execute(f"insert into {table} values {values}")

@@ -1,0 +1,8 @@
+import sys
+from pathlib import Path
+
+from samples import helpdesk
+
+root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[2]
+for example in (helpdesk,):
+    example.write(root)
