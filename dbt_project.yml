@@ -41,9 +41,13 @@ seeds:
   airlock:
     helpdesk:
       +tags: [helpdesk]
+    orders:
+      +tags: [orders]
 
 models:
   airlock:
     +materialized: table
     helpdesk:
       +tags: [helpdesk]
+    orders:
+      +tags: [orders]

@@ -35,7 +35,7 @@
     {% set types = airlock._columns(node.relation_name) %}
     {% set names = airlock._data_columns(types) %}
     {% set order_by = airlock._as_list(airlock._settings(node).get('order_by')) | map('string') | list %}
-    {% for name in order_by if name | lower not in names | map('lower') %}
+    {% for name in order_by if name | lower not in types | map('lower') %}
         {% do report.problems.append('%s: order_by names %s, which is not one of its columns.' % (node.name, name)) %}
     {% endfor %}
     {% set columns = [] %}

@@ -12,7 +12,7 @@ from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import read_contract
 from dbt_airlock.intake.load import Seed, load
-from dbt_airlock.intake.locate import Export, locate
+from dbt_airlock.intake.locate import find_exports
 
 Request = Mapping[str, Any]
 PROTOCOL = 1
@@ -42,17 +42,7 @@ def _load(connection: sql.Connection, request: Request) -> int:
         contract = read_contract(request["settings"], request["columns"])
     except AirlockError as error:
         raise AirlockError(f"{request['contract_path']}: {error}") from None
-    own_file = Path(request["own_file"])
-    if request["other_files"] is not None:
-        patterns = request["other_files"]
-        origin, patterns = "airlock_files", [patterns] if isinstance(patterns, str) else patterns
-        if not patterns or not isinstance(patterns, list) or not all(p and isinstance(p, str) for p in patterns):
-            raise AirlockError("airlock_files takes a path, a glob or a list of them for each seed")
-        exports = locate(patterns, _project(request))
-    elif contract.files:
-        origin, exports = "files", locate(contract.files, _project(request))
-    else:
-        origin, exports = "seed", [Export(own_file.name, own_file)]
+    origin, exports = find_exports(contract.files, request["other_files"], Path(request["own_file"]), _project(request))
     seed = Seed(request["schema"], request["name"], contract, request["contract_path"], origin)
     return load(connection, seed, exports)
 

@@ -55,7 +55,8 @@ def _tickets(random: Random, customers: list[Row], start: datetime, days: int, f
 
 def _outcomes(random: Random, ticket: Row) -> list[Row]:
     """The events of a ticket up to the export. They also change what the export says of the ticket."""
-    events, moment = [], ticket["created_at"]
+    events: list[tuple[datetime, str, str | None, int | None]] = []
+    moment = ticket["created_at"]
     if random.random() < 0.4 - 0.07 * ticket["priority"]:
         moment += timedelta(minutes=random.randrange(20, 90 * 60))
         events.append((moment, "escalated", None, None))

@@ -54,7 +54,7 @@
         cast(json_merge_patch({{ row }}, coalesce((
             select json_group_object(coalesce(cell.column_name, '_raw_text'), cell.value)
             from {{ cells }} as cell
-            where cell.row_id = {{ alias }}._row_id and cell.kind <> 'decimal_point'
+            where cell.row_id = {{ alias }}._row_id and cell.kind not in ('decimal_point', 'total_row')
         ), '{}')) as varchar)
     {%- else -%}
         cast({{ row }} as varchar)

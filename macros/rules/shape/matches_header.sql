@@ -2,7 +2,7 @@
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
                        on_new='pass', on_no_rows=none) %}
     {% set choices = ['stop', 'hold_batch', 'warn'] %}
-    {% set by_kind = {'unreadable_file': 'hold_batch' if on_fail == 'hold_batch' else 'stop', 'skipped': 'pass'} %}
+    {% set by_kind = {'unreadable_file': 'hold_batch' if on_fail == 'hold_batch' else 'stop', 'skipped': 'pass', 'padded': 'warn'} %}
     {% for kind, action in {'missing': on_missing, 'renamed': on_renamed, 'optional_missing': on_optional_missing,
                             'new': on_new, 'no_rows': on_no_rows}.items() %}
         {% do airlock._check_choice('on_fail' if action is none else 'on_' ~ kind, action or on_fail, choices + ['pass']) %}

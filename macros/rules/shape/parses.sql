@@ -1,12 +1,13 @@
 {# Rows that are ragged, or hold a value that is not of its column's type. Where values were read and only
    their spelling warns, the first such row of each file and column stands for the rest. #}
-{% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_decimal_point='warn') %}
+{% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_total_row=none,
+               on_decimal_point='warn') %}
     {% set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
     {% set by_kind = {'mixed_zones': 'warn'} %}
     {% for kind, action in {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
-                            'decimal_point': on_decimal_point}.items() %}
+                            'total_row': on_total_row, 'decimal_point': on_decimal_point}.items() %}
         {% do airlock._check_choice('on_fail' if action is none else 'on_' ~ kind, action or on_fail,
-                                    choices + (['pass'] if kind == 'decimal_point' else [])) %}
+                                    choices + (['pass'] if kind in ('total_row', 'decimal_point') else [])) %}
         {% do by_kind.update({kind: action or on_fail}) %}
     {% endfor %}
     {% do airlock._declare("every value must be of its column's type", on_fail, choices, by_kind=by_kind) %}
@@ -17,7 +18,8 @@
                 row_id, column_name, value, {{ airlock._action_by_kind(by_kind) }} as action,
                 coalesce(column_name || ' ', 'the row ') || problem as reason
             from {{ airlock._beside(seed, 'cells') }}
-            where kind <> 'decimal_point' or '{{ by_kind.decimal_point }}' not in ('warn', 'pass')
+            where {{ airlock._action_by_kind(by_kind) }} <> 'pass'
+                and not (kind = 'decimal_point' and '{{ by_kind.decimal_point }}' = 'warn')
             union all
             select row_id, column_name, null, 'warn', message from {{ airlock._beside(seed, 'findings') }}
             where kind in ('decimal_point', 'mixed_zones') and {{ airlock._action_by_kind(by_kind) }} = 'warn'

@@ -1,4 +1,6 @@
-with outcomes as ({{ airlock.passed(ref('raw_outcomes')) }})
+with outcomes as (
+    {{ airlock.passed(ref('raw_outcomes')) }}
+)
 
-select * from outcomes
+select outcomes.* from outcomes
 where outcomes.ticket_id in (select tickets.ticket_id from {{ ref('tickets_selected') }} as tickets)

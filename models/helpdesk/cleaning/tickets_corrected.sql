@@ -1,4 +1,6 @@
-with customers as ({{ airlock.passed(ref('raw_customers')) }}),
+with customers as (
+    {{ airlock.passed(ref('raw_customers')) }}
+),
 
 tickets as (
     select

@@ -1,4 +1,6 @@
-with tickets as ({{ airlock.passed(ref('raw_tickets')) }})
+with tickets as (
+    {{ airlock.passed(ref('raw_tickets')) }}
+)
 
 select * from tickets
 where {{ helpdesk_in_period() }}

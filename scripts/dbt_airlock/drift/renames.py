@@ -1,6 +1,5 @@
 """Which vanished column became which new one. A rename is only ever proposed."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,7 +98,7 @@ def _are_alike(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     if short == long or short.isdigit():
         return short == long
-    shares_stem = len(os.path.commonprefix([short, long])) >= max(5, len(long) - 3)
+    shares_stem = len(short) >= (stem := max(5, len(long) - 3)) and short[:stem] == long[:stem]
     is_clipped = len(short) >= 3 and long.startswith(short)
     is_contracted = (
         len(short) >= 3

@@ -102,6 +102,11 @@ CAUSES = {
         lambda _: "Ask the sender to mend them: an unquoted delimiter is the usual cause",
         kind="ragged",
     ),
+    "total": Cause(
+        "a row of totals, not of data",
+        lambda _: "Give `parses` `on_total_row: set_aside` to leave such rows out, or `pass` if they are data",
+        kind="total_row",
+    ),
     "other": Cause("not {type}", lambda _: ASK),
 }
 

@@ -101,11 +101,8 @@ def _fit(head: Sequence[Row], columns: Sequence[Column]) -> tuple[int, int, int]
     """Ranks delimiters: by the known names they reveal, then by the rows they split alike."""
     widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
     width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
-    return (
-        max(known_names(head, columns), default=0),
-        alike if 2 * alike >= len(head) else 0,
-        width * alike // max(len(head), 1),
-    )
+    is_table = 2 * alike >= len(head) or (alike > 1 and len(head[-1].cells) == width)
+    return max(known_names(head, columns), default=0), alike * is_table, width * is_table
 
 
 def _is_regular(path: Path, layout: Layout, delimiter: str, header: Header) -> bool:
@@ -132,7 +129,7 @@ def _is_regular(path: Path, layout: Layout, delimiter: str, header: Header) -> b
             if not block.isascii():
                 block.decode("utf-8")
             structure = block.translate(None, not_structure)
-            if b'"' in structure or end == b"\r\n" and block.count(end) != structure.count(end):
+            if b'"' in structure or (end == b"\r\n" and block.count(end) != structure.count(end)):
                 if not quoted_rows.fullmatch(block):
                     return False
             elif structure != bare_row * (len(structure) // len(bare_row)):

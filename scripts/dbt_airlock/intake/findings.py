@@ -25,7 +25,10 @@ FINDINGS_COLUMNS = (
 )
 
 
-def layout_findings(file: str, table: Table) -> Iterator[Finding]:
+def layout_findings(file: str, table: Table, columns: Sequence[Column]) -> Iterator[Finding]:
+    if table.header.is_padded and any(column.kind == "text" and not column.spelling.trim for column in columns):
+        message = "a space follows every delimiter, and text is loaded with that space"
+        yield Finding(file, "padded", message, "To drop it, add `trim: true` to the seed's meta.airlock.")
     for row in table.header.above:
         message = f"line {row.line} is above the header and was skipped: {row.text.rstrip()[:200]!r}"
         yield Finding(file, "skipped", message, line=row.line)

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.errors import UnreadableFile
+from dbt_airlock.errors import AirlockError, UnreadableFile
 from dbt_airlock.intake.contract import Column, Layout
 from dbt_airlock.intake.delimited import open_delimited
 from dbt_airlock.intake.header import Row, find_header
@@ -35,6 +35,16 @@ def open_table(path: Path, layout: Layout, columns: Sequence[Column], scratch: P
     except (OSError, EOFError, zlib.error, duckdb.Error) as error:
         cause = f"the file cannot be read ({str(error).splitlines()[0]})"
         raise UnreadableFile(cause, "Check that it arrived whole.") from None
+
+
+def open_alone(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
+    """For commands that cannot go on without the file."""
+    if not path.is_file():
+        raise AirlockError(f"{path} is a folder, not a file" if path.is_dir() else f"{path} does not exist")
+    try:
+        return open_table(path, layout, columns, scratch)
+    except UnreadableFile as fault:
+        raise AirlockError(f"{path}: {fault}") from None
 
 
 def _open_parquet(path: Path) -> Table:

@@ -27,6 +27,8 @@ class Header:
     names: tuple[str, ...]
     """One for each cell of a whole row; '' where the column has no name."""
     above: tuple[Row, ...]
+    is_padded: bool
+    """A space follows every delimiter of the first rows, as in a file that was typed."""
 
     def label(self, position: int) -> str:
         return self.names[position] or f"(column {position + 1})"
@@ -75,8 +77,10 @@ def find_header(head: Sequence[Row], columns: Sequence[Column], stated_line: int
             header.line,
         )
     _refuse_repeats(names, header.line)
+    later_cells = [cell for row in rows[index:] for cell in row.cells[1:] if cell]
+    is_padded = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
     width = _row_width(names, rows[index + 1 :])
-    return Header(header.line, tuple((names + [""] * width)[:width]), tuple(rows[:index]))
+    return Header(header.line, tuple((names + [""] * width)[:width]), tuple(rows[:index]), is_padded)
 
 
 def _index_of_line(rows: Sequence[Row], line: int) -> int:
@@ -149,9 +153,9 @@ def match_columns(header: Header, columns: Sequence[Column]) -> dict[str, int]:
     for simplify in (folded, squeezed):
         taken = set(positions.values())
         free: dict[str, list[int]] = {}
-        for position, name in enumerate(header.names):
-            if name and position not in taken:
-                free.setdefault(simplify(name), []).append(position)
+        for position in range(reach(header.names)):
+            if position not in taken:
+                free.setdefault(simplify(header.label(position)), []).append(position)
         for column in columns:
             if column.name in positions:
                 continue

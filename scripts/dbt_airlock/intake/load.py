@@ -114,7 +114,7 @@ def _shape_findings(seed: Seed, opened: Sequence[Opened]) -> Iterator[Finding]:
         if len(file.positions) < len(file.table.positions):
             gone = [column.name for column in columns if column.name not in {*file.positions, *known_values}]
             known_values |= _sample_elsewhere(gone, [*reversed(opened[:index]), *opened[index + 1 :]])
-        yield from layout_findings(file.export.name, file.table)
+        yield from layout_findings(file.export.name, file.table, columns)
         yield from header_findings(
             file.export.name, file.table, columns, file.positions, known_values, seed.contract_path
         )

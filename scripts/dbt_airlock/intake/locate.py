@@ -1,6 +1,8 @@
 """From paths and globs to named files."""
 
+import csv
 import glob
+import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -17,6 +19,23 @@ OFFICE_LOCK_PREFIX = "~$"
 class Export:
     name: str
     path: Path
+
+
+def find_exports(declared: Sequence[str], other: object, own_file: Path, root: Path) -> tuple[str, list[Export]]:
+    """Where a seed's files come from in this run (`airlock_files`, `files` or `seed`), and the files."""
+    if other is not None:
+        patterns = other if isinstance(other, list) else [other]
+        if not patterns or not all(pattern and isinstance(pattern, str) for pattern in patterns):
+            raise AirlockError("airlock_files takes a path, a glob or a list of them for each seed")
+        return "airlock_files", locate(patterns, root)
+    if not declared:
+        return "seed", [Export(own_file.name, own_file)]
+    with own_file.open(encoding="utf-8", errors="replace", newline="") as file:
+        if len(list(itertools.islice(filter(any, csv.reader(file)), 2))) > 1:
+            raise AirlockError(
+                f"{own_file.name} has rows, but with `files` it is only the header. Move the rows there."
+            )
+    return "files", locate(declared, root)
 
 
 def locate(patterns: Sequence[str], root: Path) -> list[Export]:

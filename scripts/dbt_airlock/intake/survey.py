@@ -13,6 +13,7 @@ from dbt_airlock.intake.table import Table
 
 SAMPLE_SIZE = 1000
 EXAMPLES = 12
+DECIMAL_COMMA = r"-?[\d.]+,(\d\d?|\d{4,})"
 STRAY_SHARE = 0.1
 """Up to this share of unreadable values leaves a column a number or a date."""
 
@@ -93,6 +94,7 @@ def _readings(cells: str, spelling: Spelling) -> str:
         value = read_cell("written", Column("value", type_name, spelling=spelling))
         return f"case when regexp_matches(written, {sql.literal(hint)}) then {value} end"
 
+    is_declared = spelling.decimal_mark or spelling.thousands_mark
     number = numbers.respelled(trimmed("written"), spelling)
     return rf"""
         select *,
@@ -105,6 +107,8 @@ def _readings(cells: str, spelling: Spelling) -> str:
             as_timestamp is not null and not regexp_matches(written, '\d:\d') as is_day,
             case when regexp_matches(written, '\d') then {sql.matches(number, numbers.NUMBER)} end as is_numeral,
             is_numeral and regexp_matches({number}, '^[+-]?0\d|^-?\d{{16,}}$|^\+\d{{7,}}$') as is_code,
+            {"false" if is_declared else sql.matches("number", numbers.THOUSANDS_LOOKALIKE)} as could_be_thousands,
+            {sql.matches("written", DECIMAL_COMMA)} as has_decimal_comma,
             length(regexp_extract(number, '\.(\d*)', 1)) as places,
             length(trim(regexp_replace(number, '[eE].*|\D', '', 'g'), '0')) as digits
         from (
@@ -126,7 +130,10 @@ TALLIES = """
         bool_or(is_code or (is_numeral and as_double is null)) as has_codes,
         bool_or(number ilike '%e%') as has_exponents,
         min(places) as fewest_places, max(places) as most_places, max(digits) as most_digits,
-        max(abs(as_double)) as largest
+        max(abs(as_double)) as largest,
+        bool_and(could_be_thousands) filter (places > 0) and (
+            max(abs(as_double)) filter (places = 0) < 1000 or bool_or(bool_or(has_decimal_comma)) over ()
+        ) as could_be_thousands
     from readings group by position"""
 
 DETAILS = f"""
@@ -167,7 +174,7 @@ def _choose_type(tally: Mapping[str, Any]) -> str:
         strays = tally["judged"] - readable
         return readable > 0 and strays <= max(2, STRAY_SHARE * tally["judged"]) and readable >= 2 * strays
 
-    if is_mostly(tally["numbers"]) and not tally["has_codes"]:
+    if is_mostly(tally["numbers"]) and not tally["has_codes"] and not tally["could_be_thousands"]:
         return _number_type(tally)
     if is_mostly(tally["moments"]):
         return "date" if tally["days"] == tally["moments"] else "timestamp"

@@ -28,6 +28,13 @@ class Table:
     def positions(self) -> range:
         return range(reach(self.header.names))
 
+    def count_rows(self) -> tuple[int, int, int | None]:
+        """The rows that fit the header, those that do not, and the line of the first that does not."""
+        with sql.connect() as connection:
+            has_value = " or ".join(f"c{position} is not null" for position in self.positions)
+            counts = f"count(*) filter ({has_value}), count(misfit), min(line) filter (misfit is not null)"
+            return sql.first_row(connection, f"select {counts} from ({self.query})")
+
     def cell(self, position: int, point: str) -> str:
         """The cell at `position`, as it would be written with `point` for a decimal mark."""
         if point == ".":
@@ -59,5 +66,7 @@ def transcribe(header: Header, rows: Iterable[Row], scratch: Path) -> str:
             stored = "".join("01"[type(cell) is StoredNumber] for cell in cells) if type(cells) is tuple else ""
             writer.writerow([line, "", stored, *cells[:named]])
     columns = ["line", "misfit", "stored_numbers", *(f"c{position}" for position in range(named))]
-    options = f"header = false, delim = ',', parallel = false, max_line_size = {5 * MAX_RECORD_CHARACTERS}"
+    options = (
+        rf"header = false, delim = ',', new_line = '\n', parallel = false, max_line_size = {5 * MAX_RECORD_CHARACTERS}"
+    )
     return f"select * replace (cast(line as bigint) as line) from {read_csv(Path(file.name), columns, options)}"

@@ -34,11 +34,11 @@ def read_time(text: str, column: Column) -> str:
         is_midnight = "moment.clock = date_trunc('day', moment.clock)"
         return let("moment", moment, f"case when {is_midnight} then cast(moment.clock as date) end")
     local = _in_utc("moment.clock", zone) if zone else "moment.clock"
-    return let("moment", moment, f"case when moment.is_utc then moment.clock else {local} end")
+    return let("moment", moment, f"case when moment.ahead is null then {local} else moment.clock - moment.ahead end")
 
 
 def _spelled_moment(text: str, any_order: bool) -> str:
-    """A struct: `clock`, the time that `text` spells, and `is_utc`, whether it came with an offset."""
+    """A struct: `clock`, the time that `text` spells, and `ahead`, its offset from UTC if it has one."""
 
     def number(part: str) -> str:
         return f"coalesce(try_cast({part} as integer), 0)"
@@ -55,11 +55,11 @@ def _spelled_moment(text: str, any_order: bool) -> str:
     )
     microseconds = number("rpad(part.fraction, 6, '0')")
     clock = (
-        f"{_day('part.day', any_order)} + to_minutes(60 * ({hour}) + {number('part.minute')} - {offset}) "
+        f"{_day('part.day', any_order)} + to_minutes(60 * ({hour}) + {number('part.minute')}) "
         f"+ to_microseconds(1000000 * {number('part.second')} + {microseconds})"
     )
     parts = f"regexp_extract({text}, {literal(MOMENT)}, [{literals(MOMENT_PARTS)}])"
-    return let("part", parts, f"{{'clock': {clock}, 'is_utc': part.zone <> ''}}")
+    return let("part", parts, f"{{'clock': {clock}, 'ahead': case when part.zone <> '' then to_minutes({offset}) end}}")
 
 
 def _day(text: str, any_order: bool) -> str:
@@ -84,7 +84,7 @@ def _declared_moment(text: str, formats: Sequence[str], otherwise: str) -> str:
         clock = f"try_strptime({text}, {literal(pattern)})"
         is_utc = "%z" in pattern.lower()
         clock = f"timezone('UTC', {clock})" if is_utc else f"cast({clock} as timestamp)"
-        return f"{{'clock': {clock}, 'is_utc': {is_utc}}}"
+        return f"{{'clock': {clock}, 'ahead': to_minutes({0 if is_utc else 'null'})}}"
 
     # %Y would take "26" as the year 26, and strptime also reads "infinity" and "epoch".
     is_real = rf"year(reading.clock) >= 1000 and regexp_matches({text}, '\d')"

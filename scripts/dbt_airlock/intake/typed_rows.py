@@ -11,6 +11,7 @@ from dbt_airlock.sql import identifier, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
 LINE_DIGITS = 10
+TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
 NO_BATCH = "(no batch)"
 
 
@@ -53,7 +54,8 @@ def _point(column: Column) -> str:
 
 
 def _has_offset(cell: str) -> str:
-    return f"case when length({cell}) = 19 and {cell} like '%:__:__' then false else {matches(cell, times.WITH_OFFSET)} end"
+    is_bare = f"length({cell}) = 19 and {cell} like '%:__:__'"
+    return f"case when {is_bare} then false else {matches(cell, times.WITH_OFFSET)} end"
 
 
 def _rows_with_content(table: Table) -> str:
@@ -92,8 +94,21 @@ def _odd_cells(columns: Sequence[Column], cells: Mapping[str, str]) -> str:
         tests.append(test)
         entries.append(f"case when {test} then ({literal(column.name)}, {cause}, {cell}) end")
     misfit = "when misfit is not null then [(null, 'misfit', misfit)]"
+    if total := _total_label(columns, cells):
+        tests.append(f"{total} is not null")
+        entries.append(f"case when {total} is not null then (null, 'total', {total}) end")
     odd = f"when {' or '.join(tests)} then list_filter([{', '.join(entries)}], lambda cell: cell is not null)"
     return f"cast(case {misfit} {odd if tests else ''} end as {ODD_CELLS_TYPE})"
+
+
+def _total_label(columns: Sequence[Column], cells: Mapping[str, str]) -> str | None:
+    """The word that marks a spreadsheet's row of sums: all that the row holds besides numbers."""
+    labels = [cells[column.name] for column in columns if column.name in cells and column.kind not in NUMERIC]
+    if not 0 < len(labels) < len(cells):
+        return None
+    label = f"concat({', '.join(labels)})"
+    could_be = f"{labels[0]} is null or {labels[1]} is null" if len(labels) > 1 else "true"
+    return f"case when {could_be} then case when {matches(label, TOTAL)} then {label} end end"
 
 
 def _is_pointed(cell: str, column: Column) -> str:

@@ -67,11 +67,13 @@ def _rows(values: Any, formulas: Any) -> Iterator[Row]:
     for line, (row, formula_row) in enumerate(zip(values.rows, formulas.rows, strict=True), start=1):
         cells = tuple(map(_text, row, formula_row))
         if filled(cells):
-            yield Row(line, cells[: reach(cells)], ",".join(cells))
+            yield Row(line, cells, ",".join(cells))
 
 
 def _padded(row: Row, width: int) -> Row:
-    return row._replace(cells=(*row.cells, *[""] * (width - len(row.cells))))
+    """A sheet's rows end where their last formatted cell does."""
+    cells = row.cells[: max(width, reach(row.cells))]
+    return row._replace(cells=(*cells, *[""] * (width - len(cells))))
 
 
 def _text(cell: Any, formula: Any) -> str:

@@ -1,0 +1,4 @@
+name: bare
+profile: bare
+flags:
+  send_anonymous_usage_stats: false

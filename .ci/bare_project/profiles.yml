@@ -1,0 +1,4 @@
+bare:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: bare.duckdb}

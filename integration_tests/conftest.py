@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from dbt_common.tests import enable_test_caching
+from harness import Project
+
+os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
+# Saves parsing the same macros again for every project.
+enable_test_caching()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.blank(tmp_path / "project")
+
+
+@pytest.fixture
+def examples(tmp_path):
+    return Project.examples(tmp_path / "examples")
+
+
+@pytest.fixture(scope="module")
+def module_project(tmp_path_factory):
+    return Project.blank(tmp_path_factory.mktemp("project"))

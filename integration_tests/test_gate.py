@@ -1,0 +1,192 @@
+"""Setting aside, holding, and the ways in which a project can get round its own rules."""
+
+import pytest
+from harness import rule
+
+COLUMNS = {"id": "integer", "amount": "integer"}
+GOOD = "id,amount\n" + "".join(f"{n},{n}\n" for n in range(1, 21))
+SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
+HOLDING = [rule("matches_header", "header", on_fail="hold_batch"), rule("parses", "parse", on_fail="hold_batch")]
+PASSED = "{{ airlock.passed(ref('raw')) }}"
+
+
+def problems(project, dataset):
+    report = project.report(dataset)
+    assert report["status"] == "stopped"
+    return " ".join(report["problems"] + [entry["message"] or "" for entry in report["rules"]])
+
+
+@pytest.fixture(scope="module")
+def misused(module_project):
+    project = module_project
+    project.seed("raw", COLUMNS, {"a.csv": GOOD + "21,500\n"}, [SMALL])
+
+    def dataset(name, sql, rules=(), config=None, **settings):
+        project.model(name, sql, rules, config, publish=name, **settings)
+
+    dataset("fine", "-- depends_on: {{ ref('raw') }}\n" + PASSED)
+    dataset("direct", "select * from {{ ref('raw') }}")
+    dataset("both", "{% set r = ref('raw') %}{{ airlock.passed(r) }} union all select * from {{ r }} where '--' > ''")
+    dataset("by_hand", "select * from main.{{ ref('raw').identifier }}")
+    project.model("inlined", "select * from {{ ref('raw') }}", config={"materialized": "ephemeral"})
+    dataset("through_ephemeral", "select * from {{ ref('inlined') }}")
+    project.model("inlined_well", PASSED, config={"materialized": "ephemeral"})
+    dataset("fine_ephemeral", "select * from {{ ref('inlined_well') }}")
+    dataset("on_itself", PASSED, [rule("in_range", column_name="id", min=2, on_fail="set_aside")])
+    dataset("growing", PASSED, config={"materialized": "incremental"})
+    dataset("typo", PASSED, max_setaside=0.5)
+    dataset("capped", PASSED, [rule("in_range", column_name="id", max=5, config={"limit": 1})])
+    dataset("softened", PASSED, [rule("in_range", column_name="id", max=5, config={"severity": "warn"})])
+    dataset("wrong_type", "select '7' as code", [rule("one_of", column_name="code", values=[7])])
+    dataset("no_column", PASSED, [rule("required", columns=["nope"])])
+    dataset("bad_count", PASSED, counts={"oops": "nope > 1"})
+    dataset("foreign_error", PASSED, [{"accepted_values": {"column_name": "id", "arguments": {"values": [1]}}}])
+    softly = {"severity": "warn", "store_failures": True}
+    dataset("fine_foreign", "select null::int as id", [{"not_null": {"column_name": "id", "config": softly}}])
+    dataset("strict", PASSED, max_set_aside=0.01)
+
+    project.model("lookup", "select range as id from range(30)")
+    found = rule("exists_in", "found", column_name="id", to="ref('lookup')", on_fail="set_aside")
+    project.model("raced", PASSED, [found])
+    dataset("racing", "{{ airlock.passed(ref('raced')) }}")
+    dataset("fine_waiting", "-- depends_on: {{ ref('lookup') }}\n{{ airlock.passed(ref('raced')) }}")
+
+    project.model("keyless", "select 1 as amount", [rule("in_range", column_name="amount", max=5, on_fail="set_aside")])
+    dataset("no_key", "{{ airlock.passed(ref('keyless')) }}")
+    for name, select in {"anonymous": "id", "strangers": "'x' as _row_id", "fine_singular": "_row_id"}.items():
+        project.model(f"{name}_rows", PASSED)
+        test = f"{{{{ airlock.rule('set_aside') }}}} select {select} from {{{{ ref('{name}_rows') }}}} where id = 3"
+        project.write(f"tests/{name}_rule.sql", test)
+        dataset(name, f"{{{{ airlock.passed(ref('{name}_rows')) }}}}")
+
+    project.feed("unguarded", COLUMNS, {"a.csv": GOOD}, intake=["airlock.parses"])
+    project.feed("misspelt", COLUMNS, {"a.csv": GOOD}, mising=["NA"])
+    project.feed(
+        "mostly_bad",
+        COLUMNS,
+        {"a.csv": GOOD + "x,1\n", "b.csv": "id,amount\n1,1\n"},
+        intake=[rule("matches_header"), rule("parses", on_fail="hold_batch")],
+    )
+    project.build(expect=1)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("dataset", "words"),
+    [
+        ("direct", "direct reads raw directly, which bypasses small"),
+        ("both", "both reads raw directly"),
+        ("by_hand", "by_hand reads raw directly"),
+        ("through_ephemeral", "through_ephemeral reads raw directly"),
+        ("on_itself", "on_itself is published as it stands"),
+        ("growing", "cannot feed an incremental model"),
+        ("typo", "meta.airlock has no setting 'max_setaside'"),
+        ("capped", "A rule sets its own `limit`"),
+        ("softened", "A rule sets its own `severity`"),
+        ("wrong_type", "The column is text, but YAML read 7"),
+        ("no_column", "There is no column nope"),
+        ("bad_count", "bad_count could not be counted"),
+        ("foreign_error", ""),
+        ("strict", "1 of 21 rows were set aside, more than 1%"),
+        ("racing", "would race the rule found: that rule also reads lookup"),
+        ("no_key", "keyless has no _row_id"),
+        ("anonymous", "it must return _row_id"),
+        ("strangers", "1 of its rows are not in strangers_rows"),
+        ("unguarded", "raw_unguarded lacks airlock.matches_header"),
+        ("misspelt", "no setting 'mising' (did you mean missing?)"),
+        ("mostly_bad", "21 of 22 rows were held, more than 50%"),
+    ],
+)
+def test_a_way_round_the_rules_stops_the_dataset_and_names_the_cause(misused, dataset, words):
+    assert words in problems(misused, dataset)
+    assert misused.latest(dataset) is None
+
+
+@pytest.mark.parametrize(
+    ("dataset", "rows"),
+    [("fine", 20), ("fine_ephemeral", 20), ("fine_waiting", 20), ("fine_singular", 19), ("fine_foreign", 1)],
+)
+def test_their_sound_neighbours_publish(misused, dataset, rows):
+    assert len(misused.delivered(dataset)) == rows
+
+
+def test_other_packages_tests_are_recorded(misused):
+    results = "select dataset, status, failures from audit.results where rule_type in ('accepted_values', 'not_null')"
+    assert sorted(misused.query(results)) == [("fine_foreign", "warn", 1), ("foreign_error", "fail", 19)]
+    assert misused.query("select row_json from audit.quarantine where dataset = 'fine_foreign'") == [('{"id":null}',)]
+
+
+def test_passed_refuses_an_earlier_runs_failures(project):
+    project.seed("raw", COLUMNS, {"a.csv": GOOD}, [SMALL])
+    project.model("kept", PASSED, publish="kept")
+    project.build()
+    for command in (["run"], ["build", "--select", "kept"]):
+        run = project.dbt(*command)
+        assert run.code == 1
+        assert "would read an earlier run's failures: the rule small is not part of this run" in run.out
+
+
+def test_a_misspelt_seed_in_airlock_files_does_not_publish_the_usual_files(project):
+    project.feed("sales", COLUMNS, {"a.csv": GOOD})
+    assert "'raw_sale', which is not a seed" in project.build(expect=1, airlock_files={"raw_sale": "x.csv"}).out
+
+
+def test_the_life_of_a_held_file(project):
+    files = {"w1.csv": GOOD, "w2.csv": "id,amount\n21,1\n22,2\n"}
+    project.feed("sales", COLUMNS, files, [SMALL, rule("required", "complete", columns=["amount"])], HOLDING)
+    project.build()
+
+    project.write("inbox/raw_sales/w2.csv", "id,amount\n21,one\n22,2\n")
+    project.write("inbox/raw_sales/w3.csv", "id,amount\n31,1\n")
+    assert "Published before and held now: w2.csv." in project.build().out
+    assert project.report("sales")["held_batches"] == project.rules("sales")["parse"]["failed_batches"] == ["w2.csv"]
+    assert project.query("select rule, line, is_cause, row_json from audit.quarantine_open order by line") == [
+        ("parse", 2, True, '{"id":21,"amount":"one"}'),
+        ("parse", 3, False, '{"id":22,"amount":2}'),
+    ]
+    assert [row[0] for row in project.delivered("sales")] == [*range(1, 21), 31]
+
+    project.write("inbox/raw_sales/w2.csv", files["w2.csv"])
+    project.write("inbox/raw_sales/w4.csv", "id\n41\n")
+    assert "The newest batch is among them" in project.build(expect=1).out
+    assert project.report("sales")["status"] == "published"
+    assert [row[0] for row in project.delivered("sales")] == [*range(1, 23), 31]
+    assert project.query("select distinct batch from audit.quarantine_open") == [("w4.csv",)]
+
+
+def test_one_run_reports_all_of_a_files_problems_each_once(project):
+    columns = {"id": "integer", "amount": "integer", "paid": "integer", "email": "text"}
+    rules = [
+        rule("required", "complete", columns=list(columns)),
+        rule("holds", "covered", expression="paid <= amount"),
+        rule("in_range", "sound", column_name="id", min=2),
+    ]
+    intake = [rule("matches_header", "header"), rule("parses", "parse")]
+    project.feed("sales", columns, {"a.csv": "id,amount,paid\n1,5,5\n2,five,1\n3,,1\n4,1\n"}, rules, intake)
+    run = project.build(expect=1)
+    assert "a.csv: column email is missing" in run.out
+    assert project.query("select rule, line, column_name from audit.quarantine order by all") == [
+        ("complete", 4, "amount"),
+        ("covered", 4, "amount, paid"),
+        ("header", 1, "email"),
+        ("parse", 3, "amount"),
+        ("parse", 5, None),
+        ("sound", 2, "id"),
+    ]
+
+
+def test_an_unreadable_value_that_only_warns_is_missing_to_the_other_rules(project):
+    intake = [rule("matches_header"), rule("parses", on_fail="warn")]
+    project.feed(
+        "sales", COLUMNS, {"a.csv": GOOD + "21,x\n"}, [rule("required", "complete", columns=["amount"])], intake
+    )
+    project.build(expect=1)
+    assert project.returned("complete", "id") == [(21,)]
+
+
+def test_a_bad_file_holds_every_batch_that_it_has_rows_in(project):
+    files = {"a.csv": GOOD, "b.csv": "id\n1\n12\n"}
+    project.feed("sales", COLUMNS, files, intake=HOLDING, batch="'part ' || id % 10")
+    project.build()
+    assert project.report("sales")["held_batches"] == ["part 1", "part 2"]
+    assert [row[0] for row in project.delivered("sales")] == [*range(3, 11), *range(13, 21)]

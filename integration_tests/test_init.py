@@ -1,0 +1,159 @@
+"""`airlock init`, and the project that it makes."""
+
+import csv
+import io
+import shutil
+from decimal import Decimal
+
+import pytest
+import yaml
+from harness import Project, airlock, process
+
+HEADERS = ["Order ID", "order", "it's {{ 1 + 1 }} {% if", 'say "no"; --', "2020", "Größe", "no", "日本", "_batch", "%"]
+
+
+def table(*rows):
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
+    return out.getvalue()
+
+
+def init(tmp_path, content, *options, name="feed", file="in.csv"):
+    (tmp_path / file).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return airlock("init", tmp_path / "my project", "--name", name, "--from", tmp_path / file, *options)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["1", "-20", " 3"], "integer"),
+        (["1.0", "20.0"], "integer"),
+        (["420"] * 3000 + ["00420"], "text"),
+        (["12345678901234567890", "1"], "text"),
+        (["+4915112345678"], "text"),
+        (["3"] * 30000 + ["2.6"], "double"),
+        (["0.50", "12.25"], "decimal(18,2)"),
+        (["1e-3", "0.5"], "double"),
+        (["0.12345678901234567890123", "1"], "decimal(38,23)"),
+        (["1"] * 40 + ["oops", "NA"], "integer"),
+        (["1", "2", "A7", "B9"], "text"),
+        (["true", "FALSE"], "boolean"),
+        (["NO", "YES"], "text"),
+        (["2026-01-31", "1 Feb 2026"], "date"),
+        (["2026-01-31", "2026-01-31 10:00"], "timestamp"),
+        (["03/04/2026", "05/06/2026"], "text"),
+        (["1,234", "5,678"], "text"),
+        (["1.200", "5"], "text"),
+        (["1.200", "0.125"], "decimal(18,3)"),
+        (["NA", "null"], "text"),
+        (["", ""], "text"),
+    ],
+)
+def test_the_drafted_type_loses_nothing(tmp_path, values, expected):
+    run = init(tmp_path, table(["id", "value"], *enumerate(values)), "--json")
+    assert run.json()["columns"] == {"id": "integer", "value": expected}
+
+
+def test_what_cannot_be_read_is_pointed_out_with_the_setting(tmp_path):
+    rows = [
+        [n, "NA" if n == 7 else n, "25/03/2026" if n else "01/03/2026", "03/04/2026", f"${n}.50"] for n in range(40)
+    ]
+    out = init(tmp_path, table(["id", "n", "mostly", "day", "price"], *rows)).out
+    assert "n: 1 of 40 values are not integer ('NA' on line 9)" in out
+    for setting in ('`missing: ["NA"]`', '`date_formats: ["%d/%m/%Y"]` or `date_formats: ["%m/%d/%Y"]`', 'prefix: "$"'):
+        assert setting in out
+
+
+def test_any_header_is_only_text_and_the_suggestions_can_be_switched_on(tmp_path):
+    rows = [[f"{n:05}", "{{ boom }}" if n % 2 else "it's", n, "2026-01-05", "1.50", *"abcde"] for n in range(9)]
+    assert init(tmp_path, table(HEADERS, *rows), "--key", "Order ID", "--required", "order,no", name="select").code == 0
+    project = Project(tmp_path / "my project")
+    contract = project.path / "seeds/raw_select.yml"
+    (seed,) = yaml.safe_load(contract.read_text())["seeds"]
+    assert [column["name"] for column in seed["columns"]] == [
+        *("order_id", "order", "it_s_1_1_percent_if", "say_no", "column_2020", "grosse", "no", "ri_ben", "batch"),
+        "percent",
+    ]
+    assert seed["data_tests"] == [
+        "airlock.matches_header",
+        "airlock.parses",
+        {"airlock.required": {"arguments": {"columns": ["order_id", "order", "no"]}}},
+        {"airlock.unique_key": {"arguments": {"columns": ["order_id"]}}},
+    ]
+    assert not any("data_tests" in column for column in seed["columns"])
+    project.write(contract, contract.read_text().replace(" # data_tests", " data_tests").replace(" #   -", "   -"))
+    project.build("--warn-error")
+    assert len(project.report("select")["rules"]) == 13
+    delivered = project.delivered("select")
+    assert [(row[0], row[1], row[2], row[4]) for row in delivered] == [(*row[:3], Decimal("1.50")) for row in rows]
+
+
+def test_a_second_feed_a_clone_and_an_upgrade(tmp_path):
+    assert init(tmp_path, "id;café\n2;é\n1;è\n".encode("cp1252"), "--encoding", "cp1252", name="first").code == 0
+    assert init(tmp_path, "Title\n\nn,x\n00420,1\n", name="second", file="other.csv").code == 0
+    made = Project(tmp_path / "my project")
+    made.build()
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for command in (["init"], ["add", "--all"], [*identity, "commit", "-m", "Start"], ["clone", ".", "../clone"]):
+        assert process("git", *command, cwd=made.path).code == 0
+    clone = Project(tmp_path / "clone")
+    assert not {"inbox", "deliveries", "reports", "warehouse.duckdb"} & {path.name for path in clone.path.iterdir()}
+    shutil.copytree(made.path / "inbox", clone.path / "inbox")
+    clone.build()
+    assert (clone.delivered("first"), clone.delivered("second")) == ([(2, "é"), (1, "è")], [("00420", 1)])
+    assert clone.latest("first") == made.latest("first")
+
+    assert clone.dbt("deps").code == 0
+    clone.build()
+    clone.write("vendor/airlock/macros/stale.sql", "{% macro stale() %}")
+    assert clone.airlock("upgrade").code == 0
+    assert process("git", "diff", "--exit-code", cwd=clone.path).code == 0
+    clone.build()
+
+
+def test_init_never_overwrites(tmp_path):
+    project = Project(tmp_path / "my project")
+    project.write(".gitignore", "mine")
+    assert init(tmp_path, "a,b\n1,2\n").code == 0
+    assert (project.path / ".gitignore").read_text().startswith("mine\n/inbox/\n")
+    before = {path: path.read_bytes() for path in project.path.rglob("*") if path.is_file()}
+    run = init(tmp_path, "c,d\n3,4\n")
+    assert (run.code, "never overwrites" in run.out) == (2, True)
+    assert {path: path.read_bytes() for path in project.path.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        ("", [], "in.csv: the file is empty"),
+        ("a,b\n", [], "in.csv: the file has a header but no rows"),
+        ("a,a\n1,2\n", [], "in.csv: the column name 'a' is repeated"),
+        ('a,b\n1,"2\n', [], "in.csv: unclosed quote on line 2"),
+        (b"a,b\n1,\xe9\n", [], "`--encoding`"),
+        ("a,b\n1,2\n", ["--encoding", "klingon"], "encoding 'klingon' is unknown"),
+        ("a,b\n1,2\n", ["--key", "c"], "there is no column 'c'"),
+        ("a,b\n1,2\n", ["--name", "../up"], "--name '../up' must be"),
+        ("a,b\n1,2\n", ["--from", "nowhere.csv"], "nowhere.csv does not exist"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_makes_nothing(tmp_path, content, options, words):
+    run = init(tmp_path, content, *options)
+    assert (run.code, words in run.out) == (2, True), run.out
+    assert not (tmp_path / "my project").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("sku,qty\nA,1,x\nB,2,y\n", ["sku", "qty"]),
+        ("Sales, by region\nMade;2026-01-05\n\na;b;c\n1,5;2;3\n2,5;2;3\n", ["a", "b", "c"]),
+        ("Report,,\n,,\na,b,c\n1,2,3\n", ["a", "b", "c"]),
+        ("Made by,Sales\n\na,b\n1,2\n3,4\n", ["a", "b"]),
+        ("land,2020,2021\nx,1,2\ny,,\n", ["land", "column_2020", "column_2021"]),
+        ("a,b,c\n1,,\n2,,\n3,4,5\n", ["a", "b", "c"]),
+        ("name\nAnn\nBo\n", ["name"]),
+        (",a,b,,\n0,1,2,,\n", ["column_1", "a", "b"]),
+    ],
+)
+def test_the_header_is_found_with_no_contract_to_go_by(tmp_path, content, names):
+    assert list(init(tmp_path, content, "--json").json()["columns"]) == names

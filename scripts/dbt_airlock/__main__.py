@@ -1,0 +1,5 @@
+import sys
+
+from dbt_airlock.cli import main
+
+sys.exit(main())

@@ -1,0 +1,25 @@
+"""Printing findings for people or for programs."""
+
+import json
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+
+def say(text: str, is_error: bool = False) -> None:
+    """Print text from users' files without letting it drive the terminal."""
+    stream = sys.stderr if is_error else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    text = CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def show(arguments: Namespace, findings: dict[str, Any], text: str) -> None:
+    say(json.dumps(findings, indent=2, default=str) if arguments.json else text)

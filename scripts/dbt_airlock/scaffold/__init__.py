@@ -1,0 +1,1 @@
+"""Starting a project from a user's files."""

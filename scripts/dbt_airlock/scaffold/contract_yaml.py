@@ -1,0 +1,120 @@
+"""A draft contract as the YAML that a user goes on to edit. What was only observed is left in comments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import yaml
+
+from dbt_airlock.intake.contract import Layout, Spelling
+from dbt_airlock.intake.survey import EXAMPLES
+from dbt_airlock.scaffold.draft import Draft, DraftColumn
+
+ROWS_FOR_EACH_CATEGORY = 3
+
+
+def written(value: Any) -> str:
+    """One line of YAML that dbt reads back as `value`, though it passes every string through Jinja."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(written, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    if re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII) and yaml.safe_load(value) == value:
+        return value
+    inert = re.sub(r"[{}]", r"{{ '\g<0>' }}", value)
+    return yaml.safe_dump(inert, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
+
+
+def seed_yaml(name: str, draft: Draft) -> str:
+    lines = [
+        f"# The contract for the files in inbox/{name}/. The commented rules show what these files held, not what",
+        "# is right: switch one on once you have set limits that you would defend.",
+        "seeds:",
+        f"  - name: raw_{name}",
+        "    config:",
+        "      meta:",
+        "        airlock:",
+        f"          files: inbox/{name}/*",
+        *(f"          {line}" for line in _settings(draft)),
+        "    data_tests:",
+        *(f"      {line}" for line in _table_rules(draft)),
+        "    columns:",
+        *(f"      {line}" for column in draft.columns for line in _column(column)),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def model_yaml(name: str, draft: Draft) -> str:
+    order = written(draft.key) if draft.key else "[_row_id]  # as in the files"
+    return f"""\
+models:
+  - name: {written(name)}
+    description: The rows of inbox/{name}/ that passed their rules.
+    config:
+      materialized: view
+      meta:
+        airlock:
+          publish: {written(name)}
+          order_by: {order}
+"""
+
+
+def _settings(draft: Draft) -> Iterator[str]:
+    if draft.key:
+        yield f"key: {written(draft.key)}"
+    for stated, default in ((draft.layout, Layout()), (draft.spelling, Spelling())):
+        for setting in fields(stated):
+            if (value := getattr(stated, setting.name)) != getattr(default, setting.name):
+                yield f"{setting.name}: {written(value)}"
+
+
+def _table_rules(draft: Draft) -> Iterator[str]:
+    def rule(name: str, columns: list[str]) -> str:
+        return f"- airlock.{name}: {{arguments: {{columns: {written(columns)}}}}}"
+
+    yield "- airlock.matches_header"
+    if any(column.survey.has_decimal_points for column in draft.columns):
+        yield "- airlock.parses: {arguments: {on_decimal_point: pass}}  # these files write 12 as 12.0"
+    else:
+        yield "- airlock.parses"
+    required = list(dict.fromkeys([*draft.key, *draft.required]))
+    if required:
+        yield rule("required", required)
+    if draft.key:
+        yield rule("unique_key", list(draft.key))
+    complete = [column for column in draft.columns if column.survey.present == draft.rows]
+    if others := [column.name for column in complete if column.name not in required]:
+        yield "# " + rule("required", others)
+    for column in [] if draft.key else complete:
+        if column.survey.distinct == draft.rows > 1 and column.survey.kind in ("text", "integer"):
+            yield "# " + rule("unique_key", [column.name])
+
+
+def _column(column: DraftColumn) -> Iterator[str]:
+    found = column.survey
+    yield f"- name: {written(column.name)}"
+    yield f"  data_type: {found.type}"
+    yield from ("  config:", "    meta:", "      airlock:", f"        header: {written(column.header)}")
+    if column.optional:
+        yield "        optional: true"
+    if column.hint:
+        yield f"        # {_one_line(column.hint.note)}"
+        yield from (f"        # {_one_line(setting)}" for line in column.hint.lines for setting in _settings_of(line))
+    if found.low is not None:
+        low, high = (
+            f'"{bound}"' if found.kind in ("date", "timestamp") else bound for bound in (found.low, found.high)
+        )
+        yield "  # data_tests:"
+        yield f"  #   - airlock.in_range: {{arguments: {{min: {low}, max: {high}}}}}"
+    elif found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY):
+        yield "  # data_tests:"
+        yield f"  #   - airlock.one_of: {{arguments: {{values: {written(sorted(found.examples))}}}}}"
+
+
+def _settings_of(line: str) -> list[str]:
+    return re.split(r", (?=\w+: )", line)
+
+
+def _one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)

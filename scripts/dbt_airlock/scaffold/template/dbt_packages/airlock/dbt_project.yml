@@ -1,0 +1,6 @@
+# Points dbt at vendor/airlock, so that a fresh clone builds without `dbt deps`.
+name: airlock
+config-version: 2
+macro-paths: [../../vendor/airlock/macros]
+on-run-end:
+  - "{{ airlock.end_of_run(results) }}"
