@@ -37,12 +37,19 @@ vars:
   helpdesk_max_rate: 0.3
   helpdesk_min_escalated: 30
 
+  weather_gate: loose
+  weather_mostly: 1
+  weather_window_days: 14
+  weather_max_difference: 0.75
+
 seeds:
   airlock:
     helpdesk:
       +tags: [helpdesk]
     orders:
       +tags: [orders]
+    weather:
+      +tags: [weather]
 
 models:
   airlock:
@@ -51,3 +58,5 @@ models:
       +tags: [helpdesk]
     orders:
       +tags: [orders]
+    weather:
+      +tags: [weather]

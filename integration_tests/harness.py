@@ -63,6 +63,15 @@ def rule(kind, name=None, config=None, **arguments):
     return {f"airlock.{kind}": {key: value for key, value in body.items() if value}}
 
 
+def warn(kind, name, **arguments):
+    return rule(kind, name, on_fail="warn", **arguments)
+
+
+def read_records(path):
+    header, *rows = read_csv(path)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
 def read_csv(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
@@ -129,6 +138,20 @@ class Project:
         self.seed(f"raw_{name}", columns, files, rules, intake, **settings)
         sql = f"{{{{ airlock.passed(ref('raw_{name}')) }}}}"
         self.model(name, sql, publish=name, order_by=["_row_id"], **(dataset or {}))
+
+    def baseline(self, name, of, **declared):
+        config = {"meta": {"airlock": {"baseline": {"of": of, **declared}}}}
+        self.write(f"seeds/{name}.yml", {"seeds": [{"name": name, "config": config}]})
+
+    def gather(self, dataset, *names):
+        """A dataset that takes in these nodes and their rules."""
+        reads = "".join(f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in names)
+        self.model(f"all_of_{dataset}", reads + "select 1 as one", publish=dataset)
+
+    def freeze(self, dataset, **variables):
+        run = self.airlock("freeze", dataset, **variables)
+        assert run.code == 0, run.out
+        return run
 
     def dbt(self, *arguments, **variables):
         """dbt in this process, which saves its start-up time."""

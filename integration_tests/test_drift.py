@@ -98,7 +98,7 @@ def test_the_orders_report_gives_each_week_its_verdict(examples):
         ("stop", ["orders_header"], ["renamed"]),
         ("warn", ["orders_parse"], ["decimal_point"]),
         ("stop", ["orders_parse"], ["unreadable"]),
-        ("pass", [], []),
+        ("warn", ["amount_keeps_its_unit"], []),
     ]
     assert {row[0][:4] for row in examples.delivered("orders")} == {"0004", "0005", "0006", "0008", "0010"}
     assert "gift_wrap" not in read_csv(examples.delivery("orders") / "orders.csv")[0]

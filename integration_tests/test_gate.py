@@ -190,3 +190,14 @@ def test_a_bad_file_holds_every_batch_that_it_has_rows_in(project):
     project.build()
     assert project.report("sales")["held_batches"] == ["part 1", "part 2"]
     assert [row[0] for row in project.delivered("sales")] == [*range(3, 11), *range(13, 21)]
+
+
+def test_a_rule_that_dbt_drops_for_a_mistyped_ref_stops_the_dataset_but_a_disabled_one_does_not(project):
+    switched_off = rule("in_range", column_name="id", max=0, config={"enabled": False})
+    project.feed("fine", COLUMNS, {"a.csv": GOOD}, [switched_off])
+    project.feed("typo", COLUMNS, {"a.csv": GOOD}, [rule("exists_in", "known", column_name="id", to="ref('nope')")])
+    for attempt in range(3):
+        project.write("models/other.sql", f"select {attempt} as n")
+        project.build(expect=1)
+        assert "refers to a model or seed that is missing" in problems(project, "typo")
+        assert project.report("fine")["status"] == "published"

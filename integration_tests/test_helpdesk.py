@@ -32,7 +32,7 @@ def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(example
     assert run.code == 0, run.out
     assert "deprecat" not in run.out.lower()
     assert "[WARNING]" not in run.out
-    for dataset in ("helpdesk", "orders"):
+    for dataset in ("helpdesk", "orders", "weather"):
         assert examples.report(dataset)["status"] == "published"
         assert airlock("verify", examples.delivery(dataset)).code == 0
     steps = {step["name"]: step for step in examples.manifest("helpdesk")["steps"]}

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import rule
+from harness import rule, warn
 
 PEOPLE = """\
 id,part,name,age,score,born,team,paid,due
@@ -17,38 +17,36 @@ id,part,name,age,score,born,team,paid,due
 COLUMNS = {"id": "integer", "part": "text", "name": "text", "age": "integer", "score": "double", "born": "date"}
 COLUMNS |= {"team": "text", "paid": "decimal(6,2)", "due": "decimal(6,2)"}
 LINE = "cast(right(_row_id, 10) as integer)"
+
+
+def given(kind, **arguments):
+    return kind, arguments
+
+
 ROW_RULES = {
-    "required_many": (rule("required", columns=["id", "name"]), [4, 5, 6, 7]),
-    "unique_one": (rule("unique_key", columns=["id"]), [3, 4]),
-    "unique_two": (rule("unique_key", columns=["part", "name"]), []),
-    "one_of_text": (rule("one_of", column_name="team", values=["red", "it's"]), [3, 4]),
-    "one_of_number": (rule("one_of", column_name="age", values=[0, 30, 130]), [3, 4]),
-    "range_both": (rule("in_range", column_name="age", min=0, max=130), [3, 4]),
-    "range_zero": (rule("in_range", column_name="score", max=0), [2, 3, 6, 7]),
-    "range_fraction": (rule("in_range", column_name="age", min="29.5"), [3, 7]),
-    "range_dates": (rule("in_range", column_name="born", min="2000-01-01", max="2026-06-28"), [3, 5]),
-    "matches_whole": (rule("matches", column_name="name", pattern="[A-Z][a-z]"), [2, 5, 7]),
-    "exists_despite_null": (rule("exists_in", column_name="team", to="ref('teams')", field="colour"), [4, 6]),
-    "holds_unknown_fails": (rule("holds", expression="paid <= due -- a comment"), [3, 4]),
-    "holds_unknown_passes": (rule("holds", expression="paid <= due", unknown="pass"), [3]),
-    "only_where": (rule("in_range", column_name="age", min=0, max=130, config={"where": "team = 'blue'"}), [3]),
+    "required_many": (given("required", columns=["id", "name"]), [4, 5, 6, 7]),
+    "unique_one": (given("unique_key", columns=["id"]), [3, 4]),
+    "unique_two": (given("unique_key", columns=["part", "name"]), []),
+    "one_of_text": (given("one_of", column_name="team", values=["red", "it's"]), [3, 4]),
+    "one_of_number": (given("one_of", column_name="age", values=[0, 30, 130]), [3, 4]),
+    "range_both": (given("in_range", column_name="age", min=0, max=130), [3, 4]),
+    "range_zero": (given("in_range", column_name="score", max=0), [2, 3, 6, 7]),
+    "range_fraction": (given("in_range", column_name="age", min="29.5"), [3, 7]),
+    "range_dates": (given("in_range", column_name="born", min="2000-01-01", max="2026-06-28"), [3, 5]),
+    "range_columns": (given("in_range", columns={"age": {"max": 130}, "score": {"max": 1}}, min=0), [3, 4]),
+    "matches_whole": (given("matches", column_name="name", pattern="[A-Z][a-z]"), [2, 5, 7]),
+    "exists_despite_null": (given("exists_in", column_name="team", to="ref('teams')", field="colour"), [4, 6]),
+    "holds_unknown_fails": (given("holds", expression="paid <= due -- a comment"), [3, 4]),
+    "holds_unknown_passes": (given("holds", expression="paid <= due", unknown="pass"), [3]),
+    "only_where": (given("in_range", column_name="age", min=0, max=130, config={"where": "team = 'blue'"}), [3]),
 }
 NUMBERS = "select range as n, 'b' || (range // 1000) as _batch from range(2000)"
-
-
-def warning(name, written):
-    ((kind, body),) = written.items()
-    return {kind: {**body, "name": name, "arguments": {**body.get("arguments", {}), "on_fail": "warn"}}}
-
-
-def warn(kind, name, **arguments):
-    return warning(name, rule(kind, **arguments))
 
 
 @pytest.fixture(scope="module")
 def built(module_project):
     project = module_project
-    rules = [warning(name, written) for name, (written, _) in ROW_RULES.items()]
+    rules = [warn(kind, name, **arguments) for name, ((kind, arguments), _) in ROW_RULES.items()]
     rules += [
         warn("one_of", "where_matches_nothing", column_name="team", values=["red"], config={"where": "age = 7"}),
         warn("has_columns", "shape", columns={**COLUMNS, "age": "text", "email": "text"} | {"due": None}),
@@ -104,10 +102,7 @@ def built(module_project):
         [warn("reconciles", "account", source="ref('events')", key="id", dropped={"last": "t = 5", "none": "t > 9"})],
     )
     project.write("tests/singular.sql", "{{ airlock.rule('warn') }} select * from {{ ref('events') }} where t = 4")
-    reads = "".join(
-        f"-- depends_on: {{{{ ref('{name}') }}}}\n" for name in ("people", "oddities", "numbers", "survivors")
-    )
-    project.model("everything", reads + "select 1 as one", publish="all")
+    project.gather("all", "people", "oddities", "numbers", "survivors")
     project.run = project.build()
     return project
 

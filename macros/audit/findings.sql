@@ -8,7 +8,7 @@
                     count(*) over (partition by rule_id, action, reason) as failures,
                     row_number() over (partition by rule_id, action, reason order by file, line, batch, row_key, row_json) as nth
                 from {{ airlock.audit_table('quarantine') }}
-                where {{ airlock._of_this_run(dataset) }} and is_cause
+                where {{ airlock._of_this_run(dataset) }} and is_cause and action <> 'waived'
             ) as failures
             where nth = 1
         ) as firsts
@@ -46,12 +46,12 @@
 {% endmacro %}
 
 {% macro _finding(test, entry, group) %}
-    {% if entry.measurements and entry.type != 'reconciles' or entry.type in ('has_columns', 'never_columns') %}
+    {% if airlock._settings(test).get('is_measured') or entry.type in ('has_columns', 'never_columns', 'same_schema') %}
         {% set batches = ' in ' ~ airlock._plural(group.failures, 'batch') ~ ', first' if group.failures > 1 else '' %}
         {% set message = '%s%s: %s' % (entry.table, batches ~ ' ' ~ group.batch if group.batch else '', group.reason) %}
     {% else %}
         {% set place = ['%s line %s' % (group.file, group.line) if group.file, group.row_key] | select | list %}
-        {% set first = (place or [group.row_json | truncate(120)]) + (['%r' % group.value[:200]] if group.value is not none else []) %}
+        {% set first = (place or [group.row_json | truncate(80)]) + (['%r' % group.value[:200]] if group.value is not none else []) %}
         {% set among = ' of %s' % entry.rows_examined if entry.rows_examined and entry.type not in ('reconciles', 'singular') else '' %}
         {% set message = '%s: %s: %s%s %s (first: %s)' % (entry.table, group.reason, group.failures, among,
             'row' if group.failures == 1 and not among else 'rows', first | join(', ')) %}
@@ -62,13 +62,13 @@
 {% macro _other_findings(test, entry) %}
     {% set unjudged = entry.measurements | selectattr('outcome', 'eq', 'not_judged') | list %}
     {% if unjudged %}
-        {% set first = airlock._fetch("select _batch, _airlock_reason from %s where _airlock_action = 'not_judged' order by 1, 2 limit 1"
-            % test.relation_name)[0] %}
-        {{ return([{'action': 'not_judged', 'remedy': none, 'message': '%s: %s could not judge %s of %s measurements (first: %s)'
-            % (entry.table, entry.name, unjudged | length, entry.measurements | length, first | select | join(': '))}]) }}
+        {% set first = [unjudged[0].batch, unjudged[0].note] | select | join(': ') %}
+        {{ return([{'action': 'not_judged', 'remedy': none, 'message': '%s: %s left %s unjudged (first: %s)'
+            % (entry.table, entry.name, airlock._plural(unjudged | length, 'measurement'), first)}]) }}
     {% elif entry.status == 'not_judged' and not flags.EMPTY %}
-        {{ return([{'action': 'not_judged', 'remedy': none, 'message': '%s: %s had no rows to judge' % (entry.table, entry.name)}]) }}
-    {% elif entry.failures and not entry.findings %}
+        {% set why = 'had no rows to judge' if not entry.rows_examined else 'found nothing that it could judge, or not all' %}
+        {{ return([{'action': 'not_judged', 'remedy': none, 'message': '%s: %s %s' % (entry.table, entry.name, why)}]) }}
+    {% elif entry.failures and not test.config.store_failures %}
         {% set action = 'stop' if entry.blocks else 'warn' %}
         {{ return([{'action': action, 'remedy': 'To keep its rows in quarantine, give it `store_failures: true`.',
             'message': '%s: %s got %s' % (entry.table, entry.name, airlock._plural(entry.failures, 'result'))}]) }}
@@ -77,7 +77,7 @@
 {% endmacro %}
 
 {% macro _remedy(test, action) %}
-    {% if action in ('tolerated', 'waived') %}
+    {% if action == 'tolerated' %}
         {{ return(none) }}
     {% endif %}
     {% set own = airlock._settings(test).get('remedy') %}

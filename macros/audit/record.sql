@@ -22,7 +22,11 @@
         'claim': settings.get('claim') or settings.get('reason') or test.description or test.name,
         'failures': 0, 'failed_batches': [], 'rows_examined': none, 'message': none,
         'blocks': status == 'fail', 'findings': [], 'measurements': []} %}
-    {% if status == 'error' %}
+    {% if not test.config.enabled %}
+        {% do entry.update({'status': 'error', 'blocks': 'on_fail' in settings or entry.action == 'stop',
+            'message': 'it refers to a model or seed that is missing or disabled. If that is a baseline, run `airlock freeze`. '
+                ~ 'If it is there now, build once with --no-partial-parse.'}) %}
+    {% elif status == 'error' %}
         {% do entry.update({'message': airlock._cause(result.message), 'blocks': true}) %}
     {% elif status in ('pass', 'warn', 'fail') %}
         {# A rule that was skipped keeps an earlier run's stored rows, so only these are read. #}
@@ -57,7 +61,7 @@
             insert into {{ airlock.audit_table('measurements') }}
             {{ measuring }}
             select {{ airlock._stamp(dataset) }}, {{ airlock.literals([test.name, test.unique_id]) }},
-                _batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome
+                _batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, not_judged
             from _airlock_measured
         {% endset %}
         {% do airlock._execute([insert]) %}

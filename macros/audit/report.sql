@@ -14,16 +14,27 @@
     {% for entry in dataset.judged %}
         {% do by_id.update({entry.id: entry}) %}
     {% endfor %}
-    {% for row in airlock._records(
-        'select rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome from %s where %s order by 1, 2, 3, 4 nulls first, 5'
-        % (airlock.audit_table('measurements'), airlock._of_this_run(dataset))) %}
+    {% for row in airlock._records(airlock._reported_measurements(dataset)) %}
         {% do by_id[row.pop('rule_id')].measurements.append(row) %}
     {% endfor %}
     {% do report.update(airlock._batch_report(dataset, by_id, previous)) %}
+    {% do report.update(airlock._waiver_report(dataset, by_id)) %}
     {% do airlock._describe_failures(dataset, by_id) %}
     {% do report.update({'steps': airlock._steps(dataset, outcomes, by_id, report.problems),
                          'files': airlock._file_report(dataset, outcomes, by_id)}) %}
     {{ return(report) }}
+{% endmacro %}
+
+{# The first of each rule's measurements of each outcome. The audit table has them all. #}
+{% macro _reported_measurements(dataset, passes=100, others=2000) %}
+    select rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note
+    from (
+        select *, row_number() over (partition by rule_id, outcome order by batch, column_name, label, measure) as nth
+        from {{ airlock.audit_table('measurements') }}
+        where {{ airlock._of_this_run(dataset) }}
+    ) as numbered
+    where nth <= case when outcome = 'pass' then {{ passes }} else {{ others }} end
+    order by rule_id, batch, column_name, label nulls first, measure
 {% endmacro %}
 
 {% macro _batch_report(dataset, by_id, previous) %}
@@ -44,6 +55,11 @@
     {% for node in dataset.nodes if node.name in held %}
         {% do names.update(held[node.name]) %}
         {% do withdrawn.update(dict.fromkeys(held[node.name] | select('in', previous.batches))) %}
+        {% set holds = [] %}
+        {% for batch, content in airlock._batch_contents(node, held[node.name] | list).items() %}
+            {% do holds.append([node.name, batch, content]) %}
+        {% endfor %}
+        {% do airlock._append('holds', dataset, holds) %}
         {% set last = airlock._fetch('select max(%s) from %s' % (airlock._batch_name('_batch'), node.relation_name))[0][0] %}
         {% do newest.append((held[node.name] | max(case_sensitive=true)) >= (last or '')) %}
     {% endfor %}

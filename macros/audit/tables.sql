@@ -13,9 +13,10 @@
         'quarantine': ['rule', 'rule_id', 'action', 'table_name', 'batch', 'file', 'line integer', 'row_key',
                        'column_name', 'value', 'reason', 'is_cause boolean', 'row_json'],
         'measurements': ['rule', 'rule_id', 'batch', 'column_name', 'label', 'measure', 'measured double',
-                         'min_allowed double', 'max_allowed double', 'outcome'],
+                         'min_allowed double', 'max_allowed double', 'outcome', 'note'],
         'inputs': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
         'batches': ['table_name', 'batch'],
+        'holds': ['table_name', 'batch', 'content'],
     }) }}
 {% endmacro %}
 

@@ -8,6 +8,10 @@
     {{ return(adapter.dispatch('seconds_between', 'airlock')(earlier, later)) }}
 {% endmacro %}
 
+{% macro add_hours(timestamp, hours) %}
+    {{ return(adapter.dispatch('add_hours', 'airlock')(timestamp, hours)) }}
+{% endmacro %}
+
 {% macro hour_of(timestamp) %}
     {{ return(adapter.dispatch('hour_of', 'airlock')(timestamp)) }}
 {% endmacro %}
@@ -48,6 +52,28 @@
     {{ return(adapter.dispatch('listed', 'airlock')(text, separator)) }}
 {% endmacro %}
 
+{# An aggregate: a sum of doubles that does not depend on the order in which threads reach them. #}
+{% macro _steady_sum(number) %}
+    {{ return(adapter.dispatch('steady_sum', 'airlock')(number)) }}
+{% endmacro %}
+
+{% macro _whole_division(dividend, divisor) %}
+    {{ return(adapter.dispatch('whole_division', 'airlock')(dividend, divisor)) }}
+{% endmacro %}
+
+{% macro _round(number, places) %}
+    {{ return(adapter.dispatch('round_to', 'airlock')(number, places)) }}
+{% endmacro %}
+
+{# The date, as text, that is `days` after 1970-01-01. #}
+{% macro _day_text(days) %}
+    {{ return(adapter.dispatch('day_text', 'airlock')(days)) }}
+{% endmacro %}
+
+{% macro _in_utc(local_time, zone) %}
+    {{ return(adapter.dispatch('in_utc', 'airlock')(local_time, zone)) }}
+{% endmacro %}
+
 {% macro _file_of(row_id) %}
     {{ return(adapter.dispatch('file_of', 'airlock')(row_id)) }}
 {% endmacro %}
@@ -61,9 +87,14 @@
     {{ return(adapter.dispatch('row_json', 'airlock')(alias, names, cells)) }}
 {% endmacro %}
 
-{# A query for one hash of a relation's rows, whatever their order. #}
-{% macro _content_hash(relation, names) %}
-    {{ return(adapter.dispatch('content_hash', 'airlock')(relation, names)) }}
+{# An aggregate: one hash of these texts, whatever their order. #}
+{% macro _hash_of_all(text) %}
+    {{ return(adapter.dispatch('hash_of_all', 'airlock')(text)) }}
+{% endmacro %}
+
+{# A query for the waivers seed's columns as text, right even if dbt has yet to load the seed in this run. #}
+{% macro _waiver_rows(seed) %}
+    {{ return(adapter.dispatch('waiver_rows', 'airlock')(seed)) }}
 {% endmacro %}
 
 {# Statements that put `query` in a table's place, within the open transaction. #}

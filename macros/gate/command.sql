@@ -28,7 +28,7 @@
     {% endif %}
     {% set left_out = [] %}
     {% for node in dataset.nodes + dataset.rules
-           if node.resource_type != 'source' and not airlock._is_ephemeral(node)
+           if node.resource_type != 'source' and not airlock._is_ephemeral(node) and node.config.enabled
            and node.unique_id not in selected_resources and node.unique_id not in outcomes %}
         {% do left_out.append(node.name) %}
     {% endfor %}

@@ -1,6 +1,7 @@
 {# Every dataset: its published `tables`, the `nodes` behind them in order, and the `rules` on those.
    Airlock's rules outside every dataset come last, under the name none. #}
 {% macro _datasets() %}
+    {% do airlock._restore_dropped_tests() %}
     {% set tables = {} %}
     {% set tests_on = {} %}
     {% set joint_tests = [] %}
@@ -10,6 +11,7 @@
             {% if settings is mapping and settings.get('publish') %}
                 {% do tables.setdefault(settings.publish | string, []).append(node) %}
             {% endif %}
+        {% elif not airlock._subject(node) %}
         {% elif node.get('test_metadata') or airlock._parents(node) | length == 1
                 or settings.get('on_fail') in ('set_aside', 'hold_batch') and airlock._parents(node) %}
             {% do tests_on.setdefault(airlock._subject(node).unique_id, []).append(node.unique_id) %}
@@ -38,7 +40,7 @@
     {% endfor %}
     {% set loose = {} %}
     {% for id, test in graph.nodes.items() if test.resource_type == 'test' and id not in claimed %}
-        {% if 'on_fail' in airlock._settings(test) %}
+        {% if 'on_fail' in airlock._settings(test) and airlock._subject(test) %}
             {% do loose.update(dict.fromkeys([id] + airlock._parents(test))) %}
         {% endif %}
     {% endfor %}
@@ -57,6 +59,16 @@
         {% endif %}
     {% endfor %}
     {{ return(holding_all or holding_any) }}
+{% endmacro %}
+
+{# dbt drops a test that refers to a missing node, with a warning at first and in silence later. Such a rule
+   has not passed, so it goes back into the graph, where it stays marked as disabled. #}
+{% macro _restore_dropped_tests() %}
+    {% for id, versions in builtins.ref.manifest.disabled.items() if id.startswith('test.') and id not in graph.nodes %}
+        {% if 'enabled' not in versions[0].unrendered_config %}
+            {% do graph.nodes.update({id: versions[0].to_dict(omit_none=false)}) %}
+        {% endif %}
+    {% endfor %}
 {% endmacro %}
 
 {% macro _dataset(name, tables, ids) %}

@@ -4,6 +4,15 @@
     {{ return(graph.nodes.get(id) or graph.sources.get(id)) }}
 {% endmacro %}
 
+{# The model, seed or source (as `source.table`) of this name. #}
+{% macro _node_named(name) %}
+    {% for node in graph.nodes.values() | list + graph.sources.values() | list
+           if node.resource_type in ('model', 'seed', 'snapshot', 'source') and name in (node.name, '%s.%s' % (node.get('source_name'), node.name)) %}
+        {{ return(node) }}
+    {% endfor %}
+    {{ exceptions.raise_compiler_error('There is no model, seed or source called %r.' % name) }}
+{% endmacro %}
+
 {% macro _settings(node) %}
     {{ return(node.config.get('meta', {}).get('airlock') or node.get('meta', {}).get('airlock') or {}) }}
 {% endmacro %}

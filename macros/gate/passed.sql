@@ -75,9 +75,13 @@
     coalesce({{ airlock._text(batch) }}, '(no batch)')
 {%- endmacro %}
 
-{# What happens to a stored failure. Generic rules say so row by row; other tests have one action. #}
+{# What happens to a stored failure. Generic rules say so row by row; other tests have one action.
+   A waiver turns a hold into `waived`. #}
 {% macro _action_of(test, alias) %}
-    {{ return(alias ~ '._airlock_action' if airlock._rule_type(test) else airlock.literal(airlock._on_fail(test))) }}
+    {% set action = alias ~ '._airlock_action' if airlock._rule_type(test) else airlock.literal(airlock._on_fail(test)) %}
+    {% set waived = airlock._waivers_in_force(test) | map(attribute='batch') | list %}
+    {{ return("case when %s = 'hold_batch' and %s in (%s) then 'waived' else %s end"
+        % (action, airlock._batch_name(alias ~ '._batch'), airlock.literals(waived), action) if waived else action) }}
 {% endmacro %}
 
 {% macro _on_fail(test) %}

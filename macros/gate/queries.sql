@@ -35,7 +35,7 @@
     {% set columns = {} %}
     {% if not execute %}
         {{ return(columns) }}
-    {% elif flags.WHICH in ('build', 'test', 'run', 'seed', 'snapshot') %}
+    {% elif flags.WHICH in ('build', 'test', 'run', 'seed', 'snapshot', 'run-operation') %}
         {% for name, type in airlock._describe(relation) %}
             {% do columns.update({name: airlock._contract_type(type)}) %}
         {% endfor %}
@@ -75,4 +75,9 @@
         {{ airlock.literal((', ' if not loop.first else '') ~ name ~ '=') }}
         || coalesce({{ airlock._text(airlock._column_list([name], alias)) }}, 'null'){{ ' || ' if not loop.last }}
     {%- endfor -%}
+{% endmacro %}
+
+{# A query for one hash of a relation's rows, whatever their order. #}
+{% macro _content_hash(relation, names) %}
+    select {{ airlock._hash_of_all(airlock._row_json('hashed', names)) }} from (select * from {{ relation }}) as hashed
 {% endmacro %}

@@ -2,11 +2,11 @@
 {% macro _verdict(report) %}
     {% set lines = [airlock._headline(report)] %}
     {% set labels = {'stop': 'FAIL', 'hold_batch': 'HELD', 'set_aside': 'ASIDE', 'warn': 'WARN',
-                     'not_judged': 'WARN', 'tolerated': 'NOTE', 'waived': 'NOTE', 'pass': 'NOTE'} %}
+                     'not_judged': 'WARN', 'tolerated': 'NOTE', 'pass': 'NOTE'} %}
     {% for action, label in labels.items() %}
         {% for rule in report.rules %}
             {% set findings = rule.findings | selectattr('action', 'eq', action) | list %}
-            {% do lines.extend(airlock._finding_lines(label, rule, findings)) %}
+            {% do lines.extend(airlock._finding_lines(label, rule, findings, 8 if label == 'FAIL' else 4)) %}
         {% endfor %}
         {% if action == 'stop' %}
             {% for problem in report.problems + report.faults %}
@@ -17,7 +17,11 @@
     {% if report.held_batches %}
         {% do lines.append('  Held: ' ~ airlock._some(report.held_batches, 10) ~ '.'
             ~ (' The newest batch is among them.' if report.newest_batch_held else '')) %}
+        {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT' % report.dataset) %}
     {% endif %}
+    {% for words, waivers in {'Released by a waiver': report.waivers, 'Changed since their waiver, which is void': report.void_waivers}.items() if waivers %}
+        {% do lines.append('  %s: %s.' % (words, airlock._some(waivers | map(attribute='batch') | unique | list, 10))) %}
+    {% endfor %}
     {% if report.withdrawn_batches %}
         {% do lines.append('  Published before and held now: ' ~ airlock._some(report.withdrawn_batches, 10) ~ '.') %}
     {% endif %}
@@ -42,7 +46,7 @@
     {{ return('%s: %s. %s.' % (report.dataset or 'Rules outside any dataset', status, counts | join(', ') or 'No rules')) }}
 {% endmacro %}
 
-{% macro _finding_lines(label, rule, findings, most=8) %}
+{% macro _finding_lines(label, rule, findings, most) %}
     {% set lines = [] %}
     {% for finding in findings[:most] %}
         {% do lines.append('  %-5s %s' % (label, finding.message)) %}

@@ -8,6 +8,6 @@
 
 {# One of dbt's error messages, without the lines that only say where it was raised. #}
 {% macro _cause(message) %}
-    {% set cause = modules.re.sub('(?m)^\\s*(\\w+ Error( in .*)?|> (in|called by) .*|LINE \\d+: .*|\\^)$', '', message or '') %}
+    {% set cause = modules.re.sub('(?m)^\\s*(\\w+ Error( in .*)?|> (in|called by) .*|LINE \\d+: .*|\\^+)$', '', message or '') %}
     {{ return(cause.split() | join(' ') | truncate(600)) }}
 {% endmacro %}

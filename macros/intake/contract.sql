@@ -1,6 +1,6 @@
 {# A seed is Airlock's to load once anything says so: a seed loaded by dbt has already lost values. #}
 {% macro _is_loaded_seed(node) %}
-    {% if node.resource_type != 'seed' %}
+    {% if node.resource_type != 'seed' or 'baseline' in airlock._settings(node) %}
         {{ return(false) }}
     {% elif 'airlock' in node.config.meta or node.name in airlock._other_files() %}
         {{ return(true) }}
@@ -63,20 +63,21 @@
 {% endmacro %}
 
 {# Whether a row's cell in any of `names` is empty only because its file could not give a value, which
-   `parses` or `matches_header` reports and keeps out. Where they only warn, the cell is plainly missing. #}
+   `parses` or `matches_header` reports and keeps out. Where they only warn or are waived, the cell is plainly missing. #}
 {% macro _is_unreadable(names) %}
     {% set seed = airlock._subject() if execute else none %}
     {% if not seed or not airlock._is_loaded_seed(seed) %}
         {{ return('1 = 0') }}
     {% endif %}
-    {% set kinds = [''] %}
+    {% set kinds, released = [''], [''] %}
     {% for rule in airlock._rules_on(seed) %}
         {% for kind, action in airlock._settings(rule).get('by_kind', {}).items() if action not in ('warn', 'pass') %}
             {% do kinds.append(kind) %}
+            {% do released.extend(airlock._waivers_for(rule) | map(attribute='batch')) %}
         {% endfor %}
     {% endfor %}
     {% set wanted = 'lower(column_name) in (' ~ airlock.literals([''] + names | map('lower') | list) ~ ')' %}
-    (
+    (_batch not in ({{ airlock.literals(released | unique(case_sensitive=true)) }}) and (
         _row_id in (
             select row_id from {{ airlock._beside(seed, 'cells') }}
             where kind in ({{ airlock.literals(kinds) }}) and (column_name is null or {{ wanted }})
@@ -85,5 +86,5 @@
             select file from {{ airlock._beside(seed, 'findings') }}
             where kind in ({{ airlock.literals(kinds) }}) and row_id is null and {{ wanted }}
         )
-    )
+    ))
 {% endmacro %}

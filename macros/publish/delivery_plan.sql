@@ -24,7 +24,8 @@
     {% endfor %}
     {{ return({
         'dataset': dataset.name, 'tables': tables, 'inputs': inputs, 'steps': steps, 'rules': rules,
-        'held_batches': report.held_batches, 'quality': {'dataset': dataset.name, 'outcome': report.outcome, 'rules': quality},
+        'held_batches': report.held_batches, 'waivers': report.waivers,
+        'quality': {'dataset': dataset.name, 'outcome': report.outcome, 'rules': quality},
         'var_names': airlock._vars_read(dataset) if airlock._has_plugin() else [],
         'given_vars': invocation_args_dict.get('vars', {})}) }}
 {% endmacro %}

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import duckdb
 
 from dbt_airlock import __version__
-from dbt_airlock.commands import diff, init, upgrade, verify
+from dbt_airlock.commands import diff, freeze, init, release, upgrade, verify
 from dbt_airlock.commands.output import say
-from dbt_airlock.errors import AirlockError
+from dbt_airlock.errors import AirlockError, FellShort
 
-COMMANDS = {"init": init, "upgrade": upgrade, "diff": diff, "verify": verify}
+COMMANDS = {"init": init, "upgrade": upgrade, "diff": diff, "verify": verify, "freeze": freeze, "release": release}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,4 +30,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(COMMANDS[arguments.command].run(arguments))
     except (AirlockError, OSError, duckdb.Error) as error:
         say(f"airlock: {error}", is_error=True)
-        return 2
+        return 1 if isinstance(error, FellShort) else 2

@@ -13,3 +13,7 @@ class UnreadableFile(AirlockError):
         self.cause = cause
         self.remedy = remedy
         self.line = line
+
+
+class FellShort(AirlockError):
+    """The call was right, but the data does not allow the job."""

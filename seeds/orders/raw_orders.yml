@@ -19,6 +19,9 @@ seeds:
       - airlock.unique_key:
           name: order_id_unique
           arguments: {columns: [order_id]}
+      - airlock.median_ratio:
+          name: amount_keeps_its_unit
+          arguments: {baseline: ref('orders_baseline'), columns: [amount], by_batch: true, on_fail: warn}
     columns:
       - {name: order_id, data_type: text}
       - {name: customer_id, data_type: text}

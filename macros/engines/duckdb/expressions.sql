@@ -11,6 +11,10 @@
     {{ return('epoch(cast(' ~ later ~ ' as timestamp) - cast(' ~ earlier ~ ' as timestamp))') }}
 {% endmacro %}
 
+{% macro duckdb__add_hours(timestamp, hours) %}
+    {{ return('cast(%s as timestamp) + to_hours(%s)' % (timestamp, hours)) }}
+{% endmacro %}
+
 {% macro duckdb__hour_of(timestamp) %}
     {{ return('hour(' ~ timestamp ~ ')') }}
 {% endmacro %}
@@ -33,6 +37,30 @@
 
 {% macro duckdb__listed(text, separator) %}
     {{ return('string_agg(distinct ' ~ text ~ ', ' ~ airlock.literal(separator) ~ ' order by ' ~ text ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__steady_sum(number) %}
+    {{ return('sum(%s order by %s)' % (number, number)) }}
+{% endmacro %}
+
+{% macro duckdb__whole_division(dividend, divisor) %}
+    {{ return('((%s) // %s)' % (dividend, divisor)) }}
+{% endmacro %}
+
+{% macro duckdb__round_to(number, places) %}
+    {{ return('round(%s, %s)' % (number, places)) }}
+{% endmacro %}
+
+{% macro duckdb__day_text(days) %}
+    {{ return("cast(date '1970-01-01' + cast(%s as integer) as varchar)" % days) }}
+{% endmacro %}
+
+{% macro duckdb__in_utc(local_time, zone) %}
+    {{ return("timezone('UTC', timezone(%s, cast(%s as timestamp)))" % (airlock.literal(zone), local_time)) }}
+{% endmacro %}
+
+{% macro duckdb__hash_of_all(text) %}
+    {{ return("md5(concat(count(*), ':', sum(md5_number_lower(%s))))" % text) }}
 {% endmacro %}
 
 {% macro duckdb__file_of(row_id) -%}

@@ -16,9 +16,11 @@
     {{ return(airlock._fetch('select column_name, column_type from (describe select * from ' ~ relation ~ ')')) }}
 {% endmacro %}
 
-{% macro duckdb__content_hash(relation, names) %}
-    select md5(concat(count(*), ':', sum(md5_number_lower({{ airlock._row_json('hashed', names) }}))))
-    from (select * from {{ relation }}) as hashed
+{# Straight from the file, so that no model has to wait for the seed. #}
+{% macro duckdb__waiver_rows(seed) %}
+    {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', seed.root_path ~ '/' ~ seed.original_file_path) %}
+    select * from read_csv({{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',
+                           comment = '', skip = 0, hive_partitioning = false)
 {% endmacro %}
 
 {% macro duckdb__replace_table(relation, query) %}

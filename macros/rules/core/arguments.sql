@@ -84,3 +84,28 @@
     {% set names = modules.re.findall('[\'"]([^\'"]+)[\'"]', model.test_metadata.kwargs[argument] | string) %}
     {{ return(names | last if names else argument) }}
 {% endmacro %}
+
+{% macro _check_number(name, value, least, most=none) %}
+    {% if value is not number or value is boolean or value < least or (most is not none and value > most) %}
+        {{ exceptions.raise_compiler_error('%s is a number, %s, not %r.' % (name, airlock._range_words(least, most), value)) }}
+    {% endif %}
+{% endmacro %}
+
+{% macro _seconds_in(name, duration) %}
+    {% set units = {'second': 1, 'minute': 60, 'hour': 3600, 'day': 86400, 'week': 604800} %}
+    {% set found = modules.re.fullmatch('(\\d+) *(%s)s?' % units | join('|'), duration | string) %}
+    {% if not found %}
+        {{ exceptions.raise_compiler_error('%s is a length of time such as "15 minutes" or "2 days", not %r.' % (name, duration)) }}
+    {% endif %}
+    {{ return(found[1] | int * units[found[2]]) }}
+{% endmacro %}
+
+{# The columns that a SQL expression mentions. #}
+{% macro _columns_in(expression, columns) %}
+    {% set words = modules.re.sub("'[^']*'", '', expression | string) %}
+    {% set names = [] %}
+    {% for name in airlock._data_columns(columns) if modules.re.search('(?i)(?<!\\w)' ~ modules.re.escape(name) ~ '(?!\\w)', words) %}
+        {% do names.append(name) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}

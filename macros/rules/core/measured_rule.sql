@@ -1,19 +1,8 @@
 {# A rule on a whole table or batch. The caller selects one row for each thing measured, with `measurement`;
    the rule returns those outside their limits. The end of the run records them all, passes too. #}
-{% macro measured_rule(claim, on_fail, remedy=none) %}
-    {% do airlock._declare(claim, on_fail, ['stop', 'hold_batch', 'warn'], remedy=remedy) %}
-    with _airlock_values as ({{ caller() }}),
-
-    _airlock_measured as (
-        select
-            *,
-            case
-                when not_judged is not null then 'not_judged'
-                when measured is null or measured < min_allowed or measured > max_allowed then 'fail'
-                else 'pass'
-            end as outcome
-        from _airlock_values
-    )
+{% macro measured_rule(claim, on_fail, remedy=none, needs=none, limits_fail=false) %}
+    {% do airlock._declare(claim, on_fail, ['stop', 'hold_batch', 'warn'], remedy=remedy, needs=needs, is_measured=true) %}
+    with {{ airlock._measured_ctes(limits_fail, caller=caller) }}
 
     {{ airlock._measured_marker() }}
     select
@@ -30,6 +19,23 @@
     where not exists (select 1 from _airlock_measured)
 {% endmacro %}
 
+{# The caller's measurements, each with its outcome. With `limits_fail`, a value on a limit is outside it. #}
+{% macro _measured_ctes(limits_fail=false) %}
+    {% set or_equal = '=' if limits_fail else '' %}
+    _airlock_values as ({{ caller() }}),
+
+    _airlock_measured as (
+        select
+            *,
+            case
+                when not_judged is not null then 'not_judged'
+                when measured is null or measured <{{ or_equal }} min_allowed or measured >{{ or_equal }} max_allowed then 'fail'
+                else 'pass'
+            end as outcome
+        from _airlock_values
+    )
+{% endmacro %}
+
 {# The select list of a measured rule. Every argument but `measure` is SQL. `not_judged` says why, where so. #}
 {% macro measurement(measure, measured, reason, min=none, max=none, batch='null', column='null', label='null', not_judged='null') %}
     {{ airlock._text(batch) }} as _batch,
@@ -37,8 +43,8 @@
     {{ airlock._text(label) }} as label,
     {{ airlock.literal(measure) }} as measure,
     cast({{ measured }} as {{ airlock._type('double') }}) as measured,
-    cast({{ 'null' if min is none else min }} as {{ airlock._type('double') }}) as min_allowed,
-    cast({{ 'null' if max is none else max }} as {{ airlock._type('double') }}) as max_allowed,
+    cast({{ airlock.literal(none if min is none else min | string) }} as {{ airlock._type('double') }}) as min_allowed,
+    cast({{ airlock.literal(none if max is none else max | string) }} as {{ airlock._type('double') }}) as max_allowed,
     {{ reason }} as reason,
     {{ airlock._text(not_judged) }} as not_judged
 {% endmacro %}
@@ -63,5 +69,10 @@
 
 {# A share as a percentage, with more places where one would round it to nothing. #}
 {% macro _percent(share) -%}
-    round(100 * {{ share }}, case when {{ share }} < 0.00001 then 9 when {{ share }} < 0.001 then 4 else 1 end)
+    {{ airlock._round('100 * ' ~ share, 'case when %s < 0.00001 then 9 when %s < 0.001 then 4 else 1 end' % (share, share)) }}
+{%- endmacro %}
+
+{# A number for people to read. #}
+{% macro _rounded(number) -%}
+    {{ airlock._round(number, 'case when abs(%s) < 0.1 then 6 else 2 end' % number) }}
 {%- endmacro %}

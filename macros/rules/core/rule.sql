@@ -9,16 +9,17 @@
 {% endmacro %}
 
 {# Declares a generic rule. `claim` says in plain words what holds when it passes. `by_kind` gives the action
-   for each kind of finding, where that is not always `on_fail`. #}
-{% macro _declare(claim, on_fail, choices, mostly=1, by_kind={}, remedy=none) %}
+   for each kind of finding, where that is not always `on_fail`. `needs` is what its baseline must have frozen. #}
+{% macro _declare(claim, on_fail, choices, mostly=1, by_kind={}, remedy=none, needs=none, is_measured=false) %}
     {% do airlock._check_choice('on_fail', on_fail, choices) %}
     {% if mostly is not number or mostly is boolean or not 0 < mostly <= 1 %}
         {{ exceptions.raise_compiler_error('mostly is a share above 0 and up to 1, not %r.' % mostly) }}
     {% endif %}
     {% set actions = (by_kind.values() | list or [on_fail]) | reject('eq', 'pass') | unique | sort %}
     {% do airlock._configure(
-        {'on_fail': on_fail, 'actions': actions, 'by_kind': by_kind, 'mostly': mostly, 'claim': claim, 'remedy': remedy},
-        {'fail_calc': "count(case when _airlock_action not in ('tolerated', 'waived') then 1 end)",
+        {'on_fail': on_fail, 'actions': actions, 'by_kind': by_kind, 'mostly': mostly, 'claim': claim, 'remedy': remedy,
+         'needs': needs, 'is_measured': is_measured},
+        {'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
          'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}
 {% endmacro %}
 

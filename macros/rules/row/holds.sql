@@ -1,12 +1,7 @@
 {# Rows for which `expression` is false, or is unknown (unless `unknown` is 'pass'). #}
 {% test holds(model, expression, column_name=none, unknown='fail', reason=none, mostly=1, on_fail='stop') %}
     {% do airlock._check_choice('unknown', unknown, ['fail', 'pass']) %}
-    {% set words = modules.re.sub("'[^']*'", '', expression | string) %}
-    {% set names = [] %}
-    {% for name in airlock._data_columns(airlock._columns(model))
-           if modules.re.search('(?i)(?<!\\w)' ~ modules.re.escape(name) ~ '(?!\\w)', words) %}
-        {% do names.append(name) %}
-    {% endfor %}
+    {% set names = airlock._columns_in(expression, airlock._columns(model)) %}
     {% set claim = reason or (expression | string).split() | join(' ') ~ ' must hold' %}
     {% call airlock._broken_rows(model, claim, mostly, on_fail) %}
         select

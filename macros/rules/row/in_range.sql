@@ -1,11 +1,23 @@
-{# Rows whose value is present and is below `min`, above `max`, or not a finite number. #}
-{% test in_range(model, column_name, min=none, max=none, mostly=1, on_fail='stop') %}
-    {% set value = airlock.column(column_name) %}
-    {% set kind = airlock._kind_of(airlock._columns(model), column_name) %}
-    {% call airlock.row_rule(model, column_name, mostly, on_fail, 'be ' ~ airlock._range_words(min, max)) %}
-        {% if min is not none %} {{ value }} < {{ airlock._typed_literal(min, kind) }} {% endif %}
-        {% if min is not none and max is not none %} or {% endif %}
-        {% if max is not none %} {{ value }} > {{ airlock._typed_literal(max, kind) }} {% endif %}
-        {% if kind == 'double' %} or not {{ airlock._is_finite(value) }} {% endif %}
+{# Rows whose value is present and is below `min`, above `max`, or not a finite number. `columns` may give several
+   columns a {min, max} each. #}
+{% test in_range(model, column_name=none, min=none, max=none, columns=none, mostly=1, on_fail='stop') %}
+    {% set ranges = columns if columns is mapping else dict.fromkeys(airlock._named_columns(column_name, columns), {}) %}
+    {% set types = airlock._columns(model) %}
+    {% set breaches, claims = {}, [] %}
+    {% for name, own in ranges.items() %}
+        {% for key in own %}
+            {% do airlock._check_choice('a bound', key, ['min', 'max']) %}
+        {% endfor %}
+        {% set value, kind = airlock.column(name), airlock._kind_of(types, name) %}
+        {% set low, high = own.get('min', min), own.get('max', max) %}
+        {% do claims.append(name ~ ' must be ' ~ airlock._range_words(low, high)) %}
+        {% set outside = [
+            value ~ ' < ' ~ airlock._typed_literal(low, kind) if low is not none,
+            value ~ ' > ' ~ airlock._typed_literal(high, kind) if high is not none,
+            'not ' ~ airlock._is_finite(value) if kind == 'double'] %}
+        {% do breaches.update({name: {'when': outside | select | join(' or '), 'reason': airlock.literal(claims[-1])}}) %}
+    {% endfor %}
+    {% call airlock._broken_rows(model, claims | join('; '), mostly, on_fail) %}
+        {{ airlock._breaching_rows(model, breaches) }}
     {% endcall %}
 {% endtest %}

@@ -2,13 +2,16 @@
    it, the columns described in the table's YAML count. #}
 {% test has_columns(model, columns=none, on_fail='stop') %}
     {% do airlock._declare('the table must have exactly the agreed columns and types', on_fail, ['stop', 'warn']) %}
-    {% set actual = airlock._columns(model) %}
     {% set agreed = columns if columns is mapping else dict.fromkeys(airlock._as_list(columns)) %}
     {% if execute and columns is none %}
         {% for name, described in airlock._subject().columns.items() %}
             {% do agreed.update({name: described.data_type}) %}
         {% endfor %}
     {% endif %}
+    {{ airlock._column_faults(airlock._schema_faults(airlock._columns(model), agreed), on_fail) }}
+{% endtest %}
+
+{% macro _schema_faults(actual, agreed) %}
     {% set faults = {} %}
     {% set unmatched = {} %}
     {% for name in airlock._data_columns(actual) %}
@@ -23,8 +26,8 @@
         {% endif %}
     {% endfor %}
     {% do faults.update(dict.fromkeys(unmatched.values(), 'is not one of the agreed columns')) %}
-    {{ airlock._column_faults(faults, on_fail) }}
-{% endtest %}
+    {{ return(faults) }}
+{% endmacro %}
 
 {% macro _column_faults(faults, on_fail) %}
     select column_name, column_name as _airlock_column, reason as _airlock_reason, '{{ on_fail }}' as _airlock_action

@@ -85,6 +85,7 @@ def _manifest(
         "vars": _selection(project, plan["var_names"], plan["given_vars"]),
         **{part: [hashed(item) for item in plan[part]] for part in ("inputs", "steps", "rules")},
         "held_batches": plan["held_batches"],
+        "waivers": plan["waivers"],
         "tools": {
             "dbt-airlock": __version__,
             **{tool: metadata.version(tool) for tool in ("dbt-core", "dbt-duckdb", "duckdb")},

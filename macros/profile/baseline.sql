@@ -1,0 +1,103 @@
+{# What a rule needs to know of its baseline. `readings` are the columns to judge (those named, or else every one
+   with one of `roles`), as `profile` takes them; `skipped` those that no longer have the frozen type. #}
+{% macro _against(model, baseline, names=[], roles=[], by_season=true, special=[]) %}
+    {% set against = {'readings': {}, 'skipped': [], 'season': "''", 'facts': {}, 'types': {}} %}
+    {% if not execute or not airlock._columns(baseline) %}
+        {{ return(against) }}
+    {% endif %}
+    {% set seed = airlock._parent_at(baseline) %}
+    {% set declared = airlock._baseline_declaration(seed) %}
+    {% for column, statistic, label, value in airlock._fetch(
+        "select column_name, statistic, label, value from %s where season is null and statistic not in ('edge', 'share', 'category')"
+        % seed.relation_name) %}
+        {% do against.facts.update({((column or '') | lower, statistic, label or ''): value}) %}
+        {% if statistic == 'type' %}
+            {% do against.types.update({column: value}) %}
+        {% endif %}
+    {% endfor %}
+    {% if not against.facts %}
+        {% do airlock._needs_freezing(baseline, 'is empty') %}
+    {% elif against.facts.get(('', 'format', '')) != '1' %}
+        {{ exceptions.raise_compiler_error('%s has a format that this Airlock does not know. Upgrade Airlock.' % seed.name) }}
+    {% elif against.facts.get(('', 'season', ''), '[]') != '[%s]' % (declared.get('season') or '').split() | join(' ') %}
+        {% do airlock._needs_freezing(baseline, 'was frozen by another season') %}
+    {% endif %}
+    {% do against.update({'season': airlock._season_key(declared.get('season') if by_season else none)}) %}
+
+    {% set wanted = names | map('lower') | list %}
+    {% for name in names if against.facts.get((name | lower, 'role', '')) not in roles %}
+        {% do airlock._needs_freezing(baseline, 'has no profile of %s that this rule can use' % name) %}
+    {% endfor %}
+    {% set current = {} %}
+    {% for name, type in airlock._columns(model).items() %}
+        {% do current.update({name | lower: type}) %}
+    {% endfor %}
+    {% for name, type in against.types.items() if name | lower in wanted or not wanted %}
+        {% set role = against.facts[(name | lower, 'role', '')] %}
+        {% if role in roles and current.get(name | lower) == type %}
+            {% do against.readings.update({name: airlock._reading_for(role, type, special)}) %}
+        {% elif role in roles %}
+            {% do against.skipped.append(name) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(against) }}
+{% endmacro %}
+
+{% macro _needs_freezing(baseline, why) %}
+    {% if flags.WHICH in ('build', 'test') %}
+        {{ exceptions.raise_compiler_error('The baseline %s %s. Run `airlock freeze`, and commit the result.' % (baseline.identifier, why)) }}
+    {% endif %}
+{% endmacro %}
+
+{# Of the columns to judge, those that are plain numbers. #}
+{% macro _numbers_of(against, names) %}
+    {% for name, reading in against.readings.items() if names and reading != 'number' %}
+        {{ exceptions.raise_compiler_error('%s is not a number.' % name) }}
+    {% endfor %}
+    {{ return(dict(against.readings | items | selectattr(1, 'eq', 'number'))) }}
+{% endmacro %}
+
+{# The CTEs `frozen`, a baseline's figures as numbers, and `usual`, one row of them a season and column. #}
+{% macro _frozen(baseline) %}
+    {% set value = airlock._text('value') %}
+    frozen as (
+        select
+            coalesce({{ airlock._text('season') }}, '') as season,
+            {{ airlock._text('column_name') }} as column_name,
+            {{ airlock._text('statistic') }} as statistic,
+            {{ airlock._text('label') }} as label,
+            case
+                when {{ airlock._text('statistic') }} in ('about', 'type', 'role', 'digest', 'season') then null
+                when {{ value }} like '____-__-__ %' then {{ airlock._as_number(value, 'time') }}
+                else cast({{ value }} as {{ airlock._type('double') }})
+            end as figure
+        from {{ baseline }}
+    ),
+
+    usual as (
+        select
+            season, column_name
+            {%- for statistic in ('count', 'minimum', 'maximum', 'median', 'spread', 'batch_mean', 'batch_spread') %},
+            max(case when statistic = '{{ statistic }}' then figure end) as usual_{{ statistic }}
+            {%- endfor %}
+        from frozen
+        group by season, column_name
+    )
+{% endmacro %}
+
+{# Further rows for a measured rule: the columns that it could not judge. #}
+{% macro _skipped_columns(against, measure) %}
+    {% for name in against.skipped %}
+    union all
+    select {{ airlock.measurement(measure, 'null', airlock._text('null'), column=airlock.literal(name),
+        not_judged=airlock.literal(name ~ " is missing or is not of the baseline's type")) }}
+    {% endfor %}
+{% endmacro %}
+
+{# SQL for why a summary cannot be judged: the baseline lacks `figure` for its season, or it has no values. #}
+{% macro _cannot_compare(figure, needs_values=true) -%}
+    case
+        when {{ figure }} is null then column_name || ' has no baseline' || coalesce(' for season ' || nullif(season, ''), '')
+        {% if needs_values %} when present = 0 then column_name || ' has no values' {% endif %}
+    end
+{%- endmacro %}

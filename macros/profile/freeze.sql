@@ -1,0 +1,126 @@
+{# The rows of a baseline: [season, column, statistic, label, value]. `overrides` replace parts of its declaration. #}
+{% macro _baseline_rows(seed_name, overrides={}) %}
+    {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
+    {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
+    {% set types = airlock._columns(declared.trusted.relation_name) %}
+    {% set batch = airlock._batch_name('_batch') if '_batch' in types else "''" %}
+    {% set count, batches = airlock._fetch('select count(*), count(distinct %s) from %s' % (batch, trusted))[0] %}
+    {% if not count %}
+        {{ exceptions.raise_compiler_error('%s: no row of %s meets its `where`, so there is nothing to freeze.' % (seed_name, declared.of)) }}
+    {% endif %}
+
+    {% set rows, readings, schema = [], {}, [] %}
+    {% for name, role in (declared.get('roles') or airlock._roles(declared, trusted, types)).items() %}
+        {% do schema.append([name | lower, types[name]]) %}
+        {% do rows.extend([['', name, 'type', '', types[name]], ['', name, 'role', '', role]]) %}
+        {% do readings.update({name: airlock._reading_for(role, types[name], declared.special)}) %}
+        {% if role == 'measure' %}
+            {% do rows.append(['', name, 'bins', '', airlock._bins_for(name, declared.bins)]) %}
+        {% endif %}
+    {% endfor %}
+    {% for statistic, value in {'format': 1, 'rows': count, 'batches': batches, 'digest': local_md5(tojson(schema | sort))[:16],
+                                'season': declared.get('season') and '[%s]' % declared.season.split() | join(' ')}.items() if value %}
+        {% do rows.append(['', '', statistic, '', value]) %}
+    {% endfor %}
+    {% for season in [none] + airlock._as_list(declared.get('season')) %}
+        {% set key = airlock._season_key(season) %}
+        {% do rows.extend(airlock._fetch(airlock._pooled_statistics(trusted, readings, key, declared))) %}
+        {% do rows.extend(airlock._fetch(airlock._batch_statistics(trusted, readings, key, batch))) %}
+    {% endfor %}
+    {% for wanted in declared.differences %}
+        {% do rows.append(airlock._usual_difference(declared, wanted)) %}
+    {% endfor %}
+    {{ return(rows) }}
+{% endmacro %}
+
+{% macro _reading_for(role, type, special) %}
+    {{ return(airlock._reading(type) if role in ('measure', 'category') else special | list) }}
+{% endmacro %}
+
+{% macro _bins_for(name, bins) %}
+    {{ return(bins.get(name | lower, bins.get('', 10))) }}
+{% endmacro %}
+
+{% macro _pooled_statistics(trusted, readings, season, declared) %}
+    {% set share = 'cast(%s as ' ~ airlock._type('double') ~ ') / %s' %}
+    with {{ airlock.profile(trusted, readings, season=season) }},
+
+    {# Edge k is the value at rank ceil(k * n / bins). Whole numbers keep that exact. #}
+    cuts as (
+        select season, column_name, number as edge from (
+            select running.*, case column_name
+                {% for name in readings %} when {{ airlock.literal(name) }} then {{ airlock._bins_for(name, declared.bins) }} {% endfor %}
+            end as bins from running
+        ) as ranked
+        where least({{ airlock._whole_division('up_to * bins', 'present') }}, bins - 1) > {{ airlock._whole_division('(up_to - n) * bins', 'present') }}
+        union all
+        select distinct season, column_name, cast(null as {{ airlock._type('double') }}) from running
+    ),
+
+    edges as (
+        select season, column_name, edge,
+            'bin ' || substr({{ airlock._text('1000 + row_number() over (partition by season, column_name order by edge nulls last)') }}, 2) as label
+        from cuts
+    ),
+
+    deviations as (
+        select season, column_name,
+            sqrt({{ airlock._steady_sum('n * (number - mean) * (number - mean)') }} / nullif(max(present) - 1, 0)) as spread
+        from value_counts inner join summaries using (season, column_name)
+        group by season, column_name
+    )
+
+    select * from (
+        select season, column_name, 'median' as statistic, '' as label, median as value from medians
+        union all select season, column_name, 'count', '', present from summaries
+        {% for statistic in ('minimum', 'maximum', 'mean') %}
+        union all select season, column_name, '{{ statistic }}', '', {{ statistic }} from summaries
+        {% endfor %}
+        union all select season, column_name, 'spread', '', spread from deviations
+        union all select season, column_name, 'edge', label, edge from edges
+        union all
+        select season, column_name, 'share', label, {{ share % ('coalesce(n, 0)', 'present') }}
+        from edges inner join summaries using (season, column_name)
+        left join ({{ airlock._bin_counts() }}) as counted using (season, column_name, label)
+        union all
+        select season, column_name, 'category', category, {{ share % ('n', 'present') }}
+        from value_counts inner join summaries using (season, column_name)
+        where category is not null
+            and column_name in ({{ airlock.literals([''] + readings | items | selectattr(1, 'eq', 'category') | map('first') | list) }})
+        {% for value in (['missing'] + declared.special) | unique(case_sensitive=true) %}
+        union all
+        select season, column_name, 'special', label, {{ share % ('hits', 'row_count') }} from ({{ airlock._special_counts(value) }}) as special
+        {% endfor %}
+    ) as statistics
+    where value is not null
+{% endmacro %}
+
+{% macro _batch_statistics(trusted, readings, season, batch) %}
+    with {{ airlock.profile(trusted, dict(readings | items | selectattr(1, 'eq', 'number')), batch, season) }},
+
+    centres as (
+        select season, column_name, {{ airlock._steady_sum('mean') }} / count(mean) as centre
+        from summaries where mean is not null
+        group by season, column_name
+    )
+
+    select season, column_name, 'batch_mean', '', centre from centres
+    union all
+    select season, column_name, 'batch_spread', '', sqrt({{ airlock._steady_sum('(mean - centre) * (mean - centre)') }} / (count(mean) - 1))
+    from summaries inner join centres using (season, column_name)
+    group by season, column_name
+    having count(mean) > 1
+{% endmacro %}
+
+{% macro _usual_difference(declared, wanted) %}
+    {% set trusted = airlock._trusted_rows(declared.trusted, wanted.where or declared.get('where')) %}
+    {% set second = airlock._node_named(wanted.to).relation_name %}
+    {% set daily = airlock._daily_differences(trusted, second, wanted.column, wanted.field, wanted.time, wanted.match_on) %}
+    {% set usual = airlock._fetch('select %s / count(*) from (%s) as daily where pairs > 0'
+        % (airlock._steady_sum('total / pairs'), daily))[0][0] %}
+    {% if usual is none %}
+        {{ exceptions.raise_compiler_error('%s and %s share no values in the trusted period, so their usual difference is unknown.'
+            % (declared.of, wanted.to)) }}
+    {% endif %}
+    {{ return(['', wanted.column, 'usual_difference', wanted.label, usual]) }}
+{% endmacro %}

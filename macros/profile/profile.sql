@@ -1,0 +1,139 @@
+{# The one profile that both freezing and judging use. It writes these CTEs, each by batch, season and column:
+     value_counts  how often each `number` or `category` occurs (neither: missing)
+     running       the numbers in order, with how many values are `up_to` each
+     summaries     rows, present values, minimum, maximum, mean
+     medians
+   `columns` maps each name to how it is read: number, time, category, or else a list of the only values to tell apart. #}
+{% macro profile(relation, columns, batch='null', season="''") %}
+    value_counts as (
+        select
+            {{ airlock._text('null') }} as batch, '' as season, '' as column_name,
+            cast(null as {{ airlock._type('double') }}) as number, {{ airlock._text('null') }} as category, 0 as n
+        from (select 1 as one) as one_row
+        where 1 = 0
+        {% for name, reading in columns.items() %}
+        union all
+        select batch, season, {{ airlock.literal(name) }}, number, category, count(*)
+        from (
+            select
+                {{ airlock._text(batch) }} as batch,
+                {{ season }} as season,
+                {{ airlock._as_number(airlock.column(name), reading) }} as number,
+                {{ airlock._as_category(airlock.column(name), reading) }} as category
+            from {{ relation }}
+        ) as cells
+        group by batch, season, number, category
+        {% endfor %}
+    ),
+
+    running as (
+        select
+            batch, season, column_name, number, n,
+            sum(n) over (partition by batch, season, column_name order by number) as up_to,
+            sum(n) over (partition by batch, season, column_name) as present
+        from value_counts
+        where number is not null
+    ),
+
+    summaries as (
+        select
+            batch, season, column_name,
+            sum(n) as row_count,
+            sum(case when number is null and category is null then 0 else n end) as present,
+            min(number) as minimum,
+            max(number) as maximum,
+            {{ airlock._steady_sum('number * n') }} / nullif(sum(case when number is not null then n end), 0) as mean
+        from value_counts
+        group by batch, season, column_name
+    ),
+
+    medians as (
+        select
+            batch, season, column_name,
+            min(case when 2 * up_to >= present then number end) / 2
+                + min(case when 2 * up_to > present then number end) / 2 as median
+        from running
+        group by batch, season, column_name
+    )
+{% endmacro %}
+
+{# NaN and infinity count as missing. A time is its seconds since 1970. #}
+{% macro _as_number(value, reading) %}
+    {%- set number = 'cast(%s as %s)' % (value if reading == 'number' else 'null', airlock._type('double')) -%}
+    {%- if reading == 'time' -%}
+        {{ airlock.seconds_between(airlock.timestamp('1970-01-01'), value) }}
+    {%- elif reading == 'number' -%}
+        case when {{ airlock._is_finite(number) }} then {{ number }} end
+    {%- else -%}
+        {{ number }}
+    {%- endif -%}
+{% endmacro %}
+
+{% macro _as_category(value, reading) %}
+    {%- if reading == 'category' -%}
+        {{ airlock._bracketed(value) }}
+    {%- elif reading is string -%}
+        {{ airlock._text('null') }}
+    {%- else -%}
+        case
+            when {{ airlock._text(value) }} in ({{ airlock.literals(reading or [none]) }}) then {{ airlock._bracketed(value) }}
+            when {{ value }} is not null then 'other'
+        end
+    {%- endif -%}
+{% endmacro %}
+
+{# In a seed, users' text stands in brackets: dbt would take `007` for a number and `null` for nothing,
+   and a spreadsheet `=1+1` for a formula. #}
+{% macro _bracketed(value) -%}
+    '[' || {{ airlock._text(value) }} || ']'
+{%- endmacro %}
+
+{% macro _season_key(expression) %}
+    {{ return("coalesce(%s, '[]')" % airlock._bracketed('(%s\n)' % expression) if expression else "''") }}
+{% endmacro %}
+
+{# How many numbers fall in each bin of the CTE `edges` (season, column_name, label, edge). Bins are (low, high]. #}
+{% macro _bin_counts() %}
+    select counts.batch, counts.season, counts.column_name, bins.label, sum(counts.n) as n
+    from value_counts as counts
+    inner join (
+        select edges.*, lag(edge) over (partition by season, column_name order by label) as low from edges
+    ) as bins
+        on counts.season = bins.season and counts.column_name = bins.column_name
+    where counts.number is not null
+        and (bins.low is null or counts.number > bins.low) and (bins.edge is null or counts.number <= bins.edge)
+    group by counts.batch, counts.season, counts.column_name, bins.label
+{% endmacro %}
+
+{# How many values of each summary are the special value `value`, which may be 'missing'. #}
+{% macro _special_counts(value) %}
+    select
+        batch, season, column_name, {{ airlock.literal('[%s]' % value) }} as label, sum(n) as row_count,
+        sum(case when
+            {% if value == 'missing' %} number is null and category is null
+            {% else %} category = {{ airlock.literal('[%s]' % value) }}
+                {% if modules.re.fullmatch('-?\\d+\\.?\\d*', value) %} or number = {{ value }} {% endif %}
+            {% endif %} then n else 0 end) as hits
+    from value_counts
+    group by batch, season, column_name
+{% endmacro %}
+
+{# The mean of `column` minus `field` of the second source, for each batch and day that the table has rows in. #}
+{% macro _daily_differences(relation, second, column, field, time, match_on, batch='null') %}
+    select
+        {{ airlock._text(batch) }} as batch,
+        floor({{ airlock._as_number('own.' ~ airlock.column(time), 'time') }} / 86400) as day,
+        {{ airlock._steady_sum('_airlock_difference') }} as total,
+        count(_airlock_difference) as pairs
+    from (
+        select own.*, {{ airlock._as_number('own.%s - other.%s' % (airlock.column(column), airlock.column(field)), 'number') }}
+            as _airlock_difference
+        from (select * from {{ relation }}) as own
+        left join (select * from {{ second }}) as other
+            on {% for name in match_on -%}
+                own.{{ airlock.column(name) }} = other.{{ airlock.column(name) }}{{ ' and ' if not loop.last }}
+            {%- endfor %}
+    ) as own
+    where own.{{ airlock.column(time) }} is not null
+    group by 1, 2
+{% endmacro %}

@@ -1,0 +1,21 @@
+models:
+  - name: weather
+    description: One row for each hour of the judged days that were not held.
+    config:
+      meta:
+        airlock: {publish: weather, order_by: [observed_at]}
+    columns:
+      - {name: observed_at, description: "The hour, in local time."}
+      - {name: reading_no, description: The reading's number in the export.}
+      - {name: year, description: The year of observed_at.}
+      - {name: month, description: The month of observed_at.}
+      - {name: day, description: The day of the month of observed_at.}
+      - {name: hour, description: The hour of observed_at.}
+      - {name: pm25, description: "Fine dust, in micrograms a cubic metre, where measured."}
+      - {name: dewp, description: "The dew point, in degrees Celsius."}
+      - {name: temp, description: "The temperature, in degrees Celsius."}
+      - {name: pres, description: "The air pressure, in hectopascals."}
+      - {name: cbwd, description: The wind's direction; cv is calm and variable.}
+      - {name: iws, description: "The wind speed, summed while its direction stays the same."}
+      - {name: snow_hours, description: Hours of snow so far.}
+      - {name: rain_hours, description: Hours of rain so far.}

@@ -1,0 +1,2 @@
+select * from {{ ref('weather_hours') }}
+where year >= 2013

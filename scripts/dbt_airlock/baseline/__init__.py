@@ -1,0 +1,1 @@
+"""The seeds that Airlock writes for git: baselines and waivers."""

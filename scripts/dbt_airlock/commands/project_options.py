@@ -1,0 +1,28 @@
+"""dbt's own options, for the commands that work on a project."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import yaml
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.runner import Dbt
+
+
+def add_project_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("as for dbt")
+    group.add_argument("--project-dir", type=Path, default=Path(), metavar="DIR")
+    group.add_argument("--profiles-dir", type=Path, metavar="DIR")
+    group.add_argument("--target")
+    group.add_argument("--vars", default="{}", metavar="YAML")
+
+
+def dbt_of(given: Namespace) -> Dbt:
+    try:
+        variables = yaml.safe_load(given.vars)
+    except yaml.YAMLError:
+        variables = None
+    if not isinstance(variables, dict):
+        raise AirlockError("--vars takes a YAML mapping, such as '{name: value}'")
+    profiles_dir = given.profiles_dir and given.profiles_dir.absolute()
+    return Dbt(given.project_dir.absolute(), variables, given.target, profiles_dir)

@@ -1,0 +1,94 @@
+"""A copy of a project's warehouse, in which dbt can build without touching anything that counts."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import yaml
+
+from dbt_airlock import sql
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.runner import Dbt, Outcome, cause_of
+
+PLUGIN = "dbt_airlock.plugin"
+
+
+@dataclass(frozen=True)
+class Scratch:
+    dbt: Dbt
+    folder: Path
+    warehouse: Path
+    target: dict[str, Any]
+
+    def build(self, selectors: Sequence[str]) -> Outcome:
+        """Build exactly these nodes, with no unit tests and no publishing."""
+        return self.dbt.run("build", "--indirect-selection", "empty", "--select", *selectors)
+
+    def connect(self) -> sql.Connection:
+        connection = duckdb.connect(self.warehouse, config={"autoinstall_known_extensions": False})
+        for name, value in {"enable_progress_bar": "false", **(self.target.get("settings") or {})}.items():
+            connection.execute(f"set {sql.identifier(name)} = {sql.literal(str(value))}")
+        connection.execute(f"set file_search_path = {sql.literal(str(self.dbt.folder))}")
+        for other in self.target.get("attach") or []:
+            alias = f" as {sql.identifier(other['alias'])}" if other.get("alias") else ""
+            connection.execute(f"attach {sql.literal(str(self.dbt.folder / other['path']))}{alias} (read_only)")
+        return connection
+
+
+def rendered_target(dbt: Dbt) -> tuple[str, str, dict[str, Any]]:
+    """The profile's name, the target's name and its settings."""
+    from dbt.config.profile import Profile, read_profile
+    from dbt.config.renderer import ProfileRenderer
+    from dbt_common.context import set_invocation_context
+    from dbt_common.exceptions import DbtRuntimeError
+
+    set_invocation_context(os.environ)
+    renderer = ProfileRenderer(dbt.variables)
+    try:
+        name = os.environ.get("DBT_PROFILE") or renderer.render_value(dbt.settings.get("profile"))
+        profiles = read_profile(str(dbt.profiles_folder()))
+        if name not in profiles:
+            raise AirlockError(f"there is no profile {name!r} in {dbt.profiles_folder() / 'profiles.yml'}")
+        chosen = dbt.target or os.environ.get("DBT_TARGET")
+        return name, *Profile.render_profile(profiles[name], name, chosen, renderer)
+    except DbtRuntimeError as error:
+        raise AirlockError(cause_of(str(error))) from None
+
+
+@contextmanager
+def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None) -> Iterator[Scratch]:
+    """`warehouse_from` is the folder that the profile's path is relative to, if not the project's."""
+    profile, name, target = rendered_target(dbt)
+    path = str(target.get("path", ":memory:"))
+    if target.get("type") != "duckdb" or path.startswith(("md:", "motherduck:", "ducklake:")):
+        raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
+    with tempfile.TemporaryDirectory(prefix="airlock-") as temporary:
+        folder = Path(temporary)
+        original = (warehouse_from or dbt.folder) / path
+        warehouse = folder / ("in_memory.duckdb" if path == ":memory:" else original.name)
+        # Sources may live in the warehouse itself.
+        for suffix in ("", ".wal"):
+            if Path(f"{original}{suffix}").is_file():
+                shutil.copyfile(f"{original}{suffix}", f"{warehouse}{suffix}")
+        own = _redirected(target, warehouse, folder)
+        (folder / "profiles.yml").write_text(yaml.safe_dump({profile: {"target": name, "outputs": {name: own}}}))
+        options = ("--target-path", str(folder / "target"), "--log-path", str(folder / "logs"))
+        trial = dbt.with_variables(airlock_check_only=True)
+        yield Scratch(replace(trial, profiles_dir=folder, target=name, options=options), folder, warehouse, own)
+
+
+def _redirected(target: dict[str, Any], warehouse: Path, folder: Path) -> dict[str, Any]:
+    plugins = [
+        {**plugin, "config": {"output": str(folder)}} if plugin.get("module") == PLUGIN else plugin
+        for plugin in target.get("plugins") or []
+    ]
+    attached = [{**other, "read_only": True} for other in target.get("attach") or []]
+    own = {**target, "path": str(warehouse), "plugins": plugins, "attach": attached, "external_root": str(folder)}
+    own.pop("database", None)
+    return own
