@@ -32,18 +32,19 @@ needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason=f"the refere
 class Run:
     code: int
     out: str
+    err: str = ""
 
     def json(self):
         return json.loads(self.out)
 
 
 def airlock(*arguments):
-    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(out):
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
         try:
             code = cli.main([str(argument) for argument in arguments])
         except SystemExit as stop:
             code = stop.code
-    return Run(code, out.getvalue())
+    return Run(code, out.getvalue(), err.getvalue())
 
 
 def process(*command, cwd, **environment):
@@ -102,6 +103,13 @@ class Project:
         shutil.copytree(self.path, path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "logs"))
         return Project(path)
 
+    def snapshot(self):
+        """Every file that counts."""
+        paths = [path for path in self.path.rglob("*") if path.is_file()]
+        return {
+            path: path.read_bytes() for path in paths if path.relative_to(self.path).parts[0] not in ("target", "logs")
+        }
+
     def write(self, name, content):
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -150,7 +158,7 @@ class Project:
 
     def freeze(self, dataset, **variables):
         run = self.airlock("freeze", dataset, **variables)
-        assert run.code == 0, run.out
+        assert run.code == 0, run.err
         return run
 
     def dbt(self, *arguments, **variables):

@@ -58,7 +58,8 @@ def built(module_project):
         ),
         "strays": (
             current(
-                "case id when 3 then 100 when 4 then -50 when 5 then null else n end as n, case id when 7 then 'NULL' else side end as side"
+                "case id when 3 then 100 when 4 then -50 when 5 then null else n end as n, "
+                "case id when 7 then 'NULL' else side end as side"
             ),
             [
                 warn("within_baseline", "within", baseline=BASE),
@@ -68,8 +69,10 @@ def built(module_project):
         ),
         "scaled": (
             current(
-                "case _batch when 'b1' then 500 else level end as level, case _batch when 'b2' then 1 else 0 end as zero,"
-                "case _batch when 'b3' then 15 when 'b4' then 14 when 'b5' then 1 when 'b6' then null else 5 end as score"
+                "case _batch when 'b1' then 500 else level end as level, "
+                "case _batch when 'b2' then 1 else 0 end as zero,"
+                "case _batch when 'b3' then 15 when 'b4' then 14 when 'b5' then 1 "
+                "when 'b6' then null else 5 end as score"
             ),
             [
                 warn("mean_shift", "shifted", baseline=BASE, columns=["level", "zero"]),
@@ -103,7 +106,10 @@ def built(module_project):
     for name, (sql, rules) in cases.items():
         project.model(name, sql, rules)
 
-    hours = "select timestamp '2026-03-28' + to_hours(range) as t, 'd' || range // 24 as _batch from range(72) where range not in ({})"
+    hours = (
+        "select timestamp '2026-03-28' + to_hours(range) as t, 'd' || range // 24 as _batch "
+        "from range(72) where range not in ({})"
+    )
     hourly = {"column_name": "t", "every": "1 hour"}
     as_of = {"column_name": "t", "as_of": "2026-03-31 01:00"}
     project.model(
@@ -267,9 +273,9 @@ def test_freeze_refuses_data_that_fails_its_own_rules(project):
     project.model("rows", "select range % 9 as n from range(100)", rules, publish="d")
     project.baseline("base", "rows")
     run = project.airlock("freeze", "d")
-    assert (run.code, "n must be unique" in run.out) == (1, True)
+    assert (run.code, "n must be unique" in run.err) == (1, True)
     assert "The baseline base is empty" in project.build(expect=1).out
-    assert "There is no dataset 'e'" in project.airlock("freeze", "e").out
+    assert "There is no dataset 'e'" in project.airlock("freeze", "e").err
 
 
 def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
@@ -280,9 +286,9 @@ def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
     intake = [rule("matches_header", on_fail="hold_batch"), rule("parses", on_fail="hold_batch")]
     files = {"=1 'a'.csv": "id,n\n1,500\n", "b.csv": "id,n\n2,x\n", "c.csv": "", "d.csv": "id,n\n" + "3,3\n" * 9}
     project.feed("sales", {"id": "integer", "n": "integer"}, files, rules, intake)
-    assert "does not hold" in project.airlock("release", "sales", "b.csv", "--reason", "too soon").out
+    assert "does not hold" in project.airlock("release", "sales", "b.csv", "--reason", "too soon").err
     project.build()
-    assert "no row of c.csv could be read" in project.airlock("release", "sales", "c.csv", "--reason", "x").out
+    assert "no row of c.csv could be read" in project.airlock("release", "sales", "c.csv", "--reason", "x").err
     for batch in ("=1 'a'.csv", "b.csv"):
         assert project.airlock("release", "sales", batch, "--reason", '=cmd, "{{ it }}"').code == 0
     project.build()

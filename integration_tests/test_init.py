@@ -118,7 +118,7 @@ def test_init_never_overwrites(tmp_path):
     assert (project.path / ".gitignore").read_text().startswith("mine\n/inbox/\n")
     before = {path: path.read_bytes() for path in project.path.rglob("*") if path.is_file()}
     run = init(tmp_path, "c,d\n3,4\n")
-    assert (run.code, "never overwrites" in run.out) == (2, True)
+    assert (run.code, "never overwrites" in run.err) == (2, True)
     assert {path: path.read_bytes() for path in project.path.rglob("*") if path.is_file()} == before
 
 
@@ -138,7 +138,7 @@ def test_init_never_overwrites(tmp_path):
 )
 def test_a_mistake_gets_a_message_and_makes_nothing(tmp_path, content, options, words):
     run = init(tmp_path, content, *options)
-    assert (run.code, words in run.out) == (2, True), run.out
+    assert (run.code, words in run.err) == (2, True), run.err
     assert not (tmp_path / "my project").exists()
 
 

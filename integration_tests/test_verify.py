@@ -63,4 +63,4 @@ def rewrite(path, old, new):
 def test_damage_is_named(received, damage, code, words):
     damage(received)
     run = airlock("verify", received)
-    assert (run.code, words in run.out) == (code, True), run.out
+    assert (run.code, words in run.out + run.err) == (code, True), run.out

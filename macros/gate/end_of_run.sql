@@ -7,6 +7,10 @@
     {% for result in results %}
         {% do outcomes.update({result.node.unique_id: result}) %}
     {% endfor %}
+    {% if var('airlock_describe_only', false) %}
+        {% do print('airlock answers: ' ~ tojson([airlock._describe_build(outcomes)])) %}
+        {{ return('') }}
+    {% endif %}
     {% set everything = airlock._datasets() %}
     {% set datasets = [] %}
     {% for dataset in everything

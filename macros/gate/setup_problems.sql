@@ -4,7 +4,8 @@
     {% if not airlock._is_plain_name(dataset.name) %}
         {% do problems.append("a dataset's name takes letters, digits, _ and - only.") %}
     {% endif %}
-    {% set known = ['publish', 'order_by', 'key', 'counts', 'allow_empty', 'max_set_aside', 'max_held'] %}
+    {% set known = ['publish', 'order_by', 'key', 'counts', 'allow_empty', 'max_set_aside', 'max_held', 'faults', 'model',
+                    'source', 'licence', 'limitations', 'deliver_kept_out'] %}
     {% for node in dataset.nodes if node.resource_type != 'seed' %}
         {% for key in airlock._settings(node) if key not in known %}
             {% do problems.append('%s: meta.airlock has no setting %r (it has %s).' % (node.name, key, known | join(', '))) %}

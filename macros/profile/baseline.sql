@@ -22,7 +22,10 @@
     {% elif against.facts.get(('', 'season', ''), '[]') != '[%s]' % (declared.get('season') or '').split() | join(' ') %}
         {% do airlock._needs_freezing(baseline, 'was frozen by another season') %}
     {% endif %}
-    {% do against.update({'season': airlock._season_key(declared.get('season') if by_season else none)}) %}
+    {% if by_season %}
+        {# The marks let `airlock calibrate` try other seasons in the compiled rule. #}
+        {% do against.update({'season': '/* season { */ %s /* } season */' % airlock._season_key(declared.get('season'))}) %}
+    {% endif %}
 
     {% set wanted = names | map('lower') | list %}
     {% for name in names if against.facts.get((name | lower, 'role', '')) not in roles %}

@@ -33,7 +33,8 @@
 {% macro _definition(node, outcomes) %}
     {% if node.resource_type == 'seed' %}
         {% set request = airlock._load_request(node) %}
-        {{ return(toyaml([request.settings, request.columns, node.config.column_types])) }}
+        {% set settings = dict(request.settings | items | rejectattr(0, 'in', ['faults', 'model'])) %}
+        {{ return(toyaml([settings, request.columns, node.config.column_types])) }}
     {% endif %}
     {{ return(outcomes[node.unique_id].node.compiled_code if node.unique_id in outcomes else node.unique_id) }}
 {% endmacro %}

@@ -9,7 +9,18 @@ models:
     description: The days after the baseline. The var `weather_gate` says which rules hold a day; the others warn.
     config:
       meta:
-        airlock: {key: [reading_no]}
+        airlock:
+          key: [reading_no]
+          faults:
+            kpa: {kind: scale, column: pres, by: 0.1}
+            sentinel: {kind: sentinel, column: temp, value: -999, rows: 3}
+            stuck: {kind: stuck, column: dewp}
+            swap: {kind: swap, columns: [temp, dewp]}
+            renamed: {kind: rename, column: cbwd, from: cv, to: calm}
+            offset: {kind: offset, column: temp, by: 3, sweep: {from: 0, to: 20, step: 1}}
+          model:
+            target: pm25
+            features: [hour, month, dewp, temp, pres, cbwd, iws, snow_hours, rain_hours]
     data_tests:
       - airlock.in_range:
           name: range_loose

@@ -6,11 +6,21 @@ from collections.abc import Sequence
 import duckdb
 
 from dbt_airlock import __version__
-from dbt_airlock.commands import diff, freeze, init, release, upgrade, verify
+from dbt_airlock.commands import backtest, calibrate, diff, freeze, init, prove, release, upgrade, verify
 from dbt_airlock.commands.output import say
 from dbt_airlock.errors import AirlockError, FellShort
 
-COMMANDS = {"init": init, "upgrade": upgrade, "diff": diff, "verify": verify, "freeze": freeze, "release": release}
+COMMANDS = {
+    "init": init,
+    "upgrade": upgrade,
+    "diff": diff,
+    "verify": verify,
+    "freeze": freeze,
+    "release": release,
+    "prove": prove,
+    "backtest": backtest,
+    "calibrate": calibrate,
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -102,9 +102,10 @@
 
 {# The columns that a SQL expression mentions. #}
 {% macro _columns_in(expression, columns) %}
-    {% set words = modules.re.sub("'[^']*'", '', expression | string) %}
+    {% set code = modules.re.sub("'[^']*'|--[^\\n]*", '', expression | string) | lower %}
+    {% set words = dict.fromkeys(modules.re.findall('\\w+', code)) %}
     {% set names = [] %}
-    {% for name in airlock._data_columns(columns) if modules.re.search('(?i)(?<!\\w)' ~ modules.re.escape(name) ~ '(?!\\w)', words) %}
+    {% for name in airlock._data_columns(columns) if name | lower in words or (not name.isidentifier() and name | lower in code) %}
         {% do names.append(name) %}
     {% endfor %}
     {{ return(names) }}

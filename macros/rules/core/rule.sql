@@ -32,7 +32,13 @@
             {{ exceptions.raise_compiler_error(
                 'A rule sets its own `%s`, so that no failing row goes unrecorded. Use on_fail or mostly instead.' % key) }}
         {% endfor %}
+        {% if 'actions' not in airlock._settings(graph.nodes[model.unique_id]) %}
+            {{ exceptions.raise_compiler_error('A rule sets its own meta.airlock. Put other keys beside it, not under it.') }}
+        {% endif %}
         {% do airlock._check_subject(meta.actions) %}
+        {% set arguments = dict(context.get('_dbt_generic_test_kwargs', {}), model=none) %}
+        {% do arguments.pop('model') %}
+        {% do graph.nodes[model.unique_id].update({'_airlock_arguments': airlock._plain_arguments(arguments)}) %}
         {# dbt drops stored failures before it writes new ones. In a transaction, `reconciles` never sees the gap. #}
         {% if flags.WHICH == 'test' %}
             {% do airlock._execute(['select 1']) %}

@@ -86,8 +86,7 @@ def _start_missing_seeds(dbt: Dbt) -> None:
                 if not any(any(place.rglob(f"{name}.csv")) for place in dbt.seed_folders):
                     replace_text(path.with_name(f"{name}.csv"), as_csv([HEADER, ABOUT]))
                     # dbt's saved parse would go on dropping the rules that missed this seed.
-                    saved = dbt.folder / dbt.settings.get("target-path", "target") / "partial_parse.msgpack"
-                    saved.unlink(missing_ok=True)
+                    (dbt.target_folder / "partial_parse.msgpack").unlink(missing_ok=True)
 
 
 def _declared_baselines(path: Path) -> Iterator[str]:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -23,3 +24,16 @@ def say(text: str, is_error: bool = False) -> None:
 
 def show(arguments: Namespace, findings: dict[str, Any], text: str) -> None:
     say(json.dumps(findings, indent=2, default=str) if arguments.json else text)
+
+
+def progress(step: str) -> None:
+    say(f"{step} ...", is_error=True)
+
+
+def as_table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:
+    """Lines with the first column aligned to the left, and the others to the right."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return [
+        indent + "  ".join([str(first).ljust(widths[0]), *map(str.rjust, map(str, others), widths[1:])]).rstrip()
+        for first, *others in rows
+    ]

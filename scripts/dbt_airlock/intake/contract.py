@@ -112,6 +112,7 @@ SPELLING_KEYS = [setting.name for setting in fields(Spelling)]
 LAYOUT_KEYS = [setting.name for setting in fields(Layout)]
 COLUMN_KEYS = ["header", "aliases", "optional"]
 GATE_KEYS = ["key", "counts", "publish", "order_by", "allow_empty", "max_set_aside", "max_held"]
+GATE_KEYS += ["faults", "model", "source", "licence", "limitations", "deliver_kept_out"]
 LISTS = {"files", "aliases", "missing", "strip_prefix", "strip_suffix", "date_formats"}
 NOT_TEXT = {"trim": bool, "optional": bool, "header_line": int}
 

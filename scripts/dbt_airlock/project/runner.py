@@ -24,6 +24,12 @@ class Outcome:
     printed: str
     results: Sequence[Any]
 
+    def answers(self) -> list[Any]:
+        for line in self.printed.split("\n"):
+            if line.startswith(ANSWERS):
+                return list(json.loads(line.removeprefix(ANSWERS)))
+        raise AirlockError(cause_of(self.printed))
+
 
 @dataclass(frozen=True)
 class Dbt:
@@ -43,6 +49,10 @@ class Dbt:
             return dict(yaml.safe_load(path.read_bytes()))
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise AirlockError(f"{path} is not valid: {error}") from None
+
+    @property
+    def target_folder(self) -> Path:
+        return self.folder / str(self.settings.get("target-path", "target"))
 
     @property
     def seed_folders(self) -> list[Path]:
@@ -85,11 +95,7 @@ class Dbt:
 
     def ask_all(self, questions: Sequence[tuple[str, Sequence[Any]]]) -> list[Any]:
         """What these macros of the package return for these arguments."""
-        outcome = self.run("run-operation", "airlock._answer", "--args", json.dumps({"questions": questions}))
-        for line in outcome.printed.split("\n"):
-            if line.startswith(ANSWERS):
-                return list(json.loads(line.removeprefix(ANSWERS)))
-        raise AirlockError(cause_of(outcome.printed))
+        return self.run("run-operation", "airlock._answer", "--args", json.dumps({"questions": questions})).answers()
 
     def ask(self, macro: str, *arguments: Any) -> Any:
         return self.ask_all([(macro, arguments)])[0]

@@ -1,0 +1,65 @@
+"""Propose limits that keep the gate's false alarms within a budget. Exit 1 if no limits can."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+import yaml
+
+from dbt_airlock.commands.output import add_json_option, progress, show
+from dbt_airlock.commands.project_options import add_project_options, dbt_of
+from dbt_airlock.evidence.calibrate import calibrate
+from dbt_airlock.evidence.lab import open_lab
+from dbt_airlock.project.build import Build
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", metavar="DATASET")
+    parser.add_argument("--false-alarms", required=True, type=_share, metavar="2%", help="of good batches, at most")
+    add_json_option(parser)
+    add_project_options(parser)
+
+
+def _share(text: str) -> float:
+    if found := re.fullmatch(r"(\d*\.?\d+) ?(%?)", text):
+        share = float(found[1]) / (100 if found[2] else 1)
+        if 0 < share < 1:
+            return share
+    raise ArgumentTypeError(f"{text!r} is not a share such as 2% or 0.02")
+
+
+def run(given: Namespace) -> int:
+    with open_lab(dbt_of(given), given.dataset, progress) as lab:
+        results = calibrate(lab, given.false_alarms, progress)
+    results["yaml"] = _as_yaml(results, lab.build)
+    show(given, results, results["yaml"].rstrip())
+    return int(not results["within_budget"])
+
+
+def _as_yaml(results: dict[str, Any], build: Build) -> str:
+    first, last = results["period"]
+    reason = (
+        f"Calibrated for {100 * results['budget']:g}% false alarms: the gate fired on {results['false_alarms']} of "
+        f"{results['batches']} held-out batches ({results['rate']:.1%}), {first} to {last}."
+    )
+    lines = [f"# {reason}", *(f"# WARNING: {warning}" for warning in results["warnings"])]
+    if not results["within_budget"]:
+        lines.append("# WARNING: That is over the budget, even with limits as wide as all that the period held.")
+    declared = build.named(results["baseline"]).settings["baseline"]
+    if results["season"] != declared.get("season"):
+        baseline = {key: value for key, value in {**declared, "season": results["season"]}.items() if value}
+        lines += [
+            f"\n# In the meta.airlock of {results['baseline']}. Then run `airlock freeze`.",
+            _dump({"baseline": baseline}),
+        ]
+    for rule in build.rules.values():
+        if rule.name in results["limits"]:
+            arguments = {key: value for key, value in rule.written.items() if key != "model"}
+            body = {"name": rule.name, "description": reason, "arguments": arguments | results["limits"][rule.name]}
+            body |= {"config": {"where": rule.where}} if rule.where else {}
+            lines += [f"\n# In {rule.file}, in place of {rule.name}.", _dump([{f"airlock.{rule.type}": body}])]
+    return "\n".join(lines) + "\n"
+
+
+def _dump(value: Any) -> str:
+    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=120).rstrip()

@@ -1,0 +1,121 @@
+"""How often the rules fire on data taken as good, and on that data with each fault in every batch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+import duckdb
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
+from dbt_airlock.evidence.lab import Lab, Progress, Saved
+from dbt_airlock.evidence.replay import GATE, Fired, Replay, batches_of, judged_table, trusted_rows
+from dbt_airlock.project.build import Node
+from dbt_airlock.sql import literal
+
+CLEAN = "none"
+
+
+@dataclass(frozen=True)
+class Options:
+    table: str | None = None
+    first: str | None = None
+    last: str | None = None
+    sweep: Sequence[str] | None = None
+    """The faults to sweep; empty for all."""
+    with_model: bool = True
+
+
+def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
+    table = judged_table(lab, options.table)
+    replay = Replay(lab, table)
+    replay.check()
+    saved = _period(lab, table, options)
+    batches = batches_of(lab, saved)
+    if not batches:
+        raise AirlockError(
+            f"{table.name} has no batch to judge" + " in that period" * bool(options.first or options.last)
+        )
+    declared = declared_faults(table.settings)
+    faults = declared or stock_faults(lab, saved, list(table.settings.get("key") or []))
+    if unknown := set(options.sweep or ()) - {fault.name for fault in faults}:
+        raise AirlockError(
+            f"there is no fault {min(unknown)}. The faults: {', '.join(fault.name for fault in faults)}."
+        )
+
+    progress(f"No fault, on {len(batches)} batches of {table.name}")
+    runs, errors = {CLEAN: replay.run(f"select * from {saved.table}")}, {}
+    for fault in faults:
+        progress(f"Fault {fault.name}")
+        try:
+            runs[fault.name] = replay.run(fault.query(saved))
+        except duckdb.Error as error:
+            if declared:
+                raise AirlockError(f"fault {fault.name} could not be run: {str(error).splitlines()[0]}") from None
+            errors[fault.name] = str(error).splitlines()[0]
+    faults = [fault for fault in faults if fault.name in runs]
+    results = {
+        "table": table.name,
+        "batches": len(batches),
+        "period": [batches[0], batches[-1]],
+        "rows_judged": lab.value(f"select count(*) from {saved.table}"),
+        "gate": [rule.name for rule in replay.rules if rule.action != "warn"],
+        "unnoticed": [
+            fault.name
+            for fault in faults
+            if len(runs[fault.name][GATE].batches) <= len(runs[CLEAN][GATE].batches) < len(batches)
+        ],
+        "fired": {name: _counts(run) for name, run in runs.items()},
+        "beyond": {
+            name: {rule: len(run[rule].batches - runs[CLEAN][rule].batches) for rule in run}
+            for name, run in runs.items()
+        },
+        "rows": {name: {rule: fired.rows for rule, fired in run.items()} for name, run in runs.items()},
+        "not_run": errors,
+    }
+    if options.sweep is not None:
+        swept = [fault for fault in faults if fault.name in options.sweep or not options.sweep]
+        results["sweep"] = _sweep(replay, saved, swept, progress)
+    if options.with_model and table.settings.get("model"):
+        results["model"] = _model_costs(lab, table, saved, faults, progress)
+    return results
+
+
+def _counts(run: Mapping[str, Fired]) -> dict[str, int]:
+    return {rule: len(fired.batches) for rule, fired in run.items()}
+
+
+def _period(lab: Lab, table: Node, options: Options) -> Saved:
+    """A stated period may reach back to batches that only the baseline's table still has."""
+    if not (options.first or options.last):
+        return lab.saved(table)
+    if "_batch" not in lab.saved(table).types:
+        raise AirlockError(f"{table.name} has no _batch, so a period means nothing")
+    source = table
+    if trusted := trusted_rows(lab, table):
+        wider = lab.build.named(trusted[0].settings["baseline"]["of"])
+        if table in lab.build.downstream_of(wider) and lab.saved(wider).types == lab.saved(table).types:
+            source = wider
+    batch = "cast(_batch as varchar)"
+    bounds = [f"{batch} >= {literal(options.first or '')}"]
+    # By prefix, so that --to 2014 takes in 2014-12-31.
+    bounds += [f"left({batch}, {len(options.last)}) <= {literal(options.last)}"] if options.last else []
+    return lab.save(f"select * from {source.relation} where {' and '.join(bounds)}")
+
+
+def _sweep(replay: Replay, saved: Saved, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
+    sweeps: dict[str, list[dict[str, Any]]] = {}
+    for fault in faults:
+        for size, sized in fault.sizes():
+            progress(f"Sweep of {fault.name}: {size:g}")
+            sweeps.setdefault(fault.name, []).append({"size": size, "fired": _counts(replay.run(sized.query(saved)))})
+    return sweeps
+
+
+def _model_costs(lab: Lab, table: Node, saved: Saved, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
+    if not find_spec("sklearn"):
+        return {"skipped": "what each fault costs the declared model needs the extra `ml` (scikit-learn)"}
+    from dbt_airlock.evidence.model_cost import model_costs
+
+    return model_costs(lab, table, saved, faults, progress)

@@ -1,0 +1,158 @@
+"""Faults, as declared under a table's `meta.airlock.faults`: each is put into every batch."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
+from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.sql import identifier, literal
+
+NEEDS = {
+    "scale": {"column", "by"},
+    "offset": {"column", "by"},
+    "sentinel": {"column", "value"},
+    "stuck": {"column"},
+    "swap": {"columns"},
+    "rename": {"column", "from", "to"},
+    "blank": {"column"},
+    "drop": set(),
+    "repeat": set(),
+    "sql": {"set"},
+}
+OPTIONAL = {"kind", "where", "rows", "share", "sweep", "must_break"}
+USUAL_SHARE = {"sentinel": 0.1, "blank": 0.1, "drop": 0.5, "repeat": 0.1}
+SWEPT_SHARES = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.9]
+MAX_SWEEP_STEPS = 200
+MAX_STOCK_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    terms: Mapping[str, Any]
+
+    @property
+    def kind(self) -> str:
+        return str(self.terms["kind"])
+
+    @property
+    def must_break(self) -> list[str]:
+        names = self.terms.get("must_break") or []
+        return [names] if isinstance(names, str) else list(names)
+
+    def query(self, saved: Saved) -> str:
+        """The table with this fault in it."""
+        try:
+            return self._query(saved)
+        except AirlockError as error:
+            raise AirlockError(f"fault {self.name}: {error}") from None
+
+    def sizes(self) -> list[tuple[float, "Fault"]]:
+        """The fault at each step of its sweep; none if it has no size."""
+        size = "by" if "by" in self.terms else "rows" if "rows" in self.terms else "share"
+        match self.terms.get("sweep"):
+            case None:
+                steps = self._usual_sizes()
+            case list() as listed if all(isinstance(step, int | float) for step in listed):
+                steps = listed
+            case {"from": int() | float() as low, "to": int() | float() as high, "step": int() | float() as step} if (
+                step > 0 and 0 <= (high - low) / step <= MAX_SWEEP_STEPS
+            ):
+                steps = [round(low + step * number, 10) for number in range(math.floor((high - low) / step + 1e-9) + 1)]
+            case _:
+                raise AirlockError(f"fault {self.name}: sweep is a list of sizes, or {{from, to, step}}")
+        return [(step, replace(self, terms={**self.terms, size: step})) for step in steps]
+
+    def _usual_sizes(self) -> list[float]:
+        if self.kind == "offset":
+            return [self.terms["by"] * times for times in (0.125, 0.25, 0.5, 1, 2, 4, 8)]
+        if self.kind == "scale":
+            return [round(abs(self.terms["by"]) ** power, 4) for power in (0.01, 0.03, 0.1, 0.3, 1)]
+        return [1, 2, 3, 5, 10] if "rows" in self.terms else SWEPT_SHARES if self.kind in USUAL_SHARE else []
+
+    def _query(self, saved: Saved) -> str:
+        terms, hit = self.terms, self._hit()
+        if self.kind in ("drop", "repeat"):
+            chosen = f"{ROW} in (select {ROW} from {saved.table} qualify {hit} and count(*) over () > 0)"
+            return saved.without(chosen) if self.kind == "drop" else saved.repeating(chosen)
+        if self.kind == "sql":
+            return saved.changed(
+                {name: str("null" if value is None else value) for name, value in terms["set"].items()}, hit
+            )
+        if self.kind == "swap":
+            first, second = (saved.named(name) for name in terms["columns"])
+            return saved.changed({first: identifier(second), second: identifier(first)}, hit)
+        name = saved.named(terms["column"])
+        value = identifier(name)
+        if self.kind == "rename":
+            hit += f" and cast({value} as varchar) = {literal(str(terms['from']))}"
+        new_values = {
+            "scale": f"{value} * {terms.get('by')}",
+            "offset": f"{value} + {terms.get('by')}",
+            "sentinel": literal(str(terms.get("value"))),
+            "stuck": f"first_value({value}) over (partition by {BATCH} order by {ROW})",
+            "rename": literal(str(terms.get("to"))),
+            "blank": "null",
+        }
+        return saved.changed({name: new_values[self.kind]}, hit)
+
+    def _hit(self) -> str:
+        """Which rows get the fault. A number or share of each batch is drawn by hash, so always alike."""
+        where = f"({self.terms.get('where', 'true')}\n)"
+        share = self.terms.get("share", USUAL_SHARE.get(self.kind, 1) if "where" not in self.terms else 1)
+        if "rows" not in self.terms and share == 1:
+            return where
+        among = f"partition by {BATCH}, {where}"
+        count = self.terms.get("rows", f"ceil({share} * count(*) over ({among}))")
+        return f"{where} and row_number() over ({among} order by md5(cast({ROW} as varchar))) <= {count}"
+
+
+def declared_faults(settings: Mapping[str, Any]) -> list[Fault]:
+    declared = settings.get("faults") or {}
+    if not isinstance(declared, dict):
+        raise AirlockError("meta.airlock.faults maps each fault's name to its settings")
+    return [_checked(str(name), terms) for name, terms in declared.items()]
+
+
+def _checked(name: str, terms: Any) -> Fault:
+    if name == "none":
+        raise AirlockError("`none` stands for the data with no fault. Give the fault another name.")
+    if not isinstance(terms, dict) or terms.get("kind") not in NEEDS:
+        raise AirlockError(f"fault {name} needs a kind: one of {', '.join(NEEDS)}")
+    needs = NEEDS[terms["kind"]]
+    if needs - terms.keys() or terms.keys() - needs - OPTIONAL:
+        raise AirlockError(f"fault {name} takes {', '.join(sorted(needs))} and may take {', '.join(sorted(OPTIONAL))}")
+    shapes: dict[str, Any] = {"by": int | float, "share": int | float, "rows": int, "set": dict, "columns": list}
+    for key in terms.keys() & shapes.keys():
+        if not isinstance(terms[key], shapes[key]) or (key == "columns" and len(terms[key]) != 2):
+            raise AirlockError(f"fault {name}: {key} cannot be {terms[key]!r}")
+    return Fault(name, terms)
+
+
+def stock_faults(lab: Lab, saved: Saved, keys: list[str]) -> list[Fault]:
+    """A set chosen by column type, for a table that declares none."""
+    faults: dict[str, dict[str, Any]] = {"drop_rows": {"kind": "drop"}, "repeat_rows": {"kind": "repeat"}}
+    columns = [name for name in saved.columns if name not in keys]
+    numbers = [name for name in columns if saved.kind(name) in NUMERIC][:MAX_STOCK_COLUMNS]
+    for name in numbers:
+        spread = lab.value(f"select stddev_pop({identifier(name)}) from {saved.table}") or 1
+        faults[f"scale_{name}"] = {"kind": "scale", "column": name, "by": 0.01}
+        faults[f"offset_{name}"] = {
+            "kind": "offset",
+            "column": name,
+            "by": max(float(f"{spread:.1g}"), float(saved.kind(name) == "integer")),
+        }
+        faults[f"sentinel_{name}"] = {"kind": "sentinel", "column": name, "value": -999}
+        faults[f"stuck_{name}"] = {"kind": "stuck", "column": name}
+    if len(numbers) > 1:
+        faults[f"swap_{numbers[0]}_{numbers[1]}"] = {"kind": "swap", "columns": numbers[:2]}
+    for name in columns[: 2 * MAX_STOCK_COLUMNS]:
+        faults[f"blank_{name}"] = {"kind": "blank", "column": name}
+        counted = f"select {identifier(name)} as v, count(*) as n from {saved.table} where v is not null group by 1"
+        common = lab.value(f"select first(v order by n desc, v) from ({counted}) having count(*) <= sum(n) / 5")
+        if saved.kind(name) == "text" and common is not None:
+            faults[f"rename_{name}"] = {"kind": "rename", "column": name, "from": common, "to": f"{common}_new"}
+    return [Fault(name, terms) for name, terms in faults.items()]

@@ -1,0 +1,1 @@
+"""Mutation testing for rules: damage the data, and see that each rule returns the damage."""

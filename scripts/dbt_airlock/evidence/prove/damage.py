@@ -1,0 +1,83 @@
+"""What a trial is, and the table and rows that it damages."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
+from dbt_airlock.project.build import Node, Rule
+from dbt_airlock.sql import identifier, literal
+
+
+@dataclass(frozen=True)
+class Damage:
+    description: str
+    tables: Mapping[str, str]
+    """The query to put in each node's place."""
+    rows: Sequence[int] = field(default=())
+    """If given, the rule must return these very rows; otherwise, something that it did not return before."""
+
+
+Demand = Iterable[Damage]
+"""Damages from the smallest up. The rule must catch one of each of its demands."""
+
+
+@dataclass(frozen=True)
+class Target:
+    lab: Lab
+    rule: Rule
+
+    @property
+    def node(self) -> Node:
+        return self.lab.build.nodes[self.rule.subject]
+
+    @property
+    def saved(self) -> Saved:
+        return self.lab.saved(self.node)
+
+    @property
+    def in_scope(self) -> str:
+        return f"({self.rule.where or 'true'}\n)"
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.saved.named(name) for name in self.rule.listed("column_name", "columns")]
+
+    @cached_property
+    def victims(self) -> list[int]:
+        """The fewest rows that pass now and would break a row rule: one, or just more than `mostly` allows."""
+        with self.lab.experiment():
+            self.lab.put(self.node, f"select * from {self.saved.table}", numbered=True)
+            failing = f"select {ROW} from ({self.rule.sql}\n) where {ROW} is not null"
+            needed = f"floor((1 - {self.rule.arguments.get('mostly', 1)}) * count(*)) + 1"
+            gaps = " + ".join(["0::int", *(f"({identifier(name)} is null)::int" for name in self.columns)])
+            passing = f"list({ROW} order by {gaps}, {ROW}) filter ({ROW} not in ({failing}))"
+            rows = self.lab.value(f"""
+                select {passing}[:cast({needed} as bigint)] as chosen
+                from {self.saved.table} where {self.in_scope}
+                group by {BATCH} having len(chosen) = {needed} order by count(*), {BATCH} limit 1""")
+        return list(rows or [])
+
+    @cached_property
+    def measured(self) -> list[tuple[str | None, str | None]]:
+        """For each column that a measured rule judges, a batch in which it passes; else one in which it fails."""
+        return self.lab.rows(f"""
+            select column_name, first(_batch order by outcome desc, _batch desc)
+            from ({self.lab.measurements(self.rule)})
+            where outcome <> 'not_judged' group by 1 order by 1""")
+
+    def in_batch(self, batch: str | None) -> str:
+        return self.in_scope + ("" if batch is None else f" and {BATCH} = {literal(batch)}")
+
+    def set_cells(self, name: str, value: str, shown: str | None = None) -> Damage:
+        """`value` in the victims' cells of one column."""
+        query = self.saved.changed({name: value}, among(self.victims))
+        count = f"{len(self.victims)} rows" if len(self.victims) > 1 else "one row"
+        return Damage(f"{name} = {shown or value} in {count}", {self.node.id: query}, self.victims)
+
+    def damage(self, description: str, query: str) -> Damage:
+        return Damage(description, {self.node.id: query})
+
+
+def among(rows: Sequence[int]) -> str:
+    return f"{ROW} in (select unnest({list(rows)}))"

@@ -1,0 +1,155 @@
+"""Damage for the rules on whole tables and batches: derived from their limits, or grown until it is caught."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from dbt_airlock.evidence.lab import ROW
+from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
+from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
+from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.sql import identifier, literal
+
+SPREADS = (0.1, 0.3, 1, 3, 10, 100)
+SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1)
+MOST_ADDED_ROWS = 20_000_000
+
+
+def _where(batch: str | None) -> str:
+    return f" in batch {batch}" if batch else ""
+
+
+def _beyond_first(target: Target, where: str, count: int | str) -> str:
+    """The rows that meet `where`, after the first `count` of them."""
+    return f"{ROW} in (select {ROW} from {target.saved.table} where {where} order by {ROW} offset {count})"
+
+
+def row_count(target: Target) -> list[Demand]:
+    low, high = (target.rule.arguments.get(key) for key in ("min", "max"))
+    demands: list[Demand] = []
+    for _, batch in target.measured:
+        here, table = target.in_batch(batch), target.saved.table
+        if low:
+            query = target.saved.without(_beyond_first(target, here, math.ceil(low) - 1))
+            demands.append([target.damage(f"only {math.ceil(low) - 1} rows{_where(batch)}", query)])
+        if high is not None:
+            extra = math.floor(high) + 1 - target.lab.value(f"select count(*) from {table} where {here}")
+            copies = f"select one.* from (select * from {table} where {here} limit 1) as one, range({max(extra, 1)})"
+            damage = target.damage(f"{math.floor(high) + 1} rows{_where(batch)}", f"from {table} union all {copies}")
+            demands.append([damage] if extra <= MOST_ADDED_ROWS else [])
+    return demands
+
+
+def rate_between(target: Target) -> list[Demand]:
+    condition = f"({target.rule.arguments['condition']}\n)"
+    demands: list[Demand] = []
+    for _, batch in target.measured:
+        hits, misses = (f"{target.in_batch(batch)} and {negation}{condition}" for negation in ("", "not "))
+        for key, thinned, other in (("min", hits, misses), ("max", misses, hits)):
+            limit = target.rule.arguments.get(key)
+            share = 0 if limit is None else limit if key == "min" else 1 - limit
+            if share > 0:
+                others = target.lab.value(f"select count(*) from {target.saved.table} where {other}")
+                left = max(math.ceil(share * others / max(1 - share, 1e-9) - 1e-9) - 1, 0)
+                query = target.saved.without(_beyond_first(target, thinned, left))
+                damage = target.damage(f"rows dropped until the rate is just past its {key}{_where(batch)}", query)
+                demands.append(itertools.chain([damage] if others else [], general_damages(target)))
+    return demands
+
+
+def not_stuck(target: Target) -> list[Demand]:
+    def stuck(name: str, batch: str | None) -> Damage:
+        is_one_enough = target.rule.arguments.get("min_distinct", 2) == 1
+        value = "null" if is_one_enough else f"(select min({identifier(name)}) from {target.saved.table})"
+        return target.damage(
+            f"{name} stuck{_where(batch)}", target.saved.changed({name: value}, target.in_batch(batch))
+        )
+
+    return [[stuck(str(name), batch)] for name, batch in target.measured]
+
+
+def _limit_and_unit(target: Target, name: str) -> str:
+    """An interval just longer than the rule's limit."""
+    limit = target.lab.value(f"select max(max_allowed) from ({target.lab.measurements(target.rule)})")
+    return (
+        f"interval {int(limit // 86400) + 1} day"
+        if target.saved.kind(name) == "date"
+        else f"interval {int(limit) + 1} second"
+    )
+
+
+def no_gaps(target: Target) -> list[Demand]:
+    def gap(name: str, batch: str | None) -> Damage:
+        cell, step = identifier(name), _limit_and_unit(target, name)
+        later = f"{cell} >= (select max({cell}) from {target.saved.table} where {target.in_batch(batch)})"
+        return target.damage(f"a gap of {step}{_where(batch)}", target.saved.changed({name: f"{cell} + {step}"}, later))
+
+    return [[gap(str(name), batch)] for name, batch in target.measured]
+
+
+def fresh(target: Target) -> list[Demand]:
+    def stale(name: str) -> Damage:
+        newest = (
+            f"cast({literal(str(target.rule.arguments['as_of']))} as timestamptz) - {_limit_and_unit(target, name)}"
+        )
+        query = target.saved.changed({name: newest}, f"{identifier(name)} > {newest}")
+        return target.damage(f"the newest {name} just too old", query)
+
+    return [[stale(str(name))] for name, _ in target.measured]
+
+
+def _offsets(target: Target, name: str, batch: str | None) -> Iterator[Damage]:
+    cell, kind = identifier(name), target.saved.kind(name)
+    if kind not in NUMERIC + TEMPORAL:
+        value = f"not {cell}" if kind == "boolean" else literal(STRANGE_TEXT)
+        yield from _shares(target, name, batch, value)
+        yield from _shares(target, name, batch, "true") if kind == "boolean" else ()
+        return
+    axis = f"epoch({cell})" if kind in TEMPORAL else cell
+    spread = target.lab.value(f"select stddev_pop({axis}) from {target.saved.table}") or (
+        86400 if kind in TEMPORAL else 1
+    )
+    for times, sign in itertools.product(SPREADS, "+-"):
+        step = f"{times * spread:.2g}"
+        moved = f"{cell} {sign} to_seconds({step})" if kind in TEMPORAL else f"{cell} {sign} {step}"
+        query = target.saved.changed({name: moved}, target.in_batch(batch))
+        yield target.damage(f"{name} {sign} {float(step):g}{' seconds' * (kind in TEMPORAL)}{_where(batch)}", query)
+
+
+def _shares(target: Target, name: str, batch: str | None, value: str) -> Iterator[Damage]:
+    for share in SHARES:
+        where = f"{target.in_batch(batch)} and hash({ROW}) % 100 < {100 * share}"
+        yield target.damage(
+            f"{name} = {value} in about {share:.0%} of rows{_where(batch)}", target.saved.changed({name: value}, where)
+        )
+
+
+def shifted(target: Target) -> list[Demand]:
+    return [_offsets(target, str(name), batch) for name, batch in target.measured]
+
+
+def agrees_with(target: Target) -> list[Demand]:
+    return [_offsets(target, str(name), None) for name, _ in target.measured]
+
+
+def median_ratio(target: Target) -> list[Demand]:
+    def scaled(name: str, batch: str | None) -> Iterator[Damage]:
+        factor = target.rule.arguments.get("factor", 3)
+        for change in (f"* {factor}", f"/ {factor}", f"* {2 * factor}", f"/ {2 * factor}", "* 0", "+ 1"):
+            query = target.saved.changed({name: f"{identifier(name)} {change}"}, target.in_batch(batch))
+            yield target.damage(f"{name} {change}{_where(batch)}", query)
+
+    return [scaled(str(name), batch) for name, batch in target.measured]
+
+
+def special_values(target: Target) -> list[Demand]:
+    values = [item["value"] for item in target.rule.arguments["values"]]
+    return [
+        itertools.chain.from_iterable(
+            [
+                _shares(target, str(name), batch, "null" if value in (None, "missing") else literal(str(value)))
+                for name, batch in target.measured
+            ]
+        )
+        for value in values
+    ]

@@ -1,0 +1,138 @@
+"""The smallest damage that should break each row and split rule, from its arguments."""
+
+import datetime
+import math
+from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import Any
+
+from dbt_airlock.evidence.lab import ROW, Saved
+from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
+from dbt_airlock.evidence.prove.general import STRANGE_TEXT
+from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.intake.contract import DECIMAL
+from dbt_airlock.sql import identifier, literal
+
+ROWS_TO_LOSE = 5
+
+
+def required(target: Target) -> list[Demand]:
+    return [[target.set_cells(name, "null", "missing")] for name in target.columns]
+
+
+def unique_key(target: Target) -> list[Demand]:
+    query = target.saved.repeating(among(target.victims))
+    return [[Damage("a key repeated", {target.node.id: query}, target.victims)]]
+
+
+def in_range(target: Target) -> list[Demand]:
+    arguments = target.rule.arguments
+    own = arguments["columns"] if isinstance(arguments.get("columns"), dict) else {}
+    own = {name.lower(): bounds for name, bounds in own.items()}
+    return [
+        [target.set_cells(name, just_past(target, name, bound, direction))]
+        for name in target.columns
+        for key, direction in (("min", -1), ("max", 1))
+        if (bound := own.get(name.lower(), {}).get(key, arguments.get(key))) is not None
+    ]
+
+
+def just_past(target: Target, name: str, bound: Any, direction: int) -> str:
+    """The nearest value beyond `bound` that the column's type can hold."""
+    kind = target.saved.kind(name)
+    if kind == "double":
+        step = 2**29 if target.saved.types[name] == "FLOAT" else 1
+        return literal(repr(float(bound) + direction * max(step * math.ulp(float(bound)), 1e-30)))
+    if kind in NUMERIC:
+        decimal = DECIMAL.fullmatch(target.saved.types[name].lower())
+        unit = Decimal(1).scaleb(-int(decimal[2]) if decimal else 0)
+        units = (Decimal(str(bound)) / unit).to_integral_value(ROUND_FLOOR if direction > 0 else ROUND_CEILING)
+        return f"{(units + direction) * unit:f}"
+    if kind in TEMPORAL:
+        moment = datetime.datetime.fromisoformat(str(bound))
+        moment = moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        moment += direction * (datetime.timedelta(days=1) if kind == "date" else datetime.timedelta(seconds=1))
+        return literal(str(moment.date() if kind == "date" else moment))
+    return literal(f"{bound} " if direction > 0 else str(bound)[:-1])
+
+
+def _unknown_values(target: Target, name: str) -> Iterator[Damage]:
+    kind, cell = target.saved.kind(name), identifier(name)
+    if kind == "boolean":
+        values = ["true", "false"]
+    elif kind in NUMERIC or kind in TEMPORAL:
+        steps = ["1", "1000003"] if kind in NUMERIC else ["interval 1 day", "interval 100 years"]
+        ends = [
+            f"(select {end}({cell}) from {target.saved.table}) {sign}" for end, sign in (("max", "+"), ("min", "-"))
+        ]
+        values = [literal(str(target.lab.value(f"select {end} {step}"))) for step in steps for end in ends]
+    else:
+        values = [literal(STRANGE_TEXT), "''", "'a'", "'0'", literal("A" * 300)]
+    return (target.set_cells(name, value) for value in values)
+
+
+def unknown_value(target: Target) -> list[Demand]:
+    return [_unknown_values(target, name) for name in target.columns]
+
+
+def _frozen(target: Target, statistic: str) -> dict[str, str]:
+    baseline = target.lab.build.named(target.rule.arguments["baseline"]).relation
+    query = f"select column_name, value from {baseline} where season is null and statistic = '{statistic}'"
+    return dict(target.lab.rows(query))
+
+
+def known_categories(target: Target) -> list[Demand]:
+    frozen = [name for name, role in _frozen(target, "role").items() if role == "category"]
+    names = target.columns or [
+        name for name in frozen if name in target.saved.types and target.saved.kind(name) == "text"
+    ]
+    return [_unknown_values(target, name) for name in names]
+
+
+def within_baseline(target: Target) -> list[Demand]:
+    lows, highs, margin = _frozen(target, "minimum"), _frozen(target, "maximum"), target.rule.arguments.get("margin", 0)
+    demands: list[Demand] = []
+    for name in (str(name) for name, _ in target.measured):
+        if target.saved.kind(name) in TEMPORAL:
+            low, high = (datetime.datetime.fromisoformat(ends[name]) for ends in (lows, highs))
+            bounds: list[Any] = [low - margin * (high - low), high + margin * (high - low)]
+        else:
+            slack = margin * (float(highs[name]) - float(lows[name])) * (1 + 1e-9)
+            bounds = [float(lows[name]) - slack, float(highs[name]) + slack]
+        demands += [
+            [target.set_cells(name, just_past(target, name, bound, direction))]
+            for bound, direction in zip(bounds, (-1, 1), strict=True)
+        ]
+    return demands
+
+
+def reconciles(target: Target) -> list[Demand]:
+    rows = target.lab.rows(
+        f"select {ROW} from {target.saved.table} where {target.in_scope} order by hash({ROW}) limit {ROWS_TO_LOSE}"
+    )
+    return [[target.damage("a row lost", target.saved.without(f"{ROW} = {row}")) for (row,) in rows]]
+
+
+def splits_cover(target: Target) -> list[Demand]:
+    splits = [target.lab.build.named(name) for name in target.rule.listed("splits")]
+    return [
+        [
+            Damage(f"a row {how} in {split.name}", {split.id: change(target.lab.saved(split), f"{ROW} = 1")})
+            for split in splits
+        ]
+        for how, change in (("lost", Saved.without), ("repeated", Saved.repeating))
+    ]
+
+
+def row_in_two_splits(target: Target) -> list[Demand]:
+    first, *later = (target.lab.build.named(name) for name in target.rule.listed("splits"))
+    row = f"select * from {target.lab.saved(first).table} where {ROW} = 1"
+    return [
+        [
+            Damage(
+                f"a row of {first.name} in {split.name} too",
+                {split.id: f"from {target.lab.saved(split).table} union all by name {row}"},
+            )
+        ]
+        for split in later
+    ]
