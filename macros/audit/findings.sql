@@ -46,7 +46,7 @@
 {% endmacro %}
 
 {% macro _finding(test, entry, group) %}
-    {% if airlock._settings(test).get('is_measured') or entry.type in ('has_columns', 'never_columns', 'same_schema') %}
+    {% if entry.is_measured or entry.type in ('has_columns', 'never_columns', 'same_schema') %}
         {% set batches = ' in ' ~ airlock._plural(group.failures, 'batch') ~ ', first' if group.failures > 1 else '' %}
         {% set message = '%s%s: %s' % (entry.table, batches ~ ' ' ~ group.batch if group.batch else '', group.reason) %}
     {% else %}

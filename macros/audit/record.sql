@@ -1,14 +1,20 @@
 {# Append this run's results, failures and measurements for a dataset. Returns an entry for each rule. #}
 {% macro _record(dataset, outcomes) %}
     {% set entries, rows, examined = [], [], {} %}
+    {% set compiled = {} %}
     {% set is_trial = airlock._trial_reason() is not none %}
     {% for test in dataset.rules %}
         {% set entry = airlock._record_rule(dataset, test, outcomes.get(test.unique_id), examined) %}
+        {% set code = test.unique_id in outcomes and outcomes[test.unique_id].node.compiled_code | default('', true) %}
         {% do entries.append(entry) %}
+        {% do compiled.update({local_md5(code): code} if code else {}) %}
         {% do rows.append([entry.name, entry.id, entry.type, entry.table, entry.action, entry.status, entry.failures,
-                           entry.rows_examined, entry.message, is_trial]) %}
+                           entry.rows_examined, entry.message, is_trial, local_md5(code) if code else none]) %}
     {% endfor %}
     {% do airlock._append('results', dataset, rows) %}
+    {% set known = dict.fromkeys(airlock._fetch('select sql_hash from ' ~ airlock.audit_table('rule_sql')) | map('first')) %}
+    {% do airlock._append('rule_sql', dataset, compiled | items | rejectattr(0, 'in', known) | list) %}
+    {% do airlock._record_batches(dataset, outcomes, entries) %}
     {{ return(entries) }}
 {% endmacro %}
 
@@ -19,7 +25,9 @@
     {% set entry = {
         'name': test.name, 'id': test.unique_id, 'type': (test.get('test_metadata') or {}).get('name', 'singular'),
         'table': subject.name, 'action': airlock._on_fail(test), 'status': status,
-        'claim': settings.get('claim') or settings.get('reason') or test.description or test.name,
+        'claim': test.get('_airlock_claim') or settings.get('claim') or settings.get('reason') or test.description or test.name,
+        'where': test.config.where if test.get('test_metadata') else none, 'mostly': settings.get('mostly', 1),
+        'description': test.description, 'is_measured': settings.get('is_measured', false), 'measured_count': 0,
         'failures': 0, 'failed_batches': [], 'rows_examined': none, 'message': none,
         'blocks': status == 'fail', 'findings': [], 'measurements': []} %}
     {% if not test.config.enabled %}
@@ -66,6 +74,24 @@
         {% endset %}
         {% do airlock._execute([insert]) %}
     {% endif %}
+{% endmacro %}
+
+{# The batches of each table that files were loaded into, or that a rule may hold batches of. #}
+{% macro _record_batches(dataset, outcomes, entries) %}
+    {% set holding = entries | selectattr('action', 'eq', 'hold_batch')
+        | selectattr('status', 'in', ['pass', 'warn', 'fail', 'not_judged']) | map(attribute='table') | list %}
+    {% for node in dataset.nodes if airlock._was_loaded(node, outcomes) or node.name in holding %}
+        {% set insert %}
+            insert into {{ airlock.audit_table('batches') }}
+            select {{ airlock._stamp(dataset) }}, {{ airlock.literal(node.name) }}, batch, count(*), batch in (
+                select batch from {{ airlock.audit_table('quarantine') }}
+                where {{ airlock._of_this_run(dataset) }} and action = 'hold_batch' and batch is not null
+            )
+            from (select {{ airlock._batch_name('_batch') }} as batch from {{ node.relation_name }}) as batches
+            group by batch
+        {% endset %}
+        {% do airlock._execute([insert]) %}
+    {% endfor %}
 {% endmacro %}
 
 {% macro _record_run(dataset, report) %}

@@ -15,11 +15,18 @@
         {% do by_id.update({entry.id: entry}) %}
     {% endfor %}
     {% for row in airlock._records(airlock._reported_measurements(dataset)) %}
-        {% do by_id[row.pop('rule_id')].measurements.append(row) %}
+        {% set entry = by_id[row.pop('rule_id')] %}
+        {% do entry.update({'measured_count': row.pop('measured_count')}) %}
+        {% do entry.measurements.append(row) %}
     {% endfor %}
     {% do report.update(airlock._batch_report(dataset, by_id, previous)) %}
     {% do report.update(airlock._waiver_report(dataset, by_id)) %}
     {% do airlock._describe_failures(dataset, by_id) %}
+    {% set coverage = airlock._coverage(dataset, outcomes) %}
+    {% for entry in dataset.judged %}
+        {% do entry.update({'columns': coverage.columns.get(entry.id, [])}) %}
+    {% endfor %}
+    {% do report.update({'unguarded_columns': coverage.unguarded}) %}
     {% do report.update({'steps': airlock._steps(dataset, outcomes, by_id, report.problems),
                          'files': airlock._file_report(dataset, outcomes, by_id)}) %}
     {{ return(report) }}
@@ -27,9 +34,10 @@
 
 {# The first of each rule's measurements of each outcome. The audit table has them all. #}
 {% macro _reported_measurements(dataset, passes=100, others=2000) %}
-    select rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note
+    select rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note, measured_count
     from (
-        select *, row_number() over (partition by rule_id, outcome order by batch, column_name, label, measure) as nth
+        select *, row_number() over (partition by rule_id, outcome order by batch, column_name, label, measure) as nth,
+            count(*) over (partition by rule_id) as measured_count
         from {{ airlock.audit_table('measurements') }}
         where {{ airlock._of_this_run(dataset) }}
     ) as numbered

@@ -9,13 +9,14 @@
     {{ return({
         'runs': ['format_version integer', 'command', 'status', 'outcome', 'version', 'fingerprint', 'report'],
         'results': ['rule', 'rule_id', 'rule_type', 'table_name', 'action', 'status', 'failures integer',
-                    'rows_examined integer', 'message', 'is_trial boolean'],
+                    'rows_examined integer', 'message', 'is_trial boolean', 'sql_hash'],
+        'rule_sql': ['sql_hash', 'compiled_sql'],
         'quarantine': ['rule', 'rule_id', 'action', 'table_name', 'batch', 'file', 'line integer', 'row_key',
                        'column_name', 'value', 'reason', 'is_cause boolean', 'row_json'],
         'measurements': ['rule', 'rule_id', 'batch', 'column_name', 'label', 'measure', 'measured double',
                          'min_allowed double', 'max_allowed double', 'outcome', 'note'],
         'inputs': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
-        'batches': ['table_name', 'batch'],
+        'batches': ['table_name', 'batch', 'row_count integer', 'is_held boolean'],
         'holds': ['table_name', 'batch', 'content'],
     }) }}
 {% endmacro %}

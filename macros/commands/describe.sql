@@ -15,7 +15,8 @@
         {% for test in dataset.rules %}
             {% do described.rules.update({test.unique_id: dict(airlock._describe_node(test, outcomes),
                 type=airlock._rule_type(test), action=airlock._on_fail(test), subject=airlock._subject(test).unique_id,
-                settings=airlock._settings(test), arguments=test.get('_airlock_arguments', {}),
+                settings=airlock._settings(test), waivers=airlock._waivers_for(test), definition=test.raw_code,
+                generic=(test.get('test_metadata') or {}).get('name'), arguments=test.get('_airlock_arguments', {}),
                 written=(test.get('test_metadata') or {}).get('kwargs', {}), file=test.original_file_path,
                 where=test.config.where if test.get('test_metadata') else none,
                 counting=[test.config.fail_calc, test.config.warn_if, test.config.error_if])}) %}
@@ -55,4 +56,12 @@
         {% do ids.extend((dataset.nodes + dataset.rules) | map(attribute='unique_id')) %}
     {% endfor %}
     {{ return(airlock._selectors(airlock._lineage(ids))) }}
+{% endmacro %}
+
+{% macro _loaded_seed_names() %}
+    {% set names = [] %}
+    {% for node in graph.nodes.values() if airlock._is_loaded_seed(node) %}
+        {% do names.append(node.name) %}
+    {% endfor %}
+    {{ return(names) }}
 {% endmacro %}

@@ -7,7 +7,7 @@
     {% for result in results %}
         {% do outcomes.update({result.node.unique_id: result}) %}
     {% endfor %}
-    {% if var('airlock_describe_only', false) %}
+    {% if var('airlock_describe', none) == 'only' %}
         {% do print('airlock answers: ' ~ tojson([airlock._describe_build(outcomes)])) %}
         {{ return('') }}
     {% endif %}
@@ -31,14 +31,18 @@
     {% endfor %}
     {% do adapter.commit() %}
 
-    {% set failing = [] %}
+    {% set failing, reports = [], {} %}
     {% for dataset in datasets %}
         {% set report = airlock._conclude(dataset, outcomes, everything) %}
+        {% do reports.update({dataset.name or '': report}) %}
         {% do print(airlock._verdict(report)) %}
         {% if report.outcome == 'stop' or report.newest_batch_held or report.faults %}
             {% do failing.append(dataset.name or 'the rules outside any dataset') %}
         {% endif %}
     {% endfor %}
+    {% if var('airlock_describe', none) == 'too' %}
+        {% do print('airlock answers: ' ~ tojson([dict(airlock._describe_build(outcomes), reports=reports)])) %}
+    {% endif %}
     {% set dbt_has_failed = results | map(attribute='status') | map('string') | select('in', ['error', 'fail']) | list %}
     {% if failing and not dbt_has_failed %}
         {{ return(airlock._failing_statement('see the verdict above on ' ~ failing | join(', '))) }}

@@ -11,7 +11,7 @@
             {% do problems.append('%s: meta.airlock has no setting %r (it has %s).' % (node.name, key, known | join(', '))) %}
         {% endfor %}
     {% endfor %}
-    {% for key in ('allow_empty', 'max_set_aside', 'max_held') %}
+    {% for key in ('allow_empty', 'max_set_aside', 'max_held', 'deliver_kept_out', 'source', 'licence', 'limitations') %}
         {% set value = airlock._dataset_setting(dataset, key, none) %}
         {% for node in dataset.nodes if key in airlock._settings(node) and not airlock._settings(node).get('publish') %}
             {% do problems.append('%s: %s belongs beside `publish`, on a published table.' % (node.name, key)) %}
@@ -19,7 +19,9 @@
         {% for table in dataset.tables if airlock._settings(table).get(key, value) != value %}
             {% do problems.append("%s: %s differs from another table's. State it once." % (table.name, key)) %}
         {% endfor %}
-        {% if key != 'allow_empty' and value is not none and not (value is number and 0 <= value <= 1) %}
+        {% if key == 'deliver_kept_out' and value is not none and value is not boolean %}
+            {% do problems.append('deliver_kept_out is true or false, not %r.' % value) %}
+        {% elif key.startswith('max_') and value is not none and not (value is number and 0 <= value <= 1) %}
             {% do problems.append('%s is a share from 0 to 1, not %r.' % (key, value)) %}
         {% endif %}
     {% endfor %}

@@ -20,14 +20,47 @@
                             'definition': rule.action ~ outcomes[rule.id].node.compiled_code}) %}
         {# Without findings: they quote rows that were kept from readers. #}
         {% do quality.append(dict(rule | items | selectattr(0, 'in',
-            ['name', 'table', 'claim', 'action', 'status', 'failures', 'failed_batches', 'rows_examined']))) %}
+            ['name', 'table', 'claim', 'where', 'mostly', 'action', 'status', 'failures', 'failed_batches', 'rows_examined']))) %}
     {% endfor %}
     {{ return({
         'dataset': dataset.name, 'tables': tables, 'inputs': inputs, 'steps': steps, 'rules': rules,
+        'about': airlock._about(dataset), 'previous_version': report.previous_version,
+        'kept_out_query': airlock._kept_out_query(dataset) if airlock._dataset_setting(dataset, 'deliver_kept_out', false) else none,
         'held_batches': report.held_batches, 'waivers': report.waivers,
         'quality': {'dataset': dataset.name, 'outcome': report.outcome, 'rules': quality},
         'var_names': airlock._vars_read(dataset) if airlock._has_plugin() else [],
         'given_vars': invocation_args_dict.get('vars', {})}) }}
+{% endmacro %}
+
+{# What the project's YAML says of the dataset, for its card. #}
+{% macro _about(dataset) %}
+    {% set about = {'tables': {}, 'steps': {}, 'splits': []} %}
+    {% for key in ('source', 'licence', 'limitations') %}
+        {% do about.update({key: airlock._as_list(airlock._dataset_setting(dataset, key, none)) | map('string') | list}) %}
+    {% endfor %}
+    {% for node in dataset.nodes %}
+        {% do about.steps.update({node.name: node.description}) %}
+    {% endfor %}
+    {% for table in dataset.tables %}
+        {% set columns = {} %}
+        {# A column that is described upstream keeps that description. #}
+        {% for id in airlock._lineage([table.unique_id]) %}
+            {% for column in airlock._node(id).columns.values() if column.description %}
+                {% do columns.setdefault(column.name | lower, column.description) %}
+            {% endfor %}
+        {% endfor %}
+        {% do about.tables.update({table.alias: {'description': table.description, 'columns': columns}}) %}
+    {% endfor %}
+    {% for rule in dataset.rules if (airlock._rule_type(rule) or '').startswith('splits_') and not about.splits %}
+        {% do about.splits.extend(rule['_airlock_arguments'].splits) %}
+    {% endfor %}
+    {{ return(about) }}
+{% endmacro %}
+
+{% macro _kept_out_query(dataset) %}
+    select table_name, batch, file, line, row_key, rule, action, reason, row_json
+    from {{ airlock.audit_table('quarantine') }}
+    where {{ airlock._of_this_run(dataset) }} and action in ('set_aside', 'hold_batch')
 {% endmacro %}
 
 {% macro _definition(node, outcomes) %}

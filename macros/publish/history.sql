@@ -6,7 +6,7 @@
         "select run_id, version, fingerprint, report from %s where %s and status = 'published' order by recorded_at desc limit 1"
         % (airlock.audit_table('runs'), of_dataset)) %}
     {% if runs %}
-        {% set batches = airlock._fetch('select batch from %s where %s and run_id = %s'
+        {% set batches = airlock._fetch('select batch from %s where %s and run_id = %s and not is_held'
             % (airlock.audit_table('batches'), of_dataset, airlock.literal(runs[0].run_id))) %}
         {% do previous.update({'version': runs[0].version, 'fingerprint': runs[0].fingerprint,
             'tables': fromjson(runs[0].report).tables | map(attribute='name') | list,
@@ -48,18 +48,4 @@
         {% do inputs.append([file.seed, file.file, file.origin, file.sha256, file.row_count]) %}
     {% endfor %}
     {% do airlock._append('inputs', dataset, inputs) %}
-    {% set with_batches = report.files | map(attribute='seed') | list
-        + report.rules | selectattr('action', 'eq', 'hold_batch') | map(attribute='table') | list %}
-    {% for node in dataset.nodes if node.name in with_batches %}
-        {% set insert %}
-            insert into {{ airlock.audit_table('batches') }}
-            select {{ airlock._stamp(dataset) }}, {{ airlock.literal(node.name) }}, batch
-            from (select distinct {{ airlock._batch_name('_batch') }} as batch from {{ node.relation_name }}) as batches
-            where batch not in (
-                select batch from {{ airlock.audit_table('quarantine') }}
-                where {{ airlock._of_this_run(dataset) }} and action = 'hold_batch' and batch is not null
-            )
-        {% endset %}
-        {% do airlock._execute([insert]) %}
-    {% endfor %}
 {% endmacro %}

@@ -3,7 +3,12 @@ models:
     description: One row for each order of the weeks that passed.
     config:
       meta:
-        airlock: {publish: orders, order_by: [order_id]}
+        airlock:
+          publish: orders
+          order_by: [order_id]
+          source: A shop's weekly order files. The shipped sample is made up.
+          licence: MIT for the shipped sample. Any other files keep their own.
+          limitations: A week whose amounts change their unit only warns, and is published.
     columns:
       - {name: order_id, description: "The order's number, with its leading zeros."}
       - {name: customer_id, description: Who ordered.}

@@ -3,7 +3,12 @@ models:
     description: One row for each hour of the judged days that were not held.
     config:
       meta:
-        airlock: {publish: weather, order_by: [observed_at]}
+        airlock:
+          publish: weather
+          order_by: [observed_at]
+          source: Hourly readings in the layout of UCI's Beijing PM2.5 data. The shipped sample is made up.
+          licence: MIT for the shipped sample. For the real data, see its page at UCI.
+          limitations: A steady error of a few degrees passes the gate; only second_source warns of it.
     columns:
       - {name: observed_at, description: "The hour, in local time."}
       - {name: reading_no, description: The reading's number in the export.}

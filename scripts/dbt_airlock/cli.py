@@ -6,7 +6,19 @@ from collections.abc import Sequence
 import duckdb
 
 from dbt_airlock import __version__
-from dbt_airlock.commands import backtest, calibrate, diff, freeze, init, prove, release, upgrade, verify
+from dbt_airlock.commands import (
+    backtest,
+    calibrate,
+    diff,
+    freeze,
+    init,
+    prove,
+    release,
+    report,
+    review,
+    upgrade,
+    verify,
+)
 from dbt_airlock.commands.output import say
 from dbt_airlock.errors import AirlockError, FellShort
 
@@ -20,6 +32,8 @@ COMMANDS = {
     "prove": prove,
     "backtest": backtest,
     "calibrate": calibrate,
+    "report": report,
+    "review": review,
 }
 
 

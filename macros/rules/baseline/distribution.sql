@@ -14,47 +14,14 @@
     {% set p, q = floored % ('p', 'p'), floored % ('q', 'q') %}
 
     {% call airlock.measured_rule((names | join(', ') or 'each column') ~ ' must be distributed as in the baseline', on_fail, needs=needs) %}
-        with {{ airlock.profile(model, against.readings, batch, against.season) }},
-
-        {{ airlock._frozen(baseline) }},
-
-        edges as (
-            select season, column_name, label, max(case when statistic = 'edge' then figure end) as edge
-            from frozen where statistic in ('edge', 'share')
-            group by season, column_name, label
-        ),
-
-        common as (select * from frozen where statistic = 'share' or (statistic = 'category' and figure >= 0.01)),
-
-        counted as (
-            {{ airlock._bin_counts() }}
-            union all
-            select counts.batch, counts.season, counts.column_name, coalesce(common.label, 'other'), counts.n
-            from value_counts as counts
-            left join common
-                on counts.season = common.season and counts.column_name = common.column_name and counts.category = common.label
-            where counts.category is not null
-        ),
-
-        shares as (
-            select batch, season, column_name, {{ airlock._steady_sum('p') }} as p, cast(sum(n) as {{ airlock._type('double') }}) as n from (
-                select batch, season, column_name, label, 0 as p, n from counted
-                union all
-                select batch, season, column_name, case when statistic = 'category' and figure < 0.01 then 'other' else label end, figure, 0
-                from summaries inner join frozen using (season, column_name)
-                where statistic in ('share', 'category')
-            ) as both_sides
-            group by batch, season, column_name, label
-        ),
+        with {{ airlock._paired_shares(model, baseline, against.readings, batch, against.season) }},
 
         distances as (
             select
                 batch, season, column_name, sum(n) as present,
                 max(abs(p - q)) as l_infinity,
                 {{ airlock._steady_sum('case when q is not null then (%s - %s) * ln(%s / %s) end' % (q, p, q, p)) }} as psi
-            from (
-                select shares.*, n / nullif(sum(n) over (partition by batch, season, column_name), 0) as q from shares
-            ) as paired
+            from paired
             group by batch, season, column_name
         ),
 

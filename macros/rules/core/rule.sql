@@ -38,7 +38,8 @@
         {% do airlock._check_subject(meta.actions) %}
         {% set arguments = dict(context.get('_dbt_generic_test_kwargs', {}), model=none) %}
         {% do arguments.pop('model') %}
-        {% do graph.nodes[model.unique_id].update({'_airlock_arguments': airlock._plain_arguments(arguments)}) %}
+        {% do graph.nodes[model.unique_id].update(
+            {'_airlock_arguments': airlock._plain_arguments(arguments), '_airlock_claim': meta.get('claim')}) %}
         {# dbt drops stored failures before it writes new ones. In a transaction, `reconciles` never sees the gap. #}
         {% if flags.WHICH == 'test' %}
             {% do airlock._execute(['select 1']) %}

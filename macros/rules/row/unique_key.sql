@@ -1,7 +1,7 @@
 {# Every row that shares its key with another. A key with a missing part is `required`'s business. #}
 {% test unique_key(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {% set names = airlock._named_columns(column_name, columns) %}
-    {% set claim = names | join(', ') ~ ' must be unique' %}
+    {% set claim = names | join(', ') ~ ' must be unique' ~ (' together' if names | length > 1 else '') %}
     {% call airlock._broken_rows(model, claim, mostly, on_fail) %}
         select
             judged.*,

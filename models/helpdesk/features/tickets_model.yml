@@ -8,6 +8,11 @@ models:
           order_by: [created_at, ticket_id]
           key: [ticket_id]
           counts: {escalated: escalated_72h = 1}
+          source: A help desk's export of customers, tickets and outcomes. The shipped sample is made up.
+          licence: MIT for the shipped sample. Any other export keeps its own.
+          limitations:
+            - Segment and region are the customer's at the export, not at the ticket.
+            - Tickets from before the period are unknown, so prior_tickets_90d is too low in its first 90 days.
     data_tests:
       - airlock.has_columns: {name: agreed_columns}
       - airlock.never_columns:

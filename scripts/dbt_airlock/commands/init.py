@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(
             option, action="extend", nargs="+", default=[], metavar="COLUMN", help=f"columns that {meaning}"
         )
+    parser.add_argument("--workflow", action="store_true", help="add a GitHub Actions workflow for pull requests")
     add_json_option(parser)
     add_reading_options(parser)
 
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     project.check_name(given.name)
     draft = draft_contract(given.files, layout_of(given), spelling_of(given), given.key, given.required)
-    project.create(given.folder, given.name, given.files, draft)
+    project.create(given.folder, given.name, given.files, draft, given.workflow)
     contract = given.folder / "seeds" / f"raw_{given.name}.yml"
     types = {column.name: column.survey.type for column in draft.columns}
     lines = [

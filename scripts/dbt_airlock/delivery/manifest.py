@@ -7,6 +7,7 @@ from dbt_airlock.disk import digest_of
 
 FORMAT_VERSION = 1
 MANIFEST = "MANIFEST.json"
+CARD = "DATASET.md"
 VERSION_LENGTH = 12
 
 
@@ -19,6 +20,8 @@ def fingerprint(manifest: Mapping[str, Any]) -> str:
 
 
 def version(manifest: Mapping[str, Any]) -> str:
-    """Of all that the manifest says about inputs, models, rules and outputs."""
+    """Of all that the manifest says about inputs, models, rules and outputs. The card is left out:
+    it quotes the version, and tells of the one before."""
     named = {key: value for key, value in manifest.items() if key not in ("version", "tools")}
+    named["outputs"] = [output for output in manifest["outputs"] if output["file"] != CARD]
     return digest_of(named)[:VERSION_LENGTH]

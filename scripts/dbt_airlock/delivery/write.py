@@ -12,11 +12,13 @@ import yaml
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.delivery import verify
-from dbt_airlock.delivery.manifest import FORMAT_VERSION, MANIFEST, fingerprint, version
+from dbt_airlock.delivery.card import dataset_card
+from dbt_airlock.delivery.manifest import CARD, FORMAT_VERSION, MANIFEST, fingerprint, version
 from dbt_airlock.disk import as_json, sha256_of, sync
 from dbt_airlock.errors import AirlockError
 
 DRAFT = ".draft"
+KEPT_OUT = "KEPT-OUT"
 QUALITY_REPORT = "QUALITY.json"
 COPY_OPTIONS = {"csv": "format csv, header true, new_line '\\n'", "parquet": "format parquet"}
 
@@ -29,7 +31,11 @@ def deliver(connection: sql.Connection, folder: Path, project: Path, plan: Mappi
     try:
         outputs = [_write_table(connection, draft, table, kind) for table in plan["tables"] for kind in COPY_OPTIONS]
         outputs.append(_write_text(draft / QUALITY_REPORT, as_json(plan["quality"])))
+        if plan["kept_out_query"]:
+            outputs.append(_write_kept_out(connection, draft, plan["kept_out_query"]))
         manifest = _manifest(connection, project, plan, outputs)
+        card = dataset_card(manifest, plan["quality"], _previous_manifest(folder, plan["previous_version"]))
+        outputs.append(_write_text(draft / CARD, card))
         _write_text(draft / MANIFEST, as_json(manifest))
         _settle(draft, folder / manifest["version"])
     finally:
@@ -45,6 +51,22 @@ def _write_table(connection: sql.Connection, draft: Path, table: Mapping[str, An
     (rows,) = sql.first_row(connection, copy)
     sync(path)
     return {"file": path.name, "rows": rows, "sha256": sha256_of(path)}
+
+
+def _write_kept_out(connection: sql.Connection, draft: Path, query: str) -> dict[str, Any]:
+    """For people with a spreadsheet, so a cell that it would run as a formula gets an apostrophe in front."""
+    cells = r"""regexp_replace(cast(columns(*) as varchar), '^\s*[=+@-]', '''\0')"""
+    ordered = f"select {cells} from (select * from ({query}) order by all)"
+    return _write_table(connection, draft, {"name": KEPT_OUT, "query": ordered}, "csv")
+
+
+def _previous_manifest(folder: Path, name: str | None) -> dict[str, Any] | None:
+    if name is None:
+        return None
+    try:
+        return verify.read_manifest(folder / name)
+    except (AirlockError, ValueError):
+        return {"version": name}
 
 
 def _write_text(path: Path, text: str) -> dict[str, Any]:
@@ -86,6 +108,7 @@ def _manifest(
         **{part: [hashed(item) for item in plan[part]] for part in ("inputs", "steps", "rules")},
         "held_batches": plan["held_batches"],
         "waivers": plan["waivers"],
+        "about": plan["about"],
         "tools": {
             "dbt-airlock": __version__,
             **{tool: metadata.version(tool) for tool in ("dbt-core", "dbt-duckdb", "duckdb")},

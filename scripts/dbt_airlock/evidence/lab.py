@@ -133,7 +133,7 @@ class Lab:
 
 @contextmanager
 def open_lab(dbt: Dbt, dataset: str | None, progress: Progress) -> Iterator[Lab]:
-    with scratch_copy(dbt.with_variables(airlock_describe_only=True)) as scratch:
+    with scratch_copy(dbt.with_variables(airlock_describe="only")) as scratch:
         progress("Building a scratch copy")
         lab = Lab(scratch, build_past_failures(scratch, dataset), scratch.connect())
         try:

@@ -1,6 +1,6 @@
 """A build in scratch space, and what the package says of its nodes and rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,10 @@ class Node(Described):
 class Rule(Described):
     type: str | None
     """Which of the package's generic rules it is; None for singular and foreign tests."""
+    generic: str | None
+    """The generic test's name, whichever package it is from."""
+    definition: str
+    waivers: list[dict[str, str]]
     action: str
     subject: str
     arguments: dict[str, Any]
@@ -59,6 +63,8 @@ class Build:
     nodes: dict[str, Node]
     """Parents before children."""
     rules: dict[str, Rule]
+    reports: Sequence[Mapping[str, Any]] = ()
+    """If the hook was asked to judge too: each dataset's report, for each build that it took."""
 
     def named(self, name: str) -> Node:
         return next(node for node in self.nodes.values() if node.name == name.split(".")[-1])
@@ -76,11 +82,13 @@ def build_past_failures(scratch: Scratch, dataset: str | None) -> Build:
     """Build a dataset, or all. Where a rule stops the build, go on without it, so that later rules compile too."""
     selectors = scratch.dbt.ask("_dataset_selectors", dataset)
     stoppers: dict[str, Rule] = {}
+    reports: list[Mapping[str, Any]] = []
     while True:
         build = _described(scratch, selectors, dataset)
+        reports += build.reports
         failed = {rule.id: rule for rule in build.rules.values() if rule.status in ("fail", "error")}
         if not failed or all(item.status != "skipped" for item in [*build.nodes.values(), *build.rules.values()]):
-            return Build(build.datasets, build.nodes, build.rules | stoppers)
+            return Build(build.datasets, build.nodes, build.rules | stoppers, reports)
         stoppers |= failed
         selectors = [selector for selector in selectors if selector not in {rule.selector for rule in failed.values()}]
 
@@ -92,4 +100,5 @@ def _described(scratch: Scratch, selectors: list[str], dataset: str | None) -> B
         datasets,
         {key: Node(**described["nodes"][key]) for parts in datasets.values() for key in parts["nodes"]},
         {key: Rule(**described["rules"][key]) for parts in datasets.values() for key in parts["rules"]},
+        [described.get("reports", {})],
     )

@@ -57,6 +57,10 @@ models:
         airlock:
           publish: {written(name)}
           order_by: {order}
+          # For the dataset card:
+          # source: who sends the files
+          # licence: what readers may do with them
+          # limitations: [what readers should not rely on]
 """
 
 

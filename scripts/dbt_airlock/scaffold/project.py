@@ -16,6 +16,7 @@ from dbt_airlock.scaffold.draft import Draft
 
 TEMPLATE = Path(__file__).parent / "template"
 VENDORED = Path("vendor/airlock")
+WORKFLOW = Path(".github/workflows/airlock.yml")
 POINTER = Path("dbt_packages/airlock/dbt_project.yml")
 IGNORED_DATA = ["/inbox/", "/deliveries/", "/reports/", "/targets/", "*.duckdb", "*.duckdb.wal", "*.duckdb.tmp/"]
 IGNORED_TOOLING = ["/target/", "/logs/", "/.venv/", ".user.yml", "/dbt_packages/*", "!/dbt_packages/airlock/"]
@@ -32,8 +33,10 @@ def package_files() -> Plan:
     return {VENDORED / path.relative_to(root): path for path in paths}
 
 
-def create(folder: Path, name: str, sources: Sequence[Path], draft: Draft) -> list[Path]:
+def create(folder: Path, name: str, sources: Sequence[Path], draft: Draft, with_workflow: bool) -> list[Path]:
     plan = _feed_files(name, sources, draft)
+    if with_workflow:
+        plan[WORKFLOW] = TEMPLATE.with_name("workflow.yml")
     if (folder / "dbt_project.yml").exists():
         _check_project(folder, name)
     else:

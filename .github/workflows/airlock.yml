@@ -1,0 +1,38 @@
+name: airlock
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash
+    env:
+      DO_NOT_TRACK: "1"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install Airlock
+        run: pip install .
+      - name: Review
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: airlock review --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
+      - name: Build
+        if: ${{ !cancelled() }}
+        run: dbt build
+      - name: Prove
+        if: ${{ !cancelled() }}
+        run: |
+          printf '\n## Can the rules fail?\n\n' >> "$GITHUB_STEP_SUMMARY"
+          airlock prove | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"

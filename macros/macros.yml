@@ -1,0 +1,47 @@
+macros:
+  - {name: test_matches_header, description: "Rule: each file can be read, has rows, and has the contract's columns."}
+  - {name: test_parses, description: "Rule: each row fits the header, and each value is of its column's type."}
+  - {name: test_has_columns, description: "Rule: the table has exactly these columns and types."}
+  - {name: test_never_columns, description: "Rule: the table has none of these columns."}
+  - {name: test_required, description: "Rule: these columns are never missing or blank."}
+  - {name: test_unique_key, description: "Rule: no two rows share these columns' values."}
+  - {name: test_one_of, description: "Rule: each value is one of a list."}
+  - {name: test_in_range, description: "Rule: each value is from `min` to `max`."}
+  - {name: test_matches, description: "Rule: each value matches a regular expression from end to end."}
+  - {name: test_exists_in, description: "Rule: each value is found in a column of another table."}
+  - {name: test_holds, description: "Rule: a SQL expression is true of each row."}
+  - {name: test_row_count, description: "Rule: the table, or each batch, has from `min` to `max` rows."}
+  - {name: test_rate_between, description: "Rule: the share of rows that meet a condition is in a range, overall and by group."}
+  - {name: test_not_stuck, description: "Rule: a column takes enough different values."}
+  - {name: test_no_gaps, description: "Rule: no two times in a row are too far apart."}
+  - {name: test_fresh, description: "Rule: the newest time is near enough to a stated one."}
+  - {name: test_reconciles, description: "Rule: each row of a source is here, was kept out, or was dropped for a named reason."}
+  - {name: test_splits_cover, description: "Rule: the splits together are exactly the table."}
+  - {name: test_splits_disjoint, description: "Rule: no key is in two splits."}
+  - {name: test_splits_in_time_order, description: "Rule: each split starts after the ones before it end."}
+  - {name: test_same_schema, description: "Rule: the table has the baseline's columns and types."}
+  - {name: test_distribution, description: "Rule: values are spread as in the baseline, by L-infinity or PSI."}
+  - {name: test_special_values, description: "Rule: the share of named values, such as missing or -999, stays as in the baseline."}
+  - {name: test_within_baseline, description: "Rule: each value is between the baseline's minimum and maximum."}
+  - {name: test_known_categories, description: "Rule: each value is one that the baseline has."}
+  - {name: test_mean_shift, description: "Rule: each batch's mean is near the baseline's batch means."}
+  - {name: test_median_ratio, description: "Rule: the median is less than `factor` times off the baseline's."}
+  - {name: test_agrees_with, description: "Rule: the difference from a second source stays near its frozen usual value."}
+
+  - {name: passed, description: "A query for the rows of a `ref()` or `source()` that this run's rules left in."}
+  - {name: rule, description: "Makes a singular test a rule, with an `on_fail` and a reason."}
+  - {name: row_rule, description: "The body of a generic rule of your own on one column. Call it with the condition that a bad value meets."}
+  - {name: measured_rule, description: "The body of a generic rule of your own on a table or batch. Call it with a query that selects `measurement`."}
+  - {name: measurement, description: "The select list of a measured rule: the figure, its limits and the reason."}
+  - {name: profile, description: "CTEs with the value counts, summaries and medians that freezing and judging share."}
+  - {name: column, description: "A column's name, quoted for the engine."}
+  - {name: literal, description: "A value as a SQL literal."}
+  - {name: literals, description: "Values as SQL literals, with commas between."}
+  - {name: timestamp, description: "A date or time from YAML or a var as a SQL timestamp, in UTC if it has an offset."}
+  - {name: seconds_between, description: "SQL for the seconds from one timestamp to another."}
+  - {name: add_hours, description: "SQL for a date or timestamp plus some hours."}
+  - {name: hour_of, description: "SQL for the hour of a timestamp, 0 to 23."}
+  - {name: audit_table, description: "A table or view of the audit schema, such as `quarantine_open`."}
+  - {name: plain_schema_name, description: "For `generate_schema_name`: no prefix where the target's schema is `main`."}
+  - {name: end_of_run, description: "The package's on-run-end hook. It records results, quarantines failures and publishes."}
+  - {name: materialization_seed_default, description: "Loads a seed that has a contract by column name and strictly typed."}

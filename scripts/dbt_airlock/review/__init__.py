@@ -1,0 +1,1 @@
+"""What a change does to the rules and to the data."""

@@ -1,0 +1,51 @@
+name: airlock
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash
+    env:
+      DO_NOT_TRACK: "1"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+
+      # SET THIS UP: the repository variable AIRLOCK_SOURCE is what pip installs Airlock from,
+      # such as git+https://HOST/PATH.git@TAG.
+      - name: Install Airlock
+        env:
+          SOURCE: ${{ vars.AIRLOCK_SOURCE }}
+        run: pip install "${SOURCE:?Set the repository variable AIRLOCK_SOURCE}"
+
+      # SET THIS UP: inbox/ is not in git. Commit harmless files under samples/, laid out like inbox/, or fetch
+      # the files here. The job summary quotes their rows to all who can read this repository.
+      - name: Supply the files
+        run: |
+          mkdir -p inbox
+          cp -r samples/. inbox/
+
+      - name: Review
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: airlock review --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
+      - name: Build
+        if: ${{ !cancelled() }}
+        run: dbt build
+      - name: Prove
+        if: ${{ !cancelled() }}
+        run: |
+          printf '\n## Can the rules fail?\n\n' >> "$GITHUB_STEP_SUMMARY"
+          airlock prove | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
