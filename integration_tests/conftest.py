@@ -4,7 +4,8 @@ import pytest
 from dbt_common.tests import enable_test_caching
 from harness import Project
 
-os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
+# One thread for scikit-learn, whose threads spin against other test processes.
+os.environ.update(OMP_NUM_THREADS="1", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 # Saves parsing the same macros again for every project.
 enable_test_caching()
 

@@ -60,6 +60,7 @@ REFUSED = {
     "fake.xlsx": (CLEAN, "not a readable .xlsx workbook"),
     "old.xls": (CLEAN, ".xls files are not supported"),
     "two tables.xlsx": (workbook(SHEET, SHEET), "several sheets hold a table"),
+    "goes on.xlsx": (workbook(SHEET, SHEET[1:]), "several sheets hold a table"),
     "formula.xlsx": (workbook([*SHEET, ["b", "s", "=1+1"]]), "cell C3 holds a formula that was never calculated"),
     "error cell.xlsx": (workbook([*SHEET, ["b", "s", "#DIV/0!"]]), "line 3, '#DIV/0!'"),
     "no header.csv": ("b,s,1\nb,s,2\n", "column billing is missing"),
@@ -105,6 +106,18 @@ def test_rows_wider_than_the_header_are_ragged_and_keep_their_text(project):
     assert "2 of 2 rows are ragged" in project.build(expect=1).out
     kept = project.query("select line, row_json from audit.quarantine order by line")
     assert [(line, json.loads(row)["_raw_text"]) for line, row in kept] == [(2, "A,1,x"), (3, "B,2,y")]
+
+
+def test_rows_above_the_header_of_a_narrow_table_are_not_skipped(project):
+    project.feed("stock", {"id": "integer", "qty": "integer"}, {"a.csv": "1,10\nid,qty\n3,30\n"})
+    assert "line 1 looks like data" in project.build(expect=1).out
+
+
+def test_a_sum_of_integers_stays_exact_in_parquet(project):
+    sql = "select sum(n) as total from (values (9007199254740992), (1)) t(n)"
+    project.model("sums", sql, [rule("row_count", min=1)], publish="sums")
+    project.build()
+    assert project.delivered("sums") == [(9007199254740993,)]
 
 
 def test_declared_layouts_and_stored_numbers(project):

@@ -7,6 +7,7 @@ COLUMNS = {"id": "integer", "amount": "integer"}
 GOOD = "id,amount\n" + "".join(f"{n},{n}\n" for n in range(1, 21))
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
 HOLDING = [rule("matches_header", "header", on_fail="hold_batch"), rule("parses", "parse", on_fail="hold_batch")]
+HOLDING_UNNAMED = [rule("matches_header"), rule("parses", on_fail="hold_batch")]
 PASSED = "{{ airlock.passed(ref('raw')) }}"
 
 
@@ -33,7 +34,9 @@ def misused(module_project):
     project.model("inlined_well", PASSED, config={"materialized": "ephemeral"})
     dataset("fine_ephemeral", "select * from {{ ref('inlined_well') }}")
     dataset("on_itself", PASSED, [rule("in_range", column_name="id", min=2, on_fail="set_aside")])
-    dataset("growing", PASSED, config={"materialized": "incremental"})
+    dataset("growing", "select * from {{ ref('fine') }}", config={"materialized": "incremental"})
+    dataset("listed_counts", PASSED, counts=["id > 1"])
+    dataset("fine_joined", f"select * from ({PASSED}) as a join ({PASSED}) as b using (id, amount)")
     dataset("typo", PASSED, max_setaside=0.5)
     dataset("capped", PASSED, [rule("in_range", column_name="id", max=5, config={"limit": 1})])
     dataset("softened", PASSED, [rule("in_range", column_name="id", max=5, config={"severity": "warn"})])
@@ -59,6 +62,7 @@ def misused(module_project):
         project.write(f"tests/{name}_rule.sql", test)
         dataset(name, f"{{{{ airlock.passed(ref('{name}_rows')) }}}}")
 
+    project.feed("undated", COLUMNS, {"a.csv": GOOD + "21,1,000\n"}, intake=HOLDING_UNNAMED, batch="id % 2")
     project.feed("unguarded", COLUMNS, {"a.csv": GOOD}, intake=["airlock.parses"])
     project.feed("misspelt", COLUMNS, {"a.csv": GOOD}, mising=["NA"])
     project.feed(
@@ -79,7 +83,9 @@ def misused(module_project):
         ("by_hand", "by_hand reads raw directly"),
         ("through_ephemeral", "through_ephemeral reads raw directly"),
         ("on_itself", "on_itself is published as it stands"),
-        ("growing", "cannot feed an incremental model"),
+        ("growing", "growing keeps rows from earlier runs, which bypasses small"),
+        ("listed_counts", "`counts` maps each name to a condition"),
+        ("undated", "rows whose batch cannot be told"),
         ("typo", "meta.airlock has no setting 'max_setaside'"),
         ("capped", "A rule sets its own `limit`"),
         ("softened", "A rule sets its own `severity`"),
@@ -108,6 +114,10 @@ def test_a_way_round_the_rules_stops_the_dataset_and_names_the_cause(misused, da
 )
 def test_their_sound_neighbours_publish(misused, dataset, rows):
     assert len(misused.delivered(dataset)) == rows
+
+
+def test_a_join_of_two_tables_publishes_none_of_their_bookkeeping(misused):
+    assert misused.delivered("fine_joined")[0] == (1, 1)
 
 
 def test_other_packages_tests_are_recorded(misused):
@@ -201,3 +211,18 @@ def test_a_rule_that_dbt_drops_for_a_mistyped_ref_stops_the_dataset_but_a_disabl
         project.build(expect=1)
         assert "refers to a model or seed that is missing" in problems(project, "typo")
         assert project.report("fine")["status"] == "published"
+
+
+def test_typos_in_yaml_do_not_shrink_the_rules_or_the_dataset(project):
+    project.feed("sales", COLUMNS, {"a.csv": GOOD})
+    project.model("extra", "select 1 as n", [rule("in_range", column_name="n", min=0)], publish="sales")
+    project.model("off", "select 1 as n", [rule("in_range", column_name="n", min=0)], {"enabled": False})
+    project.build()
+    project.edit("models/extra.yml", "publish:", "publsh:")
+    assert "extra: meta.airlock has no setting 'publsh'" in project.build(expect=1).out
+    project.edit("models/extra.yml", "name: extra", "name: extar")
+    for attempt in range(2):
+        project.write("inbox/raw_sales/a.csv", GOOD + f"3{attempt},1\n")
+        run = project.build(expect=1)
+        assert "has rules on extar, but there is no model or seed of that name" in run.out
+    assert "a.csv has changed since it was delivered: 21 rows, and had 20." in run.out

@@ -33,7 +33,7 @@ ROW_RULES = {
     "range_zero": (given("in_range", column_name="score", max=0), [2, 3, 6, 7]),
     "range_fraction": (given("in_range", column_name="age", min="29.5"), [3, 7]),
     "range_dates": (given("in_range", column_name="born", min="2000-01-01", max="2026-06-28"), [3, 5]),
-    "range_columns": (given("in_range", columns={"age": {"max": 130}, "score": {"max": 1}}, min=0), [3, 4]),
+    "range_columns": (given("in_range", column_name="paid", columns={"age": {"max": 130}}, min=1), [3, 4, 6, 7]),
     "matches_whole": (given("matches", column_name="name", pattern="[A-Z][a-z]"), [2, 5, 7]),
     "exists_despite_null": (given("exists_in", column_name="team", to="ref('teams')", field="colour"), [4, 6]),
     "holds_unknown_fails": (given("holds", expression="paid <= due -- a comment"), [3, 4]),
@@ -52,7 +52,7 @@ def built(module_project):
         warn("has_columns", "shape", columns={**COLUMNS, "age": "text", "email": "text"} | {"due": None}),
         warn("has_columns", "shape_extra", columns=[name for name in COLUMNS if name != "paid"]),
         warn("has_columns", "shape_from_yaml"),
-        warn("never_columns", "never", columns=["PAID", "salary"]),
+        warn("never_columns", "never", columns="PAID, salary"),
         rule("one_of", column_name="team", values=[f"{n:060}" for n in range(5)], on_fail="warn"),
     ]
     project.seed("people", COLUMNS, {"p.csv": PEOPLE}, rules)
@@ -80,6 +80,7 @@ def built(module_project):
             warn("rate_between", "rate_on_the_limit", condition="n % 10 < 3", min=0.3, max=0.3),
             warn("rate_between", "rate_tiny", condition="n = 0", min=0.01),
             warn("rate_between", "rate_groups", condition="n < 300", max=0.2, group_by="nullif(n // 500, 0) * 0"),
+            warn("rate_between", "rate_pairs", condition="n < 300", max=0.2, group_by=["_batch", "n % 2"]),
             warn("rate_between", "rate_batches", condition="n < 300", max=0.2, by_batch=True),
             warn("rate_between", "rate_unknown", condition="n = null", max=0.2),
         ],
@@ -180,6 +181,7 @@ def test_rate_between(built):
     assert "is 0.05% overall (1 of 2000)" in built.returned("rate_tiny", "_airlock_reason")[0][0]
     assert built.returned("rate_groups", "label, measured") == [("(missing)", 0.6)]
     assert [found["label"] for found in built.rules("all")["rate_groups"]["measurements"]] == [None, "(missing)", "0"]
+    assert built.returned("rate_pairs", "label, measured") == [("b0, 0", 0.3), ("b0, 1", 0.3)]
     assert built.returned("rate_batches", "_batch, measured") == [("b0", 0.3)]
     assert built.returned("rate_unknown", "measured, _airlock_action") == [(None, "warn")]
 

@@ -13,7 +13,7 @@
         {% do named.extend(airlock._as_list(value)) %}
     {% endfor %}
     {# A rule on every column of its baseline quotes those that it judges. #}
-    {% set text = named | join(' ') or (modules.re.findall('"[^"]+"', code) | join(' ') if type else code) %}
+    {% set text = named | join(' ') or (modules.re.findall('"[^"]+"|`[^`]+`', code) | join(' ') if type else code) %}
     {{ return(airlock._columns_in(text, columns)) }}
 {% endmacro %}
 

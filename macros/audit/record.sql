@@ -83,12 +83,13 @@
     {% for node in dataset.nodes if airlock._was_loaded(node, outcomes) or node.name in holding %}
         {% set insert %}
             insert into {{ airlock.audit_table('batches') }}
-            select {{ airlock._stamp(dataset) }}, {{ airlock.literal(node.name) }}, batch, count(*), batch in (
+            select {{ airlock._stamp(dataset) }}, {{ airlock.literal(node.name) }}, batch, row_count, batch in (
                 select batch from {{ airlock.audit_table('quarantine') }}
                 where {{ airlock._of_this_run(dataset) }} and action = 'hold_batch' and batch is not null
             )
-            from (select {{ airlock._batch_name('_batch') }} as batch from {{ node.relation_name }}) as batches
-            group by batch
+            from (
+                select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count from {{ node.relation_name }} group by _batch
+            ) as batches
         {% endset %}
         {% do airlock._execute([insert]) %}
     {% endfor %}

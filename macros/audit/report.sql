@@ -9,7 +9,7 @@
         'published_schema': airlock._published('any').schema, 'tables': [], 'delivery': none,
         'quarantine': airlock.audit_table('quarantine' if airlock._trial_reason() else 'quarantine_open')
             .include(database=false).quote(schema=false, identifier=false) | string,
-        'problems': previous.problems, 'faults': [], 'rules': dataset.judged} %}
+        'problems': previous.problems, 'faults': [], 'changed_files': [], 'retired_tables': [], 'rules': dataset.judged} %}
     {% set by_id = {} %}
     {% for entry in dataset.judged %}
         {% do by_id.update({entry.id: entry}) %}
@@ -29,6 +29,12 @@
     {% do report.update({'unguarded_columns': coverage.unguarded}) %}
     {% do report.update({'steps': airlock._steps(dataset, outcomes, by_id, report.problems),
                          'files': airlock._file_report(dataset, outcomes, by_id)}) %}
+    {% for file in report.files if file.origin == 'files' %}
+        {% set was = previous.files.get(file.seed, {}).get(file.file) %}
+        {% if was and was.sha256 != file.sha256 %}
+            {% do report.changed_files.append({'file': file.file, 'rows': file.row_count, 'rows_before': was.rows}) %}
+        {% endif %}
+    {% endfor %}
     {{ return(report) }}
 {% endmacro %}
 
@@ -68,7 +74,9 @@
             {% do holds.append([node.name, batch, content]) %}
         {% endfor %}
         {% do airlock._append('holds', dataset, holds) %}
-        {% set last = airlock._fetch('select max(%s) from %s' % (airlock._batch_name('_batch'), node.relation_name))[0][0] %}
+        {# Compared here, since engines order text by their own locales. #}
+        {% set last = airlock._fetch('select distinct %s from %s' % (airlock._batch_name('_batch'), node.relation_name))
+            | map('first') | max(case_sensitive=true) %}
         {% do newest.append((held[node.name] | max(case_sensitive=true)) >= (last or '')) %}
     {% endfor %}
     {{ return({'held_batches': names | sort(case_sensitive=true), 'withdrawn_batches': withdrawn | sort(case_sensitive=true),
@@ -81,7 +89,7 @@
     {% set is_judged = not by_id.values() | selectattr('type', 'in', ['matches_header', 'parses'])
         | selectattr('status', 'in', ['skipped', 'not_selected', 'error']) | list %}
     {% for seed in dataset.nodes if airlock._was_loaded(seed, outcomes) %}
-        {% for file in airlock._records('select * from %s order by file' % airlock._beside(seed, 'files')) %}
+        {% for file in airlock._records('select file, origin, sha256, row_count from %s order by file' % airlock._beside(seed, 'files')) %}
             {% do files.update({(seed.name, file.file): dict(
                 file, seed=seed.name, verdict='pass' if is_judged else none, reasons=[], changes=[])}) %}
         {% endfor %}

@@ -26,6 +26,9 @@
 
 {# Rows, rows held, other rows set aside, and then the counts that the table's YAML asks for. #}
 {% macro _count_rows(node, looked_ids) %}
+    {% if airlock._settings(node).get('counts', {}) is not mapping %}
+        {{ return({'error': '`counts` maps each name to a condition.'}) }}
+    {% endif %}
     {% set rules = airlock._rules_on(node, ['set_aside', 'hold_batch']) | selectattr('unique_id', 'in', looked_ids) | list %}
     {% set out = airlock._kept_out(node, rules, 'counted', airlock._columns(node.relation_name) if rules else {}) %}
     {% set is_held = out.held | join(' or ') or '1 = 0' %}

@@ -31,7 +31,7 @@
 {% endmacro %}
 
 {% macro _in_schema(schema, name) %}
-    {{ return(api.Relation.create(target.database, generate_schema_name(schema, model) | trim, name, type='table')) }}
+    {{ return(api.Relation.create(target.get('database'), generate_schema_name(schema, model) | trim, name, type='table')) }}
 {% endmacro %}
 
 {# For generate_schema_name: plain `audit` and `published` on DuckDB's default schema, dbt's prefix elsewhere. #}
@@ -45,7 +45,7 @@
 
 {# Create what is missing, and leave a transaction open. Returns why the tables cannot be used, if so. #}
 {% macro _open_audit() %}
-    {% set statements = ['create schema if not exists ' ~ airlock.audit_table('runs').without_identifier()] %}
+    {% set statements = airlock._new_schema(airlock.audit_table('runs')) %}
     {% for name, own in airlock._audit_tables().items() %}
         {% set columns = [] %}
         {% for column in ['run_id', 'recorded_at timestamp', 'dataset'] + own %}
@@ -54,13 +54,14 @@
         {% endfor %}
         {% do statements.append('create table if not exists %s (%s)' % (airlock.audit_table(name), columns | join(', '))) %}
     {% endfor %}
+    {% do airlock._begin() %}
     {% do airlock._execute(statements) %}
     {% set stored = airlock._fetch('select max(format_version) from ' ~ airlock.audit_table('runs'))[0][0] or 0 %}
     {% if stored > airlock._audit_format() %}
         {{ return('The audit tables have format %s, and this Airlock knows up to %s. Upgrade Airlock. '
             % (stored, airlock._audit_format()) ~ 'Nothing was recorded or published.') }}
     {% endif %}
-    {% do airlock._execute(['create or replace view %s as %s' % (airlock.audit_table('quarantine_open'), airlock._open_failures())]) %}
+    {% do airlock._execute(airlock._new_view(airlock.audit_table('quarantine_open'), airlock._open_failures())) %}
     {{ return(none) }}
 {% endmacro %}
 

@@ -8,7 +8,7 @@
     {% for node in graph.nodes.values() | sort(attribute='unique_id') %}
         {% set settings = airlock._settings(node) %}
         {% if node.resource_type != 'test' %}
-            {% if settings is mapping and settings.get('publish') %}
+            {% if settings.get('publish') %}
                 {% do tables.setdefault(settings.publish | string, []).append(node) %}
             {% endif %}
         {% elif not airlock._subject(node) %}

@@ -70,7 +70,7 @@
 
     {% if dataset.name and airlock._has_plugin() and airlock._is_plain_name(dataset.name) %}
         {# Also after a run that stopped: a crash may have left LATEST behind the tables. #}
-        {% if report.version and flags.WHICH == 'build' %}
+        {% if report.version and flags.WHICH == 'build' and airlock._delivers_files() %}
             {% do airlock._note_fault(report, 'LATEST could not be moved',
                 airlock._ask_plugin('point', {'dataset': dataset.name, 'version': report.version})) %}
         {% endif %}

@@ -14,7 +14,8 @@
 {% endmacro %}
 
 {% macro _settings(node) %}
-    {{ return(node.config.get('meta', {}).get('airlock') or node.get('meta', {}).get('airlock') or {}) }}
+    {% set settings = node.config.get('meta', {}).get('airlock') or node.get('meta', {}).get('airlock') or {} %}
+    {{ return(settings if settings is mapping else {settings | string: none}) }}
 {% endmacro %}
 
 {% macro _relation_of(node) %}
@@ -74,11 +75,11 @@
     {% for id in parents %}
         {% set node = airlock._node(id) %}
         {% if node.name == airlock._settings(test).get('rows_of')
-              or "source('%s', '%s')" % (node.get('source_name'), node.name) in tested %}
+              or "source('%s', '%s')" % (node.get('source_name'), node.name) in tested or "ref('%s'" % node.name in tested %}
             {{ return(node) }}
         {% endif %}
     {% endfor %}
-    {{ return(airlock._node(parents[0]) if parents else none) }}
+    {{ return(airlock._node(parents[0]) if parents and not tested else none) }}
 {% endmacro %}
 
 {# Airlock's rules on a node, by name. With `actions`, only those that may take one of them. #}
@@ -86,7 +87,7 @@
     {% set rules = [] %}
     {% for test in graph.nodes.values() if test.resource_type == 'test' and node.unique_id in test.depends_on.nodes %}
         {% set possible = airlock._settings(test).get('actions', []) %}
-        {% if possible | select('in', actions or possible) | list and airlock._subject(test).unique_id == node.unique_id %}
+        {% if possible | select('in', actions or possible) | list and (airlock._subject(test) or {}).get('unique_id') == node.unique_id %}
             {% do rules.append(test) %}
         {% endif %}
     {% endfor %}

@@ -35,27 +35,24 @@
                 ~ ', so dbt does not make this model wait for it. Add this line to the model: '
                 ~ '-- depends_on: {{ ' ~ reference ~ ' }}') }}
         {% endfor %}
-        {% if model.config.materialized == 'incremental' %}
-            {{ exceptions.raise_compiler_error(
-                call ~ 'cannot feed an incremental model, which would keep rows that ' ~ rule.name
-                ~ ' has since taken out. Make it a table or a view.') }}
-        {% endif %}
     {% endfor %}
 {% endmacro %}
 
-{# Conditions, one a rule, under which the row `alias` of `node` is `held` or `set_aside`. #}
+{# Conditions (none or one each) under which the row `alias` of `node` is `held` or `set_aside` by these rules. #}
 {% macro _kept_out(node, rules, alias, columns) %}
     {% set conditions = {'held': [], 'set_aside': []} %}
-    {% for rule in rules %}
-        {% set actions = airlock._settings(rule).actions %}
-        {% if 'hold_batch' in actions %}
-            {% set match = airlock._same_batch('failure', alias) %}
-            {% do conditions.held.append(airlock._has_failure(rule, 'hold_batch', match)) %}
-        {% endif %}
-        {% if 'set_aside' in actions %}
-            {% set match = airlock._same_key('failure', alias, airlock._required_key(node, columns)) %}
-            {% do conditions.set_aside.append(airlock._has_failure(rule, 'set_aside', match)) %}
-        {% endif %}
+    {% for fate, action in {'held': 'hold_batch', 'set_aside': 'set_aside'}.items() %}
+        {% set failures = [] %}
+        {% for rule in rules if action in airlock._settings(rule).actions %}
+            {% set key = ['_batch'] if fate == 'held' else airlock._required_key(node, columns) %}
+            {% do failures.append("select %s from %s as stored where %s = '%s'" % (
+                airlock._batch_name('stored._batch') ~ ' as _batch' if fate == 'held' else airlock._column_list(key, 'stored'),
+                rule.relation_name, airlock._action_of(rule, 'stored'), action)) %}
+            {% if loop.last %}
+                {% set match = airlock._same_batch('failure', alias) if fate == 'held' else airlock._same_key('failure', alias, key) %}
+                {% do conditions[fate].append('exists (\nselect 1 from (\n%s\n) as failure where %s\n)' % (failures | join('\nunion all '), match)) %}
+            {% endif %}
+        {% endfor %}
     {% endfor %}
     {{ return(conditions) }}
 {% endmacro %}

@@ -1,8 +1,12 @@
 {# What keeps a dataset from publishing, other than a failed rule. Each is a sentence for the verdict. #}
 {% macro _problems(dataset, outcomes, report, previous, everything) %}
     {% set problems = airlock._failed_nodes(dataset, outcomes) + airlock._size_problems(dataset, report) %}
+    {% if '(no batch)' in report.held_batches %}
+        {% do problems.append('rows whose batch cannot be told would be held, so some batch that is not held may lack them. '
+            ~ 'Have them mended, or set such rows aside.') %}
+    {% endif %}
     {% if dataset.name %}
-        {% set problems = problems + airlock._setup_problems(dataset, everything)
+        {% set problems = problems + airlock._setup_problems(dataset, everything, previous)
             + airlock._seed_problems(dataset, outcomes) + airlock._bypassed_rules(dataset, outcomes)
             + airlock._gone_files(report, previous) %}
     {% endif %}
@@ -90,6 +94,11 @@
                 % (node.name, airlock._some(rules), node.name)) %}
         {% endif %}
         {% for reader in dataset.nodes if rules and airlock._was_built(reader, outcomes) %}
+            {% if reader is not sameas node and reader.config.materialized in ('incremental', 'snapshot')
+                  and node.unique_id in airlock._lineage([reader.unique_id]) %}
+                {% do problems.append('%s keeps rows from earlier runs, which bypasses %s on %s. Make it a table or a view.'
+                    % (reader.name, airlock._some(rules), node.name)) %}
+            {% endif %}
             {% if airlock._reads_unfiltered(outcomes[reader.unique_id].node, node) %}
                 {% do problems.append("%s reads %s directly, which bypasses %s. Read it through airlock.passed()."
                     % (reader.name, node.name, airlock._some(rules))) %}

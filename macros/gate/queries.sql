@@ -15,13 +15,14 @@
     {{ return(records) }}
 {% endmacro %}
 
-{# The one row of a query that holds a user's SQL, as {'result': row}; or {'error': message}, where
+{# The first row of a statement that holds a user's SQL, as {'result': row}; or {'error': message}, where
    the plugin is there to catch it. #}
 {% macro _attempt(query) %}
     {% if airlock._has_plugin() %}
         {{ return(airlock._ask_plugin('attempt', {'query': query})) }}
     {% endif %}
-    {{ return({'result': airlock._fetch(query)[0]}) }}
+    {% set cursor = adapter.add_query(query, auto_begin=true)[1] %}
+    {{ return({'result': (cursor.fetchall() or [[]])[0] | list if cursor.description else []}) }}
 {% endmacro %}
 
 {% macro _execute(statements) %}
@@ -48,10 +49,10 @@
     {{ return(columns) }}
 {% endmacro %}
 
-{# The columns that are the user's, not Airlock's bookkeeping. #}
+{# The columns that are the user's, not Airlock's bookkeeping. A join may have numbered a second `_row_id`. #}
 {% macro _data_columns(columns) %}
     {% set names = [] %}
-    {% for name in columns if name not in ('_row_id', '_batch') and not name.startswith('_airlock_') %}
+    {% for name in columns if not (name.startswith('_') and modules.re.fullmatch('(_row_id|_batch)([_:]\\d+)?|_airlock_.*', name)) %}
         {% do names.append(name) %}
     {% endfor %}
     {{ return(names) }}
@@ -61,10 +62,11 @@
     {%- for name in names %}{{ alias ~ '.' if alias }}{{ airlock.column(name) }}{{ ', ' if not loop.last }}{% endfor -%}
 {% endmacro %}
 
-{# Two rows agree on these columns, taking missing values as equal. #}
+{# Two rows agree on these columns, taking missing values as equal. A row with no id is no other. #}
 {% macro _same_key(left, right, names) %}
     {%- for name in names -%}
-        {{ left }}.{{ airlock.column(name) }} is not distinct from {{ right }}.{{ airlock.column(name) }}
+        {%- set sides = (left ~ '.' ~ airlock.column(name), right ~ '.' ~ airlock.column(name)) -%}
+        {{ '%s = %s' % sides if name == '_row_id' else airlock._not_distinct(*sides) }}
         {{- ' and ' if not loop.last }}
     {%- endfor -%}
 {% endmacro %}
@@ -77,7 +79,16 @@
     {%- endfor -%}
 {% endmacro %}
 
-{# A query for one hash of a relation's rows, whatever their order. #}
-{% macro _content_hash(relation, names) %}
-    select {{ airlock._hash_of_all(airlock._row_json('hashed', names)) }} from (select * from {{ relation }}) as hashed
+{% macro _text(expression) %}
+    {{ return('cast(%s as %s)' % (expression, airlock._type('text'))) }}
 {% endmacro %}
+
+{% macro _file_of(row_id) -%}
+    {% set text = airlock._text(row_id) -%}
+    case when {{ airlock._is_row_id(text) }} then substr({{ text }}, 1, length({{ text }}) - 11) end
+{%- endmacro %}
+
+{% macro _line_of(row_id) -%}
+    {% set text = airlock._text(row_id) -%}
+    case when {{ airlock._is_row_id(text) }} then cast(substr({{ text }}, length({{ text }}) - 9) as {{ airlock._type('integer') }}) end
+{%- endmacro %}

@@ -1,12 +1,14 @@
 {# Settings that are misspelled or at odds. Ignoring one would publish something other than was meant. #}
-{% macro _setup_problems(dataset, everything) %}
-    {% set problems = airlock._unknown_seeds() + airlock._table_problems(dataset, everything) %}
+{% macro _setup_problems(dataset, everything, previous) %}
+    {% set problems = airlock._unknown_seeds() + airlock._homeless_rules() + airlock._table_problems(dataset, everything) %}
     {% if not airlock._is_plain_name(dataset.name) %}
         {% do problems.append("a dataset's name takes letters, digits, _ and - only.") %}
     {% endif %}
     {% set known = ['publish', 'order_by', 'key', 'counts', 'allow_empty', 'max_set_aside', 'max_held', 'faults', 'model',
                     'source', 'licence', 'limitations', 'deliver_kept_out'] %}
-    {% for node in dataset.nodes if node.resource_type != 'seed' %}
+    {# A table with a misspelt `publish` would otherwise just leave the dataset. #}
+    {% set former = graph.nodes.values() | selectattr('alias', 'in', previous.tables) | reject('in', dataset.nodes) | list %}
+    {% for node in dataset.nodes + former if node.resource_type not in ('seed', 'test') %}
         {% for key in airlock._settings(node) if key not in known %}
             {% do problems.append('%s: meta.airlock has no setting %r (it has %s).' % (node.name, key, known | join(', '))) %}
         {% endfor %}
@@ -39,6 +41,19 @@
         {% do problems.append('airlock_files names %r, which is not a seed. The seeds are %s.' % (name, seeds | sort | join(', '))) %}
     {% endfor %}
     {{ return(problems) }}
+{% endmacro %}
+
+{# Rules on a name that no model has, as after a typo in YAML. Nobody can tell which dataset they were to guard. #}
+{% macro _homeless_rules() %}
+    {% set problems = [] %}
+    {% set switched_off = builtins.ref.manifest.disabled.values() | map('first') | map(attribute='name') | list %}
+    {% for test in graph.nodes.values() if test.resource_type == 'test' and not test.config.enabled %}
+        {% set names = test.refs | map(attribute='name') | list %}
+        {% if 'on_fail' in airlock._settings(test) and not airlock._subject(test) and not names | select('in', switched_off) | list %}
+            {% do problems.append('%s has rules on %s, but there is no model or seed of that name.' % (test.original_file_path, names | last)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(problems | unique | list) }}
 {% endmacro %}
 
 {% macro _table_problems(dataset, everything) %}

@@ -25,6 +25,13 @@
     {% if report.withdrawn_batches %}
         {% do lines.append('  Published before and held now: ' ~ airlock._some(report.withdrawn_batches, 10) ~ '.') %}
     {% endif %}
+    {% for file in report.changed_files[:5] %}
+        {% do lines.append('  NOTE  %s has changed since it was delivered: %s, and had %s.'
+            % (file.file, airlock._plural(file.rows, 'row'), file.rows_before)) %}
+    {% endfor %}
+    {% if report.retired_tables %}
+        {% do lines.append('  No longer published: ' ~ airlock._some(report.retired_tables, 10) ~ '.') %}
+    {% endif %}
     {% if report.rules | selectattr('failures') | list %}
         {% do lines.append('  The failing rows are in ' ~ report.quarantine ~ '.') %}
     {% endif %}
@@ -68,7 +75,7 @@
         {% endfor %}
         {{ return('Version %s%s: %s in schema %s%s.' % (
             report.version, ', unchanged' if report.version == report.previous_version else '', tables | join(', '),
-            report.published_schema, ', and in ' ~ report.delivery if report.delivery else '')) }}
+            report.published_schema, ', and in ' ~ report.delivery if report.delivery else '; no files are delivered on this target')) }}
     {% endif %}
     {% set because = ': ' ~ report.not_published_because if report.not_published_because else '' %}
     {% set readers = ' Readers still have version %s.' % report.version if report.version

@@ -6,7 +6,7 @@
     {% endif %}
     {# Kept on the graph, which lives for this one command. #}
     {% if '_airlock_waivers' not in seed %}
-        {% set waivers = airlock._records(airlock._waiver_rows(seed)) %}
+        {% set waivers = airlock._waiver_rows(seed) %}
         {% for waiver in waivers %}
             {% do waiver.update({'batch': (waiver.batch or '')[1:-1], 'reason': (waiver.reason or '')[1:-1]}) %}
         {% endfor %}
@@ -33,14 +33,11 @@
 {# {batch: a hash of its rows}, raw text that did not parse included. #}
 {% macro _batch_contents(node, batches) %}
     {% set query %}
-        select batch, {{ airlock._hash_of_all('content') }} from (
-            select {{ airlock._batch_name('_batch') }} as batch, {{ airlock._whole_row(node, airlock._columns(node.relation_name)) }} as content
-            from {{ node.relation_name }} as failure
-            where {{ airlock._batch_name('_batch') }} in ({{ airlock.literals(batches) }})
-        ) as held
-        group by batch
+        select {{ airlock._batch_name('_batch') }} as name, {{ airlock._whole_row(node, airlock._columns(node.relation_name)) }} as content
+        from {{ node.relation_name }} as failure
+        where {{ airlock._batch_name('_batch') }} in ({{ airlock.literals(batches) }})
     {% endset %}
-    {{ return(dict(airlock._fetch(query))) }}
+    {{ return(airlock._hashes(query)) }}
 {% endmacro %}
 
 {# This run's waivers: `waivers` that let a batch through, and `void_waivers` whose batch has changed and is held. #}

@@ -12,7 +12,8 @@
 {% endmacro %}
 
 {% macro _was_loaded(node, outcomes) %}
-    {{ return(airlock._was_built(node, outcomes) and outcomes[node.unique_id].adapter_response.get('code') == 'LOAD') }}
+    {{ return(airlock._was_built(node, outcomes) and not airlock._is_own_seed(node)
+              and outcomes[node.unique_id].adapter_response.get('code') == 'LOAD') }}
 {% endmacro %}
 
 {% macro _other_files() %}
@@ -27,7 +28,8 @@
         {% do columns.append({'name': column.name, 'data_type': column.data_type, 'settings': settings}) %}
     {% endfor %}
     {{ return({
-        'schema': airlock._quote(seed.database) ~ '.' ~ airlock._quote(seed.schema),
+        'database': seed.database,
+        'schema': seed.schema,
         'name': seed.alias,
         'settings': airlock._settings(seed),
         'columns': columns,

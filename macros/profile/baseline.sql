@@ -37,7 +37,9 @@
     {% endfor %}
     {% for name, type in against.types.items() if name | lower in wanted or not wanted %}
         {% set role = against.facts[(name | lower, 'role', '')] %}
-        {% if role in roles and current.get(name | lower) == type %}
+        {# Where booleans are stored as numbers, their values are not the baseline's. #}
+        {% set actual = current.get(name | lower) %}
+        {% if role in roles and actual and (actual == type or type != 'boolean' and airlock._type_fits(type, actual)) %}
             {% do against.readings.update({name: airlock._reading_for(role, type, special)}) %}
         {% elif role in roles %}
             {% do against.skipped.append(name) %}

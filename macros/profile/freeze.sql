@@ -1,8 +1,11 @@
-{# The rows of a baseline: [season, column, statistic, label, value]. `overrides` replace parts of its declaration. #}
+{# Freezing runs on DuckDB alone. The rows of a baseline: [season, column, statistic, label, value]. `overrides` replace parts of its declaration. #}
 {% macro _baseline_rows(seed_name, overrides={}) %}
     {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
     {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
     {% set types = airlock._columns(declared.trusted.relation_name) %}
+    {% if 'null' in types | map('lower') %}
+        {{ exceptions.raise_compiler_error('%s has a column called null, which dbt would lose from a seed. Rename it.' % declared.of) }}
+    {% endif %}
     {% set batch = airlock._batch_name('_batch') if '_batch' in types else "''" %}
     {% set count, batches = airlock._fetch('select count(*), count(distinct %s) from %s' % (batch, trusted))[0] %}
     {% if not count %}
@@ -52,7 +55,7 @@
                 {% for name in readings %} when {{ airlock.literal(name) }} then {{ airlock._bins_for(name, declared.bins) }} {% endfor %}
             end as bins from running
         ) as ranked
-        where least({{ airlock._whole_division('up_to * bins', 'present') }}, bins - 1) > {{ airlock._whole_division('(up_to - n) * bins', 'present') }}
+        where least(up_to * bins // present, bins - 1) > (up_to - n) * bins // present
         union all
         select distinct season, column_name, cast(null as {{ airlock._type('double') }}) from running
     ),

@@ -28,7 +28,7 @@
         'kept_out_query': airlock._kept_out_query(dataset) if airlock._dataset_setting(dataset, 'deliver_kept_out', false) else none,
         'held_batches': report.held_batches, 'waivers': report.waivers,
         'quality': {'dataset': dataset.name, 'outcome': report.outcome, 'rules': quality},
-        'var_names': airlock._vars_read(dataset) if airlock._has_plugin() else [],
+        'var_names': airlock._vars_read(dataset) if airlock._delivers_files() else [],
         'given_vars': invocation_args_dict.get('vars', {})}) }}
 {% endmacro %}
 

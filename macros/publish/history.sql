@@ -12,18 +12,18 @@
             'tables': fromjson(runs[0].report).tables | map(attribute='name') | list,
             'batches': dict.fromkeys(batches | map('first'))}) %}
         {% set query %}
-            select seed, file from (
-                select seed, file, origin, recorded_at, max(recorded_at) over (partition by seed) as last_at
+            select seed, file, sha256, row_count from (
+                select seed, file, sha256, row_count, origin, recorded_at, max(recorded_at) over (partition by seed) as last_at
                 from {{ airlock.audit_table('inputs') }}
                 where {{ of_dataset }} and origin <> 'airlock_files'
             ) as inputs
             where recorded_at = last_at and origin = 'files'
             order by file
         {% endset %}
-        {% for seed, file in airlock._fetch(query) %}
-            {% do previous.files.setdefault(seed, []).append(file) %}
+        {% for seed, file, sha256, rows in airlock._fetch(query) %}
+            {% do previous.files.setdefault(seed, {}).update({file: {'sha256': sha256, 'rows': rows}}) %}
         {% endfor %}
-    {% elif dataset.name and airlock._has_plugin() and airlock._is_plain_name(dataset.name) %}
+    {% elif dataset.name and airlock._delivers_files() and airlock._is_plain_name(dataset.name) %}
         {% do airlock._recall_from_delivery(dataset, previous) %}
     {% endif %}
     {{ return(previous) }}
@@ -37,7 +37,7 @@
     {% elif latest.result %}
         {% do previous.update({'version': latest.result.version, 'fingerprint': latest.result.fingerprint}) %}
         {% for input in latest.result.inputs if input.origin == 'files' %}
-            {% do previous.files.setdefault(input.seed, []).append(input.file) %}
+            {% do previous.files.setdefault(input.seed, {}).update({input.file: input}) %}
         {% endfor %}
     {% endif %}
 {% endmacro %}

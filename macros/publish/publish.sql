@@ -1,36 +1,55 @@
-{# Deliver the files, then replace the tables in a transaction that the caller commits with the run's record.
-   Readers see neither until then, since LATEST moves last. Whatever goes wrong first is added to the report. #}
+{# Copy the tables aside, deliver the files from those copies, and swap them in, in a transaction that the caller commits
+   with the run's record. Readers see nothing until then, since LATEST moves last. What goes wrong is added to the report. #}
 {% macro _publish(dataset, outcomes, report, previous, everything) %}
     {% set tables = [] %}
     {% for node in dataset.tables %}
         {% do tables.append(airlock._table_plan(node, report)) %}
     {% endfor %}
-    {% if report.problems %}
+    {% set in_use = everything | sum(attribute='tables', start=[]) | map(attribute='alias') | map('lower') | list %}
+    {% set retired = [] %}
+    {% for name in previous.tables if name | lower not in in_use %}
+        {% do retired.append(name) %}
+    {% endfor %}
+
+    {% do airlock._stage(tables, report) %}
+    {% set swap = {} if report.problems else airlock._swap(dataset, tables, retired) %}
+    {% set delivered = airlock._deliver(dataset, outcomes, report, tables) if 'result' in swap else swap %}
+    {% if 'result' not in delivered %}
+        {% do report.problems.extend(['the delivery could not be written: ' ~ delivered.error] if delivered else []) %}
+        {% for table in tables %}
+            {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
+        {% endfor %}
         {{ return(none) }}
     {% endif %}
 
-    {% set plan = airlock._delivery_plan(dataset, outcomes, report, tables) %}
-    {% set delivered = airlock._ask_plugin('deliver', plan) if airlock._has_plugin() else airlock._names_without_files(plan) %}
-    {% if 'error' in delivered %}
-        {% do report.problems.append('the delivery could not be written: ' ~ delivered.error) %}
-        {{ return(none) }}
-    {% endif %}
-
-    {% set statements = ['create schema if not exists ' ~ airlock._published('any').without_identifier()] %}
+    {% do airlock._begin() %}
+    {% do airlock._execute(swap.result) %}
     {% for table in tables %}
-        {% do statements.extend(airlock._replace_table(airlock._published(table.name), table.query)) %}
         {% do report.tables.append({'name': table.name, 'rows': table.rows}) %}
     {% endfor %}
-    {% set in_use = everything | sum(attribute='tables', start=[]) | map(attribute='alias') | map('lower') | list %}
-    {% for name in previous.tables if name | lower not in in_use %}
-        {% do statements.append('drop table if exists ' ~ airlock._published(name)) %}
-    {% endfor %}
-    {% do airlock._execute(statements) %}
     {% do airlock._record_publication(dataset, report) %}
-    {% do report.update(delivered.result, status='published') %}
+    {% do report.update(delivered.result, status='published', retired_tables=retired) %}
 {% endmacro %}
 
-{# A published table: its own columns, ordered so that no two different rows tie. #}
+{% macro _stage(tables, report) %}
+    {% do airlock._execute(airlock._new_schema(airlock._published('any'))) %}
+    {% do airlock._begin() %}
+    {% do adapter.commit() %}
+    {% for table in tables if not report.problems %}
+        {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
+        {% set staged = airlock._attempt('create table %s as %s' % (table.staged, table.query)) %}
+        {% if 'error' in staged %}
+            {% do report.problems.append('%s could not be copied: %s' % (table.name, staged.error)) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{% macro _deliver(dataset, outcomes, report, tables) %}
+    {% set plan = airlock._delivery_plan(dataset, outcomes, report, tables) %}
+    {{ return(airlock._ask_plugin('deliver', plan) if airlock._delivers_files() else airlock._names_without_files(plan)) }}
+{% endmacro %}
+
+{# A published table: its own columns, ordered for its files so that no two different rows tie. #}
 {% macro _table_plan(node, report) %}
     {% set types = airlock._columns(node.relation_name) %}
     {% set names = airlock._data_columns(types) %}
@@ -44,18 +63,20 @@
     {% endfor %}
     {% set query -%}
         select {{ airlock._column_list(names) }} from {{ node.relation_name }}
-        order by {% for name in (order_by + names) | unique %}{{ airlock.column(name) }} asc nulls last{{ ', ' if not loop.last }}{% endfor %}
+        {% for name in (order_by + names) | unique if airlock._delivers_files() %}
+            {{- 'order by ' if loop.first else ', ' }}{{ airlock.column(name) }} asc nulls last
+        {%- endfor %}
     {%- endset %}
     {% set step = report.steps | selectattr('id', 'eq', node.unique_id) | first %}
-    {{ return({'name': node.alias, 'query': query, 'columns': columns, 'order_by': order_by, 'rows': step.rows}) }}
+    {{ return({'name': node.alias, 'query': query, 'staged': airlock._staged(node.alias) | string, 'columns': columns, 'order_by': order_by, 'rows': step.rows}) }}
 {% endmacro %}
 
-{# With no plugin there are no files, and the names follow from the tables' content. #}
+{# Where there are no files, the names follow from the tables' content. #}
 {% macro _names_without_files(plan) %}
     {% set contents = [] %}
     {% for table in plan.tables %}
-        {% set query = airlock._content_hash('(%s) as ordered' % table.query, table.columns | map(attribute='name') | list) %}
-        {% do contents.append([table.name, table.columns, airlock._fetch(query)[0][0]]) %}
+        {% set row = airlock._row_json('hashed', table.columns | map(attribute='name') | list) %}
+        {% do contents.append([table.name, airlock._hashes("select '' as name, %s as content from %s as hashed" % (row, table.staged))]) %}
     {% endfor %}
     {% set fingerprint = local_md5(tojson(contents)) %}
     {{ return({'result': {'fingerprint': fingerprint, 'version': local_md5(tojson([fingerprint, plan.steps, plan.rules]))[:12]}}) }}

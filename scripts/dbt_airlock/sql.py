@@ -1,7 +1,8 @@
 """Small tools for composing DuckDB SQL in which users' text stays text."""
 
 import glob
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ import duckdb
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect() -> Connection:
-    """A private in-memory database that never reaches for the network."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+def connect(path: Path | None = None) -> Connection:
+    """A private database, in memory by default, that never reaches for the network."""
+    connection = duckdb.connect(path or ":memory:", config={"autoinstall_known_extensions": False})
     connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
     return connection
 
@@ -41,6 +42,17 @@ def matches(text: str, pattern: str) -> str:
 def let(name: str, value: str, body: str) -> str:
     """`body`, in which `name` stands for `value`, computed once."""
     return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.execute("begin")
+    try:
+        yield
+    except BaseException:
+        connection.execute("rollback")
+        raise
+    connection.execute("commit")
 
 
 def first_row(connection: Connection, query: str) -> tuple[Any, ...]:

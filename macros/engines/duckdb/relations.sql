@@ -1,34 +1,35 @@
-{% macro duckdb__engine_type(name) %}
-    {{ return({'text': 'varchar', 'integer': 'bigint'}.get(name, name)) }}
-{% endmacro %}
-
-{% macro duckdb__contract_type(name) %}
-    {% set name = name | lower | replace(' ', '') | replace('numeric', 'decimal') %}
-    {% if modules.re.fullmatch('u?(tiny|small|big|huge)?int(eger)?', name) %}
-        {{ return('integer') }}
-    {% elif modules.re.match('varchar|character|string|enum', name) %}
-        {{ return('text') }}
-    {% endif %}
-    {{ return({'float': 'double', 'real': 'double', 'timestampwithtimezone': 'timestamptz'}.get(name, name)) }}
-{% endmacro %}
-
 {% macro duckdb__describe_columns(relation) %}
-    {{ return(airlock._fetch('select column_name, column_type from (describe select * from ' ~ relation ~ ')')) }}
+    {{ return(airlock._fetch('select column_name, column_type from (describe select * from %s)' % relation)) }}
 {% endmacro %}
 
-{# Straight from the file, so that no model has to wait for the seed. #}
+{% macro duckdb__hashes(query) %}
+    {{ return(dict(airlock._fetch("select name, md5(concat(count(*), ':', sum(md5_number_lower(content)))) from (%s) group by name" % query))) }}
+{% endmacro %}
+
+{% macro duckdb__trusts_stock_seeds() %}{{ return(true) }}{% endmacro %}
+
 {% macro duckdb__waiver_rows(seed) %}
     {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', seed.root_path ~ '/' ~ seed.original_file_path) %}
-    select * from read_csv({{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',
-                           comment = '', skip = 0, hive_partitioning = false)
+    {% set query %}
+        select * from read_csv({{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',
+                               comment = '', skip = 0, hive_partitioning = false)
+    {% endset %}
+    {{ return(airlock._records(query)) }}
 {% endmacro %}
 
-{% macro duckdb__replace_table(relation, query) %}
-    {{ return(['create or replace table ' ~ relation ~ ' as ' ~ query]) }}
+{% macro duckdb__swap_tables(dataset, tables, retired) %}
+    {% set statements = [] %}
+    {% for name in tables | map(attribute='name') | list + retired %}
+        {% do statements.append('drop table if exists ' ~ airlock._published(name)) %}
+    {% endfor %}
+    {% for table in tables %}
+        {% do statements.append('alter table %s rename to %s' % (table.staged, airlock._quote(table.name))) %}
+    {% endfor %}
+    {{ return({'result': statements}) }}
 {% endmacro %}
 
 {% macro duckdb__failing_statement(message) %}
-    {{ return('select error(' ~ airlock.literal(message) ~ ')') }}
+    {{ return('select error(%s)' % airlock.literal(message)) }}
 {% endmacro %}
 
 {# dbt finds this only when Airlock is the root project, so a project that installs it keeps its own naming. #}

@@ -4,7 +4,7 @@
     {% set names = airlock._as_list(column_name) + airlock._as_list(columns) %}
     {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
     {% set readings = against.readings if names else airlock._numbers_of(against, names) %}
-    {% set beyond = 'greatest(usual_minimum - minimum, maximum - usual_maximum)' %}
+    {% set beyond = 'case when usual_minimum - minimum > maximum - usual_maximum then usual_minimum - minimum else maximum - usual_maximum end' %}
     {% set measuring %}
         {{ airlock.profile(model, readings, airlock._batch_if('_batch' in airlock._columns(model), 'warn'), against.season) }},
 
@@ -26,7 +26,7 @@
         {% set value = 'judged.' ~ airlock.column(name) %}
         {% set number, slack = airlock._as_number(value, reading), '%s * (usual_maximum - usual_minimum)' % margin %}
         {% set usual = 'from usual where usual.column_name = %s and usual.season = judged._airlock_season' % airlock.literal(name) %}
-        {% set low, high = '(select usual_minimum - %s %s)' % (slack, usual), '(select usual_maximum + %s %s)' % (slack, usual) %}
+        {% set low, high = '(select max(usual_minimum - %s) %s)' % (slack, usual), '(select max(usual_maximum + %s) %s)' % (slack, usual) %}
         {% do breaches.update({name: {
             'when': '%s is not null and (%s is null or %s < %s or %s > %s)' % (value, number, number, low, number, high),
             'reason': airlock._sentence([name ~ ' must be between ', airlock._rounded(low), ' and ', airlock._rounded(high), ', as in the baseline'])

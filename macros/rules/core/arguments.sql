@@ -32,7 +32,7 @@
 {# A column's kind (text, number, date, ...), or none where the table is not built yet. #}
 {% macro _kind_of(columns, name) %}
     {% for candidate, type in columns.items() if candidate | lower == airlock._unquoted(name) | lower %}
-        {{ return('number' if type == 'integer' or type.startswith('decimal') else type) }}
+        {{ return(none if type == 'any' else 'number' if type == 'integer' or type.startswith('decimal') else type) }}
     {% endfor %}
     {% if columns and flags.WHICH in ('build', 'test') %}
         {{ exceptions.raise_compiler_error(
@@ -54,16 +54,16 @@
         {% endif %}
         {{ return(value | string) }}
     {% elif kind in ('date', 'timestamp', 'timestamptz') %}
-        {{ return(airlock.timestamp(value)) }}
+        {{ return(airlock.timestamp(value, kind)) }}
     {% endif %}
     {{ return(airlock.literal(value)) }}
 {% endmacro %}
 
 {# A date or time from YAML or a var, as a timestamp. One with an offset is turned to UTC. #}
-{% macro timestamp(value) %}
+{% macro timestamp(value, compared_with='timestamp') %}
     {% set moment = modules.datetime.datetime.fromisoformat(value | string) %}
     {% set moment = moment.astimezone(modules.pytz.utc).replace(tzinfo=none) if moment.tzinfo else moment %}
-    {{ return('cast(%s as %s)' % (airlock.literal(moment), airlock._type('timestamp'))) }}
+    {{ return(airlock._moment(moment, compared_with)) }}
 {% endmacro %}
 
 {# "between 1 and 3", "at least 1" or "at most 3". #}

@@ -76,3 +76,12 @@
 {% macro _rounded(number) -%}
     {{ airlock._round(number, 'case when abs(%s) < 0.1 then 6 else 2 end' % number) }}
 {%- endmacro %}
+
+{# SQL for the name of a row's group, from one expression or a list; null with none. #}
+{% macro _group_label(group_by) %}
+    {% set parts = [] %}
+    {% for expression in airlock._as_list(group_by) %}
+        {% do parts.append("coalesce(%s, '(missing)')" % airlock._text('(%s\n)' % expression)) %}
+    {% endfor %}
+    {{ return(parts | join(" || ', ' || ") or airlock._text('null')) }}
+{% endmacro %}

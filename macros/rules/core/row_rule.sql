@@ -26,8 +26,13 @@
     where {% for breach in breaches.values() %}({{ breach.when }}){{ ' or ' if not loop.last }}{% else %}1 = 0{% endfor %}
 {% endmacro %}
 
+{# SQL for those of `texts` that are not null, with `separator` between. #}
 {% macro _joined(texts, separator) %}
-    {{ return(texts[0] if texts | length == 1 else "concat_ws('%s', %s)" % (separator, texts | join(', ') or "''")) }}
+    {%- if texts | length == 1 -%}
+        {{ texts[0] }}
+    {%- else -%}
+        substr(''{% for text in texts %} || coalesce('{{ separator }}' || {{ text }}, ''){% endfor %}, {{ separator | length + 1 }})
+    {%- endif -%}
 {% endmacro %}
 
 {# Declares a row rule, and gives each row that the caller selects its action. `measuring` is CTEs that end in

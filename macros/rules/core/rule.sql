@@ -28,6 +28,7 @@
                          store_failures_as='table', limit=none) %}
     {% do config(dict(needed, meta={'airlock': meta}, store_failures=true)) %}
     {% if execute %}
+        {% do airlock._require_engine() %}
         {% for key, value in needed.items() if config.get(key) | string | lower != value | string | lower %}
             {{ exceptions.raise_compiler_error(
                 'A rule sets its own `%s`, so that no failing row goes unrecorded. Use on_fail or mostly instead.' % key) }}
@@ -42,7 +43,7 @@
             {'_airlock_arguments': airlock._plain_arguments(arguments), '_airlock_claim': meta.get('claim')}) %}
         {# dbt drops stored failures before it writes new ones. In a transaction, `reconciles` never sees the gap. #}
         {% if flags.WHICH == 'test' %}
-            {% do airlock._execute(['select 1']) %}
+            {% do airlock._begin() %}
         {% endif %}
     {% endif %}
 {% endmacro %}

@@ -1,7 +1,7 @@
 {# Rows whose value is present and is below `min`, above `max`, or not a finite number. `columns` may give several
    columns a {min, max} each. #}
 {% test in_range(model, column_name=none, min=none, max=none, columns=none, mostly=1, on_fail='stop') %}
-    {% set ranges = columns if columns is mapping else dict.fromkeys(airlock._named_columns(column_name, columns), {}) %}
+    {% set ranges = dict(dict.fromkeys(airlock._named_columns(column_name, columns), {}), **(columns if columns is mapping else {})) %}
     {% set types = airlock._columns(model) %}
     {% set breaches, claims = {}, [] %}
     {% for name, own in ranges.items() %}

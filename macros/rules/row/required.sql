@@ -2,22 +2,19 @@
 {% test required(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {% set names = airlock._named_columns(column_name, columns) %}
     {% set types = airlock._columns(model) %}
-    {% set is_missing = {} %}
+    {% set is_missing, gaps = {}, [] %}
     {% for name in names %}
         {% set value = airlock.column(name) %}
         {% set is_text = airlock._kind_of(types, name) == 'text' %}
         {% do is_missing.update({name: "coalesce(trim(%s), '') = ''" % airlock._text(value) if is_text else value ~ ' is null'}) %}
+        {% do gaps.append('case when %s and not %s then %s end' % (is_missing[name], airlock._is_unreadable([name]), airlock.literal(name))) %}
     {% endfor %}
     {% call airlock._broken_rows(model, names | join(', ') ~ ' must be present', mostly, on_fail) %}
         select gaps.*, {{ airlock._text('null') }} as _airlock_value, _airlock_column || ' must be present' as _airlock_reason
         from (
             select
                 judged.*,
-                concat_ws(', '
-                    {%- for name in names %},
-                    case when {{ is_missing[name] }} and not {{ airlock._is_unreadable([name]) }} then {{ airlock.literal(name) }} end
-                    {%- endfor %}
-                ) as _airlock_column
+                {{ airlock._joined(gaps, ', ') }} as _airlock_column
             from (select * from {{ model }}) as judged
             where {{ is_missing.values() | join(' or ') }}
         ) as gaps

@@ -21,7 +21,7 @@
         {% set found = unmatched.pop(name | lower, none) %}
         {% if not found %}
             {% do faults.update({name: 'is missing'}) %}
-        {% elif agreed[name] and airlock._contract_type(agreed[name]) != actual[found] %}
+        {% elif agreed[name] and not airlock._type_fits(airlock._contract_type(agreed[name]), actual[found]) %}
             {% do faults.update({name: 'is %s, not %s' % (actual[found], agreed[name])}) %}
         {% endif %}
     {% endfor %}

@@ -13,7 +13,7 @@
         with moments as (
             select distinct
                 {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                {{ airlock._text('(%s\n)' % (group_by or 'null')) }} as label,
+                {{ airlock._group_label(group_by) }} as label,
                 {{ airlock.column(name) }} as moment
             from {{ model }}
             where {{ airlock.column(name) }} is not null

@@ -12,7 +12,7 @@
         with judged as (
             select
                 {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                coalesce({{ airlock._text('(%s\n)' % (group_by or 'null')) }}, '(missing)') as label,
+                {{ airlock._group_label(group_by) }} as label,
                 case ({{ condition }}
                 ) when true then 1 when false then 0 end as hit
             from {{ model }}

@@ -34,7 +34,7 @@ select
         when
             tickets.clean_channel = 'web_form'
             and tickets.created_at < {{ airlock.timestamp(var('helpdesk_cents_until')) }}
-            then tickets.order_value * 0.01
+            then round(tickets.order_value * 0.01, 2)
         else tickets.order_value
     end as decimal(12, 2)) as order_value,
     tickets.order_value as order_value_raw,

@@ -29,7 +29,11 @@ def deliver(connection: sql.Connection, folder: Path, project: Path, plan: Mappi
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
-        outputs = [_write_table(connection, draft, table, kind) for table in plan["tables"] for kind in COPY_OPTIONS]
+        outputs = [
+            _write_table(connection, draft, table["name"], _rows_of(connection, table), kind)
+            for table in plan["tables"]
+            for kind in COPY_OPTIONS
+        ]
         outputs.append(_write_text(draft / QUALITY_REPORT, as_json(plan["quality"])))
         if plan["kept_out_query"]:
             outputs.append(_write_kept_out(connection, draft, plan["kept_out_query"]))
@@ -43,11 +47,19 @@ def deliver(connection: sql.Connection, folder: Path, project: Path, plan: Mappi
     return manifest
 
 
-def _write_table(connection: sql.Connection, draft: Path, table: Mapping[str, Any], kind: str) -> dict[str, Any]:
-    if re.search(r"[/\\]", table["name"]):
-        raise AirlockError(f"the table name {table['name']!r} cannot be a file name")
-    path = draft / f"{table['name']}.{kind}"
-    copy = f"copy ({table['query']}) to {sql.literal(str(path))} ({COPY_OPTIONS[kind]})"
+def _rows_of(connection: sql.Connection, table: Mapping[str, Any]) -> str:
+    """Parquet has no 128-bit integers, which sums have; DuckDB would write them as doubles."""
+    columns = connection.execute(f"describe {table['staged']}").fetchall()
+    narrowed = [sql.identifier(name) for name, kind, *_ in columns if kind.endswith("HUGEINT")]
+    replaced = ", ".join(f"cast({name} as bigint) as {name}" for name in narrowed)
+    return f"select * {f'replace ({replaced})' * bool(narrowed)} from {table['staged']}"
+
+
+def _write_table(connection: sql.Connection, draft: Path, name: str, query: str, kind: str) -> dict[str, Any]:
+    if re.search(r"[/\\]", name):
+        raise AirlockError(f"the table name {name!r} cannot be a file name")
+    path = draft / f"{name}.{kind}"
+    copy = f"copy ({query}) to {sql.literal(str(path))} ({COPY_OPTIONS[kind]})"
     (rows,) = sql.first_row(connection, copy)
     sync(path)
     return {"file": path.name, "rows": rows, "sha256": sha256_of(path)}
@@ -57,7 +69,7 @@ def _write_kept_out(connection: sql.Connection, draft: Path, query: str) -> dict
     """For people with a spreadsheet, so a cell that it would run as a formula gets an apostrophe in front."""
     cells = r"""regexp_replace(cast(columns(*) as varchar), '^\s*[=+@-]', '''\0')"""
     ordered = f"select {cells} from (select * from ({query}) order by all)"
-    return _write_table(connection, draft, {"name": KEPT_OUT, "query": ordered}, "csv")
+    return _write_table(connection, draft, KEPT_OUT, ordered, "csv")
 
 
 def _previous_manifest(folder: Path, name: str | None) -> dict[str, Any] | None:

@@ -147,7 +147,7 @@ def open_lab(dbt: Dbt, dataset: str | None, progress: Progress) -> Iterator[Lab]
 def _make_views_tables(lab: Lab) -> None:
     """So that damage to one table stays in that table, and every node can be replaced in one way."""
     for node in lab.build.nodes.values():
-        if node.exists and node.materialized != "ephemeral" and node.kind != "seed":
+        if node.exists and node.materialized != "ephemeral":
             try:
                 with lab.experiment():
                     lab.connection.execute(f"drop view {node.relation}")

@@ -1,5 +1,7 @@
 """SQL that turns a text cell into a value of its column's type: the one reader that every command uses."""
 
+import re
+
 from dbt_airlock.intake import numbers, times
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.sql import let, literals, matches
@@ -14,7 +16,13 @@ def trimmed(cell: str) -> str:
 
 def is_present(cell: str, column: Column) -> str:
     """Whether a cell of a typed column holds something that ought to be read."""
-    return f"{trimmed(cell)} not in ({literals(['', *column.spelling.missing])})"
+    is_written = f"{trimmed(cell)} not in ({literals(['', *column.spelling.missing])})"
+    sentinels = [word for word in column.spelling.missing if re.fullmatch(numbers.NUMBER, word)]
+    if not sentinels or column.kind not in NUMERIC:
+        return is_written
+    # -999 also stands for -999.0.
+    number = f"try_cast({numbers.respelled(trimmed(cell), column.spelling)} as decimal(38, 15))"
+    return f"({is_written} and ({number} in ({', '.join(sentinels)})) is not true)"
 
 
 def read_cell(cell: str, column: Column) -> str:

@@ -20,7 +20,7 @@ SQL_TYPES = {
 }
 TYPE_SYNONYMS = {"varchar": "text", "string": "text", "bigint": "integer", "int": "integer"}
 DECIMAL = re.compile(r"decimal\((\d+),(\d+)\)")
-RESERVED_NAME = re.compile(r"_row_id|_batch|_airlock_.*", re.IGNORECASE)
+RESERVED_NAME = re.compile(r"(_row_id|_batch)([_:]\d+)?|_airlock_.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

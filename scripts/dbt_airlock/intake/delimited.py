@@ -32,7 +32,8 @@ def open_delimited(path: Path, layout: Layout, columns: Sequence[Column], scratc
             raise fault
         header = find_header(head, columns, layout.header_line)
         if _is_regular(path, layout, delimiter, header):
-            return Table(header, _direct_query(path, delimiter, header))
+            rows = _direct_query(path, delimiter, header)
+            return Table(header, f"select row_number() over () + 1 as line, * from ({rows})", unnumbered=rows)
         return Table(header, transcribe(header, _rows(path, layout, delimiter), scratch))
     except UnicodeError:
         raise UnreadableFile(f"the text is not valid {layout.encoding}", ENCODING_REMEDY) from None
@@ -141,7 +142,4 @@ def _is_regular(path: Path, layout: Layout, delimiter: str, header: Header) -> b
 def _direct_query(path: Path, delimiter: str, header: Header) -> str:
     cells = [f"c{position}" for position in range(len(header.names))]
     options = f"header = true, delim = {sql.literal(delimiter)}, max_line_size = {2 * BLOCK_BYTES + 2}"
-    return (
-        "select row_number() over () + 1 as line, cast(null as varchar) as misfit, '' as stored_numbers, * "
-        f"from {read_csv(path, cells, options)}"
-    )
+    return f"select cast(null as varchar) as misfit, '' as stored_numbers, * from {read_csv(path, cells, options)}"

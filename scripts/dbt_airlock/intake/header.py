@@ -67,7 +67,7 @@ def find_header(head: Sequence[Row], columns: Sequence[Column], stated_line: int
     else:
         scores = known_names(rows, columns)
         index = scores.index(max(scores)) if max(scores) else _index_by_shape(rows)
-        _refuse_data_above(rows[:index], rows[index])
+        _refuse_data_above(rows[:index], rows[index], rows[index + 1 :])
     header = rows[index]
     names = [cell.strip() for cell in header.cells]
     if reach(names) > MAX_COLUMNS:
@@ -107,7 +107,10 @@ def _index_by_shape(rows: Sequence[Row]) -> int:
             after_blank = rows[index].line > rows[index - 1].line + 1
             rest_is_tight = rows[-1].line - rows[index].line == len(rows) - 1 - index
             values_follow = not all(map(_is_names, rows[index + 1 :]))
-            if after_blank and rest_is_tight and values_follow and _is_names(rows[index]):
+            is_unlike_others = not any(
+                set(rows[index].cells) & set(row.cells) - {""} for row in rows if row is not rows[index]
+            )
+            if after_blank and rest_is_tight and values_follow and is_unlike_others and _is_names(rows[index]):
                 return index
     return first
 
@@ -116,9 +119,14 @@ def _is_names(row: Row) -> bool:
     return not any(VALUE_LIKE.fullmatch(cell.strip()) for cell in row.cells)
 
 
-def _refuse_data_above(above: Sequence[Row], header: Row) -> None:
+def _refuse_data_above(above: Sequence[Row], header: Row, below: Sequence[Row]) -> None:
+    def look(row: Row) -> list[bool]:
+        return [bool(VALUE_LIKE.fullmatch(cell.strip())) for cell in row.cells]
+
     for row in above:
-        if filled(row.cells) >= max(3, filled(header.cells) - 1):
+        # Export details are as wide as a narrow table, so there a row must also read like those below.
+        is_like_the_rest = row.line + 1 == header.line and any(look(row)) and look(row) in map(look, below[:1])
+        if is_like_the_rest or filled(row.cells) >= max(3, filled(header.cells) - 1):
             raise UnreadableFile(
                 f"line {row.line} looks like data, but stands above the header on line {header.line}",
                 f"If all above the header can be skipped, set `header_line: {header.line}`.",

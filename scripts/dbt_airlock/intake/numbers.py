@@ -21,7 +21,7 @@ def read_number(text: str, column: Column) -> str:
     checks = [matches("number", NUMBER)]
     value = f"try_cast(number as {column.sql_type})"
     if column.kind == "double":
-        is_long_whole = matches("number", r"[+-]?\d{16,}")
+        is_long_whole = matches("number", r"[+-]?\d{16,}(\.0*)?")
         checks += [
             f"isfinite({value})",
             f"({value} <> 0 or {places('number')} <= 0)",

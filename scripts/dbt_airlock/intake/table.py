@@ -23,6 +23,8 @@ class Table:
     """Gives `line`, `misfit` (the text of a row that does not fit the header), `stored_numbers`
     (a 0 or 1 for each cell) and the cells `c0`, `c1`, ..., empty ones as NULL."""
     notes: tuple[str, ...] = ()
+    unnumbered: str | None = None
+    """The query without `line`, where its rows are exactly the lines from the second on."""
 
     @property
     def positions(self) -> range:

@@ -10,7 +10,6 @@ from dbt_airlock.intake.table import Table
 from dbt_airlock.sql import identifier, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
-LINE_DIGITS = 10
 TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
 NO_BATCH = "(no batch)"
 
@@ -23,8 +22,9 @@ def offset_flag(column: Column) -> str:
     return identifier(f"_airlock_offset_{column.name}")
 
 
-def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[str, int]) -> str:
-    """The contract's columns, `_row_id`, `_batch`, `_airlock_odd` and an `offset_flag` for each zoneless time."""
+def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[str, int], numbered: bool) -> str:
+    """The contract's columns, `_batch`, an `offset_flag` for each zoneless time, and `_airlock_` `file`, `odd`,
+    `is_empty` and, if `numbered`, `line`."""
     found = [column for column in contract.columns if column.name in positions]
     cells = {column.name: table.cell(positions[column.name], _point(column)) for column in found}
     values = [
@@ -37,15 +37,16 @@ def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[s
         f"{_has_offset(cells.get(column.name, 'null'))} as {offset_flag(column)}"
         for column in zoneless_columns(contract)
     ]
-    row_id = f"{literal(file + ':')} || lpad(cast(line as varchar), {LINE_DIGITS}, '0') as _row_id"
+    own = [f"{literal(file)} as _airlock_file", "is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
+    source = _marked_rows(table, table.query if numbered else table.unnumbered or "")
     batch = literal(file)
     if contract.batch:
         batch = f"coalesce(cast(({contract.batch}\n) as varchar), {literal(NO_BATCH)})"
     return f"""
         select *, {batch} as _batch
         from (
-            select {", ".join([*named, row_id, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
-            from (select *, {", ".join(values)} from ({_rows_with_content(table)}))
+            select {", ".join([*named, *own, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
+            from (select *, {", ".join(values)} from ({source}))
         )"""
 
 
@@ -58,13 +59,15 @@ def _has_offset(cell: str) -> str:
     return f"case when {is_bare} then false else {matches(cell, times.WITH_OFFSET)} end"
 
 
-def _rows_with_content(table: Table) -> str:
-    """Without empty rows. A second header, as left by joining two exports, becomes a misfit."""
+def _marked_rows(table: Table, query: str) -> str:
+    """With `is_empty`. A second header, as left by joining two exports, becomes a misfit."""
     cells = [f"c{position}" for position in table.positions]
     content = " or ".join(f"regexp_matches({cell}, '[^\\s\\pZ]')" for cell in cells)
+    is_empty = f"case when c0 > '!' and c0 < '~' then false else misfit is null and ({content}) is not true end"
+    query = f"select *, {is_empty} as is_empty from ({query})"
     names = [(cell, name) for cell, name in zip(cells, table.header.names, strict=False) if name]
     if len(names) < 2:
-        return f"select * from ({table.query}) where misfit is not null or {content}"
+        return query
     (first, first_name), *rest = names
     # A joined file brings its byte-order mark along.
     is_header = " and ".join(
@@ -74,13 +77,11 @@ def _rows_with_content(table: Table) -> str:
             *(f"trim({cell}) = {literal(name)}" for cell, name in rest),
         ]
     )
-    blanked = ", ".join(f"case when not is_header then {cell} end as {cell}" for cell in cells)
+    blanked = ", ".join(f"case when is_header then null else {cell} end as {cell}" for cell in cells)
     header_text = literal(",".join(table.header.names))
     return f"""
-        select line, stored_numbers, case when is_header then {header_text} else misfit end as misfit,
-            {blanked}
-        from (select *, coalesce({is_header}, false) as is_header from ({table.query}))
-        where case when c0 > '!' and c0 < '~' then true else misfit is not null or {content} end"""
+        select * replace (case when is_header then {header_text} else misfit end as misfit, {blanked})
+        from (select *, case when {is_header} then true else false end as is_header from ({query}))"""
 
 
 def _odd_cells(columns: Sequence[Column], cells: Mapping[str, str]) -> str:

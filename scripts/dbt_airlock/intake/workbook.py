@@ -16,7 +16,7 @@ from openpyxl.utils.exceptions import InvalidFileException
 
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake.contract import Column, Layout
-from dbt_airlock.intake.header import HEAD_ROWS, Row, filled, find_header, known_names, reach
+from dbt_airlock.intake.header import HEAD_ROWS, VALUE_LIKE, Row, filled, find_header, known_names, reach
 from dbt_airlock.intake.table import StoredNumber, Table, transcribe
 
 ZERO_PADDED = re.compile(r"00+")
@@ -51,6 +51,13 @@ def _choose_sheet(heads: dict[str, list[Row]], layout: Layout, columns: Sequence
     tables = [title for title, head in heads.items() if head]
     wide = [title for title in tables if sum(filled(row.cells) > 1 for row in heads[title]) > 1]
     fitting = [title for title in tables if max(known_names(heads[title], columns)) > len(columns) / 2]
+    # A sheet as wide as the table may be its continuation.
+    widths = {title: max(reach(row.cells) for row in heads[title]) for title in tables}
+    fitting += [
+        t
+        for t in tables
+        if t not in fitting and widths[t] > 1 and widths[t] in map(widths.get, fitting[:1]) and not _has_names(heads[t])
+    ]
     candidates = fitting or wide or tables or list(heads)[:1]
     if len(candidates) > 1:
         raise UnreadableFile(
@@ -58,6 +65,10 @@ def _choose_sheet(heads: dict[str, list[Row]], layout: Layout, columns: Sequence
             f"Name one: `sheet: {candidates[0]}` in the contract, `--sheet` on the command line.",
         )
     return candidates[0]
+
+
+def _has_names(head: list[Row]) -> bool:
+    return not any(VALUE_LIKE.fullmatch(cell) for cell in head[0].cells)
 
 
 def _rows(values: Any, formulas: Any) -> Iterator[Row]:

@@ -85,7 +85,7 @@ def plain_names(headers: Sequence[str]) -> list[str]:
     for number, header in enumerate(headers, start=1):
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", header).replace("%", " percent ").replace("&", " ")
         stem = slugify(words, separator="_", max_length=MAX_NAME_LENGTH) or f"column_{number}"
-        name = stem = f"column_{stem}" if stem[0].isdigit() else stem
+        name = stem = f"column_{stem}" if stem[0].isdigit() or stem == "null" else stem
         copy = 1
         while name in names or (name != header and name in headers):
             copy += 1

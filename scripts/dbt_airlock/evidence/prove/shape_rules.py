@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from dbt_airlock.evidence.lab import Lab
 from dbt_airlock.intake.contract import Layout, read_contract
-from dbt_airlock.intake.load import Seed, load
+from dbt_airlock.intake.load import load
+from dbt_airlock.intake.store import Seed
 from dbt_airlock.intake.locate import Export
 from dbt_airlock.project.build import Rule
 from dbt_airlock.sql import identifier
@@ -35,8 +36,10 @@ def try_files(lab: Lab, rule: Rule) -> Iterator[Tried]:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(rows)
         with lab.experiment():
-            seed = Seed(request["schema"], request["name"], contract, request["contract_path"], "files")
-            load(lab.connection, seed, [Export(path.name, path)])
+            seed = Seed(
+                request["database"], request["schema"], request["name"], contract, request["contract_path"], "files"
+            )
+            load(lab.connection, seed, [Export(path.name, path)], from_scratch=True)
             is_caught = bool(lab.value(f"select count(*) from ({lab.failures(rule)})"))
         yield description, is_caught
 

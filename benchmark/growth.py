@@ -1,0 +1,119 @@
+"""How the time of a whole build grows with ten times of one thing."""
+
+import csv
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import duckdb
+
+from benchmark import projects
+from benchmark.data import write_tickets
+from benchmark.projects import airlock_project, rule
+from benchmark.timing import BIN, Cost, build, run
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE_PARTS = ("macros", "example_macros", "models", "seeds", "tests", "analyses", "samples")
+
+
+def _tickets(work: Path, rows: int = 100_000) -> Path:
+    return write_tickets(work / f"data/tickets-{rows}.csv", rows)
+
+
+def files(work: Path, count: int) -> Cost:
+    paths = [write_tickets(work / f"data/small/{n:04}.csv", 1000, start=10_000_000 + 1000 * n) for n in range(count)]
+    return build(airlock_project(work / "growth", paths, projects.ticket_rules("set_aside")), expect=0)
+
+
+def batches(work: Path, count: int) -> Cost:
+    rules = [
+        rule("row_count", min=1, on_fail="hold_batch"),
+        rule("not_stuck", columns=["word_count"], by_batch=True, on_fail="warn"),
+    ]
+    return build(
+        airlock_project(work / "growth", [_tickets(work)], rules, batch=f"ticket_id[3:]::int % {count}"), expect=0
+    )
+
+
+def columns(work: Path, count: int) -> Cost:
+    types, path = {f"c{n}": "integer" for n in range(count)}, work / "data/wide.csv"
+    duckdb.execute(
+        f"copy (select {', '.join(f'range + {n} as c{n}' for n in range(count))} from range(10000)) to '{path}'"
+    )
+    return build(airlock_project(work / "growth", [path], [rule("required", columns=list(types))], types), expect=0)
+
+
+def rules(work: Path, count: int) -> Cost:
+    many = [rule("in_range", column_name="word_count", max=1000 + n, on_fail="set_aside") for n in range(count)]
+    return build(airlock_project(work / "growth", [_tickets(work)], many), expect=0)
+
+
+def failing_rows(work: Path, count: int) -> Cost:
+    failing = rule("holds", expression=f"ticket_id[3:]::int >= {10_000_000 + count}", on_fail="set_aside")
+    return build(airlock_project(work / "growth", [_tickets(work, 1_000_000)], [failing]), expect=0)
+
+
+def past_runs(work: Path, count: int) -> Cost:
+    """The audit rows of one real run, copied to earlier days."""
+    folder = airlock_project(work / "growth", [_tickets(work)], projects.ticket_rules("set_aside"))
+    build(folder, expect=0)
+    with duckdb.connect(folder / "warehouse.duckdb") as connection:
+        for table in ("runs", "results", "quarantine", "measurements", "batches", "inputs"):
+            earlier = "run_id || range as run_id, recorded_at - to_days(range) as recorded_at"
+            connection.execute(
+                f"insert into audit.{table} select * exclude (range) replace ({earlier}) from audit.{table}, range(1, {count})"
+            )
+    return build(folder, expect=0, keep_warehouse=True)
+
+
+def _examples(work: Path) -> Path:
+    folder = work / "examples"
+    shutil.rmtree(folder, ignore_errors=True)
+    for part in EXAMPLE_PARTS:
+        shutil.copytree(ROOT / part, folder / part)
+    for name in ("dbt_project.yml", "profiles.yml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def help_desks(work: Path, count: int) -> Cost:
+    """The shipped sample, that many times over, each copy with ids of its own."""
+    folder, files = _examples(work), {}
+    for seed in folder.glob("seeds/helpdesk/*.csv"):
+        header, *rows = csv.reader(seed.read_text().splitlines())
+        files[seed.stem] = str(work / f"data/{seed.name}")
+        with Path(files[seed.stem]).open("w", newline="") as file:
+            csv.writer(file).writerow(header)
+            for copy in range(count):
+                csv.writer(file).writerows(
+                    [
+                        f"{cell}-{copy}" if cell and name.endswith("_id") else cell
+                        for name, cell in zip(header, row, strict=True)
+                    ]
+                    for row in rows
+                )
+    return build(folder, 0, False, "--select", "tag:helpdesk", "--vars", json.dumps({"airlock_files": files}))
+
+
+GROWTHS: dict[str, tuple[Callable[[Path, int], Cost], int]] = {
+    "files of 1,000 rows": (files, 50),
+    "batches": (batches, 1000),
+    "columns": (columns, 50),
+    "rules": (rules, 20),
+    "failing rows": (failing_rows, 50_000),
+    "past runs": (past_runs, 200),
+    "copies of the help-desk sample": (help_desks, 80),
+}
+
+
+def growths(work: Path) -> Iterator[tuple[str, int, Cost, Cost]]:
+    for name, (measure, count) in GROWTHS.items():
+        yield name, count, measure(work, count), measure(work, 10 * count)
+
+
+def backtest_beside_build(work: Path, variables: str) -> tuple[Cost, Cost]:
+    folder, options = _examples(work), ("--vars", variables)
+    run([BIN / "airlock", "freeze", "weather", *options], folder)
+    built = build(folder, 0, False, "--select", "tag:weather", *options)
+    return built, run([BIN / "airlock", "backtest", "weather", *options], folder)

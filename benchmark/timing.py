@@ -1,0 +1,50 @@
+"""Timing a whole process."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "GX_ANALYTICS_ENABLED": "false"}
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    wall: float
+    cpu: float
+    gibibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.1f} s | {self.cpu:.1f} s | {self.gibibytes:.2f} GiB"
+
+
+def run(command: Sequence[object], folder: Path, expect: int = 0) -> Cost:
+    log = folder / "benchmark.log"
+    with log.open("w") as out:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            list(map(str, command)), cwd=folder, env=os.environ | NO_TELEMETRY, stdout=out, stderr=out
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+    if os.waitstatus_to_exitcode(status) != expect:
+        raise SystemExit(f"{command[0]} did not exit with {expect}:\n{log.read_text()[-3000:]}")
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+
+
+def median(repeats: int, measure: Callable[[], Cost]) -> Cost:
+    return sorted(measure() for _ in range(repeats))[repeats // 2]
+
+
+def build(folder: Path, expect: int, keep_warehouse: bool = False, *options: str) -> Cost:
+    """With the project parsed once before, as it is from day to day."""
+    if not keep_warehouse:
+        for path in folder.glob("warehouse.duckdb*"):
+            path.unlink()
+    if not (folder / "target").exists():
+        run([BIN / "dbt", "parse", *options], folder)
+    return run([BIN / "dbt", "build", *options], folder, expect)

@@ -1,0 +1,42 @@
+{# Spark reads backslashes as escapes, and would fill in ${...} from its settings. #}
+{% macro spark__text_literal(text) %}
+    {{ return("'" ~ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '\\u0024{') ~ "'") }}
+{% endmacro %}
+
+{% macro spark__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
+{% macro spark__steady_sum(number) %}{{ return('sum(%s)' % number) }}{% endmacro %}
+{% macro spark__day_text(days) %}{{ return('cast(date_from_unix_date(cast(%s as integer)) as string)' % days) }}{% endmacro %}
+
+{% macro spark__seconds_between(earlier, later) %}
+    {{ return('((unix_micros(cast(%s as timestamp)) - unix_micros(cast(%s as timestamp))) / 1e6)' % (later, earlier)) }}
+{% endmacro %}
+
+{% macro spark__add_hours(timestamp, hours) %}
+    {{ return('timestampadd(hour, %s, cast(%s as timestamp))' % (hours, timestamp)) }}
+{% endmacro %}
+
+{% macro spark__in_utc(local_time, zone) %}
+    {{ return('to_utc_timestamp(%s, %s)' % (local_time, airlock.literal(zone))) }}
+{% endmacro %}
+
+{% macro spark__full_match(text, pattern) %}
+    {{ return('(%s rlike %s)' % (text, airlock.literal('\\A(?:%s)\\z' % pattern))) }}
+{% endmacro %}
+
+{# Spark's round takes only a constant for its places. #}
+{% macro spark__round_to(number, places) %}
+    {{ return('(round((%s) * power(10, %s)) / power(10, %s))' % (number, places, places)) }}
+{% endmacro %}
+
+{% macro spark__listed(text, separator) %}
+    {{ return("nullif(array_join(array_sort(collect_set(%s)), %s), '')" % (text, airlock.literal(separator))) }}
+{% endmacro %}
+
+{# Raw text cannot take a typed value's place in a struct, so it follows under `_raw`. #}
+{% macro spark__row_json(alias, names, cells) %}
+    {%- set raw -%}
+        , '_raw', (select map_from_entries(collect_list(struct(coalesce(cell.column_name, '_raw_text'), cell.value))) {{ airlock._raw_cells(alias, cells) }})
+    {%- endset -%}
+    to_json(named_struct({{ airlock._names_and_values(alias, names) }}{{ raw if cells }}),
+        map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))
+{%- endmacro %}

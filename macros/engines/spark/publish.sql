@@ -1,0 +1,60 @@
+{# Spark has no transactions. Each run's tables get names of their own, and a published name is a view that shows the
+   table of the run that one pointer names. Changing that pointer is the only step that changes what readers see. #}
+
+{% macro spark__staged_name(name) %}
+    {{ return('%s__run_%s' % (name, airlock._spark_run())) }}
+{% endmacro %}
+
+{% macro _spark_run() %}
+    {{ return(invocation_id | replace('-', '') | truncate(12, true, '', 0)) }}
+{% endmacro %}
+
+{% macro spark__swap_tables(dataset, tables, retired) %}
+    {% set pointer = airlock._published('%s__current_run' % dataset.name | replace('-', '_')) %}
+    {% set existing = airlock._fetch('show tables in %s' % pointer.schema) | map(attribute=1) | list %}
+    {% set old_run = airlock._fetch('select run from %s' % pointer)[0][0] if pointer.identifier | lower in existing else none %}
+    {% set new_run = airlock._spark_run() %}
+
+    {% set before, after = [], [] %}
+    {% if not old_run %}
+        {% do before.append('create view %s as select %s as run' % (pointer, "''")) %}
+    {% endif %}
+    {% for table in tables %}
+        {% set view = airlock._published(table.name) %}
+        {% set versions = {new_run: table.staged} %}
+        {% if ('%s__run_%s' % (table.name, old_run)) | lower in existing %}
+            {% do versions.update({old_run: airlock._published('%s__run_%s' % (table.name, old_run))}) %}
+        {% endif %}
+        {% do before.append('%s view %s as %s' % ('alter' if table.name | lower in existing else 'create', view,
+                                                   airlock._spark_either(versions, pointer))) %}
+        {% do after.append('alter view %s as select * from %s' % (view, table.staged)) %}
+    {% endfor %}
+    {% for name in retired %}
+        {% do after.append('drop view if exists %s' % airlock._published(name)) %}
+    {% endfor %}
+    {# The run before stays, for queries that have already started on it. #}
+    {% set own = (tables | map(attribute='name') | list + retired) | map('lower') | list %}
+    {% for name in existing if name.rpartition('__run_')[0] in own and name.rpartition('__run_')[2] not in (old_run, new_run) %}
+        {% do after.append('drop table if exists %s' % airlock._published(name)) %}
+    {% endfor %}
+    {{ return({'result': before + ["alter view %s as select '%s' as run" % (pointer, new_run)] + after}) }}
+{% endmacro %}
+
+{# The rows of whichever version the pointer names, under the columns of both. A column that changed its type is text. #}
+{% macro _spark_either(versions, pointer) %}
+    {% set own, types = {}, {} %}
+    {% for run, relation in versions.items() %}
+        {% do own.update({run: airlock._columns(relation)}) %}
+        {% for name, type in own[run].items() %}
+            {% do types.update({name: type if types.get(name, type) == type else none}) %}
+        {% endfor %}
+    {% endfor %}
+    {% for run, relation in versions.items() %}
+        select {% for name, type in types.items() -%}
+            {{ 'null' if name not in own[run] else airlock._quote(name) if type else airlock._text(airlock._quote(name)) }}
+            as {{ airlock._quote(name) }}{{ ', ' if not loop.last }}
+        {%- endfor %}
+        from {{ relation }} where (select max(run) from {{ pointer }}) = '{{ run }}'
+        {{ 'union all' if not loop.last }}
+    {% endfor %}
+{% endmacro %}

@@ -1,0 +1,145 @@
+"""Where a seed's typed rows are kept between builds, so that a file is parsed once for each contract.
+
+Small files share one table. A large file gets a table of its own, in which a row's place gives its line:
+numbering the rows while reading them would leave DuckDB a single thread.
+"""
+
+import json
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from dbt_airlock import __version__, sql
+from dbt_airlock.disk import digest_of
+from dbt_airlock.intake.contract import Contract
+from dbt_airlock.intake.findings import Finding
+from dbt_airlock.intake.table import Table
+from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, offset_flag, typed_rows, zoneless_columns
+
+LARGE_FILE_BYTES = 16_000_000
+LINE_DIGITS = 10
+ROW_ID = f"_airlock_file || ':' || lpad(cast(_airlock_line as varchar), {LINE_DIGITS}, '0')"
+FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar"
+
+
+@dataclass(frozen=True)
+class Seed:
+    database: str
+    schema: str
+    name: str
+    contract: Contract
+    contract_path: str
+    origin: str
+    """Where the files came from: `seed`, `files` or `airlock_files`."""
+
+    def table(self, suffix: str = "") -> str:
+        return ".".join(map(sql.identifier, (self.database, self.schema, self.name + suffix)))
+
+    @property
+    def reading(self) -> str:
+        """A hash of all, besides a file itself, that decides what is read from it."""
+        contract = asdict(self.contract) | {"files": None}
+        return digest_of([__version__, contract, self.contract_path])
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What was read from one file."""
+
+    name: str
+    sha256: str
+    rows: int
+    findings: Sequence[Finding]
+    positions: Mapping[str, int] | None = None
+    """None if the file was unreadable."""
+    width: int = 0
+    suffix: str | None = None
+    """Of its own table, if it has one."""
+
+
+class Store:
+    def __init__(self, connection: sql.Connection, seed: Seed) -> None:
+        self.connection, self.seed = connection, seed
+
+    def _existing(self) -> dict[str, str]:
+        """The suffixes of the seed's tables and views, with which each is."""
+        rows = self.connection.execute(
+            "select table_name, table_type from information_schema.tables "
+            "where lower(table_catalog) = lower(?) and lower(table_schema) = lower(?) and starts_with(table_name, ?)",
+            [self.seed.database, self.seed.schema, self.seed.name],
+        ).fetchall()
+        return {name.removeprefix(self.seed.name): "view" if kind == "VIEW" else "table" for name, kind in rows}
+
+    def recall(self) -> dict[str, Stored]:
+        """The files that earlier builds read by this very contract."""
+        existing = self._existing()
+        if not {"__files", "__rows"} <= existing.keys():
+            return {}
+        recalled, reading = {}, self.seed.reading
+        for (text,) in self.connection.execute(f"select state from {self.seed.table('__files')}").fetchall():
+            state = json.loads(text)
+            if state.pop("reading") == reading and (state["suffix"] or "__rows") in existing:
+                recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
+        return recalled
+
+    def can_stand_alone(self, table: Table, size: int) -> bool:
+        shadows_place = any(column.name.lower() == "rowid" for column in self.seed.contract.columns)
+        if size < LARGE_FILE_BYTES or not table.unnumbered or shadows_place:
+            return False
+        return bool(sql.first_row(self.connection, "select current_setting('preserve_insertion_order')")[0])
+
+    def add_alone(self, name: str, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
+        """Call outside a transaction: rows get their places when they are committed. No view reads the table yet."""
+        suffix = f"__rows_{uuid.uuid4().hex[:16]}"
+        rows = typed_rows(name, table, self.seed.contract, positions, numbered=False)
+        self.connection.execute(f"create or replace table {self.seed.table(suffix)} as {rows}")
+        counted = f"select count(*) from {self.seed.table(suffix)} where not _airlock_is_empty"
+        return suffix, sql.first_row(self.connection, counted)[0]
+
+    def keep_only(self, names: Sequence[str]) -> None:
+        """Clear the shared table of all other files."""
+        if names:
+            kept = f"select unnest([{sql.literals(names)}])"
+            self.connection.execute(f"delete from {self.seed.table('__rows')} where _airlock_file not in ({kept})")
+            return
+        columns = [f"{sql.identifier(column.name)} {column.sql_type}" for column in self.seed.contract.columns]
+        columns += ["_batch varchar", "_airlock_file varchar", "_airlock_line bigint", f"_airlock_odd {ODD_CELLS_TYPE}"]
+        columns += [f"{offset_flag(column)} boolean" for column in zoneless_columns(self.seed.contract)]
+        self.replace("__rows", ", ".join(columns), [])
+
+    def add_shared(self, name: str, table: Table, positions: Mapping[str, int]) -> int:
+        rows = typed_rows(name, table, self.seed.contract, positions, numbered=True)
+        kept = f"select * exclude (_airlock_is_empty) from ({rows}) where not _airlock_is_empty"
+        return int(sql.first_row(self.connection, f"insert into {self.seed.table('__rows')} by name {kept}")[0])
+
+    def all_rows(self, files: Iterable[Stored]) -> str:
+        """A query for every row, with its bookkeeping columns."""
+        alone = (
+            f"select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line from {self.seed.table(file.suffix)} "
+            "where not _airlock_is_empty"
+            for file in files
+            if file.suffix
+        )
+        return " union all by name ".join([f"select * from {self.seed.table('__rows')}", *alone])
+
+    def settle(self, files: Sequence[Stored]) -> None:
+        """Make the seed a view of these files, and forget all others."""
+        in_use, reading = {file.suffix for file in files}, self.seed.reading
+        for suffix, kind in self._existing().items():
+            if (suffix.startswith("__rows_") and suffix not in in_use) or not suffix:
+                self.connection.execute(f"drop {kind} {self.seed.table(suffix)}")
+        columns = ", ".join(sql.identifier(column.name) for column in self.seed.contract.columns)
+        # Without the database, so that the view still works in a copy of the file.
+        rows = self.all_rows(files).replace(f"from {sql.identifier(self.seed.database)}.", "from ")
+        self.connection.execute(
+            f"create view {self.seed.table()} as select {columns}, {ROW_ID} as _row_id, _batch from ({rows})"
+        )
+        described = [
+            (file.name, self.seed.origin, file.sha256, file.rows, json.dumps(asdict(file) | {"reading": reading}))
+            for file in files
+        ]
+        self.replace("__files", FILES_COLUMNS, described)
+
+    def replace(self, suffix: str, columns: str, rows: Sequence[Sequence[str | int | None]]) -> None:
+        self.connection.execute(f"create or replace table {self.seed.table(suffix)} ({columns})")
+        sql.insert_rows(self.connection, self.seed.table(suffix), rows)
