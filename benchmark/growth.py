@@ -62,7 +62,8 @@ def past_runs(work: Path, count: int) -> Cost:
         for table in ("runs", "results", "quarantine", "measurements", "batches", "inputs"):
             earlier = "run_id || range as run_id, recorded_at - to_days(range) as recorded_at"
             connection.execute(
-                f"insert into audit.{table} select * exclude (range) replace ({earlier}) from audit.{table}, range(1, {count})"
+                f"insert into audit.{table} select * exclude (range) replace ({earlier}) "
+                f"from audit.{table}, range(1, {count})"
             )
     return build(folder, expect=0, keep_warehouse=True)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from dbt_airlock.scaffold import project as scaffold
 
 from benchmark.peers.contract import RANGES, RATE, REQUIRED, TYPES, VALUES
-from dbt_airlock.scaffold import project as scaffold
 
 
 def rule(kind: str, **arguments: Any) -> dict[str, Any]:

@@ -58,19 +58,21 @@ def contestants(work: Path, rows: int, repeats: int) -> Iterator[tuple[str, Cost
     folder = projects.airlock_project(work / "verdict", [file], projects.ticket_rules("stop"))
     yield "Airlock: verdict", median(repeats, partial(build, folder, expect=1))
     found = _quarantined(folder)
+    if len(found) != rows // 1000:
+        raise SystemExit(f"Airlock found {len(found)} bad tickets, not {rows // 1000}")
 
     def agreeing(name: str, cost: Cost, theirs: set[str], ours: set[str] = found) -> tuple[str, Cost]:
-        if theirs != ours or len(ours) < rows // 1000:
+        if theirs != ours:
             raise SystemExit(
                 f"{name} found {len(theirs)} bad tickets, and Airlock {len(ours)}: {sorted(theirs ^ ours)[:5]}"
             )
         return name, cost
 
+    if rows > MOST_ROWS_IN_MEMORY:
+        return
     cost = median(repeats, partial(_published, work, file))
     yield agreeing("Airlock: verdict, setting aside, publishing, delivering", cost, _quarantined(work / "publish"))
     shutil.rmtree(work / "publish")
-    if rows > MOST_ROWS_IN_MEMORY:
-        return
     yield agreeing("pandera on polars", *_peer(work, "pandera", [file], repeats))
     yield agreeing("Great Expectations on pandas", *_peer(work, "great_expectations", [file], 1))
     if rows <= MOST_ROWS_FOR_STOCK_SEEDS:

@@ -80,7 +80,7 @@
         {% set fault = none %}
         {% if absent %}
             {% set fault = 'it must return %s, to say which rows of %s to keep out.' % (absent | join(', '), subject.name) %}
-        {% elif action == 'set_aside' or not airlock._rule_type(test) %}
+        {% elif not airlock._rule_type(test) or action == 'set_aside' and not airlock._is_loaded_seed(subject) %}
             {% set match = airlock._same_key('failure', 'judged', key) if action == 'set_aside'
                 else airlock._same_batch('failure', 'judged') %}
             {% set query %}

@@ -23,6 +23,8 @@
 {% macro _in_utc(local_time, zone) %}{{ return(adapter.dispatch('in_utc', 'airlock')(local_time, zone)) }}{% endmacro %}
 {# The date, as text, that is `days` after 1970-01-01. #}
 {% macro _day_text(days) %}{{ return(adapter.dispatch('day_text', 'airlock')(days)) }}{% endmacro %}
+{# True of at least the rows whose `columns` are repeated in `relation`: a quick way to pass over the others. #}
+{% macro _may_repeat(relation, columns) %}{{ return(adapter.dispatch('may_repeat', 'airlock')(relation, columns)) }}{% endmacro %}
 {# Whether a text is a file's name, a colon and ten digits. #}
 {% macro _is_row_id(text) %}{{ return(adapter.dispatch('is_row_id', 'airlock')(text)) }}{% endmacro %}
 {# A row as JSON text. With `cells`, a loaded seed's, it has the raw text of what did not parse. #}

@@ -5,6 +5,7 @@
 {% macro default__hour_of(timestamp) %}{{ return('cast(extract(hour from %s) as integer)' % timestamp) }}{% endmacro %}
 {% macro default__round_to(number, places) %}{{ return('round(%s, %s)' % (number, places)) }}{% endmacro %}
 {% macro default__steady_sum(number) %}{{ return('sum(%s order by %s)' % (number, number)) }}{% endmacro %}
+{% macro default__may_repeat(relation, columns) %}{{ return('1 = 1') }}{% endmacro %}
 {% macro default__is_row_id(text) %}{{ return(airlock._full_match(text, '(?s).*:[0-9]{10}')) }}{% endmacro %}
 
 {% macro default__seconds_between(earlier, later) %}

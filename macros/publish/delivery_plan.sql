@@ -8,8 +8,9 @@
     {% for step in report.steps %}
         {% set node = airlock._node(step.id) %}
         {% set names = airlock._data_columns(airlock._columns(node.relation_name)) %}
+        {% set copied = tables | selectattr('id', 'eq', step.id) | map(attribute='staged') | first | default(node.relation_name) %}
         {% do steps.append(dict(step, definition=airlock._definition(node, outcomes),
-                                content_query=airlock._content_hash(node.relation_name, names))) %}
+                                content_query=airlock._content_hash(copied, names))) %}
         {% if node.resource_type == 'seed' and not airlock._was_loaded(node, outcomes) %}
             {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,
                                  'path': node.root_path ~ '/' ~ node.original_file_path}) %}

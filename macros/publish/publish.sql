@@ -36,12 +36,32 @@
     {% do airlock._begin() %}
     {% do adapter.commit() %}
     {% for table in tables if not report.problems %}
-        {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
-        {% set staged = airlock._attempt('create table %s as %s' % (table.staged, table.query)) %}
+        {% set names = table.columns | map(attribute='name') | list %}
+        {% set order = (table.order_by or names) if airlock._delivers_files() else [] %}
+        {% set staged = airlock._copy_aside(table, names, order) %}
+        {# Sorting on every column takes several times as long, so the others break ties only if there are any. #}
+        {% if order and order != names and 'error' not in staged and airlock._has_ties(table, names) %}
+            {% set staged = airlock._copy_aside(table, names, (order + names) | unique | list) %}
+        {% endif %}
         {% if 'error' in staged %}
             {% do report.problems.append('%s could not be copied: %s' % (table.name, staged.error)) %}
         {% endif %}
     {% endfor %}
+{% endmacro %}
+
+{% macro _copy_aside(table, names, order) %}
+    {% set query %}
+        create table {{ table.staged }} as select {{ airlock._column_list(names) }} from {{ table.source }}
+        {% for name in order %}{{ 'order by ' if loop.first else ', ' }}{{ airlock.column(name) }} asc nulls last{% endfor %}
+    {% endset %}
+    {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
+    {{ return(airlock._attempt(query)) }}
+{% endmacro %}
+
+{% macro _has_ties(table, names) %}
+    {% set columns = airlock._column_list(table.order_by) %}
+    {% set relation = table.source if table.order_by | map('lower') | reject('in', names | map('lower') | list) | list else table.staged %}
+    {{ return(airlock._attempt('select count(*) from %s where %s' % (relation, airlock._may_repeat(relation, columns))).get('result') != [0]) }}
 {% endmacro %}
 
 {% macro _deliver(dataset, outcomes, report, tables) %}
@@ -49,7 +69,7 @@
     {{ return(airlock._ask_plugin('deliver', plan) if airlock._delivers_files() else airlock._names_without_files(plan)) }}
 {% endmacro %}
 
-{# A published table: its own columns, ordered for its files so that no two different rows tie. #}
+{# A published table: its own columns, and where it is copied to. #}
 {% macro _table_plan(node, report) %}
     {% set types = airlock._columns(node.relation_name) %}
     {% set names = airlock._data_columns(types) %}
@@ -61,14 +81,8 @@
     {% for name in names %}
         {% do columns.append({'name': name, 'type': types[name]}) %}
     {% endfor %}
-    {% set query -%}
-        select {{ airlock._column_list(names) }} from {{ node.relation_name }}
-        {% for name in (order_by + names) | unique if airlock._delivers_files() %}
-            {{- 'order by ' if loop.first else ', ' }}{{ airlock.column(name) }} asc nulls last
-        {%- endfor %}
-    {%- endset %}
     {% set step = report.steps | selectattr('id', 'eq', node.unique_id) | first %}
-    {{ return({'name': node.alias, 'query': query, 'staged': airlock._staged(node.alias) | string, 'columns': columns, 'order_by': order_by, 'rows': step.rows}) }}
+    {{ return({'name': node.alias, 'source': node.relation_name, 'id': node.unique_id, 'staged': airlock._staged(node.alias) | string, 'columns': columns, 'order_by': order_by, 'rows': step.rows}) }}
 {% endmacro %}
 
 {# Where there are no files, the names follow from the tables' content. #}

@@ -14,7 +14,6 @@ from dbt_airlock import sql
 from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.requests import answer
 
-
 LOCK_WAIT_SECONDS = 10
 _HELD: list[sql.Connection] = []
 

@@ -17,3 +17,13 @@
 {% macro _content_hash(relation, names) %}
     select md5(concat(count(*), ':', sum(hash({{ airlock._column_list(names) or 1 }})))) from {{ relation }}
 {% endmacro %}
+
+{# Sorting hashes takes half the time of grouping keys, and far less memory. #}
+{% macro duckdb__may_repeat(relation, columns) -%}
+    hash({{ columns }}) in (
+        select code from (
+            select code, lag(code) over (order by code) as code_before from (select hash({{ columns }}) as code from {{ relation }})
+        )
+        where code = code_before
+    )
+{%- endmacro %}

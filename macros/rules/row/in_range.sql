@@ -14,7 +14,8 @@
         {% set outside = [
             value ~ ' < ' ~ airlock._typed_literal(low, kind) if low is not none,
             value ~ ' > ' ~ airlock._typed_literal(high, kind) if high is not none,
-            'not ' ~ airlock._is_finite(value) if kind == 'double'] %}
+            'not ' ~ airlock._is_finite(value) if kind == 'double' and (low is none or high is none)] %}
+        {# Engines put NaN above every number, so two bounds catch it. #}
         {% do breaches.update({name: {'when': outside | select | join(' or '), 'reason': airlock.literal(claims[-1])}}) %}
     {% endfor %}
     {% call airlock._broken_rows(model, claims | join('; '), mostly, on_fail) %}

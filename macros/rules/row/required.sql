@@ -6,7 +6,8 @@
     {% for name in names %}
         {% set value = airlock.column(name) %}
         {% set is_text = airlock._kind_of(types, name) == 'text' %}
-        {% do is_missing.update({name: "coalesce(trim(%s), '') = ''" % airlock._text(value) if is_text else value ~ ' is null'}) %}
+        {% do is_missing.update({name: "(%s is null or %s = '' or (%s like ' %%' and trim(%s) = ''))" % ((airlock._text(value),) * 4)
+            if is_text else value ~ ' is null'}) %}
         {% do gaps.append('case when %s and not %s then %s end' % (is_missing[name], airlock._is_unreadable([name]), airlock.literal(name))) %}
     {% endfor %}
     {% call airlock._broken_rows(model, names | join(', ') ~ ' must be present', mostly, on_fail) %}

@@ -12,6 +12,7 @@
         from (select * from {{ model }}) as judged
         inner join (
             select {{ airlock._column_list(names) }} from {{ model }}
+            where {{ airlock._may_repeat(model, airlock._column_list(names)) }}
             group by {{ airlock._column_list(names) }}
             having count(*) > 1
         ) as repeated

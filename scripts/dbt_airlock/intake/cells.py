@@ -25,30 +25,33 @@ def is_present(cell: str, column: Column) -> str:
     return f"({is_written} and ({number} in ({', '.join(sentinels)})) is not true)"
 
 
-def read_cell(cell: str, column: Column) -> str:
-    """The cell's value; NULL if it is missing or does not parse."""
+def is_common(cell: str, column: Column) -> str:
+    """Whether a typed column's cell is empty, or so written that a plain cast reads it exactly."""
+    if column.kind in NUMERIC:
+        form: str | None = numbers.common_form(column)
+    else:
+        form = times.common_form(column) if column.kind in TEMPORAL else "true|false"
+    return f"coalesce({matches(cell, form)}, true)" if form else f"{cell} is null"
+
+
+def read_cell(cell: str, column: Column, common: str | None = None) -> str:
+    """The cell's value; NULL if it is missing or does not parse. `common` is `is_common`, if already known."""
     if column.kind == "text":
         return _read_text(cell, column)
-    cases = [f"when {cell} is null then null"]
-    if column.spelling.missing:
-        cases.append(f"when not {is_present(cell, column)} then null")
     if column.kind in NUMERIC:
-        common: str | None = numbers.common_form(column)
         careful = numbers.read_number(trimmed(cell), column)
     elif column.kind in TEMPORAL:
-        common = times.common_form(column)
         careful = let("written", trimmed(cell), times.read_time("written", column))
     else:
-        common = "true|false"
         careful = let(
             "word",
             f"lower({trimmed(cell)})",
             "case when word in ('true', 't', 'yes', 'y', '1') then true "
             "when word in ('false', 'f', 'no', 'n', '0') then false end",
         )
-    if common:
-        cases.append(f"when {matches(cell, common)} then try_cast({cell} as {column.sql_type})")
-    return f"case {' '.join(cases)} else {careful} end"
+    missing = f"when not {is_present(cell, column)} then null" if column.spelling.missing else ""
+    plain = f"when {common or is_common(cell, column)} then try_cast({cell} as {column.sql_type})"
+    return f"case {missing} {plain} else {careful} end"
 
 
 def _read_text(cell: str, column: Column) -> str:

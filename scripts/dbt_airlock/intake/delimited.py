@@ -107,7 +107,7 @@ def _fit(head: Sequence[Row], columns: Sequence[Column]) -> tuple[int, int, int]
 
 
 def _is_regular(path: Path, layout: Layout, delimiter: str, header: Header) -> bool:
-    """Whether this is UTF-8 with one whole row on every line, which DuckDB reads as we would, and faster."""
+    """Whether this is UTF-8 with one header and a whole row on every line, which DuckDB reads alike, and faster."""
     width = len(header.names)
     if _is_gzip(path) or codecs.lookup(layout.encoding).name != "utf-8" or layout.quote != '"':
         return False
@@ -122,7 +122,11 @@ def _is_regular(path: Path, layout: Layout, delimiter: str, header: Header) -> b
         quoted_rows = re.compile(rb"(?:%b(?:%b%b){%d}%b)*+" % (cell, re.escape(mark), cell, width - 1, end))
         bare_row = mark * (width - 1) + end
         block = first.removeprefix(codecs.BOM_UTF8)
+        header_text, allowed = block.rstrip(b"\r\n"), 1
         while block:
+            if block.count(header_text) > allowed:
+                return False
+            allowed = 0
             if not block.endswith(b"\n"):
                 if file.read(1):
                     return False

@@ -98,7 +98,7 @@ def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
         reader.table(file.name), reader.paths[file.name].stat().st_size
     ):
         return file
-    suffix, rows = store.add_alone(file.name, reader.table(file.name), file.positions)
+    suffix, rows = store.add_alone(reader.table(file.name), file.positions)
     return replace(file, suffix=suffix, rows=rows)
 
 

@@ -14,9 +14,10 @@ from dbt_airlock.disk import digest_of
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.findings import Finding
 from dbt_airlock.intake.table import Table
-from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, offset_flag, typed_rows, zoneless_columns
+from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, offset_flag, typed_rows, zoneless_columns
 
 LARGE_FILE_BYTES = 16_000_000
+SAMPLE_ROWS = 2000
 LINE_DIGITS = 10
 ROW_ID = f"_airlock_file || ':' || lpad(cast(_airlock_line as varchar), {LINE_DIGITS}, '0')"
 FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar"
@@ -88,13 +89,25 @@ class Store:
             return False
         return bool(sql.first_row(self.connection, "select current_setting('preserve_insertion_order')")[0])
 
-    def add_alone(self, name: str, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
+    def add_alone(self, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
         """Call outside a transaction: rows get their places when they are committed. No view reads the table yet."""
         suffix = f"__rows_{uuid.uuid4().hex[:16]}"
-        rows = typed_rows(name, table, self.seed.contract, positions, numbered=False)
-        self.connection.execute(f"create or replace table {self.seed.table(suffix)} as {rows}")
+        rows = typed_rows(table, self.seed.contract, positions, numbered=False)
+        if self.seed.contract.batch:
+            rows = f"select *, {batch_of('', self.seed.contract)} as _batch from ({rows})"
+        self.replace(suffix, self._columns_for(rows), [])
+        self.connection.execute(f"insert into {self.seed.table(suffix)} {rows}")
         counted = f"select count(*) from {self.seed.table(suffix)} where not _airlock_is_empty"
         return suffix, sql.first_row(self.connection, counted)[0]
+
+    def _columns_for(self, rows: str) -> str:
+        """Text that seldom repeats, such as a key, is left uncompressed: packing it is a fifth of the load."""
+        types = {sql.identifier(row[0]): row[1] for row in self.connection.execute(f"describe {rows}").fetchall()}
+        counts = sql.first_row(self.connection, f"select count(distinct columns(*)) from ({rows} limit {SAMPLE_ROWS})")
+        return ", ".join(
+            f"{name} {kind}" + " using compression uncompressed" * (kind == "VARCHAR" and 2 * distinct > SAMPLE_ROWS)
+            for (name, kind), distinct in zip(types.items(), counts, strict=True)
+        )
 
     def keep_only(self, names: Sequence[str]) -> None:
         """Clear the shared table of all other files."""
@@ -108,15 +121,18 @@ class Store:
         self.replace("__rows", ", ".join(columns), [])
 
     def add_shared(self, name: str, table: Table, positions: Mapping[str, int]) -> int:
-        rows = typed_rows(name, table, self.seed.contract, positions, numbered=True)
-        kept = f"select * exclude (_airlock_is_empty) from ({rows}) where not _airlock_is_empty"
+        rows = typed_rows(table, self.seed.contract, positions, numbered=True)
+        own = f"{sql.literal(name)} as _airlock_file, {batch_of(name, self.seed.contract)} as _batch"
+        kept = f"select * exclude (_airlock_is_empty), {own} from ({rows}) where not _airlock_is_empty"
         return int(sql.first_row(self.connection, f"insert into {self.seed.table('__rows')} by name {kept}")[0])
 
     def all_rows(self, files: Iterable[Stored]) -> str:
         """A query for every row, with its bookkeeping columns."""
         alone = (
-            f"select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line from {self.seed.table(file.suffix)} "
-            "where not _airlock_is_empty"
+            f"select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line, "
+            + f"{sql.literal(file.name)} as _airlock_file"
+            + ("" if self.seed.contract.batch else f", {sql.literal(file.name)} as _batch")
+            + f" from {self.seed.table(file.suffix)} where not _airlock_is_empty"
             for file in files
             if file.suffix
         )

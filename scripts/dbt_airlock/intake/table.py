@@ -24,7 +24,7 @@ class Table:
     (a 0 or 1 for each cell) and the cells `c0`, `c1`, ..., empty ones as NULL."""
     notes: tuple[str, ...] = ()
     unnumbered: str | None = None
-    """The query without `line`, where its rows are exactly the lines from the second on."""
+    """The query without `line`, where its rows are exactly the lines from the second on, none of them a header."""
 
     @property
     def positions(self) -> range:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from dbt_airlock.intake import times
 from dbt_airlock.intake.causes import cause_of
-from dbt_airlock.intake.cells import NUMERIC, is_present, read_cell
+from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
 from dbt_airlock.intake.table import Table
-from dbt_airlock.sql import identifier, literal, matches
+from dbt_airlock.sql import identifier, let, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
 TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
@@ -22,14 +22,20 @@ def offset_flag(column: Column) -> str:
     return identifier(f"_airlock_offset_{column.name}")
 
 
-def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[str, int], numbered: bool) -> str:
-    """The contract's columns, `_batch`, an `offset_flag` for each zoneless time, and `_airlock_` `file`, `odd`,
-    `is_empty` and, if `numbered`, `line`."""
+def typed_rows(table: Table, contract: Contract, positions: Mapping[str, int], numbered: bool) -> str:
+    """The contract's columns, an `offset_flag` for each zoneless time, and `_airlock_` `odd`, `is_empty` and,
+    if `numbered`, `line`."""
     found = [column for column in contract.columns if column.name in positions]
     cells = {column.name: table.cell(positions[column.name], _point(column)) for column in found}
+    flags = {
+        f"p{index}": is_common(cells[column.name], column)
+        for index, column in enumerate(contract.columns)
+        if column.name in cells and column.kind != "text"
+    }
     values = [
-        f"{read_cell(cells[column.name], column) if column.name in cells else f'cast(null as {column.sql_type})'}"
-        f" as v{index}"
+        f"{read_cell(cells[column.name], column, f'p{index}')} as v{index}"
+        if column.name in cells
+        else f"cast(null as {column.sql_type}) as v{index}"
         for index, column in enumerate(contract.columns)
     ]
     named = [f"v{index} as {identifier(column.name)}" for index, column in enumerate(contract.columns)]
@@ -37,17 +43,18 @@ def typed_rows(file: str, table: Table, contract: Contract, positions: Mapping[s
         f"{_has_offset(cells.get(column.name, 'null'))} as {offset_flag(column)}"
         for column in zoneless_columns(contract)
     ]
-    own = [f"{literal(file)} as _airlock_file", "is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
+    own = ["is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
     source = _marked_rows(table, table.query if numbered else table.unnumbered or "")
-    batch = literal(file)
-    if contract.batch:
-        batch = f"coalesce(cast(({contract.batch}\n) as varchar), {literal(NO_BATCH)})"
+    source = f"select {', '.join(['*', *(f'{test} as {flag}' for flag, test in flags.items())])} from ({source})"
     return f"""
-        select *, {batch} as _batch
-        from (
-            select {", ".join([*named, *own, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
-            from (select *, {", ".join(values)} from ({source}))
-        )"""
+        select {", ".join([*named, *own, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
+        from (select *, {", ".join(values)} from ({source}))"""
+
+
+def batch_of(file: str, contract: Contract) -> str:
+    if contract.batch:
+        return f"coalesce(cast(({contract.batch}\n) as varchar), {literal(NO_BATCH)})"
+    return literal(file)
 
 
 def _point(column: Column) -> str:
@@ -66,7 +73,7 @@ def _marked_rows(table: Table, query: str) -> str:
     is_empty = f"case when c0 > '!' and c0 < '~' then false else misfit is null and ({content}) is not true end"
     query = f"select *, {is_empty} as is_empty from ({query})"
     names = [(cell, name) for cell, name in zip(cells, table.header.names, strict=False) if name]
-    if len(names) < 2:
+    if len(names) < 2 or table.unnumbered:
         return query
     (first, first_name), *rest = names
     # A joined file brings its byte-order mark along.
@@ -90,15 +97,17 @@ def _odd_cells(columns: Sequence[Column], cells: Mapping[str, str]) -> str:
         if column.kind == "text" or column.name not in cells:
             continue
         cell = cells[column.name]
-        test = f"case when v{index} is null then {is_present(cell, column)} else {_is_pointed(cell, column)} end"
+        is_odd = f"when v{index} is null then {is_present(cell, column)} else {_is_pointed(cell, column)}"
+        test = f"case when p{index} and (v{index} is not null or {cell} is null) then false {is_odd} end"
         cause = f"case when v{index} is null then {cause_of(cell, column)} else 'decimal_point' end"
-        tests.append(test)
+        tests.append(f"not p{index}" + f" or (v{index} is null and {cell} is not null)" * (column.kind in TEMPORAL))
         entries.append(f"case when {test} then ({literal(column.name)}, {cause}, {cell}) end")
     misfit = "when misfit is not null then [(null, 'misfit', misfit)]"
     if total := _total_label(columns, cells):
         tests.append(f"{total} is not null")
         entries.append(f"case when {total} is not null then (null, 'total', {total}) end")
-    odd = f"when {' or '.join(tests)} then list_filter([{', '.join(entries)}], lambda cell: cell is not null)"
+    found = f"list_filter([{', '.join(entries)}], lambda cell: cell is not null)"
+    odd = f"when {' or '.join(tests)} then {let('found', found, 'case when len(found) > 0 then found end')}"
     return f"cast(case {misfit} {odd if tests else ''} end as {ODD_CELLS_TYPE})"
 
 

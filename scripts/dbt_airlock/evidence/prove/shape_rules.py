@@ -7,8 +7,8 @@ from dataclasses import replace
 from dbt_airlock.evidence.lab import Lab
 from dbt_airlock.intake.contract import Layout, read_contract
 from dbt_airlock.intake.load import load
-from dbt_airlock.intake.store import Seed
 from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.store import Seed
 from dbt_airlock.project.build import Rule
 from dbt_airlock.sql import identifier
 

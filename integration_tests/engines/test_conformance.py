@@ -1,0 +1,249 @@
+"""One suite for all four engines. `.ci/engines` installs them, starts PostgreSQL and runs it."""
+
+import json
+import os
+import re
+import uuid
+from decimal import Decimal
+
+import pytest
+from harness import BIN, REFERENCE, ROOT, Project, process, read_csv, rule, warn
+from test_helpdesk import FILES as HELPDESK_FILES
+from test_weather import FILES as WEATHER_FILES
+
+ENGINES = ["duckdb", "sqlite", "postgres", "spark"]
+FILES = HELPDESK_FILES | WEATHER_FILES
+SPLITS = ["tickets_model", "train", "valid", "test"]
+BASE = "ref('weather_baseline')"
+AWKWARD = [
+    "00420",
+    "null",
+    "None",
+    "it's",
+    'say "hi"',
+    "back\\slash",
+    "${env:HOME}",
+    "%s 100%",
+    " É日本 ",
+    "two\nlines",
+]
+# Prints what readers and the audit hold, in the same process, since starting Spark again is slow.
+DUMP = """
+{% macro dump() %}
+    {% if execute %}
+        {% set found = {} %}
+        {% for name in var('dump') %}
+            {% set cursor = adapter.add_query('select * from ' ~ airlock._published(name))[1] %}
+            {% do found.update({name: []}) %}
+            {% for row in cursor.fetchall() %}{% do found[name].append(row | map('string') | list) %}{% endfor %}
+        {% endfor %}
+        {% do found.update({'quarantine': airlock._fetch(
+            "select dataset, rule, action, coalesce(batch, ''), coalesce(file, ''), coalesce(line, 0),"
+            ~ " coalesce(row_key, ''), coalesce(column_name, ''),"
+            ~ " case when rule = 'odd_parse' then row_json else '' end from "
+            ~ airlock.audit_table('quarantine_open'))}) %}
+        {% do print('dump: ' ~ tojson(found)) %}
+    {% endif %}
+{% endmacro %}"""
+
+
+def dbt_for(engine):
+    path = BIN / "dbt" if engine == "duckdb" else ROOT / f".venv-{engine}/bin/dbt"
+    if not path.exists() or not REFERENCE.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} or the reference data is missing")
+    return path
+
+
+class Engine(Project):
+    def __init__(self, path, name):
+        super().__init__(path)
+        self.name, self.schema = name, f"t{uuid.uuid4().hex[:8]}"
+
+    def run(self, *selection, expect=0, dump=(), **variables):
+        variables = {"airlock_files": FILES, "weather_gate": "strict", "dump": dump, **variables}
+        command = [
+            "build",
+            "--no-use-colors",
+            "-t",
+            self.name,
+            "-s",
+            *selection,
+            "--vars",
+            json.dumps(variables, default=str),
+        ]
+        run = process(dbt_for(self.name), *command, cwd=self.path, AIRLOCK_SCHEMA=self.schema, TZ="UTC")
+        assert run.code == expect, run.out
+        found = re.search(r"(?m)^dump: (.*)$", run.out)
+        return run.out, found and json.loads(found[1])
+
+
+def add_the_other_rules(project):
+    """The rules that the examples do not use, and a file with awkward text."""
+    january = "select * from {{ ref('weather_hours') }} where year = 2014 and month = 1 and day <> 9"
+    project.model(
+        "january",
+        january,
+        [
+            warn("distribution", "drift", baseline=BASE, method="psi", columns=["temp", "cbwd"]),
+            warn(
+                "special_values",
+                "holes",
+                baseline=BASE,
+                columns="pm25",
+                values=[{"value": "missing", "threshold": 0.01}],
+            ),
+            warn("median_ratio", "ratio", baseline=BASE, columns="temp", by_batch=True),
+            warn("same_schema", "schema", baseline=BASE),
+            warn("no_gaps", "gaps", column_name="observed_at", every="1 hour", by_batch=True),
+            warn("fresh", "stale", column_name="observed_at", as_of="2014-02-02", max_age="1 day"),
+            warn("matches", "capitals", column_name="cbwd", pattern=r"[A-Z]\w", mostly=0.7),
+            warn(
+                "exists_in",
+                "known_day",
+                column_name="day",
+                to="ref('raw_odd')",
+                field="n",
+                config={"where": "day < 12"},
+            ),
+        ],
+        publish="others",
+    )
+    rows = "".join(f'{n},"{text.replace(chr(34), chr(34) * 2)}"\n' for n, text in enumerate(AWKWARD))
+    intake = [rule("matches_header", "odd_header"), rule("parses", "odd_parse", on_fail="set_aside")]
+    known = rule("one_of", "odd_known", column_name="text", values=AWKWARD[:-1], on_fail="warn")
+    project.seed(
+        "raw_odd", {"n": "integer", "text": "text"}, {"it's.csv": f"n,text\n{rows}20,\n$1,x\n"}, [known], intake
+    )
+    project.model("odd", "{{ airlock.passed(ref('raw_odd')) }}", publish="others")
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    dbt_for("duckdb")
+    project = Project.examples(tmp_path_factory.mktemp("template"))
+    project.freeze("weather", airlock_files=FILES)
+    add_the_other_rules(project)
+    project.write("example_macros/dump.sql", DUMP)
+    project.edit("dbt_project.yml", 'end_of_run(results) }}"\n', 'end_of_run(results) }}"\n  - "{{ dump() }}"\n')
+    return project
+
+
+@pytest.fixture(scope="module")
+def results(template, tmp_path_factory):
+    built = {}
+
+    def of(name):
+        if name not in built:
+            engine = Engine(template.copy(tmp_path_factory.mktemp(name)).path, name)
+            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "january", dump=[*SPLITS, "weather", "odd"])
+            built[name] = (
+                engine,
+                dumped,
+                {dataset: engine.report(dataset) for dataset in ("helpdesk", "weather", "others")},
+            )
+        return built[name]
+
+    return of
+
+
+def values(rows):
+    def value(text):
+        return Decimal(text).normalize() if re.fullmatch(r"-?\d+(\.\d+)?", text) else "" if text == "None" else text
+
+    return sorted(([value(text) for text in row] for row in rows), key=str)
+
+
+def verdicts(report):
+    rules = {
+        r["name"]: (r["status"], r["failures"], sorted(r["failed_batches"]), r["rows_examined"])
+        for r in report["rules"]
+    }
+    return report["status"], report["held_batches"], report["steps"], rules
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_the_reference_help_desk_is_published_as_expected(results, name):
+    _, dumped, _ = results(name)
+    for table in SPLITS:
+        assert values(dumped[table]) == values(read_csv(REFERENCE / f"helpdesk/expected/{table}.csv")[1:]), table
+    set_aside = sorted(row[6] for row in dumped["quarantine"] if row[0] == "helpdesk")
+    assert set_aside == [f"ticket_id=T-{number}" for number in (10361, 11185, 11224, 11375)]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_the_reference_weather_has_37_held_days(results, name):
+    _, dumped, reports = results(name)
+    assert (len(reports["weather"]["held_batches"]), len(dumped["weather"])) == (37, 693 * 24)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_text_loads_as_written_and_raw_text_reaches_quarantine(results, name):
+    _, dumped, _ = results(name)
+    assert [text for _, text in sorted(dumped["odd"], key=lambda row: int(row[0]))] == [*AWKWARD, "None"]
+    assert ['"$1"' in row[-1] for row in dumped["quarantine"] if row[1] == "odd_parse"] == [True]
+
+
+@pytest.mark.parametrize("name", ENGINES[1:])
+def test_verdicts_quarantine_and_figures_are_duckdbs(results, name):
+    (_, expected, expected_reports), (_, dumped, reports) = results("duckdb"), results(name)
+    for dataset, report in reports.items():
+        assert verdicts(report) == verdicts(expected_reports[dataset]), dataset
+    assert sorted(row[:-1] for row in dumped["quarantine"]) == sorted(row[:-1] for row in expected["quarantine"])
+    assert values(dumped["weather"]) == values(expected["weather"])
+    figures = [
+        {
+            (r["name"], m["batch"], m["column_name"]): m["measured"]
+            for r in report["others"]["rules"]
+            for m in r["measurements"]
+        }
+        for report in (reports, expected_reports)
+    ]
+    assert figures[0] == pytest.approx(figures[1])
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(results, name):
+    engine, _, _ = results(name)
+    engine.feed("small", {"n": "integer"}, {"a.csv": "n\n1\n"})
+    engine.model("twice", "select 2 * n as n from {{ ref('small') }}", publish="small")
+    again = {"dump": ["small", "twice"]}
+    engine.run("+twice", **again)
+    psql = ("psql", "--tuples-only", "--no-align", "--command")
+    reader = f"{engine.schema}.reader"
+    if name == "postgres":
+        view = f"create view {reader} as select sum(n) from {engine.schema}_published.twice"
+        assert process(*psql, view, cwd=engine.path).code == 0
+
+    engine.write("inbox/raw_small/b.csv", "n\n2\n")
+    engine.write("models/twice.sql", "select 2 * n as n, n as half from {{ ref('small') }}")
+    engine.run("+twice", **again)
+    if name == "postgres":
+        assert process(*psql, f"select * from {reader}", cwd=engine.path).out.strip() == "6"
+
+    engine.write("inbox/raw_small/c.csv", "n\nthree\n")
+    out, dumped = engine.run("+twice", expect=1, **again)
+    assert "c.csv: n: 1 of 1 values is not a number" in out
+    assert (values(dumped["small"]), values(dumped["twice"])) == ([[1], [2]], [[2, 1], [4, 2]])
+
+    (engine.path / "inbox/raw_small/c.csv").rename(engine.path / "c.csv")
+    (engine.path / "inbox/raw_small/a.csv").unlink()
+    assert "the last delivery took a.csv, now gone" in engine.run("+twice", expect=1, **again)[0]
+
+
+def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results):
+    engine, _, _ = results("postgres")
+    for table in ("first", "second"):
+        engine.model(table, "select {{ var('n') }} as n", [rule("row_count", min=1)], publish="pair")
+    engine.run("first", "second", n=1)
+    psql, schema = ("psql", "--tuples-only", "--no-align", "--command"), f"{engine.schema}_published"
+    assert process(*psql, f"alter table {schema}.second add check (n < 2)", cwd=engine.path).code == 0
+    engine.run("first", "second", expect=2, n=2)
+    assert process(*psql, f"select * from {schema}.first, {schema}.second", cwd=engine.path).out.strip() == "1|1"
+
+
+def test_what_an_engine_cannot_do_is_refused_in_words(results):
+    engine, _, _ = results("sqlite")
+    run = process(dbt_for("sqlite").with_name("airlock"), "prove", "--target", "sqlite", cwd=engine.path)
+    assert (run.code, "works on a copy of a local DuckDB file" in run.out) == (2, True)
+    engine.feed("wide", {"n": "decimal(20,2)"}, {"a.csv": "n\n1\n"})
+    assert "SQLite keeps 15 digits of a decimal" in engine.run("+wide", expect=1)[0]
