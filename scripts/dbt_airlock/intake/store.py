@@ -129,7 +129,7 @@ class Store:
     def all_rows(self, files: Iterable[Stored]) -> str:
         """A query for every row, with its bookkeeping columns."""
         alone = (
-            f"select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line, "
+            "select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line, "
             + f"{sql.literal(file.name)} as _airlock_file"
             + ("" if self.seed.contract.batch else f", {sql.literal(file.name)} as _batch")
             + f" from {self.seed.table(file.suffix)} where not _airlock_is_empty"
