@@ -7,8 +7,6 @@ airlock:
       threads: 2
       config_options:
         autoinstall_known_extensions: false
-        # Larger jobs spill to disk.
-        memory_limit: "{{ env_var('AIRLOCK_MEMORY_LIMIT', '640MB') }}"
       settings:
         TimeZone: UTC
       plugins:

@@ -21,6 +21,7 @@ REQUIREMENTS = {
 NEW_FILE_ROWS = 100_000
 MOST_ROWS_FOR_STOCK_SEEDS = 1_000_000
 MOST_ROWS_IN_MEMORY = 10_000_000
+MEMORY_LIMIT = "640MB"
 
 
 def _peer(work: Path, name: str, files: Sequence[Path], repeats: int) -> tuple[Cost, set[str]]:
@@ -56,6 +57,8 @@ def contestants(work: Path, rows: int, repeats: int) -> Iterator[tuple[str, Cost
     file = write_tickets(work / f"data/tickets-{rows}.csv", rows)
     extra = write_tickets(work / f"data/more-after-{rows}.csv", NEW_FILE_ROWS, start=10_000_000 + rows - 1)
     folder = projects.airlock_project(work / "verdict", [file], projects.ticket_rules("stop"))
+    if rows > MOST_ROWS_IN_MEMORY:
+        projects.limit_memory(folder, MEMORY_LIMIT)
     yield "Airlock: verdict", median(repeats, partial(build, folder, expect=1))
     found = _quarantined(folder)
     if len(found) != rows // 1000:
