@@ -154,3 +154,12 @@ def test_rows_in_the_seeds_own_file_are_not_passed_over(project):
     project.feed("parcels", COLUMNS, {"a.csv": CLEAN})
     project.write("seeds/raw_parcels.csv", CLEAN)
     assert "raw_parcels.csv has rows" in project.build(expect=1).out
+
+
+def test_a_wide_file_with_every_column_required(project):
+    columns = {f"c{n}": "integer" for n in range(520)}
+    rows = [list(columns), ["1"] * 520, ["", *["2"] * 517, "x", ""]]
+    complete = rule("required", "complete", columns=list(columns))
+    project.feed("wide", columns, {"a.csv": "".join(",".join(row) + "\n" for row in rows)}, [complete])
+    project.build(expect=1)
+    assert project.returned("complete", "c1, _airlock_column") == [(2, "c0, c519")]

@@ -31,7 +31,10 @@
     {%- if texts | length == 1 -%}
         {{ texts[0] }}
     {%- else -%}
-        substr(''{% for text in texts %} || coalesce('{{ separator }}' || {{ text }}, ''){% endfor %}, {{ separator | length + 1 }})
+        {#- In groups, since engines limit how deep an expression goes. -#}
+        substr(''{% for group in texts | batch(50) %} || (''
+            {%- for text in group %} || coalesce('{{ separator }}' || {{ text }}, ''){% endfor -%}
+        ){% endfor %}, {{ separator | length + 1 }})
     {%- endif -%}
 {% endmacro %}
 
