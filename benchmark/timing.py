@@ -46,5 +46,5 @@ def build(folder: Path, expect: int, keep_warehouse: bool = False, *options: str
         for path in folder.glob("warehouse.duckdb*"):
             path.unlink()
     if not (folder / "target").exists():
-        run([BIN / "dbt", "parse", *options], folder)
+        run([BIN / "dbt", "list", *options], folder)
     return run([BIN / "dbt", "build", *options], folder, expect)
