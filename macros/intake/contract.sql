@@ -90,7 +90,7 @@
     {% set joins %}
         {% if faults %}
             left join (select row_id as _airlock_row, {{ flags | join(', ') }} {{ faults.of_rows }} group by row_id)
-                as row_faults on _airlock_row = _row_id
+                as row_faults on row_faults._airlock_row = _row_id
             left join (select file as _airlock_file, {{ flags | join(', ') }} {{ faults.of_files }} group by file)
                 as file_faults on file_faults._airlock_file = {{ airlock._file_of('_row_id') }}
         {% endif %}
