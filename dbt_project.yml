@@ -1,5 +1,5 @@
 name: airlock
-version: "0.1.0"
+version: "0.2.0"
 config-version: 2
 require-dbt-version: [">=1.11.0", "<2.0.0"]
 profile: airlock
@@ -15,6 +15,8 @@ clean-targets: [target]
 flags:
   send_anonymous_usage_stats: false
 
+on-run-start:
+  - "{{ airlock.start_of_run() }}"
 on-run-end:
   - "{{ airlock.end_of_run(results) }}"
 

@@ -5,22 +5,21 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 from random import Random
 
 import duckdb
 import pytest
 from dbt_airlock import plugin
 from dbt_airlock.intake import load, store
-from harness import BIN, Project, airlock, rule
+from harness import BIN, ROOT, Project, airlock, process, rule
 
 KILLS = int(os.environ.get("AIRLOCK_KILLS", 2))
 COLUMNS = {"id": "integer", "amount": "integer"}
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
 OLD, NEW = (1000, 1000), (21000, 41000)
-# What dbt logs as each part of publishing begins. The second table's swap comes after the first's.
-PUBLISHING = ["airlock_deliver", 'rename to "sales"', 'rename to "totals"', '"audit"."runs" values', "airlock_point"]
-BUILD = [BIN / "dbt", "build", "--log-level", "debug", "--log-level-file", "none"]
+BUILD = [BIN / "dbt", "build", "--log-level-file", "none"]
+# Words of the step that each part of publishing begins with. The second table's swap comes after the first's.
+PUBLISHING = ["copy (", 'rename to "sales"', 'rename to "totals"', '"audit"."runs" values', "LATEST", "sales.json"]
 
 
 def rows(first, count, amount):
@@ -49,8 +48,18 @@ def start(project, **options):
     )
 
 
-def read_until(build, words):
-    assert any(words in line for line in build.stdout), f"the build never logged {words}"
+def build_until(project, stop_at):
+    """A build that is killed as it begins a step: the one with this number, or the first with these words."""
+    return process(BIN / "python", ROOT / "integration_tests/killed_dbt.py", stop_at, *BUILD[1:], cwd=project.path)
+
+
+@pytest.fixture(scope="module")
+def steps_of_a_build(first_version, tmp_path_factory):
+    project = first_version.copy(tmp_path_factory.mktemp("whole"))
+    project.write("inbox/raw_sales/b.csv", rows(5000, 20000, 2))
+    whole = build_until(project, 0)
+    assert whole.code == 0, whole.out
+    return int(whole.out.split()[-1])
 
 
 def what_readers_have(project):
@@ -79,24 +88,17 @@ def assert_recovers(project):
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
-def test_killed_at_a_random_moment(sales, seed):
-    """After a drawn number of dbt's statements and a drawn pause, so that a faster machine tries the same places."""
-    random = Random(seed)
-    with start(sales) as build:
-        statements = (line for line in build.stdout if "SQL status" in line)
-        for _ in zip(range(random.randrange(1, 85)), statements, strict=False):
-            pass
-        time.sleep(random.uniform(0, 0.02))
-        build.kill()
-    assert build.returncode == -signal.SIGKILL
+def test_killed_at_a_random_step(sales, steps_of_a_build, seed):
+    assert build_until(sales, Random(seed).randint(1, steps_of_a_build)).code == -signal.SIGKILL
     assert_recovers(sales)
 
 
 @pytest.mark.parametrize("words", PUBLISHING)
 def test_killed_while_publishing(sales, words):
-    with start(sales) as build:
-        read_until(build, words)
-        build.kill()
+    assert build_until(sales, words).code == -signal.SIGKILL
+    # The run's record is part of the swap, and LATEST follows both.
+    expected = {"LATEST": (NEW, OLD), "sales.json": (NEW, NEW)}.get(words, (OLD, OLD))
+    assert what_readers_have(sales) == expected
     assert_recovers(sales)
 
 
@@ -108,7 +110,7 @@ def test_a_disk_that_takes_no_more(sales, most_bytes):
 
     command = [*BUILD, "--no-write-json", "--no-partial-parse"]
     done = subprocess.run(command, cwd=sales.path, preexec_fn=limit, capture_output=True, text=True)
-    assert (done.returncode != 0, "File too large" in done.stdout) == (True, True)
+    assert (done.returncode in (1, 2), "File too large" in done.stdout) == (True, True)
     assert_recovers(sales)
 
 

@@ -14,7 +14,8 @@ PASSED = "{{ airlock.passed(ref('raw')) }}"
 def problems(project, dataset):
     report = project.report(dataset)
     assert report["status"] == "stopped"
-    return " ".join(report["problems"] + [entry["message"] or "" for entry in report["rules"]])
+    findings = [found for entry in report["rules"] for found in entry["findings"] if found["action"] == "stop"]
+    return " ".join(report["problems"] + [found["message"] for found in findings])
 
 
 @pytest.fixture(scope="module")
@@ -84,15 +85,15 @@ def misused(module_project):
         ("through_ephemeral", "through_ephemeral reads raw directly"),
         ("on_itself", "on_itself is published as it stands"),
         ("growing", "growing keeps rows from earlier runs, which bypasses small"),
-        ("listed_counts", "`counts` maps each name to a condition"),
+        ("listed_counts", "`counts` maps each name to a value, not ['id > 1']"),
         ("undated", "rows whose batch cannot be told"),
-        ("typo", "meta.airlock has no setting 'max_setaside'"),
+        ("typo", "meta.airlock has no setting 'max_setaside' (did you mean max_set_aside?)"),
         ("capped", "A rule sets its own `limit`"),
         ("softened", "A rule sets its own `severity`"),
         ("wrong_type", "The column is text, but YAML read 7"),
         ("no_column", "There is no column nope"),
         ("bad_count", "bad_count could not be counted"),
-        ("foreign_error", ""),
+        ("foreign_error", "foreign_error: accepted_values_foreign_error_id__1 got 19 results"),
         ("strict", "1 of 21 rows were set aside, more than 1%"),
         ("racing", "would race the rule found: that rule also reads lookup"),
         ("no_key", "keyless has no _row_id"),

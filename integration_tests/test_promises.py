@@ -1,4 +1,4 @@
-"""Attempts to break each of the design's seven promises."""
+"""Attempts to break each of the promises. test_production.py has those on what Airlock may change."""
 
 import os
 
@@ -115,7 +115,11 @@ class TestAllOrNothing:
 
     def test_a_table_that_cannot_be_replaced_undoes_the_others(self, first_version, sales):
         sales.query("drop table published.totals; create view published.totals as select 210 as total")
-        assert sales.dbt("build").code != 0
+        sales.build(expect=1)
+        assert sales.report("sales")["problems"] == [
+            "published.totals is a view that Airlock did not publish, so it is left alone. "
+            "Rename or drop it, or give the model another alias."
+        ]
         assert readers_view(sales)[0] == readers_view(first_version)[0]
         assert sales.latest("sales") == first_version.latest("sales")
 

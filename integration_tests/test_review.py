@@ -1,7 +1,6 @@
 """`airlock review`."""
 
 import pytest
-from dbt_airlock.review.strictness import compare
 from harness import needs_reference, process, rule
 from test_helpdesk import FILES
 
@@ -89,27 +88,51 @@ def test_every_kind_of_change_on_files_that_git_does_not_have(project):
     assert "git knows no revision 'nope'" in project.airlock("review", "--base", "nope").err
 
 
-@pytest.mark.parametrize(
-    ("rule_type", "strict", "loose"),
-    [
-        ("in_range", {"min": 0}, {"min": -1}),
-        ("in_range", {"min": 0, "max": 5}, {"min": 0}),
-        ("in_range", {"max": "2026-01-01"}, {"max": "2026-02-01"}),
-        ("in_range", {"columns": {"a": {"max": 9}}}, {"columns": {"a": {"max": 10}}}),
-        ("in_range", {}, {"mostly": 0.9}),
-        ("in_range", {}, {"where": "a > 1"}),
-        ("in_range", {"on_fail": "hold_batch"}, {"on_fail": "warn"}),
-        ("one_of", {"values": ["a"]}, {"values": ["a", "b"]}),
-        ("required", {"columns": ["a", "b"]}, {"columns": ["a"]}),
-        ("unique_key", {"columns": ["a"]}, {"columns": ["a", "b"]}),
-        ("holds", {}, {"unknown": "pass"}),
-        ("fresh", {"max_age": "90 minutes"}, {"max_age": "2 hours"}),
-        ("distribution", {}, {"threshold": 0.15}),
-        ("distribution", {}, {"exclude": ["a"]}),
-        ("matches_header", {}, {"on_missing": "warn"}),
-        ("reconciles", {}, {"dropped": {"odd": "true"}}),
-    ],
-)
-def test_which_way_a_change_goes(rule_type, strict, loose):
-    assert [change.direction for change in compare(strict, loose, rule_type)] == ["loosened"]
-    assert [change.direction for change in compare(loose, strict, rule_type)] == ["tightened"]
+BASE = "ref('base')"
+ONE_TO_NINE = {"column_name": "a", "min": 1, "max": 9}
+# A rule, the arguments that both sides share, and those of the strict side and of the loose one.
+WAYS = [
+    ("in_range", ONE_TO_NINE, {}, {"min": -1}),
+    ("in_range", {"column_name": "a", "min": 0}, {"max": 5}, {}),
+    ("in_range", {"column_name": "day"}, {"max": "2026-01-01"}, {"max": "2026-02-01"}),
+    ("in_range", {}, {"columns": {"a": {"max": 9}}}, {"columns": {"a": {"max": 10}}}),
+    ("in_range", ONE_TO_NINE, {}, {"mostly": 0.9}),
+    ("in_range", ONE_TO_NINE, {}, {"config": {"where": "a > 1"}}),
+    ("in_range", ONE_TO_NINE, {}, {"on_fail": "warn"}),
+    ("one_of", {"column_name": "a"}, {"values": [1]}, {"values": [1, 2]}),
+    ("required", {}, {"columns": ["a", "b"]}, {"columns": ["a"]}),
+    ("unique_key", {}, {"columns": ["a"]}, {"columns": ["a", "b"]}),
+    ("holds", {"expression": "a > 0"}, {}, {"unknown": "pass"}),
+    ("fresh", {"column_name": "day", "as_of": "2025-01-01"}, {"max_age": "90 minutes"}, {"max_age": "2 hours"}),
+    ("distribution", {"baseline": BASE}, {}, {"threshold": 0.15}),
+    ("distribution", {"baseline": BASE, "method": "psi"}, {"threshold": 0.15}, {}),
+    ("distribution", {"baseline": BASE}, {}, {"exclude": ["a"]}),
+    ("matches_header", {}, {}, {"on_missing": "warn"}),
+    ("reconciles", {"source": "ref('raw')"}, {}, {"dropped": {"odd": "true"}}),
+]
+
+
+def test_which_way_a_change_goes(project):
+    def write_rules(loosened, tightened):
+        rules = [
+            rule(kind, f"{name}_{number}", **shared | sides[side])
+            for number, (kind, shared, *sides) in enumerate(WAYS)
+            for name, side in (("loosened", loosened), ("tightened", tightened))
+        ]
+        on_seed = [each for each in rules if "airlock.reconciles" not in each]
+        files = {"a.csv": "a,b,day\n1,1,2025-01-01\n"}
+        project.seed("raw", {"a": "integer", "b": "integer", "day": "date"}, files, on_seed)
+        project.model("copy", "from {{ ref('raw') }}", [each for each in rules if each not in on_seed], publish="d")
+
+    project.baseline("base", "raw")
+    write_rules(loosened=0, tightened=1)
+    project.freeze("d")
+    commit(project)
+    write_rules(loosened=1, tightened=0)
+    found = {each["name"]: each for each in review(project, "--json").json()["differences"]}
+    assert {name: each["direction"] for name, each in found.items()} == {
+        f"{name}_{number}": name for number in range(len(WAYS)) for name in ("loosened", "tightened")
+    }
+    assert found["loosened_13"]["changes"] == [
+        {"setting": "threshold", "old": 0.15, "new": 0.2, "direction": "loosened"}
+    ]

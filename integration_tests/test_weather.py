@@ -44,7 +44,7 @@ def test_three_hours_of_minus_999_fail_the_range_unless_mostly_allows_them(examp
 
 
 def test_a_misspelt_gate_is_refused(examples):
-    assert "weather_gate: loose or strict" in examples.build(*ONLY, expect=2, weather_gate="Strict").out
+    assert "weather_gate: loose or strict" in examples.build(*ONLY, expect=1, weather_gate="Strict").out
 
 
 @needs_reference

@@ -43,5 +43,6 @@ macros:
   - {name: hour_of, description: "SQL for the hour of a timestamp, 0 to 23."}
   - {name: audit_table, description: "A table or view of the audit schema, such as `quarantine_open`."}
   - {name: plain_schema_name, description: "For `generate_schema_name`: no prefix where the target's schema is `main`."}
+  - {name: start_of_run, description: "The package's on-run-start hook. It refuses a harmful call, and keeps other builds out."}
   - {name: end_of_run, description: "The package's on-run-end hook. It records results, quarantines failures and publishes."}
   - {name: materialization_seed_default, description: "Loads a seed that has a contract by column name and strictly typed."}

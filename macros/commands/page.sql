@@ -1,109 +1,86 @@
-{# All that `airlock report` shows of a dataset's last judged run. None if there is no such run. #}
+{# All that `airlock report` shows of a dataset's last judged run, in a list that is empty if there is none.
+   `dbt_airlock.pages.data` has the same shape as types. #}
 {% macro _page_data(dataset_name, sample_rows, runs_shown) %}
-    {% set dataset = airlock._dataset_named(dataset_name) %}
-    {% if not load_relation(airlock.audit_table('runs')) %}
-        {{ return(none) }}
-    {% endif %}
-    {% set results, quarantine = airlock.audit_table('results'), airlock.audit_table('quarantine') %}
+    {% set dataset, ledger = airlock._dataset_named(dataset_name), airlock._ledger_if_any() %}
     {% set of_dataset = 'dataset = ' ~ airlock.literal(dataset_name) %}
-    {% set runs = airlock._records(
-        "select run_id, %s as at, status, command from %s where %s and (status <> 'checked' or run_id in (select run_id from %s where status <> 'not_selected')) order by recorded_at desc limit %s"
-        % (airlock._text('recorded_at'), airlock.audit_table('runs'), of_dataset, results, runs_shown)) %}
+    {% set query %}
+        select run_id, {{ airlock._text('recorded_at') }} as at, status, command
+        from {{ ledger.runs }}
+        where {{ of_dataset }}
+            and (status <> 'checked' or run_id in (select run_id from {{ ledger.results }} where status <> 'not_selected'))
+        order by recorded_at desc
+        limit {{ runs_shown }}
+    {% endset %}
+    {% set runs = airlock._records(query) if ledger else [] %}
     {% if not runs %}
-        {{ return(none) }}
+        {{ return([]) }}
     {% endif %}
     {% set of_run = '%s and run_id = %s' % (of_dataset, airlock.literal(runs[0].run_id)) %}
-    {% set report = fromjson(airlock._fetch('select report from %s where %s' % (airlock.audit_table('runs'), of_run))[0][0]) %}
+    {% set report = fromjson(airlock._fetch('select report from %s where %s' % (ledger.runs, of_run))[0][0]) %}
 
     {% set samples = {} %}
-    {% for rule in report.rules if rule.failures %}
-        {% do samples.update({rule.id: airlock._records(
-            'select action, batch, file, line, row_key, column_name, reason, row_json from %s where %s and rule_id = %s and is_cause order by file, line, batch, row_json limit %s'
-            % (quarantine, of_run, airlock.literal(rule.id), sample_rows))}) %}
+    {% for entry in report.rules %}
+        {# A report of format 1 has less of each rule's declaration. #}
+        {% for key, value in (airlock._declared_facts(dataset.by_id[entry.id]).items() if entry.id in dataset.by_id else []) %}
+            {% do entry.setdefault(key, value) %}
+        {% endfor %}
+        {% set sample %}
+            select action, batch, file, line, row_key, column_name, reason, row_json
+            from {{ ledger.quarantine }}
+            where {{ of_run }} and rule_id = {{ airlock.literal(entry.id) }} and is_cause
+            order by file, line, batch, row_json
+            limit {{ sample_rows }}
+        {% endset %}
+        {% do samples.update({entry.id: airlock._records(sample)} if entry.failures else {}) %}
     {% endfor %}
-    {% set queries = {
-        'sql': 'select rule_id, compiled_sql from (select rule_id, sql_hash from %s where %s) as ran inner join %s using (sql_hash)'
-            % (results, of_run, airlock.audit_table('rule_sql')),
-        'history': 'select run_id, rule_id, status, failures from %s where %s and run_id in (%s)'
-            % (results, of_dataset, airlock.literals(runs | map(attribute='run_id'))),
-        'batches': 'select table_name, batch, row_count from %s where %s order by 1, 2' % (airlock.audit_table('batches'), of_run),
-        'batch_failures': "select distinct batch, action, rule from %s where %s and is_cause and batch is not null and action <> 'tolerated' order by 1, 3"
-            % (quarantine, of_run),
-        'column_failures': "select table_name, column_name, action, count(*) from %s where %s and column_name is not null and action <> 'tolerated' group by 1, 2, 3"
-            % (quarantine, of_run),
-        'open': 'select rule, action, count(*), count(distinct batch), %s from %s where %s group by 1, 2 order by 3 desc, 1'
-            % (airlock._text('max(recorded_at)'), airlock.audit_table('quarantine_open'), of_dataset),
-        'published_at': "select %s from %s where %s and status = 'published' and version = %s"
-            % (airlock._text('min(recorded_at)'), airlock.audit_table('runs'), of_dataset, airlock.literal(report.version))} %}
-    {% set page = {'report': report, 'runs': runs, 'samples': samples, 'profiles': airlock._page_profiles(dataset, report),
-                   'quarantine': quarantine.include(database=false).quote(schema=false, identifier=false) | string,
-                   'published': dataset.tables | map(attribute='name') | list,
-                   'roots': dataset.nodes | rejectattr('depends_on.nodes') | reject('in', airlock._baselines_of(dataset.rules))
-                       | map(attribute='name') | list} %}
-    {% for name, query in queries.items() %}
+
+    {% set baselines = airlock._baselines_of(dataset.rules) | map(attribute='unique_id') | list %}
+    {% set page = {
+        'report': report, 'runs': runs, 'samples': samples, 'profiles': airlock._page_profiles(dataset, report),
+        'quarantine': airlock._as_typed(ledger.quarantine), 'quarantine_open': airlock._as_typed(ledger.quarantine_open),
+        'batches_table': airlock._as_typed(ledger.batches),
+        'published': dataset.tables | map(attribute='name') | list,
+        'roots': dataset.nodes | rejectattr('parents') | rejectattr('unique_id', 'in', baselines) | map(attribute='name') | list} %}
+    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
-    {{ return(page) }}
+    {{ return([page]) }}
 {% endmacro %}
 
-{% macro _dataset_names() %}
-    {{ return(airlock._datasets() | map(attribute='name') | select | list) }}
-{% endmacro %}
-
-{# The columns of the tables that are judged against a baseline; else of the largest published table; else, if
-   the run stopped before it, of the last that a rule failed on. #}
-{% macro _page_profiles(dataset, report) %}
-    {% set counted = report.steps | sort(attribute='rows', reverse=true) | map(attribute='id') | list %}
-    {% set chosen = {} %}
-    {% for rule in dataset.rules if airlock._subject(rule).unique_id in counted %}
-        {% for baseline in airlock._baselines_of([rule]) if load_relation(airlock._relation_of(baseline)) %}
-            {% do chosen.setdefault(airlock._subject(rule).unique_id, baseline) %}
-        {% endfor %}
-    {% endfor %}
-    {% set failed = report.rules | selectattr('blocks') | map(attribute='table') | list %}
-    {% set others = counted | select('in', dataset.tables | map(attribute='unique_id') | list) | list
-        + report.steps | selectattr('name', 'in', failed) | map(attribute='id') | reverse | list + counted %}
-    {% set profiles = [] %}
-    {% for id, baseline in (chosen or dict.fromkeys(others[:1])).items() %}
-        {% do profiles.append(airlock._page_profile(airlock._node(id), baseline)) %}
-    {% endfor %}
-    {{ return(profiles) }}
-{% endmacro %}
-
-{% macro _page_profile(node, baseline, most_columns=60, bars=12) %}
-    {% set types = airlock._columns(node.relation_name) %}
-    {% set frozen = {} %}
-    {% for name, statistic, value in (airlock._fetch(
-        "select column_name, statistic, value from %s where statistic in ('type', 'role')" % baseline.relation_name) if baseline else []) %}
-        {% do frozen.update({(name, statistic): value}) %}
-    {% endfor %}
-    {% set paired, alone = {}, {} %}
-    {% for name in airlock._data_columns(types)[:most_columns] if airlock._reading(types[name]) %}
-        {% set has_baseline = frozen.get((name, 'type')) == types[name] and frozen[(name, 'role')] in ('measure', 'category') %}
-        {% do (paired if has_baseline else alone).update({name: airlock._reading(types[name])}) %}
-    {% endfor %}
-    {% set with_baseline %}
-        with {{ airlock._paired_shares(node.relation_name, baseline.relation_name, paired) if paired }}
-        select column_name, label, edge, p, q from paired left join edges using (season, column_name, label) order by 1, 2
+{% macro _page_queries(ledger, of_dataset, of_run, runs, version) %}
+    {% set sql %}
+        select rule_id, compiled_sql
+        from (select rule_id, sql_hash from {{ ledger.results }} where {{ of_run }}) as ran
+        inner join {{ ledger.rule_sql }} using (sql_hash)
     {% endset %}
-    {% set on_its_own %}
-        with {{ airlock.profile(node.relation_name, alone) }},
-        grouped as (
-            select column_name, category, max(present) as present, cast(sum(n) as {{ airlock._type('double') }}) as n,
-                coalesce(least(floor({{ bars }} * (number - minimum) / nullif(maximum - minimum, 0)), {{ bars - 1 }}), 0) as bar,
-                max(minimum) as low, max(maximum) as high
-            from value_counts inner join summaries using (season, column_name)
-            where number is not null or category is not null
-            group by 1, 2, 5
-        )
-        select column_name, category, cast(bar as integer), n / present, low, high, kinds from (
-            select grouped.*, row_number() over (partition by column_name order by n desc, category) as place,
-                count(*) over (partition by column_name) as kinds
-            from grouped
-        ) as ranked
-        where place <= {{ bars }}
-        order by column_name, bar, place
+    {% set history %}
+        select run_id, rule_id, status, failures from {{ ledger.results }}
+        where {{ of_dataset }} and run_id in ({{ airlock.literals(runs | map(attribute='run_id')) }})
     {% endset %}
-    {{ return({'table': node.name, 'types': dict(types | items | selectattr(0, 'in', airlock._data_columns(types))), 'bars': bars,
-               'paired': airlock._fetch(with_baseline) if paired else [], 'alone': airlock._fetch(on_its_own)}) }}
+    {% set batches %}
+        select table_name, batch, row_count from {{ ledger.batches }} where {{ of_run }} order by 1, 2
+    {% endset %}
+    {% set batch_failures %}
+        select distinct batch, action, rule from {{ ledger.quarantine }}
+        where {{ of_run }} and is_cause and batch is not null and action <> 'tolerated'
+        order by 1, 3
+    {% endset %}
+    {% set column_failures %}
+        select column_name, count(*) from {{ ledger.quarantine }}
+        where {{ of_run }} and column_name is not null and action <> 'tolerated'
+        group by 1
+    {% endset %}
+    {% set open %}
+        select rule, action, count(*), count(distinct batch), {{ airlock._text('max(recorded_at)') }}
+        from {{ ledger.quarantine_open }}
+        where {{ of_dataset }}
+        group by 1, 2
+        order by 3 desc, 1
+    {% endset %}
+    {% set published_at %}
+        select {{ airlock._text('min(recorded_at)') }} from {{ ledger.runs }}
+        where {{ of_dataset }} and status = 'published' and version = {{ airlock.literal(version or '') }}
+    {% endset %}
+    {{ return({'sql': sql, 'history': history, 'batches': batches, 'batch_failures': batch_failures,
+               'column_failures': column_failures, 'open': open, 'published_at': published_at}) }}
 {% endmacro %}

@@ -1,81 +1,180 @@
 {# Everything that differs by engine is declared here. standard.sql has the usual way, and each folder its own. #}
 
-{% macro literal(value) %}
-    {% if value is none %}
-        {{ return('null') }}
-    {% elif value is boolean or value is number %}
-        {{ return(value | string | lower) }}
-    {% endif %}
-    {{ return(adapter.dispatch('text_literal', 'airlock')(value | string)) }}
+{# Expressions. #}
+
+{% macro seconds_between(earlier, later) %}
+    {{ return(adapter.dispatch('seconds_between', 'airlock')(earlier, later)) }}
 {% endmacro %}
 
-{% macro seconds_between(earlier, later) %}{{ return(adapter.dispatch('seconds_between', 'airlock')(earlier, later)) }}{% endmacro %}
-{% macro add_hours(timestamp, hours) %}{{ return(adapter.dispatch('add_hours', 'airlock')(timestamp, hours)) }}{% endmacro %}
+{% macro add_hours(timestamp, hours) %}
+    {{ return(adapter.dispatch('add_hours', 'airlock')(timestamp, hours)) }}
+{% endmacro %}
+
 {% macro hour_of(timestamp) %}{{ return(adapter.dispatch('hour_of', 'airlock')(timestamp)) }}{% endmacro %}
 
-{# Expressions. #}
 {% macro _quote(name) %}{{ return(adapter.dispatch('quote_name', 'airlock')(name | string)) }}{% endmacro %}
+
+{# What stands for a character in a text literal, by its code. #}
+{% macro _text_escapes() %}{{ return(adapter.dispatch('text_escapes', 'airlock')()) }}{% endmacro %}
+
 {% macro _moment(moment, kind) %}{{ return(adapter.dispatch('moment_literal', 'airlock')(moment, kind)) }}{% endmacro %}
-{% macro _not_distinct(left, right) %}{{ return(adapter.dispatch('not_distinct', 'airlock')(left, right)) }}{% endmacro %}
-{% macro _full_match(text, pattern) %}{{ return(adapter.dispatch('full_match', 'airlock')(text, pattern)) }}{% endmacro %}
+
+{% macro _not_distinct(left, right) %}
+    {{ return(adapter.dispatch('not_distinct', 'airlock')(left, right)) }}
+{% endmacro %}
+
+{% macro _full_match(text, pattern) %}
+    {{ return(adapter.dispatch('full_match', 'airlock')(text, pattern)) }}
+{% endmacro %}
+
 {% macro _is_finite(number) %}{{ return(adapter.dispatch('is_finite', 'airlock')(number)) }}{% endmacro %}
+
 {% macro _round(number, places) %}{{ return(adapter.dispatch('round_to', 'airlock')(number, places)) }}{% endmacro %}
+
 {% macro _in_utc(local_time, zone) %}{{ return(adapter.dispatch('in_utc', 'airlock')(local_time, zone)) }}{% endmacro %}
+
+{# Those of `texts` that are not null, with `separator` between. #}
+{% macro _joined(texts, separator) %}
+    {{ return(texts[0] if texts | length == 1 else adapter.dispatch('joined', 'airlock')(texts or ["''"], separator)) }}
+{% endmacro %}
+
 {# The date, as text, that is `days` after 1970-01-01. #}
 {% macro _day_text(days) %}{{ return(adapter.dispatch('day_text', 'airlock')(days)) }}{% endmacro %}
+
 {# True of at least the rows whose `columns` are repeated in `relation`: a quick way to pass over the others. #}
-{% macro _may_repeat(relation, columns) %}{{ return(adapter.dispatch('may_repeat', 'airlock')(relation, columns)) }}{% endmacro %}
+{% macro _may_repeat(relation, columns) %}
+    {{ return(adapter.dispatch('may_repeat', 'airlock')(relation, columns)) }}
+{% endmacro %}
+
 {# Whether a text is a file's name, a colon and ten digits. #}
 {% macro _is_row_id(text) %}{{ return(adapter.dispatch('is_row_id', 'airlock')(text)) }}{% endmacro %}
-{# A row as JSON text. With `cells`, a loaded seed's, it has the raw text of what did not parse. #}
-{% macro _row_json(alias, names, cells=none) %}{{ return(adapter.dispatch('row_json', 'airlock')(alias, names, cells)) }}{% endmacro %}
 
-{# Aggregates: the values of `text` with `separator` between; a sum that does not depend on the order of threads. #}
+{# A row of {name: type} as JSON text that loses no digit. With a loaded seed's `cells`, it has the raw text of what
+   did not parse. #}
+{% macro _row_json(alias, columns, cells=none) %}
+    {{ return(adapter.dispatch('row_json', 'airlock')(alias, columns, cells)) }}
+{% endmacro %}
+
+{# Aggregates. #}
+
+{# The values of `text`, with `separator` between. #}
 {% macro _listed(text, separator) %}{{ return(adapter.dispatch('listed', 'airlock')(text, separator)) }}{% endmacro %}
+
+{# A sum that does not depend on the order of threads. #}
 {% macro _steady_sum(number) %}{{ return(adapter.dispatch('steady_sum', 'airlock')(number)) }}{% endmacro %}
 
+{# The values of `text` in the rows that meet `condition`, as one value that `_is_among` can search. #}
+{% macro _collected(text, condition) %}
+    {{ return(adapter.dispatch('collected', 'airlock')(text, condition)) }}
+{% endmacro %}
+
+{% macro _is_among(text, collection) %}
+    {{ return(adapter.dispatch('is_among', 'airlock')(text, collection)) }}
+{% endmacro %}
+
+{# Queries. #}
+
+{# What follows `from` for rows of literals, whose columns are column1, column2 and so on. #}
+{% macro _values_table(rows, width) %}
+    {{ return(adapter.dispatch('values_table', 'airlock')(rows, width)) }}
+{% endmacro %}
+
+{# A query that makes several rows of each row of `relation`: one for each list of expressions in `cells`, under
+   `names`, beside the {name: expression} of `kept`. Its cost is linear in the number of cells. #}
+{% macro _unpivoted(relation, kept, names, cells) %}
+    {{ return(adapter.dispatch('unpivoted', 'airlock')(relation, kept, names, cells)) }}
+{% endmacro %}
+
 {# Types: the engine's name for the contract's, the reverse, and whether a column can be of an agreed type. #}
+
 {% macro _type(name) %}{{ return(adapter.dispatch('engine_type', 'airlock')(name)) }}{% endmacro %}
+
 {% macro _contract_type(name) %}{{ return(adapter.dispatch('contract_type', 'airlock')(name)) }}{% endmacro %}
+
 {% macro _type_fits(agreed, actual) %}{{ return(adapter.dispatch('type_fits', 'airlock')(agreed, actual)) }}{% endmacro %}
+
+{# Facts about the warehouse. #}
 
 {# [name, engine type] for each column of a relation or subquery that exists. #}
 {% macro _describe(relation) %}{{ return(adapter.dispatch('describe_columns', 'airlock')(relation)) }}{% endmacro %}
-{# {name: one hash of its texts, whatever their order}, from a query for `name` and `content`. #}
-{% macro _hashes(query) %}{{ return(adapter.dispatch('hashes', 'airlock')(query)) }}{% endmacro %}
-{# The waivers seed's rows, right even if dbt has yet to load it in this run. #}
-{% macro _waiver_rows(seed) %}{{ return(adapter.dispatch('waiver_rows', 'airlock')(seed)) }}{% endmacro %}
-{% macro _trusts_stock_seeds() %}{{ return(adapter.dispatch('trusts_stock_seeds', 'airlock')()) }}{% endmacro %}
 
-{# Open a transaction, where the engine has those and none is open. #}
-{% macro _begin() %}{% do adapter.dispatch('begin_work', 'airlock')() %}{% endmacro %}
-
-{# Statements. The caller runs them, in one transaction where the engine has those. #}
-{% macro _new_schema(relation) %}{{ return(adapter.dispatch('new_schema', 'airlock')(relation)) }}{% endmacro %}
-{% macro _new_view(relation, query) %}{{ return(adapter.dispatch('new_view', 'airlock')(relation, query)) }}{% endmacro %}
-{# {'result': statements} that put each table's `staged` copy in its place and drop the `retired`; or {'error': why not}. #}
-{% macro _swap(dataset, tables, retired) %}{{ return(adapter.dispatch('swap_tables', 'airlock')(dataset, tables, retired)) }}{% endmacro %}
-{% macro _staged(name) %}{{ return(airlock._published(adapter.dispatch('staged_name', 'airlock')(name))) }}{% endmacro %}
-{# Raising in a hook would be reported as a keyboard interrupt. #}
-{% macro _failing_statement(message) %}{{ return(adapter.dispatch('failing_statement', 'airlock')(message)) }}{% endmacro %}
-
-{# Python: whether it is there, how to get it, and where it puts reports/ and deliveries/. #}
-{% macro _has_plugin() %}{{ return(adapter.dispatch('has_plugin', 'airlock')()) }}{% endmacro %}
-{% macro _plugin_message() %}{{ return(adapter.dispatch('plugin_message', 'airlock')()) }}{% endmacro %}
-{% macro _output_folder() %}{{ return(adapter.dispatch('output_folder', 'airlock')()) }}{% endmacro %}
-
-{# Hand a job to Python. Returns {'result': ...} or {'error': message}. #}
-{% macro _ask_plugin(action, request) %}
-    {{ return(adapter.dispatch('ask_plugin', 'airlock')(dict(
-        request, airlock=action, protocol=1, output=airlock._output_folder(), project_dir=invocation_args_dict.project_dir))) }}
+{# {name in lower case: 'table' or 'view'} for all that is now in the schema of `relation`. #}
+{% macro _relations_beside(relation) %}
+    {{ return(adapter.dispatch('relations_beside', 'airlock')(relation)) }}
 {% endmacro %}
 
-{% macro _delivers_files() %}
-    {{ return(target.type == 'duckdb' and airlock._has_plugin()) }}
+{# The same for the published schema, where what is surely Airlock's own is `own`. #}
+{% macro _published_relations() %}{{ return(adapter.dispatch('published_relations', 'airlock')()) }}{% endmacro %}
+
+{# {name: one hash of its texts, whatever their order}, from a query for `name` and `content`. #}
+{% macro _hashes(query) %}{{ return(adapter.dispatch('hashes', 'airlock')(query)) }}{% endmacro %}
+
+{# The waivers seed's rows, right even if dbt has yet to load it in this run. #}
+{% macro _waiver_rows(seed) %}{{ return(adapter.dispatch('waiver_rows', 'airlock')(seed)) }}{% endmacro %}
+
+{% macro _trusts_stock_seeds() %}{{ return(adapter.dispatch('trusts_stock_seeds', 'airlock')()) }}{% endmacro %}
+
+{# The most columns that a table can have, if there is a limit. #}
+{% macro _most_columns() %}{{ return(adapter.dispatch('most_columns', 'airlock')()) }}{% endmacro %}
+
+{# Builds at the same time. #}
+
+{# Whether the engine itself lets one process at a time in. #}
+{% macro _engine_locks_builds() %}{{ return(adapter.dispatch('engine_locks_builds', 'airlock')()) }}{% endmacro %}
+
+{# Whether the lock that Python takes is seen from every machine. #}
+{% macro _python_locks_builds() %}{{ return(adapter.dispatch('python_locks_builds', 'airlock')()) }}{% endmacro %}
+
+{# SQL for whether a build that began and never ended may still be running. #}
+{% macro _other_build_may_live() %}{{ return(adapter.dispatch('other_build_may_live', 'airlock')()) }}{% endmacro %}
+
+{# Statements, which the caller runs. #}
+
+{# Open a transaction for the current node, where the engine has those and none is open. #}
+{% macro _begin() %}{% do adapter.dispatch('begin_work', 'airlock')() %}{% endmacro %}
+
+{% macro _as_transaction(statements) %}
+    {{ return(adapter.dispatch('as_transaction', 'airlock')(statements)) }}
+{% endmacro %}
+
+{% macro _new_schema(relation) %}{{ return(adapter.dispatch('new_schema', 'airlock')(relation)) }}{% endmacro %}
+
+{% macro _new_view(relation, query) %}{{ return(adapter.dispatch('new_view', 'airlock')(relation, query)) }}{% endmacro %}
+
+{% macro _renaming(relation, name) %}{{ return(adapter.dispatch('renaming', 'airlock')(relation, name)) }}{% endmacro %}
+
+{# {'result': statements} that put each table's `staged` copy in its place and drop the `retired`; or {'error': why not}. #}
+{% macro _swap(dataset, tables, retired) %}
+    {{ return(adapter.dispatch('swap_tables', 'airlock')(dataset, tables, retired)) }}
+{% endmacro %}
+
+{% macro _staged(name) %}
+    {{ return(airlock._published(adapter.dispatch('staged_name', 'airlock')(name))) }}
+{% endmacro %}
+
+{# Raising in the last hook would be reported as a keyboard interrupt. #}
+{% macro _failing_statement(message) %}
+    {{ return(adapter.dispatch('failing_statement', 'airlock')(message)) }}
+{% endmacro %}
+
+{# Python. #}
+
+{% macro _has_python() %}{{ return(adapter.dispatch('has_python', 'airlock')()) }}{% endmacro %}
+
+{% macro _how_to_get_python() %}{{ return(adapter.dispatch('how_to_get_python', 'airlock')()) }}{% endmacro %}
+
+{% macro _delivers_files() %}{{ return(adapter.dispatch('delivers_files', 'airlock')()) }}{% endmacro %}
+
+{# Hand a job to Python. Returns {'result': ...} or {'error': message}. #}
+{% macro _ask_python(job, request={}) %}
+    {% set plugin = airlock._profile_plugin() or {} %}
+    {% set place = dict(airlock._project_folders(), profile=target.profile_name, name=target.name, engine=target.type,
+        path=target.get('path'), schema_name=target.schema, output=(plugin.config or {}).get('output')) %}
+    {{ return(adapter.dispatch('ask_python', 'airlock')(dict(request, job=job, protocol=2, target=place))) }}
 {% endmacro %}
 
 {% macro _require_engine() %}
     {% if target.type not in ('duckdb', 'postgres', 'sqlite', 'spark') %}
-        {{ exceptions.raise_compiler_error('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark, not on %s.' % target.type) }}
+        {% do airlock._refuse('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark, not on %s.' % target.type) %}
     {% endif %}
 {% endmacro %}

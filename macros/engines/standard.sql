@@ -1,4 +1,4 @@
-{% macro default__text_literal(text) %}{{ return("'" ~ text | replace("'", "''") ~ "'") }}{% endmacro %}
+{% macro default__text_escapes() %}{{ return({39: "''"}) }}{% endmacro %}
 {% macro default__quote_name(name) %}{{ return('"' ~ name | replace('"', '""') ~ '"') }}{% endmacro %}
 {% macro default__moment_literal(moment, kind) %}{{ return("cast('%s' as timestamp)" % moment) }}{% endmacro %}
 {% macro default__not_distinct(left, right) %}{{ return('%s is not distinct from %s' % (left, right)) }}{% endmacro %}
@@ -9,7 +9,8 @@
 {% macro default__is_row_id(text) %}{{ return(airlock._full_match(text, '(?s).*:[0-9]{10}')) }}{% endmacro %}
 
 {% macro default__seconds_between(earlier, later) %}
-    {{ return('cast(extract(epoch from cast(%s as timestamp) - cast(%s as timestamp)) as double precision)' % (later, earlier)) }}
+    {% set span = 'cast(%s as timestamp) - cast(%s as timestamp)' % (later, earlier) %}
+    {{ return('cast(extract(epoch from %s) as double precision)' % span) }}
 {% endmacro %}
 
 {% macro default__add_hours(timestamp, hours) %}
@@ -32,6 +33,14 @@
     {{ return('string_agg(distinct %s, %s order by %s)' % (text, airlock.literal(separator), text)) }}
 {% endmacro %}
 
+{% macro default__joined(texts, separator) %}
+    {% set parts = [] %}
+    {% for text in texts %}
+        {% do parts.append("coalesce('%s' || %s, '')" % (separator, text)) %}
+    {% endfor %}
+    {{ return('substr(%s, %s)' % (airlock._chain(parts, '||'), separator | length + 1)) }}
+{% endmacro %}
+
 {% macro default__engine_type(name) %}
     {{ return({'integer': 'bigint', 'double': 'double precision'}.get(name, name)) }}
 {% endmacro %}
@@ -48,47 +57,98 @@
 {% endmacro %}
 
 {% macro default__type_fits(agreed, actual) %}{{ return(agreed == actual) }}{% endmacro %}
-{% macro default__trusts_stock_seeds() %}{{ return(not airlock._has_plugin()) }}{% endmacro %}
+{% macro default__trusts_stock_seeds() %}{{ return(not airlock._has_python()) }}{% endmacro %}
 {% macro default__staged_name(name) %}{{ return('_airlock_next_' ~ local_md5(name)) }}{% endmacro %}
 
-{% macro default__begin_work() %}{% do adapter.add_query('select 1', auto_begin=true) %}{% endmacro %}
+{% macro default__begin_work() %}{% do airlock._execute(['select 1']) %}{% endmacro %}
+{% macro default__as_transaction(statements) %}{{ return(['begin'] + statements + ['commit']) }}{% endmacro %}
 
 {% macro default__new_schema(relation) %}
-    {{ return(['create schema if not exists ' ~ relation.include(database=target.type == 'duckdb').without_identifier()]) }}
+    {% set schema = relation.include(database=target.type == 'duckdb').without_identifier() %}
+    {{ return(['create schema if not exists %s' % schema]) }}
 {% endmacro %}
 
 {% macro default__new_view(relation, query) %}
     {{ return(['create or replace view %s as %s' % (relation, query)]) }}
 {% endmacro %}
 
-{% macro default__waiver_rows(seed) %}
-    {% set read = airlock._ask_plugin('read', {'path': seed.root_path ~ '/' ~ seed.original_file_path})
-        if airlock._has_plugin() else {'error': airlock._plugin_message()} %}
-    {{ return(read.result if 'result' in read else exceptions.raise_compiler_error('The waivers cannot be read. ' ~ read.error)) }}
+{% macro default__renaming(relation, name) %}
+    {{ return(['alter table %s rename to %s' % (relation, airlock._quote(name))]) }}
 {% endmacro %}
 
-{% macro default__has_plugin() %}{{ return('airlock' in modules) }}{% endmacro %}
-{% macro default__ask_plugin(request) %}{{ return(modules.airlock.answer(target.type, request)) }}{% endmacro %}
-{% macro default__output_folder() %}{{ return('') }}{% endmacro %}
+{% macro default__collected(text, condition) %}
+    {{ return('array_agg(%s) filter (where %s)' % (text, condition)) }}
+{% endmacro %}
 
-{% macro default__plugin_message() %}
+{% macro default__is_among(text, collection) %}
+    {{ return('coalesce(array_contains(%s, %s), false)' % (collection, text)) }}
+{% endmacro %}
+
+{% macro default__values_table(rows, width) -%}
+    (values {{ rows }}) as listed (column{{ range(1, width + 1) | join(', column') }})
+{%- endmacro %}
+
+{% macro default__relations_beside(relation) %}
+    {% set query %}
+        select lower(table_name), case when table_type = 'VIEW' then 'view' else 'table' end
+        from information_schema.tables
+        where lower(table_catalog) = lower({{ airlock.literal(relation.database) }})
+            and lower(table_schema) = lower({{ airlock.literal(relation.schema) }})
+    {% endset %}
+    {{ return(dict(airlock._fetch(query))) }}
+{% endmacro %}
+
+{% macro default__published_relations() %}
+    {{ return(airlock._relations_beside(airlock._published('any'))) }}
+{% endmacro %}
+
+{% macro default__most_columns() %}{{ return(none) }}{% endmacro %}
+{% macro default__engine_locks_builds() %}{{ return(false) }}{% endmacro %}
+{% macro default__python_locks_builds() %}{{ return(true) }}{% endmacro %}
+{% macro default__other_build_may_live() %}{{ return('1 = 0') }}{% endmacro %}
+
+{% macro default__waiver_rows(seed) %}
+    {% set read = airlock._ask_python('read', {'path': seed.root_path ~ '/' ~ seed.original_file_path})
+        if airlock._has_python() else {'error': airlock._how_to_get_python()} %}
+    {% if 'error' in read %}
+        {% do airlock._refuse('The waivers cannot be read. ' ~ read.error) %}
+    {% endif %}
+    {{ return(read.result) }}
+{% endmacro %}
+
+{% macro default__has_python() %}{{ return(airlock._python_module() is not none) }}{% endmacro %}
+{% macro default__ask_python(request) %}{{ return(airlock._python_module().answer(request)) }}{% endmacro %}
+{% macro default__delivers_files() %}{{ return(false) }}{% endmacro %}
+
+{% macro default__how_to_get_python() %}
     {{ return('Reading files needs the dbt-airlock Python package, installed beside dbt.') }}
 {% endmacro %}
 
 {# Every engine writes these itself. #}
 {% macro default__full_match(text, pattern) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__row_json(alias, names, cells) %}{% do airlock._require_engine() %}{% endmacro %}
+{% macro default__row_json(alias, columns, cells) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__describe_columns(relation) %}{% do airlock._require_engine() %}{% endmacro %}
+{% macro default__unpivoted(relation, kept, names, cells) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__hashes(query) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__swap_tables(dataset, tables, retired) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__failing_statement(message) %}{% do airlock._require_engine() %}{% endmacro %}
 
 {# The body of a subquery for a row's cells that did not parse, as `cell`. #}
 {% macro _raw_cells(alias, cells) -%}
-    from {{ cells }} as cell where cell.row_id = {{ alias }}._row_id and cell.kind not in ('decimal_point', 'total_row')
+    from {{ cells }} as cell
+    where cell.row_id = {{ alias }}._row_id and cell.kind not in ('decimal_point', 'total_row')
 {%- endmacro %}
 
-{# 'name', alias.name, ... #}
-{% macro _names_and_values(alias, names) -%}
-    {% for name in names %}{{ airlock.literal(name) }}, {{ alias }}.{{ airlock._quote(name) }}{{ ', ' if not loop.last }}{% endfor %}
+{# A select list from {name: expression}. #}
+{% macro _aliased(expressions) -%}
+    {% for name, expression in expressions.items() %}{{ expression }} as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endmacro %}
+
+{# Statements that drop these published tables. #}
+{% macro _dropping_published(names) %}
+    {% set statements = [] %}
+    {% for name in names %}
+        {% do statements.append('drop table if exists %s' % airlock._published(name)) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}

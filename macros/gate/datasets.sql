@@ -1,56 +1,35 @@
-{# Every dataset: its published `tables`, the `nodes` behind them in order, and the `rules` on those.
-   Airlock's rules outside every dataset come last, under the name none. #}
-{% macro _datasets() %}
-    {% do airlock._restore_dropped_tests() %}
-    {% set tables = {} %}
-    {% set tests_on = {} %}
-    {% set joint_tests = [] %}
-    {% for node in graph.nodes.values() | sort(attribute='unique_id') %}
-        {% set settings = airlock._settings(node) %}
-        {% if node.resource_type != 'test' %}
-            {% if settings.get('publish') %}
-                {% do tables.setdefault(settings.publish | string, []).append(node) %}
-            {% endif %}
-        {% elif not airlock._subject(node) %}
-        {% elif node.get('test_metadata') or airlock._parents(node) | length == 1
-                or settings.get('on_fail') in ('set_aside', 'hold_batch') and airlock._parents(node) %}
-            {% do tests_on.setdefault(airlock._subject(node).unique_id, []).append(node.unique_id) %}
-        {% else %}
-            {% do joint_tests.append(node) %}
-        {% endif %}
-    {% endfor %}
-
+{# The ids of each dataset's members by its name: its published tables, all that they depend on, and the tests on
+   those. Airlock's rules outside every dataset come last, under the name none. #}
+{% macro _memberships() %}
+    {% set outline = airlock._outline() %}
     {% set members = {} %}
-    {% for name, published in tables.items() %}
-        {% do members.update({name: airlock._lineage(published | map(attribute='unique_id'), tests_on)}) %}
+    {% for name in outline.published | sort %}
+        {% do members.update({name: airlock._lineage(outline.published[name], outline.tests_on)}) %}
     {% endfor %}
     {% set joined = {} %}
-    {% for test in joint_tests %}
-        {% for name in airlock._owners(test, members) %}
-            {% do joined.setdefault(name, []).append(test.unique_id) %}
+    {% for id, parents in outline.joint_tests.items() %}
+        {% for name in airlock._owners(parents, members) %}
+            {% do joined.setdefault(name, []).append(id) %}
         {% endfor %}
     {% endfor %}
+    {% for name, ids in joined.items() %}
+        {% do members.update({name: airlock._lineage(members[name] | list + ids, outline.tests_on)}) %}
+    {% endfor %}
 
-    {% set datasets = [] %}
-    {% set claimed = {} %}
-    {% for name in tables | sort %}
-        {% set ids = airlock._lineage(members[name] | list + joined.get(name, []), tests_on) %}
+    {% set claimed, loose = {}, {} %}
+    {% for ids in members.values() %}
         {% do claimed.update(ids) %}
-        {% do datasets.append(airlock._dataset(name, tables[name], ids)) %}
     {% endfor %}
-    {% set loose = {} %}
-    {% for id, test in graph.nodes.items() if test.resource_type == 'test' and id not in claimed %}
-        {% if 'on_fail' in airlock._settings(test) and airlock._subject(test) %}
-            {% do loose.update(dict.fromkeys([id] + airlock._parents(test))) %}
-        {% endif %}
+    {% for id, parents in outline.rules.items() if id not in claimed %}
+        {% do loose.update(dict.fromkeys([id] + parents)) %}
     {% endfor %}
-    {{ return(datasets + [airlock._dataset(none, [], loose)]) }}
+    {% do members.update({none: loose}) %}
+    {{ return(members) }}
 {% endmacro %}
 
 {# A singular test on several tables belongs to the datasets that hold them all, so that a table which two
    datasets share does not tie their fates together; failing that, to each that holds any. #}
-{% macro _owners(test, members) %}
-    {% set parents = airlock._parents(test) %}
+{% macro _owners(parents, members) %}
     {% set holding_all, holding_any = [], [] %}
     {% for name, ids in members.items() %}
         {% set held = parents | select('in', ids) | list %}
@@ -61,33 +40,75 @@
     {{ return(holding_all or holding_any) }}
 {% endmacro %}
 
-{# dbt drops a test that refers to a missing node, with a warning at first and in silence later. Such a rule
-   has not passed, so it goes back into the graph, where it stays marked as disabled. #}
-{% macro _restore_dropped_tests() %}
-    {% for id, versions in builtins.ref.manifest.disabled.items() if id.startswith('test.') and id not in graph.nodes %}
-        {% if 'enabled' not in versions[0].unrendered_config %}
-            {% do graph.nodes.update({id: versions[0].to_dict(omit_none=false)}) %}
-        {% endif %}
+{# The memberships that any of these nodes has a part in. Outside every dataset only the rules count. #}
+{% macro _memberships_of(ids) %}
+    {% set touched = {} %}
+    {% for name, members in airlock._memberships().items() %}
+        {% for id in ids if id in members and (name is not none or id.startswith('test.')) %}
+            {% do touched.update({name: members}) %}
+            {% break %}
+        {% endfor %}
     {% endfor %}
+    {{ return(touched) }}
 {% endmacro %}
 
-{% macro _dataset(name, tables, ids) %}
-    {% set ranked = [] %}
+{# A dataset: its published `tables`, its `nodes` with parents first, and the `rules` on those. Each has what came of
+   it in this run, and each node has the `guards` that may keep its rows out. #}
+{% macro _dataset(name, ids, outcomes={}) %}
+    {% set not_run = {'status': 'not_selected', 'failures': 0, 'message': none, 'sql': none, 'was_loaded': false} %}
+    {% set by_id = {} %}
     {% for id in ids %}
-        {% do ranked.append([airlock._lineage([id]) | length, id]) %}
+        {% set node = dict(airlock._node(id), **outcomes.get(id, not_run)) %}
+        {% do node.update(was_built=node.status == 'success', has_looked=node.status in ('pass', 'warn', 'fail'),
+                          is_loaded=airlock._is_loaded_seed(node), guards=[], waivers=[], waived=[]) %}
+        {% do node.update(was_loaded=node.was_loaded and node.is_loaded) %}
+        {% do by_id.update({id: node}) %}
     {% endfor %}
-    {% set nodes, rules = [], [] %}
-    {% for rank, id in ranked | sort %}
-        {% set node = airlock._node(id) %}
-        {% do (rules if node.resource_type == 'test' else nodes).append(node) %}
+    {% set ordered = airlock._parents_first(by_id) %}
+    {% set nodes = ordered | rejectattr('resource_type', 'eq', 'test') | list %}
+    {% set rules = ordered | selectattr('resource_type', 'eq', 'test') | list %}
+    {% for rule in rules if airlock._keeps_rows_out(rule) %}
+        {% do rule.update(airlock._waiver_state(rule, by_id[rule.subject_id], rule.failures > 0)) %}
+        {% do by_id[rule.subject_id].guards.append(rule) %}
     {% endfor %}
-    {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules}) }}
+
+    {% set tables, unit_tests = [], [] %}
+    {% for node in nodes | sort(attribute='unique_id') if node.settings.get('publish') %}
+        {% do tables.extend([node] if node.settings.publish | string == name else []) %}
+    {% endfor %}
+    {% for id, outcome in outcomes.items() if outcome.unit_test_of in by_id %}
+        {% do unit_tests.append(dict(outcome, unique_id=id, resource_type='unit_test')) %}
+    {% endfor %}
+    {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules, 'unit_tests': unit_tests, 'by_id': by_id}) }}
+{% endmacro %}
+
+{# The nodes of {id: node}, each after its parents, and otherwise in the order of their ids. #}
+{% macro _parents_first(by_id) %}
+    {% set waiting_for, children = {}, {} %}
+    {% for id, node in by_id.items() %}
+        {% do waiting_for.update({id: node.parents | select('in', by_id) | unique(case_sensitive=true) | list}) %}
+        {% for parent in waiting_for[id] %}
+            {% do children.setdefault(parent, []).append(id) %}
+        {% endfor %}
+    {% endfor %}
+    {% set ready = waiting_for | items | rejectattr(1) | map('first') | sort(case_sensitive=true, reverse=true) %}
+    {% set ordered = [] %}
+    {% for _ in by_id %}
+        {% set id = ready.pop() %}
+        {% do ordered.append(by_id[id]) %}
+        {% for child in children.get(id, []) | sort(case_sensitive=true, reverse=true) %}
+            {% do waiting_for[child].remove(id) %}
+            {% do ready.extend([] if waiting_for[child] else [child]) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(ordered) }}
 {% endmacro %}
 
 {# A setting of the whole dataset, which any one of its published tables may state. #}
-{% macro _dataset_setting(dataset, key, default) %}
-    {% for table in dataset.tables if key in airlock._settings(table) %}
-        {{ return(airlock._settings(table)[key]) }}
+{% macro _dataset_setting(dataset, key) %}
+    {% set known = airlock._known_settings()[key] %}
+    {% for table in dataset.tables if key in table.settings and airlock._fits(table.settings[key], known.takes) %}
+        {{ return(table.settings[key]) }}
     {% endfor %}
-    {{ return(default) }}
+    {{ return(known.default) }}
 {% endmacro %}

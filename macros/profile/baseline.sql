@@ -2,32 +2,36 @@
    with one of `roles`), as `profile` takes them; `skipped` those that no longer have the frozen type. #}
 {% macro _against(model, baseline, names=[], roles=[], by_season=true, special=[]) %}
     {% set against = {'readings': {}, 'skipped': [], 'season': "''", 'facts': {}, 'types': {}} %}
-    {% if not execute or not airlock._columns(baseline) %}
+    {% set seed = airlock._node_named(airlock._name_of(baseline, 'baseline')) %}
+    {% set declared = airlock._baseline_settings(seed) %}
+    {% if not airlock._columns(baseline) %}
         {{ return(against) }}
     {% endif %}
-    {% set seed = airlock._parent_at(baseline) %}
-    {% set declared = airlock._baseline_declaration(seed) %}
-    {% for column, statistic, label, value in airlock._fetch(
-        "select column_name, statistic, label, value from %s where season is null and statistic not in ('edge', 'share', 'category')"
-        % seed.relation_name) %}
+    {% set query %}
+        select column_name, statistic, label, value from {{ seed.relation_name }}
+        where season is null and statistic in ('format', 'season', 'type', 'role', 'bins', 'special', 'usual_difference')
+    {% endset %}
+    {% for column, statistic, label, value in airlock._fetch(query) %}
         {% do against.facts.update({((column or '') | lower, statistic, label or ''): value}) %}
         {% if statistic == 'type' %}
             {% do against.types.update({column: value}) %}
         {% endif %}
     {% endfor %}
+    {% set season = (declared.get('season') or '').split() | join(' ') %}
     {% if not against.facts %}
         {% do airlock._needs_freezing(baseline, 'is empty') %}
     {% elif against.facts.get(('', 'format', '')) != '1' %}
-        {{ exceptions.raise_compiler_error('%s has a format that this Airlock does not know. Upgrade Airlock.' % seed.name) }}
-    {% elif against.facts.get(('', 'season', ''), '[]') != '[%s]' % (declared.get('season') or '').split() | join(' ') %}
+        {% do airlock._refuse('%s has a format that this Airlock does not know. Upgrade Airlock.' % seed.name) %}
+    {% elif against.facts.get(('', 'season', ''), '[]') != '[%s]' % season %}
         {% do airlock._needs_freezing(baseline, 'was frozen by another season') %}
     {% endif %}
     {% if by_season %}
-        {# The marks let `airlock calibrate` try other seasons in the compiled rule. #}
-        {% do against.update({'season': '/* season { */ %s /* } season */' % airlock._season_key(declared.get('season'))}) %}
+        {# `airlock calibrate` tries other seasons. #}
+        {% set tried = (airlock._experiment() or {}).get('seasons', {}) %}
+        {% do against.update(season=airlock._season_key(tried.get(seed.name, declared.get('season')))) %}
     {% endif %}
 
-    {% set wanted = names | map('lower') | list %}
+    {% set wanted = dict.fromkeys(names | map('lower')) %}
     {% for name in names if against.facts.get((name | lower, 'role', '')) not in roles %}
         {% do airlock._needs_freezing(baseline, 'has no profile of %s that this rule can use' % name) %}
     {% endfor %}
@@ -49,15 +53,15 @@
 {% endmacro %}
 
 {% macro _needs_freezing(baseline, why) %}
-    {% if flags.WHICH in ('build', 'test') %}
-        {{ exceptions.raise_compiler_error('The baseline %s %s. Run `airlock freeze`, and commit the result.' % (baseline.identifier, why)) }}
+    {% if airlock._runs_rules() %}
+        {% do airlock._refuse('The baseline %s %s. Run `airlock freeze`, and commit the result.' % (baseline.identifier, why)) %}
     {% endif %}
 {% endmacro %}
 
 {# Of the columns to judge, those that are plain numbers. #}
 {% macro _numbers_of(against, names) %}
     {% for name, reading in against.readings.items() if names and reading != 'number' %}
-        {{ exceptions.raise_compiler_error('%s is not a number.' % name) }}
+        {% do airlock._refuse('%s is not a number.' % name) %}
     {% endfor %}
     {{ return(dict(against.readings | items | selectattr(1, 'eq', 'number'))) }}
 {% endmacro %}
@@ -92,17 +96,19 @@
 
 {# Further rows for a measured rule: the columns that it could not judge. #}
 {% macro _skipped_columns(against, measure) %}
-    {% for name in against.skipped %}
+    {% if against.skipped %}
     union all
-    select {{ airlock.measurement(measure, 'null', airlock._text('null'), column=airlock.literal(name),
-        not_judged=airlock.literal(name ~ " is missing or is not of the baseline's type")) }}
-    {% endfor %}
+    select {{ airlock.measurement(measure, 'null', airlock._text('null'), column='name',
+        not_judged=airlock._sentence(['', 'name', " is missing or is not of the baseline's type"])) }}
+    from ({{ airlock._text_rows(['name'], against.skipped | batch(1) | list) }}) as skipped
+    {% endif %}
 {% endmacro %}
 
 {# SQL for why a summary cannot be judged: the baseline lacks `figure` for its season, or it has no values. #}
 {% macro _cannot_compare(figure, needs_values=true) -%}
     case
-        when {{ figure }} is null then column_name || ' has no baseline' || coalesce(' for season ' || nullif(season, ''), '')
+        when {{ figure }} is null
+            then column_name || ' has no baseline' || coalesce(' for season ' || nullif(season, ''), '')
         {% if needs_values %} when present = 0 then column_name || ' has no values' {% endif %}
     end
 {%- endmacro %}

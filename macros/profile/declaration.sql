@@ -1,18 +1,26 @@
-{# A baseline seed's `meta.airlock.baseline`, with what the rules that read it need to have frozen. #}
-{% macro _baseline_declaration(seed) %}
-    {% set declared = airlock._settings(seed).get('baseline') %}
-    {% if declared is not mapping or not declared.get('of') %}
-        {{ exceptions.raise_compiler_error(
-            '%s is not a baseline. Give it meta: {airlock: {baseline: {of: MODEL, where: CONDITION}}}.' % seed.name) }}
+{# A baseline seed's `meta.airlock.baseline`. #}
+{% macro _baseline_settings(seed) %}
+    {% set declared, known = seed.settings.get('baseline'), airlock._known_baseline_settings() | list %}
+    {% if declared is not mapping %}
+        {% do airlock._refuse('%s is not a baseline. Give it meta: {airlock: {baseline: {of: MODEL, where: CONDITION}}}.'
+            % seed.name) %}
     {% endif %}
-    {% for key in declared if key not in ('of', 'where', 'season', 'time', 'exclude') %}
-        {{ exceptions.raise_compiler_error('%s: a baseline has no setting %r (it has of, where, season, time, exclude).' % (seed.name, key)) }}
+    {% for key in declared if key not in known %}
+        {% do airlock._refuse('%s: a baseline has no setting %r (%s).' % (seed.name, key, airlock._nearest(key, known))) %}
     {% endfor %}
+    {% if not declared.get('of') %}
+        {% do airlock._refuse('%s: a baseline needs `of`, the table that it is frozen from.' % seed.name) %}
+    {% endif %}
+    {{ return(declared) }}
+{% endmacro %}
+
+{# The same, with the `trusted` table, and what the rules that read the baseline need to have frozen. #}
+{% macro _baseline_declaration(seed) %}
+    {% set declared = airlock._baseline_settings(seed) %}
     {% set needs = {'columns': [], 'bins': {}, 'special': [], 'differences': [], 'judged': []} %}
-    {% for test in graph.nodes.values() | sort(attribute='unique_id')
-           if test.resource_type == 'test' and seed.unique_id in test.depends_on.nodes %}
-        {% set own = airlock._settings(test).get('needs') or {} %}
-        {% do needs.judged.append(airlock._subject(test)) %}
+    {% for rule in airlock._rules_reading(seed) if rule.subject_id %}
+        {% set own = rule.settings.get('needs') or {} %}
+        {% do needs.judged.append(airlock._node(rule.subject_id)) %}
         {% do needs.bins.update(own.get('bins', {})) %}
         {% for part in ('columns', 'special', 'differences') %}
             {% do needs[part].extend(own.get(part, [])) %}
@@ -23,26 +31,23 @@
 
 {# The trusted rows: those that meet the filter, less what rules that need no baseline have kept out. #}
 {% macro _trusted_rows(node, where) %}
-    {% set rules = [] %}
-    {% for rule in airlock._rules_on(node, ['set_aside', 'hold_batch']) if not airlock._baselines_of([rule]) %}
-        {% do rules.append(rule) %}
+    {% set guards = [] %}
+    {% for rule in airlock._guards_of(node) if not airlock._baselines_of([rule]) %}
+        {% do guards.append(rule) %}
     {% endfor %}
-    {% set out = airlock._kept_out(node, rules, 'trusted', airlock._columns(node.relation_name)) %}
     (
         select * from {{ node.relation_name }} as trusted
         where ({{ where or '1 = 1' }}
-        ){% for condition in out.held + out.set_aside %} and not {{ condition }}{% endfor %}
+        ) and {{ airlock._kept_out(node, guards, 'trusted', airlock._columns(node.relation_name)).neither }}
     ) as trusted_rows
 {% endmacro %}
 
 {% macro _baselines_of(rules) %}
-    {% set seeds = {} %}
-    {% for rule in rules %}
-        {% for id in airlock._parents(rule) if airlock._node(id).resource_type == 'seed' and 'baseline' in airlock._settings(airlock._node(id)) %}
-            {% do seeds.update({id: airlock._node(id)}) %}
-        {% endfor %}
+    {% set seeds = [] %}
+    {% for id in rules | sum(attribute='parents', start=[]) | unique(case_sensitive=true) if id.startswith('seed.') %}
+        {% do seeds.append(airlock._node(id)) %}
     {% endfor %}
-    {{ return(seeds.values() | list) }}
+    {{ return(seeds | selectattr('settings.baseline', 'defined') | list) }}
 {% endmacro %}
 
 {# What each column is to a baseline: measure, category, key, time, free_text or excluded. #}
@@ -68,20 +73,20 @@
 {% macro _stated_roles(declared, types) %}
     {% set keys, expressions = [], [declared.get('season') or ''] %}
     {% for node in declared.judged + [declared.trusted] %}
-        {% do keys.extend(airlock._as_list(airlock._settings(node).get('key'))) %}
-        {% for rule in airlock._rules_on(node) if airlock._rule_type(rule) == 'unique_key' %}
-            {% do keys.extend(airlock._named_columns(rule.column_name, rule.test_metadata.kwargs.get('columns'))) %}
+        {% do keys.extend(airlock._as_list(node.settings.get('key'))) %}
+        {% for rule in airlock._rules_on(node) %}
+            {% do keys.extend(rule.settings.get('key') or []) %}
         {% endfor %}
     {% endfor %}
     {% for id in airlock._lineage([declared.trusted.unique_id]) %}
-        {% do expressions.append(airlock._settings(airlock._node(id)).get('batch') or '') %}
+        {% do expressions.append(airlock._node(id).settings.get('batch') or '') %}
     {% endfor %}
     {% set times = airlock._columns_in(expressions | join(' '), types) + airlock._as_list(declared.get('time')) %}
     {% set stated = {} %}
     {% for role, names in [('key', keys), ('time', times), ('wanted', declared.columns),
                            ('excluded', airlock._as_list(declared.get('exclude')))] %}
         {% for name in names if role == 'excluded' and name | lower not in types | map('lower') %}
-            {{ exceptions.raise_compiler_error('The baseline excludes %s, which is not a column of %s.' % (name, declared.of)) }}
+            {% do airlock._refuse('The baseline excludes %s, which is not a column of %s.' % (name, declared.of)) %}
         {% endfor %}
         {% do stated.update(dict.fromkeys(names | map('lower'), role)) %}
     {% endfor %}
@@ -96,10 +101,13 @@
 {# Many, long or mostly one-off values. Such text may be personal, and is never written to a baseline. #}
 {% macro _is_free_text(rows, name) %}
     {% set value = airlock._text(airlock.column(name)) %}
-    {% set distinct, present, longest, once = airlock._fetch(
-        'select count(*), sum(n), max(length(written)), count(case when n = 1 then 1 end) from '
-        ~ '(select %s as written, count(*) as n from %s where %s is not null group by 1) as counted' % (value, rows, value))[0] %}
-    {{ return(distinct > 0 and (distinct > 200 or distinct > present / 5 or longest > 60 or once > [3, distinct / 2] | max)) }}
+    {% set query %}
+        select count(*), sum(n), max(length(written)), count(case when n = 1 then 1 end)
+        from (select {{ value }} as written, count(*) as n from {{ rows }} where {{ value }} is not null group by 1) as counted
+    {% endset %}
+    {% set distinct, present, longest, once = airlock._fetch(query)[0] %}
+    {% set are_many = distinct > 200 or distinct > (present or 0) / 5 %}
+    {{ return(distinct > 0 and (are_many or longest > 60 or once > [3, distinct / 2] | max)) }}
 {% endmacro %}
 
 {# Whether each batch covers a stretch of this column that is its own, as it does of its own time. #}
@@ -108,7 +116,9 @@
         select count(*), count(case when low < earlier_high then 1 end) from (
             select low, lag(high) over (order by low, high) as earlier_high
             from (
-                select min({{ airlock.column(name) }}) as low, max({{ airlock.column(name) }}) as high from {{ rows }} group by _batch
+                select min({{ airlock.column(name) }}) as low, max({{ airlock.column(name) }}) as high
+                from {{ rows }}
+                group by _batch
             ) as stretches
         ) as in_order
     {% endset %}

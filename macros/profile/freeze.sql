@@ -1,15 +1,16 @@
-{# Freezing runs on DuckDB alone. The rows of a baseline: [season, column, statistic, label, value]. `overrides` replace parts of its declaration. #}
+{# Freezing runs on DuckDB alone. The rows of a baseline: [season, column, statistic, label, value].
+   `overrides` replace parts of its declaration. #}
 {% macro _baseline_rows(seed_name, overrides={}) %}
     {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
     {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
     {% set types = airlock._columns(declared.trusted.relation_name) %}
     {% if 'null' in types | map('lower') %}
-        {{ exceptions.raise_compiler_error('%s has a column called null, which dbt would lose from a seed. Rename it.' % declared.of) }}
+        {% do airlock._refuse('%s has a column called null, which dbt would lose from a seed. Rename it.' % declared.of) %}
     {% endif %}
     {% set batch = airlock._batch_name('_batch') if '_batch' in types else "''" %}
     {% set count, batches = airlock._fetch('select count(*), count(distinct %s) from %s' % (batch, trusted))[0] %}
     {% if not count %}
-        {{ exceptions.raise_compiler_error('%s: no row of %s meets its `where`, so there is nothing to freeze.' % (seed_name, declared.of)) }}
+        {% do airlock._refuse('%s: no row of %s meets its `where`, so there is nothing to freeze.' % (seed_name, declared.of)) %}
     {% endif %}
 
     {% set rows, readings, schema = [], {}, [] %}
@@ -21,8 +22,9 @@
             {% do rows.append(['', name, 'bins', '', airlock._bins_for(name, declared.bins)]) %}
         {% endif %}
     {% endfor %}
-    {% for statistic, value in {'format': 1, 'rows': count, 'batches': batches, 'digest': local_md5(tojson(schema | sort))[:16],
-                                'season': declared.get('season') and '[%s]' % declared.season.split() | join(' ')}.items() if value %}
+    {% set whole = {'format': 1, 'rows': count, 'batches': batches, 'digest': local_md5(tojson(schema | sort))[:16],
+                    'season': declared.get('season') and '[%s]' % declared.season.split() | join(' ')} %}
+    {% for statistic, value in whole.items() if value %}
         {% do rows.append(['', '', statistic, '', value]) %}
     {% endfor %}
     {% for season in [none] + airlock._as_list(declared.get('season')) %}
@@ -46,15 +48,22 @@
 
 {% macro _pooled_statistics(trusted, readings, season, declared) %}
     {% set share = 'cast(%s as ' ~ airlock._type('double') ~ ') / %s' %}
+    {% set categories = readings | items | selectattr(1, 'eq', 'category') | map('first') | list %}
+    {% set bins = [] %}
+    {% for name in readings %}
+        {% do bins.append([name, airlock._bins_for(name, declared.bins)]) %}
+    {% endfor %}
     with {{ airlock.profile(trusted, readings, season=season) }},
+
+    ranked as (
+        select running.*, cast(wanted_bins as integer) as bins
+        from running
+        inner join ({{ airlock._text_rows(['column_name', 'wanted_bins'], bins) }}) as wanted using (column_name)
+    ),
 
     {# Edge k is the value at rank ceil(k * n / bins). Whole numbers keep that exact. #}
     cuts as (
-        select season, column_name, number as edge from (
-            select running.*, case column_name
-                {% for name in readings %} when {{ airlock.literal(name) }} then {{ airlock._bins_for(name, declared.bins) }} {% endfor %}
-            end as bins from running
-        ) as ranked
+        select season, column_name, number as edge from ranked
         where least(up_to * bins // present, bins - 1) > (up_to - n) * bins // present
         union all
         select distinct season, column_name, cast(null as {{ airlock._type('double') }}) from running
@@ -62,13 +71,20 @@
 
     edges as (
         select season, column_name, edge,
-            'bin ' || substr({{ airlock._text('1000 + row_number() over (partition by season, column_name order by edge nulls last)') }}, 2) as label
+            printf('bin %03d', row_number() over (partition by season, column_name order by edge nulls last)) as label
         from cuts
+    ),
+
+    filled as (
+        select season, column_name, label, sum(n) as n, count(*) as kinds
+        from ({{ airlock._binned_numbers() }}) as binned
+        group by season, column_name, label
     ),
 
     deviations as (
         select season, column_name,
-            sqrt({{ airlock._steady_sum('n * (number - mean) * (number - mean)') }} / nullif(max(present) - 1, 0)) as spread
+            sqrt({{ airlock._steady_sum('n * (number - mean) * (number - mean)') }} / nullif(max(present) - 1, 0))
+                as spread
         from value_counts inner join summaries using (season, column_name)
         group by season, column_name
     )
@@ -84,15 +100,23 @@
         union all
         select season, column_name, 'share', label, {{ share % ('coalesce(n, 0)', 'present') }}
         from edges inner join summaries using (season, column_name)
-        left join ({{ airlock._bin_counts() }}) as counted using (season, column_name, label)
+        left join filled using (season, column_name, label)
+        union all
+        select season, column_name, 'alone', label, {{ share % ('ranked.n', 'present') }}
+        from edges
+        inner join filled using (season, column_name, label)
+        inner join ranked using (season, column_name)
+        where number = edge
+            and ((kinds = 1 and ranked.n > 1) or {{ airlock._spans_a_bin('up_to - filled.n', 'up_to', 'present', 'bins') }})
         union all
         select season, column_name, 'category', category, {{ share % ('n', 'present') }}
         from value_counts inner join summaries using (season, column_name)
         where category is not null
-            and column_name in ({{ airlock.literals([''] + readings | items | selectattr(1, 'eq', 'category') | map('first') | list) }})
+            and column_name in ({{ airlock.literals([''] + categories) }})
         {% for value in (['missing'] + declared.special) | unique(case_sensitive=true) %}
         union all
-        select season, column_name, 'special', label, {{ share % ('hits', 'row_count') }} from ({{ airlock._special_counts(value) }}) as special
+        select season, column_name, 'special', label, {{ share % ('hits', 'row_count') }}
+        from ({{ airlock._special_counts(value) }}) as special
         {% endfor %}
     ) as statistics
     where value is not null
@@ -109,7 +133,8 @@
 
     select season, column_name, 'batch_mean', '', centre from centres
     union all
-    select season, column_name, 'batch_spread', '', sqrt({{ airlock._steady_sum('(mean - centre) * (mean - centre)') }} / (count(mean) - 1))
+    select season, column_name, 'batch_spread', '',
+        sqrt({{ airlock._steady_sum('(mean - centre) * (mean - centre)') }} / (count(mean) - 1))
     from summaries inner join centres using (season, column_name)
     group by season, column_name
     having count(mean) > 1
@@ -122,8 +147,8 @@
     {% set usual = airlock._fetch('select %s / count(*) from (%s) as daily where pairs > 0'
         % (airlock._steady_sum('total / pairs'), daily))[0][0] %}
     {% if usual is none %}
-        {{ exceptions.raise_compiler_error('%s and %s share no values in the trusted period, so their usual difference is unknown.'
-            % (declared.of, wanted.to)) }}
+        {% do airlock._refuse('%s and %s share no values in the trusted period, so their usual difference is unknown.'
+            % (declared.of, wanted.to)) %}
     {% endif %}
     {{ return(['', wanted.column, 'usual_difference', wanted.label, usual]) }}
 {% endmacro %}

@@ -3,27 +3,21 @@
      running       the numbers in order, with how many values are `up_to` each
      summaries     rows, present values, minimum, maximum, mean
      medians
-   `columns` maps each name to how it is read: number, time, category, or else a list of the only values to tell apart. #}
+   `columns` maps each name to how it is read: number, time, category, or a list of the only values to tell apart. #}
 {% macro profile(relation, columns, batch='null', season="''") %}
+    {% set cells = [] %}
+    {% for name, reading in columns.items() %}
+        {% set value = airlock.column(name) %}
+        {% do cells.append([airlock.literal(name), airlock._as_number(value, reading), airlock._as_category(value, reading)]) %}
+    {% endfor %}
+    {% set no_cells = [["''", airlock._as_number('null', none), airlock._text('null')]] %}
     value_counts as (
-        select
-            {{ airlock._text('null') }} as batch, '' as season, '' as column_name,
-            cast(null as {{ airlock._type('double') }}) as number, {{ airlock._text('null') }} as category, 0 as n
-        from (select 1 as one) as one_row
-        where 1 = 0
-        {% for name, reading in columns.items() %}
-        union all
-        select batch, season, {{ airlock.literal(name) }}, number, category, count(*)
-        from (
-            select
-                {{ airlock._text(batch) }} as batch,
-                {{ season }} as season,
-                {{ airlock._as_number(airlock.column(name), reading) }} as number,
-                {{ airlock._as_category(airlock.column(name), reading) }} as category
-            from {{ relation }}
-        ) as cells
-        group by batch, season, number, category
-        {% endfor %}
+        select _airlock_batch as batch, _airlock_season as season, _airlock_name as column_name,
+            _airlock_number as number, _airlock_category as category, count(*) as n
+        from ({{ airlock._unpivoted(relation, {'_airlock_batch': airlock._text(batch), '_airlock_season': season},
+            ['_airlock_name', '_airlock_number', '_airlock_category'], cells or no_cells) }}) as cells
+        {{ 'where 1 = 0' if not cells }}
+        group by 1, 2, 3, 4, 5
     ),
 
     running as (
@@ -92,9 +86,10 @@
     {{ return("coalesce(%s, '[]')" % airlock._bracketed('(%s\n)' % expression) if expression else "''") }}
 {% endmacro %}
 
-{# How many numbers fall in each bin of the CTE `edges` (season, column_name, label, edge). Bins are (low, high]. #}
-{% macro _bin_counts() %}
-    select counts.batch, counts.season, counts.column_name, bins.label, sum(counts.n) as n
+{# Each number of `value_counts` with the bin of the CTE `edges` (season, column_name, label, edge) that it falls in.
+   Bins are (low, high]. #}
+{% macro _binned_numbers() %}
+    select counts.batch, counts.season, counts.column_name, bins.label, bins.edge, counts.number, counts.n
     from value_counts as counts
     inner join (
         select edges.*, lag(edge) over (partition by season, column_name order by label) as low from edges
@@ -102,7 +97,6 @@
         on counts.season = bins.season and counts.column_name = bins.column_name
     where counts.number is not null
         and (bins.low is null or counts.number > bins.low) and (bins.edge is null or counts.number <= bins.edge)
-    group by counts.batch, counts.season, counts.column_name, bins.label
 {% endmacro %}
 
 {# How many values of each summary are the special value `value`, which may be 'missing'. #}
@@ -126,8 +120,8 @@
         {{ airlock._steady_sum('_airlock_difference') }} as total,
         count(_airlock_difference) as pairs
     from (
-        select own.*, {{ airlock._as_number('own.%s - other.%s' % (airlock.column(column), airlock.column(field)), 'number') }}
-            as _airlock_difference
+        {% set difference = 'own.%s - other.%s' % (airlock.column(column), airlock.column(field)) %}
+        select own.*, {{ airlock._as_number(difference, 'number') }} as _airlock_difference
         from (select * from {{ relation }}) as own
         left join (select * from {{ second }}) as other
             on {% for name in match_on -%}

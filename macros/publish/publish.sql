@@ -1,97 +1,123 @@
-{# Copy the tables aside, deliver the files from those copies, and swap them in, in a transaction that the caller commits
-   with the run's record. Readers see nothing until then, since LATEST moves last. What goes wrong is added to the report. #}
-{% macro _publish(dataset, outcomes, report, previous, everything) %}
+{# Copy the tables aside and deliver the files from those copies. Then swap the copies in and record that, in one
+   transaction, and move LATEST last. Returns {'result': the report}, or {'error': why readers keep what they have}. #}
+{% macro _publish(dataset, report, readers) %}
     {% set tables = [] %}
     {% for node in dataset.tables %}
-        {% do tables.append(airlock._table_plan(node, report)) %}
-    {% endfor %}
-    {% set in_use = everything | sum(attribute='tables', start=[]) | map(attribute='alias') | map('lower') | list %}
-    {% set retired = [] %}
-    {% for name in previous.tables if name | lower not in in_use %}
-        {% do retired.append(name) %}
-    {% endfor %}
-
-    {% do airlock._stage(tables, report) %}
-    {% set swap = {} if report.problems else airlock._swap(dataset, tables, retired) %}
-    {% set delivered = airlock._deliver(dataset, outcomes, report, tables) if 'result' in swap else swap %}
-    {% if 'result' not in delivered %}
-        {% do report.problems.extend(['the delivery could not be written: ' ~ delivered.error] if delivered else []) %}
-        {% for table in tables %}
-            {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
+        {% set table = airlock._table_plan(node, report) %}
+        {% for name in table.order_by if name | lower not in table.sortable %}
+            {{ return({'error': '%s: order_by names %s, which is not one of its columns.' % (node.name, name)}) }}
         {% endfor %}
-        {{ return(none) }}
+        {% do tables.append(table) %}
+    {% endfor %}
+
+    {% set outcome = airlock._stage(dataset, report, readers, tables) %}
+    {% if 'result' in outcome %}
+        {% set outcome = airlock._swap_in(dataset, dict(report, **outcome.result), readers, tables) %}
     {% endif %}
-
-    {% do airlock._begin() %}
-    {% do airlock._execute(swap.result) %}
-    {% for table in tables %}
-        {% do report.tables.append({'name': table.name, 'rows': table.rows}) %}
-    {% endfor %}
-    {% do airlock._record_publication(dataset, report) %}
-    {% do report.update(delivered.result, status='published', retired_tables=retired) %}
-{% endmacro %}
-
-{% macro _stage(tables, report) %}
-    {% do airlock._execute(airlock._new_schema(airlock._published('any'))) %}
-    {% do airlock._begin() %}
-    {% do adapter.commit() %}
-    {% for table in tables if not report.problems %}
-        {% set names = table.columns | map(attribute='name') | list %}
-        {% set order = (table.order_by or names) if airlock._delivers_files() else [] %}
-        {% set staged = airlock._copy_aside(table, names, order) %}
-        {# Sorting on every column takes several times as long, so the others break ties only if there are any. #}
-        {% if order and order != names and 'error' not in staged and airlock._has_ties(table, names) %}
-            {% set staged = airlock._copy_aside(table, names, (order + names) | unique | list) %}
-        {% endif %}
-        {% if 'error' in staged %}
-            {% do report.problems.append('%s could not be copied: %s' % (table.name, staged.error)) %}
-        {% endif %}
-    {% endfor %}
-{% endmacro %}
-
-{% macro _copy_aside(table, names, order) %}
-    {% set query %}
-        create table {{ table.staged }} as select {{ airlock._column_list(names) }} from {{ table.source }}
-        {% for name in order %}{{ 'order by ' if loop.first else ', ' }}{{ airlock.column(name) }} asc nulls last{% endfor %}
-    {% endset %}
-    {% do airlock._attempt('drop table if exists ' ~ table.staged) %}
-    {{ return(airlock._attempt(query)) }}
-{% endmacro %}
-
-{% macro _has_ties(table, names) %}
-    {% set columns = airlock._column_list(table.order_by) %}
-    {% set relation = table.source if table.order_by | map('lower') | reject('in', names | map('lower') | list) | list else table.staged %}
-    {{ return(airlock._attempt('select count(*) from %s where %s' % (relation, airlock._may_repeat(relation, columns))).get('result') != [0]) }}
-{% endmacro %}
-
-{% macro _deliver(dataset, outcomes, report, tables) %}
-    {% set plan = airlock._delivery_plan(dataset, outcomes, report, tables) %}
-    {{ return(airlock._ask_plugin('deliver', plan) if airlock._delivers_files() else airlock._names_without_files(plan)) }}
+    {% if 'error' in outcome %}
+        {% do airlock._attempt(airlock._dropping_staged(tables)) %}
+    {% endif %}
+    {{ return(outcome) }}
 {% endmacro %}
 
 {# A published table: its own columns, and where it is copied to. #}
 {% macro _table_plan(node, report) %}
     {% set types = airlock._columns(node.relation_name) %}
-    {% set names = airlock._data_columns(types) %}
-    {% set order_by = airlock._as_list(airlock._settings(node).get('order_by')) | map('string') | list %}
-    {% for name in order_by if name | lower not in types | map('lower') %}
-        {% do report.problems.append('%s: order_by names %s, which is not one of its columns.' % (node.name, name)) %}
-    {% endfor %}
     {% set columns = [] %}
-    {% for name in names %}
-        {% do columns.append({'name': name, 'type': types[name]}) %}
+    {% for name, type in airlock._data_types(types).items() %}
+        {% do columns.append({'name': name, 'type': type}) %}
     {% endfor %}
-    {% set step = report.steps | selectattr('id', 'eq', node.unique_id) | first %}
-    {{ return({'name': node.alias, 'source': node.relation_name, 'id': node.unique_id, 'staged': airlock._staged(node.alias) | string, 'columns': columns, 'order_by': order_by, 'rows': step.rows}) }}
+    {{ return({
+        'name': node.alias, 'id': node.unique_id, 'source': node.relation_name,
+        'staged': airlock._staged(node.alias) | string, 'columns': columns,
+        'order_by': airlock._as_list(node.settings.get('order_by')) | map('string') | list,
+        'sortable': types | map('lower') | list,
+        'rows': (report.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
+{% endmacro %}
+
+{# Copy the tables aside, and write their files where there are any. The result names the new version. #}
+{% macro _stage(dataset, report, readers, tables) %}
+    {% if not airlock._published_relations() %}
+        {% do airlock._transact(airlock._new_schema(airlock._published('any'))) %}
+    {% endif %}
+    {% set plan = airlock._delivery_plan(dataset, report, tables) %}
+    {% if airlock._delivers_files() %}
+        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output))) }}
+    {% endif %}
+    {% for table in tables %}
+        {% set copy = 'create table %s as select %s from %s'
+            % (table.staged, airlock._column_list(table.columns | map(attribute='name')), table.source) %}
+        {% set copied = airlock._attempt(airlock._dropping_staged([table]) + [copy]) %}
+        {% if 'error' in copied %}
+            {{ return({'error': '%s could not be copied: %s' % (table.name, copied.error)}) }}
+        {% endif %}
+    {% endfor %}
+    {{ return({'result': airlock._names_without_files(plan)}) }}
+{% endmacro %}
+
+{% macro _dropping_staged(tables) %}
+    {% set statements = [] %}
+    {% for table in tables %}
+        {% do statements.append('drop table if exists ' ~ table.staged) %}
+    {% endfor %}
+    {{ return(statements) }}
 {% endmacro %}
 
 {# Where there are no files, the names follow from the tables' content. #}
 {% macro _names_without_files(plan) %}
     {% set contents = [] %}
     {% for table in plan.tables %}
-        {% set row = airlock._row_json('hashed', table.columns | map(attribute='name') | list) %}
-        {% do contents.append([table.name, airlock._hashes("select '' as name, %s as content from %s as hashed" % (row, table.staged))]) %}
+        {% set types = dict(zip(table.columns | map(attribute='name'), table.columns | map(attribute='type'))) %}
+        {% do contents.append([table.name, airlock._hashes("select '' as name, %s as content from %s as hashed"
+            % (airlock._row_json('hashed', types), table.staged))]) %}
     {% endfor %}
     {% set fingerprint = local_md5(tojson(contents)) %}
-    {{ return({'result': {'fingerprint': fingerprint, 'version': local_md5(tojson([fingerprint, plan.steps, plan.rules]))[:12]}}) }}
+    {% set made_by = plan.steps | map(attribute='definition') | list + plan.rules %}
+    {{ return({'fingerprint': fingerprint, 'version': local_md5(tojson([fingerprint, made_by]))[:12]}) }}
+{% endmacro %}
+
+{% macro _swap_in(dataset, report, readers, tables) %}
+    {% set ledger = dataset.ledger %}
+    {% set still_published = airlock._tables_where('alias', readers.tables | map('lower') | list)
+        | selectattr('settings.publish') | map(attribute='alias') | map('lower') | list %}
+    {% set retired, publications = [], [] %}
+    {% for name in readers.tables if name | lower not in still_published %}
+        {% do retired.append(name) %}
+        {% do publications.append([name, 'retired', report.version, none, target.schema]) %}
+    {% endfor %}
+    {% do report.update(status='published', tables=[], retired_tables=retired, gone_version=none) %}
+    {% for table in tables %}
+        {% do report.tables.append({'name': table.name, 'rows': table.rows}) %}
+        {% do publications.append(
+            [table.name, 'published', report.version, tojson(table.columns | map(attribute='name') | list), target.schema]) %}
+    {% endfor %}
+
+    {# What has taken a retired table's place is not Airlock's to drop. #}
+    {% set to_drop = airlock._fetch('select name from (%s) as occupants where is_own' % airlock._occupants(ledger, retired))
+        if retired else [] %}
+    {% set swap = airlock._swap(dataset, tables, to_drop | map('first') | list) %}
+    {% if 'error' in swap %}
+        {{ return(swap) }}
+    {% endif %}
+    {% set statements = swap.result
+        + airlock._appending(ledger, 'publications', publications)
+        + ['insert into %s select * from %s where %s' % (ledger.inputs, ledger.files, ledger.here)]
+        + airlock._recording_run(dataset, report, []) %}
+    {% set finished = airlock._finish(dataset, report, readers, statements, run_started_at.isoformat()) %}
+    {% if 'error' in finished %}
+        {{ return({'error': 'the published tables could not be replaced: ' ~ finished.error}) }}
+    {% endif %}
+    {{ return({'result': dict(report, faults=finished.result)}) }}
+{% endmacro %}
+
+{# Run the statements, all or none. Then make LATEST name the report's version, if `published_at` is given, and write
+   the report. The result lists what went wrong after the statements. #}
+{% macro _finish(dataset, report, readers, statements, published_at) %}
+    {% if not (dataset.name and airlock._has_python() and airlock._is_plain_name(dataset.name)) %}
+        {% do airlock._transact(statements) %}
+        {{ return({'result': []}) }}
+    {% endif %}
+    {{ return(airlock._ask_python('finish', {
+        'statements': statements, 'report': report, 'output': readers.output,
+        'published_at': published_at if airlock._delivers_files() else none})) }}
 {% endmacro %}

@@ -1,5 +1,6 @@
 """Hashing files, and replacing them so that a reader sees the old one or the new one."""
 
+import csv
 import hashlib
 import json
 import os
@@ -19,6 +20,12 @@ def digest_of(value: Any) -> str:
 
 def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n"
+
+
+def read_csv_rows(path: Path) -> list[list[str]]:
+    """The rows of one of Airlock's own CSV files, which a spreadsheet may have saved since."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [row for row in csv.reader(file) if row]
 
 
 def sync(path: Path) -> None:

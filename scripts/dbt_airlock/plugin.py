@@ -1,18 +1,15 @@
 """The dbt-duckdb plugin through which the package reaches files. List it under `plugins` in profiles.yml."""
 
-import json
-import re
-import time
 from pathlib import Path
 from typing import Any
 
-import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
+from dbt.flags import get_flags
 from dbt_common.exceptions import DbtRuntimeError
 
 from dbt_airlock import sql
-from dbt_airlock.engines.duck import DuckDb
-from dbt_airlock.requests import answer
+from dbt_airlock.engines import duck_file
+from dbt_airlock.errors import AirlockError
 
 LOCK_WAIT_SECONDS = 10
 _HELD: list[sql.Connection] = []
@@ -23,14 +20,15 @@ class Plugin(BasePlugin):
 
     def update_connection_config(self, creds: Any, config: dict[str, Any]) -> None:
         """Called just before dbt opens the file. On a locked one, dbt would print a long traceback at once."""
-        deadline = time.monotonic() + (0 if self.has_waited else LOCK_WAIT_SECONDS)
-        while Path(creds.path).is_file() and (holder := _lock_holder(creds.path, config)):
+        wait = 0 if self.has_waited else LOCK_WAIT_SECONDS
+        try:
+            _start_paths_at(Path(getattr(get_flags(), "PROJECT_DIR", None) or ".").absolute(), creds)
+            if Path(creds.path).is_file():
+                # Kept open, so that no other process can take the file before dbt has it.
+                _HELD.append(duck_file.open_when_free(Path(creds.path), config, wait))
+        except AirlockError as error:
             self.has_waited = True
-            if time.monotonic() >= deadline:
-                raise DbtRuntimeError(
-                    f"{creds.path} is in use by {holder}. Close that, or let it finish, and try again."
-                )
-            time.sleep(0.25)
+            raise DbtRuntimeError(str(error)) from None
 
     def configure_connection(self, conn: sql.Connection) -> None:
         while _HELD:
@@ -40,16 +38,16 @@ class Plugin(BasePlugin):
         return AnsweringCursor(cursor)
 
 
-def _lock_holder(path: str, config: dict[str, Any]) -> str | None:
-    try:
-        # Kept open, so that no other process can take the file before dbt has it.
-        _HELD.append(duckdb.connect(path, config=config))
-    except duckdb.IOException as error:
-        if "lock" not in str(error):
-            raise DbtRuntimeError(str(error)) from None
-        process = re.search(r"PID \d+", str(error))
-        return f"another process ({process[0]})" if process else "another process"
-    return None
+def _start_paths_at(project: Path, creds: Any) -> None:
+    """dbt-duckdb takes the profile's relative paths from the current folder, which under cron is not the project's."""
+    if project.resolve() == Path.cwd().resolve():
+        return
+    creds.path = duck_file.in_project(creds.path, project)
+    for attached in creds.attach or []:
+        attached.path = duck_file.in_project(attached.path, project)
+    if duck_file.is_relative(creds.external_root):
+        creds.external_root = str(project / creds.external_root)
+    creds.settings = {"file_search_path": str(project), **(creds.settings or {})}
 
 
 class AnsweringCursor:
@@ -66,9 +64,12 @@ class AnsweringCursor:
 
     def execute(self, query: str, bindings: Any = None) -> Any:
         match bindings:
-            case [{"airlock": str(), "reply": list() as reply} as request]:
-                # Through JSON, so that YAML dates and the like arrive as plain values.
-                reply.append(answer(DuckDb(self._cursor), json.loads(json.dumps(request, default=str))))
+            case [{"airlock": request, "reply": list() as reply}]:
+                # Imported late, so that a run with no job for Python does not pay for it.
+                from dbt_airlock.bridge.jobs import answer
+                from dbt_airlock.engines.duck import DuckDb
+
+                reply.append(answer(DuckDb(self._cursor), request if isinstance(request, dict) else {}))
                 return self._cursor
             case _:
                 return self._cursor.execute(query, bindings)

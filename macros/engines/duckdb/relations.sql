@@ -3,27 +3,27 @@
 {% endmacro %}
 
 {% macro duckdb__hashes(query) %}
-    {{ return(dict(airlock._fetch("select name, md5(concat(count(*), ':', sum(md5_number_lower(content)))) from (%s) group by name" % query))) }}
+    {% set hash = "md5(concat(count(*), ':', sum(md5_number_lower(content))))" %}
+    {{ return(dict(airlock._fetch('select name, %s from (%s) group by name' % (hash, query)))) }}
 {% endmacro %}
 
 {% macro duckdb__trusts_stock_seeds() %}{{ return(true) }}{% endmacro %}
+{% macro duckdb__engine_locks_builds() %}{{ return(true) }}{% endmacro %}
 
 {% macro duckdb__waiver_rows(seed) %}
     {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', seed.root_path ~ '/' ~ seed.original_file_path) %}
     {% set query %}
-        select * from read_csv({{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',
-                               comment = '', skip = 0, hive_partitioning = false)
+        select * from read_csv(
+            {{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',
+            comment = '', skip = 0, hive_partitioning = false)
     {% endset %}
     {{ return(airlock._records(query)) }}
 {% endmacro %}
 
 {% macro duckdb__swap_tables(dataset, tables, retired) %}
-    {% set statements = [] %}
-    {% for name in tables | map(attribute='name') | list + retired %}
-        {% do statements.append('drop table if exists ' ~ airlock._published(name)) %}
-    {% endfor %}
+    {% set statements = airlock._dropping_published(tables | map(attribute='name') | list + retired) %}
     {% for table in tables %}
-        {% do statements.append('alter table %s rename to %s' % (table.staged, airlock._quote(table.name))) %}
+        {% do statements.extend(airlock._renaming(table.staged, table.name)) %}
     {% endfor %}
     {{ return({'result': statements}) }}
 {% endmacro %}

@@ -12,13 +12,26 @@
     {{ return('trim_scale(round(cast(%s as numeric), %s))' % (number, places)) }}
 {% endmacro %}
 
-{% macro postgres__row_json(alias, names, cells) %}
-    {%- set row = '(select row_to_json(whole) from (select %s) as whole)' % airlock._column_list(names, alias) -%}
+{% macro postgres__row_json(alias, columns, cells) %}
+    {%- set row = '(select row_to_json(whole) from (select %s) as whole)' % airlock._column_list(columns, alias) -%}
     {%- if cells -%}
         cast(cast({{ row }} as jsonb) || coalesce((
-            select jsonb_object_agg(coalesce(cell.column_name, '_raw_text'), cell.value) {{ airlock._raw_cells(alias, cells) }}
+            select jsonb_object_agg(coalesce(cell.column_name, '_raw_text'), cell.value)
+            {{ airlock._raw_cells(alias, cells) }}
         ), '{}') as text)
     {%- else -%}
         cast({{ row }} as text)
     {%- endif -%}
+{% endmacro %}
+
+{% macro postgres__is_among(text, collection) %}
+    {{ return('coalesce(%s = any(%s), false)' % (text, collection)) }}
+{% endmacro %}
+
+{% macro postgres__unpivoted(relation, kept, names, cells) %}
+    select {{ airlock._aliased(kept) }}
+        {%- for name in names %},
+        unnest(array[{{ cells | map(attribute=loop.index0) | join(', ') }}]) as {{ name }}
+        {%- endfor %}
+    from {{ relation }}
 {% endmacro %}

@@ -1,14 +1,18 @@
 {# Spark reads backslashes as escapes, and would fill in ${...} from its settings. #}
-{% macro spark__text_literal(text) %}
-    {{ return("'" ~ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('${', '\\u0024{') ~ "'") }}
+{% macro spark__text_escapes() %}
+    {{ return({92: '\\\\', 39: "\\'", 36: '\\u0024'}) }}
 {% endmacro %}
 
 {% macro spark__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
 {% macro spark__steady_sum(number) %}{{ return('sum(%s)' % number) }}{% endmacro %}
-{% macro spark__day_text(days) %}{{ return('cast(date_from_unix_date(cast(%s as integer)) as string)' % days) }}{% endmacro %}
+
+{% macro spark__day_text(days) %}
+    {{ return('cast(date_from_unix_date(cast(%s as integer)) as string)' % days) }}
+{% endmacro %}
 
 {% macro spark__seconds_between(earlier, later) %}
-    {{ return('((unix_micros(cast(%s as timestamp)) - unix_micros(cast(%s as timestamp))) / 1e6)' % (later, earlier)) }}
+    {% set micros = 'unix_micros(cast(%s as timestamp))' %}
+    {{ return('((%s - %s) / 1e6)' % (micros % later, micros % earlier)) }}
 {% endmacro %}
 
 {% macro spark__add_hours(timestamp, hours) %}
@@ -33,10 +37,25 @@
 {% endmacro %}
 
 {# Raw text cannot take a typed value's place in a struct, so it follows under `_raw`. #}
-{% macro spark__row_json(alias, names, cells) %}
-    {%- set raw -%}
-        , '_raw', (select map_from_entries(collect_list(struct(coalesce(cell.column_name, '_raw_text'), cell.value))) {{ airlock._raw_cells(alias, cells) }})
-    {%- endset -%}
-    to_json(named_struct({{ airlock._names_and_values(alias, names) }}{{ raw if cells }}),
+{% macro spark__row_json(alias, columns, cells) -%}
+    to_json(
+        named_struct(
+            {%- for name in columns %}
+            {{ airlock.literal(name) }}, {{ alias }}.{{ airlock._quote(name) }}{{ ',' if not loop.last }}
+            {%- endfor %}
+            {%- if cells %},
+            '_raw', (
+                select map_from_entries(collect_list(struct(coalesce(cell.column_name, '_raw_text'), cell.value)))
+                {{ airlock._raw_cells(alias, cells) }}
+            )
+            {%- endif %}
+        ),
         map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))
 {%- endmacro %}
+
+{% macro spark__unpivoted(relation, kept, names, cells) %}
+    select
+        {{ airlock._aliased(kept) }},
+        stack({{ cells | length }}, {{ cells | map('join', ', ') | join(', ') }}) as ({{ names | join(', ') }})
+    from {{ relation }}
+{% endmacro %}

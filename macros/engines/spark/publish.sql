@@ -9,24 +9,41 @@
     {{ return(invocation_id | replace('-', '') | truncate(12, true, '', 0)) }}
 {% endmacro %}
 
+{# {name: published name} for each table that a run made. #}
+{% macro _spark_run_tables(existing) %}
+    {% set tables = {} %}
+    {% for name in existing if modules.re.fullmatch('.+__run_[0-9a-f]{12}', name) %}
+        {% do tables.update({name: name.rpartition('__run_')[0]}) %}
+    {% endfor %}
+    {{ return(tables) }}
+{% endmacro %}
+
+{# A kill may come between making a view and recording it, so a view is known by the run's table beside it. #}
+{% macro spark__published_relations() %}
+    {% set kinds = airlock._relations_beside(airlock._published('any')) %}
+    {% for name in airlock._spark_run_tables(kinds).values() if kinds.get(name) == 'view' %}
+        {% do kinds.update({name: 'own'}) %}
+    {% endfor %}
+    {{ return(kinds) }}
+{% endmacro %}
+
 {% macro spark__swap_tables(dataset, tables, retired) %}
     {% set pointer = airlock._published('%s__current_run' % dataset.name | replace('-', '_')) %}
-    {% set existing = airlock._fetch('show tables in %s' % pointer.schema) | map(attribute=1) | list %}
-    {% set old_run = airlock._fetch('select run from %s' % pointer)[0][0] if pointer.identifier | lower in existing else none %}
+    {% set existing = airlock._relations_beside(pointer) %}
+    {% set has_pointer = pointer.identifier | lower in existing %}
+    {% set old_run = airlock._fetch('select run from %s' % pointer)[0][0] if has_pointer else none %}
     {% set new_run = airlock._spark_run() %}
 
-    {% set before, after = [], [] %}
-    {% if not old_run %}
-        {% do before.append('create view %s as select %s as run' % (pointer, "''")) %}
-    {% endif %}
+    {% set before = [] if has_pointer else ["create view %s as select '' as run" % pointer] %}
+    {% set after = [] %}
     {% for table in tables %}
         {% set view = airlock._published(table.name) %}
         {% set versions = {new_run: table.staged} %}
         {% if ('%s__run_%s' % (table.name, old_run)) | lower in existing %}
             {% do versions.update({old_run: airlock._published('%s__run_%s' % (table.name, old_run))}) %}
         {% endif %}
-        {% do before.append('%s view %s as %s' % ('alter' if table.name | lower in existing else 'create', view,
-                                                   airlock._spark_either(versions, pointer))) %}
+        {% set verb = 'alter' if table.name | lower in existing else 'create' %}
+        {% do before.append('%s view %s as %s' % (verb, view, airlock._spark_either(versions, pointer))) %}
         {% do after.append('alter view %s as select * from %s' % (view, table.staged)) %}
     {% endfor %}
     {% for name in retired %}
@@ -34,8 +51,9 @@
     {% endfor %}
     {# The run before stays, for queries that have already started on it. #}
     {% set own = (tables | map(attribute='name') | list + retired) | map('lower') | list %}
-    {% for name in existing if name.rpartition('__run_')[0] in own and name.rpartition('__run_')[2] not in (old_run, new_run) %}
-        {% do after.append('drop table if exists %s' % airlock._published(name)) %}
+    {% for name, shown_as in airlock._spark_run_tables(existing).items()
+           if shown_as in own and name[-12:] not in (old_run, new_run) %}
+        {% do after.extend(airlock._dropping_published([name])) %}
     {% endfor %}
     {{ return({'result': before + ["alter view %s as select '%s' as run" % (pointer, new_run)] + after}) }}
 {% endmacro %}
@@ -51,8 +69,8 @@
     {% endfor %}
     {% for run, relation in versions.items() %}
         select {% for name, type in types.items() -%}
-            {{ 'null' if name not in own[run] else airlock._quote(name) if type else airlock._text(airlock._quote(name)) }}
-            as {{ airlock._quote(name) }}{{ ', ' if not loop.last }}
+            {% set value = airlock._quote(name) if type else airlock._text(airlock._quote(name)) -%}
+            {{ value if name in own[run] else 'null' }} as {{ airlock._quote(name) }}{{ ', ' if not loop.last }}
         {%- endfor %}
         from {{ relation }} where (select max(run) from {{ pointer }}) = '{{ run }}'
         {{ 'union all' if not loop.last }}

@@ -4,7 +4,7 @@
 
 {% macro spark__describe_columns(relation) %}
     {% set columns = [] %}
-    {% for column in adapter.add_query('select * from %s limit 0' % relation, auto_begin=false)[1].description %}
+    {% for column in airlock._driver_columns(relation) %}
         {% do columns.append([column[0], column[1] | lower | replace('_type', '')]) %}
     {% endfor %}
     {{ return(columns) }}
@@ -12,7 +12,8 @@
 
 {% macro spark__hashes(query) %}
     {% set number = 'cast(conv(substr(md5(content), 1, 15), 16, 10) as decimal(28, 0))' %}
-    {{ return(dict(airlock._fetch("select name, md5(concat(count(*), ':', sum(%s))) from (%s) as hashed group by name" % (number, query)))) }}
+    {% set hash = "md5(concat(count(*), ':', sum(%s)))" % number %}
+    {{ return(dict(airlock._fetch('select name, %s from (%s) as hashed group by name' % (hash, query)))) }}
 {% endmacro %}
 
 {# dbt-spark's own loader writes missing values as 'None'. #}
@@ -21,3 +22,24 @@
 {% macro spark__failing_statement(message) %}
     {{ return('select ' ~ airlock._quote(message)) }}
 {% endmacro %}
+
+{% macro spark__relations_beside(relation) %}
+    {% if relation.schema | lower not in airlock._fetch('show schemas') | map('first') | map('lower') %}
+        {{ return({}) }}
+    {% endif %}
+    {% set kinds = {} %}
+    {% for kind in ('table', 'view') %}
+        {% set names = airlock._fetch('show %ss in %s' % (kind, relation.schema)) | map(attribute=1) | map('lower') %}
+        {% do kinds.update(dict.fromkeys(names, kind)) %}
+    {% endfor %}
+    {{ return(kinds) }}
+{% endmacro %}
+
+{% macro spark__renaming(relation, name) %}
+    {{ return(['alter table %s rename to %s' % (relation, relation.replace_path(identifier=name))]) }}
+{% endmacro %}
+
+{% macro spark__as_transaction(statements) %}{{ return(statements) }}{% endmacro %}
+
+{# Spark has no locks, so Python locks a file, which a build on another machine may not see. #}
+{% macro spark__python_locks_builds() %}{{ return(false) }}{% endmacro %}

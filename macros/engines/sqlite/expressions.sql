@@ -8,37 +8,79 @@
     {{ return('(%s - %s)' % (seconds % (later, later), seconds % (earlier, earlier))) }}
 {% endmacro %}
 
-{% macro sqlite__add_hours(timestamp, hours) %}{{ return("datetime(%s, (%s) || ' hours')" % (timestamp, hours)) }}{% endmacro %}
+{% macro sqlite__add_hours(timestamp, hours) %}
+    {{ return("datetime(%s, (%s) || ' hours')" % (timestamp, hours)) }}
+{% endmacro %}
+
 {% macro sqlite__hour_of(timestamp) %}{{ return("cast(strftime('%%H', %s) as integer)" % timestamp) }}{% endmacro %}
 {% macro sqlite__day_text(days) %}{{ return("date(86400 * %s, 'unixepoch')" % days) }}{% endmacro %}
 {% macro sqlite__not_distinct(left, right) %}{{ return('%s is %s' % (left, right)) }}{% endmacro %}
 {% macro sqlite__is_finite(number) %}{{ return('abs(%s) < 9e999' % number) }}{% endmacro %}
 {% macro sqlite__steady_sum(number) %}{{ return('sum(%s)' % number) }}{% endmacro %}
-{% macro sqlite__listed(text, separator) %}{{ return('group_concat(%s, %s)' % (text, airlock.literal(separator))) }}{% endmacro %}
 {% macro sqlite__is_row_id(text) %}{{ return("%s glob '*:%s'" % (text, '[0-9]' * 10)) }}{% endmacro %}
 
+{% macro sqlite__listed(text, separator) %}
+    {{ return('group_concat(%s, %s)' % (text, airlock.literal(separator))) }}
+{% endmacro %}
+
+{% macro sqlite__collected(text, condition) %}
+    {{ return('json_group_array(%s) filter (where %s)' % (text, condition)) }}
+{% endmacro %}
+
+{% macro sqlite__is_among(text, collection) %}
+    {{ return('%s in (select known.value from json_each(%s) as known)' % (text, collection)) }}
+{% endmacro %}
+
+{% macro sqlite__values_table(rows, width) %}{{ return('(values %s) as listed' % rows) }}{% endmacro %}
+
+{# One select for each cell, in groups, since a union takes no more than 500. #}
+{% macro sqlite__unpivoted(relation, kept, names, cells) %}
+    {% set shared = airlock._aliased(kept) %}
+    {% for group in cells | batch(100) %}
+        select * from (
+            {% for cell in group %}
+            select {{ shared }}, {{ airlock._aliased(dict(zip(names, cell))) }} from {{ relation }}
+            {{ 'union all' if not loop.last }}
+            {% endfor %}
+        )
+        {{ 'union all' if not loop.last }}
+    {% endfor %}
+{% endmacro %}
+
 {% macro sqlite__in_utc(local_time, zone) %}
-    {{ exceptions.raise_compiler_error('SQLite knows no time zones. State `time_zone` in the contract, so that times load as UTC.') }}
+    {% do airlock._refuse('SQLite knows no time zones. State `time_zone` in the contract, to load times as UTC.') %}
 {% endmacro %}
 
 {# SQLite has no regular expressions, so this connection borrows those that dbt gives to Jinja. #}
 {% macro sqlite__full_match(text, pattern) %}
     {% if execute %}
-        {% do adapter.add_query('select 1', auto_begin=false)[0].handle.create_function('airlock_sub', 3, modules.re.sub) %}
+        {% do airlock._driver_connection().create_function('airlock_sub', 3, modules.re.sub) %}
     {% endif %}
     {% set flags, body = modules.re.fullmatch('(?s)(\\(\\?[a-z]+\\)|)(.*)', pattern).groups() %}
     {% set whole = airlock.literal('(?a)%s\\A(?:%s)\\Z' % (flags, body)) %}
-    {{ return("(airlock_sub(%s, '+', coalesce(%s, '')) <> airlock_sub(%s, '-', coalesce(%s, '')))" % (whole, text, whole, text)) }}
+    {% set replaced = "airlock_sub(%s, '%s', coalesce(%s, ''))" %}
+    {{ return('(%s <> %s)' % (replaced % (whole, '+', text), replaced % (whole, '-', text))) }}
 {% endmacro %}
 
-{# json_object takes no more than 63 columns. #}
-{% macro sqlite__row_json(alias, names, cells) %}
-    {%- set row -%}
-        '{'{% for name in names %} || {{ airlock.literal(('' if loop.first else ',') ~ tojson(name) ~ ':') }} || json_quote({{ alias }}.{{ airlock._quote(name) }}){% endfor %} || '}'
-    {%- endset -%}
+{# json_object takes no more than 63 columns, and JSON has 15 digits of a double where `quote` has all. #}
+{% macro sqlite__row_json(alias, columns, cells) %}
+    {%- set members = [] -%}
+    {%- for name in columns -%}
+        {%- set value = alias ~ '.' ~ airlock._quote(name) -%}
+        {%- set member -%}
+            {{ airlock.literal(('' if loop.first else ',') ~ tojson(name) ~ ':') }} || case
+                when typeof({{ value }}) = 'real' and cast(json_quote({{ value }}) as real) <> {{ value }}
+                    then quote({{ value }})
+                else json_quote({{ value }})
+            end
+        {%- endset -%}
+        {%- do members.append(member) -%}
+    {%- endfor -%}
+    {%- set row = airlock._chain(["'{'"] + members + ["'}'"], '||') -%}
     {%- if cells -%}
         json_patch({{ row }}, (
-            select json_group_object(coalesce(cell.column_name, '_raw_text'), cell.value) {{ airlock._raw_cells(alias, cells) }}
+            select json_group_object(coalesce(cell.column_name, '_raw_text'), cell.value)
+            {{ airlock._raw_cells(alias, cells) }}
         ))
     {%- else -%}
         {{ row }}

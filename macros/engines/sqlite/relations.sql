@@ -4,7 +4,7 @@
 
 {# Columns made by a query have no types, so each is told by its values. One with none is `any`. #}
 {% macro sqlite__describe_columns(relation) %}
-    {% set names = adapter.add_query('select * from %s limit 0' % relation, auto_begin=false)[1].description | map('first') | list %}
+    {% set names = airlock._column_names(relation) %}
     {% set day = '[0-9]' * 4 ~ '-[0-9][0-9]-[0-9][0-9]' %}
     {% set query %}
         select {% for name in names %}{% set value = airlock._quote(name) %}
@@ -14,7 +14,10 @@
                 when {{ value }} glob '{{ day }}' then 3
                 when {{ value }} glob '{{ day }} [0-9][0-9]:[0-9][0-9]:[0-9][0-9]*' then 4
                 when {{ value }} is not null then 5
-            end) when 1 then 'integer' when 2 then 'double' when 3 then 'date' when 4 then 'timestamp' when 5 then 'text' else 'any' end
+            end)
+                when 1 then 'integer' when 2 then 'double' when 3 then 'date' when 4 then 'timestamp' when 5 then 'text'
+                else 'any'
+            end
             {{- ',' if not loop.last }}{% endfor %}
         from {{ relation }}
     {% endset %}
@@ -23,7 +26,8 @@
 
 {% macro sqlite__type_fits(agreed, actual) %}
     {% set kind = agreed.partition('(')[0] %}
-    {% set stored_as = {'decimal': ['double', 'integer'], 'double': ['integer'], 'boolean': ['integer'], 'text': ['date', 'timestamp']} %}
+    {% set stored_as = {'decimal': ['double', 'integer'], 'double': ['integer'], 'boolean': ['integer'],
+                        'text': ['date', 'timestamp']} %}
     {{ return(actual in [kind, 'any'] + stored_as.get(kind, [])) }}
 {% endmacro %}
 
@@ -34,6 +38,16 @@
         {% do hashes.update({name: local_md5(rows | map('last') | sort(case_sensitive=true) | join('\n'))}) %}
     {% endfor %}
     {{ return(hashes) }}
+{% endmacro %}
+
+{% macro sqlite__most_columns() %}{{ return(2000) }}{% endmacro %}
+
+{% macro sqlite__relations_beside(relation) %}
+    {% if relation.schema not in airlock._fetch('pragma database_list') | map(attribute=1) %}
+        {{ return({}) }}
+    {% endif %}
+    {{ return(dict(airlock._fetch("select lower(name), type from %s.sqlite_master where type in ('table', 'view')"
+        % airlock._quote(relation.schema)))) }}
 {% endmacro %}
 
 {# A schema is an attached file. #}
@@ -51,13 +65,11 @@
 {% endmacro %}
 
 {% macro sqlite__swap_tables(dataset, tables, retired) %}
-    {% set statements = [] %}
-    {% for name in tables | map(attribute='name') | list + retired %}
-        {% do statements.append('drop table if exists ' ~ airlock._published(name)) %}
-    {% endfor %}
+    {% set statements = airlock._dropping_published(tables | map(attribute='name') | list + retired) %}
     {% for table in tables %}
-        {% do statements.extend(['create table %s as select * from %s' % (airlock._published(table.name), table.staged),
-                                 'drop table %s' % table.staged]) %}
+        {% do statements.extend([
+            'create table %s as select * from %s' % (airlock._published(table.name), table.staged),
+            'drop table %s' % table.staged]) %}
     {% endfor %}
     {{ return({'result': statements}) }}
 {% endmacro %}

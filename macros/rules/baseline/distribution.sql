@@ -1,70 +1,88 @@
 {# One row for each column (and batch) whose values are spread over the baseline's bins too differently. #}
 {% test distribution(model, baseline, column_name=none, columns=none, exclude=[], method='l_infinity', threshold=none,
                      bins=10, by_column={}, min_rows=30, by_batch=false, by_season=true, on_fail='stop') %}
-    {% set names = airlock._as_list(column_name) + airlock._as_list(columns) %}
-    {% set plans = airlock._drift_plans(dict(by_column, **{'': {}}), method, threshold, bins) %}
-    {% set needs = {'columns': names + by_column | list, 'bins': {}} %}
-    {% for name, plan in plans.items() %}
-        {% do needs.bins.update({name: plan.bins}) %}
-    {% endfor %}
-    {% set against = airlock._against(model, baseline, names, ['measure', 'category'], by_season) %}
-    {% do airlock._check_drift_columns(against, baseline, by_column | list, airlock._as_list(exclude), needs.bins) %}
-    {% set batch = airlock._batch_if(by_batch, on_fail) %}
-    {% set floored = 'case when %s < 0.0001 then 0.0001 else %s end' %}
-    {% set p, q = floored % ('p', 'p'), floored % ('q', 'q') %}
+    {% set names, tuned = airlock._listed_columns(column_name, columns), airlock._as_mapping('by_column', by_column) %}
+    {% set plans = airlock._drift_plans(tuned, method, threshold, bins) %}
+    {% set needs = {'columns': names + tuned | map('string') | list,
+                    'bins': dict(zip(plans, plans.values() | map(attribute='bins')))} %}
+    {% set rule = airlock._declare_measured(
+        'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail,
+        kind='accuracy', reads=names or none, needs=needs, implied={'threshold': plans[''].threshold},
+        looser={'threshold': 'higher', 'min_rows': 'higher', 'exclude': 'longer', 'columns': 'shorter'},
+        damage={'how': 'shift'}, dial={'argument': 'threshold', 'tightest': 0, 'fixed_columns': tuned | map('string') | list},
+        unknown=kwargs) %}
+    {% if execute %}
+        {% do airlock._check_number('min_rows', min_rows, 0) %}
+        {% set against = airlock._against(model, baseline, names, ['measure', 'category'], by_season) %}
+        {% do airlock._check_drift_columns(against, baseline, tuned | list, airlock._as_list(exclude), needs.bins) %}
+        {% set floored = 'case when %s < 0.0001 then 0.0001 else %s end' %}
+        {% set p, q = floored % ('p', 'p'), floored % ('q', 'q') %}
+        {% set psi = 'case when q is not null then (%s - %s) * ln(%s / %s) end' % (q, p, q, p) %}
+        {% call airlock._outside_limits(rule) %}
+            with {{ airlock._paired_shares(
+                model, baseline, against.readings, airlock._batch_if(by_batch, on_fail), against.season) }},
 
-    {% call airlock.measured_rule((names | join(', ') or 'each column') ~ ' must be distributed as in the baseline', on_fail, needs=needs) %}
-        with {{ airlock._paired_shares(model, baseline, against.readings, batch, against.season) }},
+            distances as (
+                select
+                    batch, season, column_name, sum(n) as present,
+                    max(abs(p - q)) as l_infinity, {{ airlock._steady_sum(psi) }} as psi
+                from paired
+                group by batch, season, column_name
+                union all
+                select null, '', column_name, 0, null, null
+                from ({{ airlock._text_rows(['column_name'], against.readings | batch(1) | list) }}) as every_column
+                where not exists (select 1 from value_counts)
+            )
 
-        distances as (
-            select
-                batch, season, column_name, sum(n) as present,
-                max(abs(p - q)) as l_infinity,
-                {{ airlock._steady_sum('case when q is not null then (%s - %s) * ln(%s / %s) end' % (q, p, q, p)) }} as psi
-            from paired
-            group by batch, season, column_name
-        ),
-
-        judged as (
-            select * from distances
-            {% for name in against.readings %}
-            union all
-            select null, '', {{ airlock.literal(name) }}, 0, null, null from (select 1 as one) as one_row
-            where not exists (select 1 from value_counts)
-            {% endfor %}
-        )
-
-        select * from (
-        {% for key, plan in plans.items() %}
-            {% set measured = airlock._round(plan.method, 3) %}
-            select {{ airlock.measurement(plan.method, plan.method, max=plan.threshold, batch='batch', column='column_name',
-                label="nullif(season, '')",
-                reason="case when present = 0 then column_name || ' has no data' else %s end" % airlock._sentence(
-                    ['', 'column_name', ' has drifted: %s is ' % plan.method, measured, '; it must be at most %s' % plan.threshold]),
-                not_judged='case when present > 0 then coalesce(%s, case when present < %s or usual_count < %s then %s end) end' % (
-                    airlock._cannot_compare('nullif(usual_count, 0)'), min_rows, min_rows, airlock._sentence(
-                    ['Too few rows to judge ', 'column_name', ': ', 'cast(present as integer)', ' against ',
-                     'cast(usual_count as integer)', ', and both must be at least %s' % min_rows]))) }}
-            from judged left join usual using (season, column_name)
-            where lower(column_name) {{ 'in' if key else 'not in' }} ({{ airlock.literals([key] if key else plans) }})
-            {{ 'union all' if not loop.last }}
-        {% endfor %}
-        ) as by_method
-        {{ airlock._skipped_columns(against, method) }}
-    {% endcall %}
+            select * from (
+                {% for key, plan in plans.items() %}
+                select {{ airlock._drift_measurement(plan, min_rows, baseline) }}
+                from distances
+                left join usual using (season, column_name)
+                left join too_coarse using (season, column_name)
+                where lower(column_name) {{ 'in' if key else 'not in' }} ({{ airlock.literals([key] if key else plans) }})
+                {{ 'union all' if not loop.last }}
+                {% endfor %}
+            ) as by_method
+            {{ airlock._skipped_columns(against, method) }}
+        {% endcall %}
+    {% endif %}
 {% endtest %}
+
+{% macro _drift_measurement(plan, min_rows, baseline) %}
+    {% set reason %}
+        case when present = 0 then column_name || ' has no data' else {{ airlock._sentence([
+            '', 'column_name', ' has drifted: %s is ' % plan.method, airlock._round(plan.method, 3),
+            '; it must be at most %s' % plan.threshold]) }} end
+    {% endset %}
+    {% set not_judged %}
+        case
+            when present = 0 then null
+            when coalesce(usual_count, 0) = 0 then {{ airlock._cannot_compare('nullif(usual_count, 0)') }}
+            when present < {{ min_rows }} or usual_count < {{ min_rows }} then {{ airlock._sentence([
+                'Too few rows to judge ', 'column_name', ': ', 'cast(present as integer)', ' against ',
+                'cast(usual_count as integer)', ', and both must be at least %s' % min_rows]) }}
+            when coarse_edge is not null and {{ plan.method }} <= {{ plan.threshold }} then {{ airlock._sentence([
+                baseline.identifier ~ ' cannot tell the commonest values of ', 'column_name',
+                ' from those below them. Run `airlock freeze`, and commit the result']) }}
+        end
+    {% endset %}
+    {{ airlock.measurement(plan.method, plan.method, reason, max=plan.threshold, batch='batch', column='column_name',
+        label="nullif(season, '')", not_judged=not_judged) }}
+{% endmacro %}
 
 {# Method, threshold and bins for each column with settings of its own, and under '' for the rest. #}
 {% macro _drift_plans(by_column, method, threshold, bins) %}
     {% set plans = {} %}
-    {% for name, own in by_column.items() %}
-        {% for key in own %}
+    {% for name, own in by_column | items | list + [('', {})] %}
+        {% set plan = {'method': method, 'bins': bins} %}
+        {% for key, value in airlock._as_mapping(name, own).items() %}
             {% do airlock._check_choice('a setting under by_column', key, ['method', 'threshold', 'bins']) %}
+            {% do plan.update({key: value}) %}
         {% endfor %}
-        {% set plan = dict({'method': method, 'bins': bins}, **own) %}
         {% do airlock._check_choice('method', plan.method, ['l_infinity', 'psi']) %}
-        {% set inherited = threshold if threshold is not none and plan.method == method else 0.2 if plan.method == 'psi' else 0.1 %}
-        {% do plan.setdefault('threshold', inherited) %}
+        {% set usual = 0.2 if plan.method == 'psi' else 0.1 %}
+        {% do plan.setdefault('threshold', threshold if threshold is not none and plan.method == method else usual) %}
         {% do airlock._check_number('threshold', plan.threshold, 0) %}
         {% do airlock._check_number('bins', plan.bins, 2, 999) %}
         {% do plans.update({name | lower: plan}) %}

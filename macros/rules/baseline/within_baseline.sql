@@ -1,39 +1,83 @@
 {# Rows with a value below the baseline's minimum or above its maximum, by more than `margin` times that range. #}
-{% test within_baseline(model, baseline, column_name=none, columns=none, margin=0, by_season=true, mostly=1, on_fail='stop') %}
-    {% do airlock._check_number('margin', margin, 0) %}
-    {% set names = airlock._as_list(column_name) + airlock._as_list(columns) %}
-    {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
-    {% set readings = against.readings if names else airlock._numbers_of(against, names) %}
-    {% set beyond = 'case when usual_minimum - minimum > maximum - usual_maximum then usual_minimum - minimum else maximum - usual_maximum end' %}
-    {% set measuring %}
-        {{ airlock.profile(model, readings, airlock._batch_if('_batch' in airlock._columns(model), 'warn'), against.season) }},
+{% test within_baseline(model, baseline, column_name=none, columns=none, margin=0, by_season=true, mostly=1,
+                        on_fail='stop') %}
+    {% set names = airlock._listed_columns(column_name, columns) %}
+    {% set rule = airlock._declare("the baseline's range covers " ~ (names | join(', ') or 'each number'), on_fail,
+        mostly=mostly, kind='accuracy', reads=names or none, needs={'columns': names}, measures=true,
+        looser={'margin': 'higher', 'columns': 'shorter'}, damage={'how': 'past_baseline', 'size': margin},
+        dial={'argument': 'margin', 'tightest': 0}, unknown=kwargs) %}
+    {% if execute %}
+        {% do airlock._check_number('margin', margin, 0) %}
+        {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
+        {% set readings = against.readings if names else airlock._numbers_of(against, names) %}
+        {% set measuring = airlock._with_outcomes(airlock._beyond_range(model, baseline, against, readings, margin)) %}
+        {% do airlock._write_notes(rule, measuring) %}
 
-        {{ airlock._frozen(baseline) }},
+        {% set breaches, limits = {}, [] %}
+        {% for name, reading in readings.items() %}
+            {% set value, quoted = 'judged.' ~ airlock.column(name), airlock.literal(name) %}
+            {% set low, high, words = '_airlock_low_' ~ loop.index, '_airlock_high_' ~ loop.index, '_airlock_words_' ~ loop.index %}
+            {% set pick = 'max(case when column_name = %s then %s end) as %s' %}
+            {% do limits.append([pick % (quoted, 'low', low), pick % (quoted, 'high', high), pick % (quoted, 'words', words)]) %}
+            {% set number = airlock._as_number(value, reading) %}
+            {% do breaches.update({name: {
+                'when': '%s is not null and coalesce(%s not between %s and %s, %s is null)' % (value, number, low, high, number),
+                'reason': "%s || coalesce(%s, ' must be a finite number')" % (quoted, words) if reading == 'number'
+                    else airlock.literal(name ~ " must be within the baseline's range")}}) %}
+        {% endfor %}
+        {# One row of limits for each season, in parts, since engines limit how wide a row is. #}
+        {% set joins %}
+            {% for some in limits | batch(100) %}
+            left join (
+                select season as _airlock_season_{{ loop.index }}, {{ some | map('join', ', ') | join(', ') }}
+                from _airlock_limits
+                group by season
+            ) as limits_{{ loop.index }} on _airlock_season_{{ loop.index }} = judged._airlock_season
+            {% endfor %}
+        {% endset %}
+        {% set unjudged = '(select count(*) = 0 or count(not_judged) > 0 from (%s) as measured_now)' % measuring %}
+        {% call airlock._broken_rows(model, rule, blind=unjudged ~ ' or ' ~ airlock._lacks_values(model, readings | list)) %}
+            with {{ airlock._frozen(baseline) }},
 
-        {% call airlock._measured_ctes() %}
-            select {{ airlock.measurement('beyond_range',
-                'case when %s = 0 then 0 else %s / nullif(usual_maximum - usual_minimum, 0) end' % (beyond, beyond),
-                airlock._text('null'), max=margin, batch='batch', column='column_name', label="nullif(season, '')",
-                not_judged=airlock._cannot_compare('usual_minimum')) }}
-            from summaries left join usual using (season, column_name)
-            where present > 0
-            {{ airlock._skipped_columns(against, 'beyond_range') }}
+            _airlock_limits as (
+                select season, column_name, low, high, {{ airlock._sentence(
+                    [' must be between ', airlock._rounded('low'), ' and ', airlock._rounded('high'), ', as in the baseline']
+                ) }} as words
+                from (
+                    select
+                        season, column_name,
+                        usual_minimum - {{ margin }} * (usual_maximum - usual_minimum) as low,
+                        usual_maximum + {{ margin }} * (usual_maximum - usual_minimum) as high
+                    from usual
+                ) as widened
+            )
+
+            {{ airlock._breaching_rows(model, breaches, joins, against.season) }}
         {% endcall %}
-    {% endset %}
-
-    {% set breaches = {} %}
-    {% for name, reading in readings.items() %}
-        {% set value = 'judged.' ~ airlock.column(name) %}
-        {% set number, slack = airlock._as_number(value, reading), '%s * (usual_maximum - usual_minimum)' % margin %}
-        {% set usual = 'from usual where usual.column_name = %s and usual.season = judged._airlock_season' % airlock.literal(name) %}
-        {% set low, high = '(select max(usual_minimum - %s) %s)' % (slack, usual), '(select max(usual_maximum + %s) %s)' % (slack, usual) %}
-        {% do breaches.update({name: {
-            'when': '%s is not null and (%s is null or %s < %s or %s > %s)' % (value, number, number, low, number, high),
-            'reason': airlock._sentence([name ~ ' must be between ', airlock._rounded(low), ' and ', airlock._rounded(high), ', as in the baseline'])
-                if reading == 'number' else airlock.literal(name ~ " must be within the baseline's range")}}) %}
-    {% endfor %}
-    {% call airlock._broken_rows(model, (names | join(', ') or 'each number') ~ " must be within the baseline's range", mostly, on_fail,
-        measuring=measuring, needs={'columns': names}) %}
-        {{ airlock._breaching_rows(model, breaches, against.season) }}
-    {% endcall %}
+    {% endif %}
 {% endtest %}
+
+{# How far each batch's values reach beyond the baseline's range, as a share of that range. #}
+{% macro _beyond_range(model, baseline, against, readings, margin) %}
+    with {{ airlock.profile(model, readings, airlock._batch_if('_batch' in airlock._columns(model), 'warn'), against.season) }},
+
+    {{ airlock._frozen(baseline) }},
+
+    reaches as (
+        select
+            batch, season, column_name, present, usual_minimum, usual_maximum,
+            case
+                when usual_minimum - minimum > maximum - usual_maximum then usual_minimum - minimum
+                else maximum - usual_maximum
+            end as beyond
+        from summaries left join usual using (season, column_name)
+        where present > 0
+    )
+
+    select {{ airlock.measurement('beyond_range',
+        'case when beyond = 0 then 0 else beyond / nullif(usual_maximum - usual_minimum, 0) end',
+        airlock._text('null'), max=margin, batch='batch', column='column_name', label="nullif(season, '')",
+        not_judged=airlock._cannot_compare('usual_minimum')) }}
+    from reaches
+    {{ airlock._skipped_columns(against, 'beyond_range') }}
+{% endmacro %}

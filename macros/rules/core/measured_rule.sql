@@ -1,16 +1,28 @@
-{# A rule on a whole table or batch. The caller selects one row for each thing measured, with `measurement`;
-   the rule returns those outside their limits. The end of the run records them all, passes too. #}
+{# A rule on a whole table or batch. The caller selects one row for each thing measured, with `measurement`; the rule
+   returns those outside their limits. Further arguments are the rule's declaration. #}
 {% macro measured_rule(claim, on_fail, remedy=none, needs=none, limits_fail=false) %}
-    {% do airlock._declare(claim, on_fail, ['stop', 'hold_batch', 'warn'], remedy=remedy, needs=needs, is_measured=true) %}
-    with {{ airlock._measured_ctes(limits_fail, caller=caller) }}
+    {% set rule = airlock._declare_measured(claim, on_fail, remedy=remedy, needs=needs, **kwargs) %}
+    {{ airlock._outside_limits(rule, limits_fail, caller=caller) }}
+{% endmacro %}
 
-    {{ airlock._measured_marker() }}
+{% macro _declare_measured(claim, on_fail) %}
+    {{ return(airlock._declare(claim, on_fail, returns='measurements', measures=true, **kwargs)) }}
+{% endmacro %}
+
+{# Those of the caller's measurements that do not pass. The end of the run records them all. #}
+{% macro _outside_limits(rule, limits_fail=false) %}
+    {% set measuring = airlock._with_outcomes(caller(), limits_fail) %}
+    {% if execute %}
+        {% do airlock._write_notes(rule, measuring) %}
+    {% endif %}
+    with _airlock_measured as ({{ measuring }})
+
     select
         _batch, label, measure, measured, min_allowed, max_allowed,
         column_name as _airlock_column,
         {{ airlock._text('measured') }} as _airlock_value,
         coalesce(not_judged, reason) as _airlock_reason,
-        case when outcome = 'fail' then '{{ on_fail }}' else outcome end as _airlock_action
+        case when outcome = 'fail' then '{{ rule.on_fail }}' else outcome end as _airlock_action
     from _airlock_measured
     where outcome <> 'pass'
     union all
@@ -19,25 +31,23 @@
     where not exists (select 1 from _airlock_measured)
 {% endmacro %}
 
-{# The caller's measurements, each with its outcome. With `limits_fail`, a value on a limit is outside it. #}
-{% macro _measured_ctes(limits_fail=false) %}
-    {% set or_equal = '=' if limits_fail else '' %}
-    _airlock_values as ({{ caller() }}),
-
-    _airlock_measured as (
-        select
-            *,
-            case
-                when not_judged is not null then 'not_judged'
-                when measured is null or measured <{{ or_equal }} min_allowed or measured >{{ or_equal }} max_allowed then 'fail'
-                else 'pass'
-            end as outcome
-        from _airlock_values
-    )
+{# A query's measurements, each with its outcome. With `limits_fail`, a value on a limit is outside it. #}
+{% macro _with_outcomes(query, limits_fail=false) %}
+    {% set below, above = ('<=', '>=') if limits_fail else ('<', '>') %}
+    select
+        *,
+        case
+            when not_judged is not null then 'not_judged'
+            when measured is null or measured {{ below }} min_allowed or measured {{ above }} max_allowed then 'fail'
+            else 'pass'
+        end as outcome
+    from ({{ query }}
+    ) as _airlock_values
 {% endmacro %}
 
 {# The select list of a measured rule. Every argument but `measure` is SQL. `not_judged` says why, where so. #}
-{% macro measurement(measure, measured, reason, min=none, max=none, batch='null', column='null', label='null', not_judged='null') %}
+{% macro measurement(measure, measured, reason, min=none, max=none, batch='null', column='null', label='null',
+                     not_judged='null') %}
     {{ airlock._text(batch) }} as _batch,
     {{ airlock._text(column) }} as column_name,
     {{ airlock._text(label) }} as label,
@@ -47,11 +57,6 @@
     cast({{ airlock.literal(none if max is none else max | string) }} as {{ airlock._type('double') }}) as max_allowed,
     {{ reason }} as reason,
     {{ airlock._text(not_judged) }} as not_judged
-{% endmacro %}
-
-{# The end of the run cuts a compiled rule here, and selects from `_airlock_measured` instead. #}
-{% macro _measured_marker() %}
-    {{ return('/* airlock: measured above, judged below */') }}
 {% endmacro %}
 
 {# SQL for a row's batch if the rule works by batch, as it must to hold one; otherwise for no batch. #}
@@ -69,7 +74,8 @@
 
 {# A share as a percentage, with more places where one would round it to nothing. #}
 {% macro _percent(share) -%}
-    {{ airlock._round('100 * ' ~ share, 'case when %s < 0.00001 then 9 when %s < 0.001 then 4 else 1 end' % (share, share)) }}
+    {%- set places = 'case when %s < 0.00001 then 9 when %s < 0.001 then 4 else 1 end' % (share, share) -%}
+    {{ airlock._round('100 * ' ~ share, places) }}
 {%- endmacro %}
 
 {# A number for people to read. #}

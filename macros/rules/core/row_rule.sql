@@ -1,20 +1,27 @@
-{# The rows, named `judged`, whose value in `column_name` is present and meets the caller's condition. #}
-{% macro row_rule(model, column_name, mostly=1, on_fail='stop', must='be valid') %}
+{# The rows, named `judged`, whose value in `column_name` is present and meets the caller's condition. Further
+   arguments are the rule's declaration. #}
+{% macro row_rule(model, column_name, mostly=1, on_fail='stop', must='be valid', says=none) %}
     {% set name = airlock._unquoted(column_name) %}
-    {% set breach = {'when': '%s is not null and (%s)' % (airlock.column(name), caller() | trim),
-                     'reason': airlock.literal(name ~ ' must ' ~ must)} %}
-    {% call airlock._broken_rows(model, name ~ ' must ' ~ must, mostly, on_fail) %}
+    {% set reason = name ~ ' must ' ~ must %}
+    {% set rule = airlock._declare(name ~ ' ' ~ says if says else reason, on_fail, mostly=mostly,
+        **dict({'kind': 'validity', 'reads': [name]}, **kwargs)) %}
+    {% set breach = {'when': '%s is not null and (%s\n)' % (airlock.column(name), caller() | trim),
+                     'reason': airlock.literal(reason)} %}
+    {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, [name])) %}
         {{ airlock._breaching_rows(model, {name: breach}) }}
     {% endcall %}
 {% endmacro %}
 
-{# The rows, named `judged`, that meet the `when` of any column's breach, with those columns, values and reasons. #}
-{% macro _breaching_rows(model, breaches, season=none) %}
+{# The rows, named `judged`, that meet the `when` of any column's breach, with those columns, values and reasons.
+   `joins` bring in what the breaches compare with. #}
+{% macro _breaching_rows(model, breaches, joins='', season=none) %}
+    {% set text = airlock._type('text') %}
     {% set parts = {'column': [], 'value': [], 'reason': []} %}
     {% for name, breach in breaches.items() %}
-        {% set texts = {'column': airlock.literal(name), 'value': airlock._text('judged.' ~ airlock.column(name)), 'reason': breach.reason} %}
-        {% for part, text in texts.items() %}
-            {% do parts[part].append(text if breaches | length == 1 else 'case when %s then %s end' % (breach.when, text)) %}
+        {% set texts = {'column': airlock.literal(name), 'value': 'cast(judged.%s as %s)' % (airlock.column(name), text),
+                        'reason': breach.reason} %}
+        {% for part, value in texts.items() %}
+            {% do parts[part].append(value if breaches | length == 1 else 'case when %s then %s end' % (breach.when, value)) %}
         {% endfor %}
     {% endfor %}
     select
@@ -23,33 +30,37 @@
         {{ airlock._joined(texts, '; ' if part == 'reason' else ', ') }} as _airlock_{{ part }}
         {%- endfor %}
     from (select *{{ ', %s as _airlock_season' % season if season }} from {{ model }}) as judged
-    where {% for breach in breaches.values() %}({{ breach.when }}){{ ' or ' if not loop.last }}{% else %}1 = 0{% endfor %}
+    {{ joins }}
+    where {{ airlock._any(breaches.values() | map(attribute='when')) }}
 {% endmacro %}
 
-{# SQL for those of `texts` that are not null, with `separator` between. #}
-{% macro _joined(texts, separator) %}
-    {%- if texts | length == 1 -%}
-        {{ texts[0] }}
-    {%- else -%}
-        {#- In groups, since engines limit how deep an expression goes. -#}
-        substr(''{% for group in texts | batch(50) %} || (''
-            {%- for text in group %} || coalesce('{{ separator }}' || {{ text }}, ''){% endfor -%}
-        ){% endfor %}, {{ separator | length + 1 }})
-    {%- endif -%}
+{% macro _any(conditions) %}
+    {% set each = [] %}
+    {% for condition in conditions %}
+        {% do each.append('(%s)' % condition) %}
+    {% endfor %}
+    {{ return(airlock._chain(each or ['1 = 0'], 'or')) }}
 {% endmacro %}
 
-{# Declares a row rule, and gives each row that the caller selects its action. `measuring` is CTEs that end in
-   `_airlock_measured`, for a rule that also records figures. #}
-{% macro _broken_rows(model, claim, mostly, on_fail, measuring=none, is_blind=false, needs=none) %}
-    {% do airlock._declare(claim, on_fail, ['stop', 'hold_batch', 'set_aside', 'warn'], mostly, needs=needs) %}
-    {% set blind = '1 = 1' if is_blind else measuring and
-        "(select count(*) = 0 or count(not_judged) > 0 from _airlock_measured)" %}
-    with {% if measuring %}{{ measuring }} {{ airlock._measured_marker() }},{% endif %}
-    _airlock_broken as ({{ caller() }})
-    {% if mostly == 1 %}
-        {{ airlock._with_action(model, airlock.literal(on_fail), blind) }}
-    {% else %}
+{# SQL for whether any of these columns has no value at all, so that a rule on values had nothing to look at. #}
+{% macro _lacks_values(model, names) %}
+    {% if names | length == 1 %}
+        {{ return('not exists (select 1 from %s where %s is not null)' % (model, airlock.column(names[0]))) }}
+    {% endif %}
+    {% set empty = [] %}
+    {% for name in names %}
+        {% do empty.append('count(%s) = 0' % airlock.column(name)) %}
+    {% endfor %}
+    {{ return('(select %s from %s)' % (airlock._any(['count(*) = 0'] + empty), model)) }}
+{% endmacro %}
+
+{# Gives each row that the caller selects its action, by the rule's declaration. #}
+{% macro _broken_rows(model, rule, blind=none) %}
+    {% set action = airlock.literal(rule.on_fail) %}
+    with _airlock_broken as ({{ caller() }})
+    {% if rule.mostly != 1 %}
         {% set batch = airlock._batch_name('_batch') if '_batch' in airlock._columns(model) else "''" %}
+        {% set action = "case when %s in (select batch from _airlock_tolerant) then 'tolerated' else %s end" % (batch, action) %}
         , _airlock_tolerant as (
             select batch
             from (
@@ -58,20 +69,31 @@
                 select {{ batch }}, 0, 1 from _airlock_broken
             ) as tally
             group by batch
-            having sum(total) - sum(broken) >= {{ mostly }} * sum(total)
+            having sum(total) - sum(broken) >= {{ rule.mostly }} * sum(total)
         )
-        {{ airlock._with_action(model, "case when %s in (select batch from _airlock_tolerant) then 'tolerated' else '%s' end"
-            % (batch, on_fail), blind) }}
     {% endif %}
+    {{ airlock._with_action(action, blind or airlock._has_no_rows(model)) }}
 {% endmacro %}
 
-{# The rows of `_airlock_broken`. With nothing to look at, or if `blind` holds, also one empty row that keeps dbt
-   from showing a pass. #}
-{% macro _with_action(model, action, blind=none) %}
+{% macro _has_no_rows(relation) %}
+    {{ return('not exists (select 1 from %s)' % relation) }}
+{% endmacro %}
+
+{# The rows of `_airlock_broken`. If `blind` holds, also one empty row that keeps dbt from showing a pass. #}
+{% macro _with_action(action, blind) %}
     select broken.*, {{ action }} as _airlock_action from _airlock_broken as broken
     union all
     select nothing_to_judge.*, 'not_judged'
     from (select 1 as one) as one_row
     left join (select * from _airlock_broken where 1 = 0) as nothing_to_judge on 1 = 1
-    where not exists (select 1 from {{ model }}){{ ' or ' ~ blind if blind }}
+    where {{ blind }}
+{% endmacro %}
+
+{# SQL for whether a key has any part: one that is wholly missing is `required`'s business. #}
+{% macro _has_any_value(names) %}
+    {% set present = [] %}
+    {% for name in names %}
+        {% do present.append(airlock.column(name) ~ ' is not null') %}
+    {% endfor %}
+    {{ return('(%s)' % airlock._any(present)) }}
 {% endmacro %}

@@ -1,19 +1,41 @@
 {# Rows for which `expression` is false, or is unknown (unless `unknown` is 'pass'). #}
 {% test holds(model, expression, column_name=none, unknown='fail', reason=none, mostly=1, on_fail='stop') %}
-    {% do airlock._check_choice('unknown', unknown, ['fail', 'pass']) %}
-    {% set names = airlock._columns_in(expression, airlock._columns(model)) %}
-    {% set claim = reason or (expression | string).split() | join(' ') ~ ' must hold' %}
-    {% call airlock._broken_rows(model, claim, mostly, on_fail) %}
-        select
-            judged.*,
-            {{ airlock._text(airlock.literal(names | join(', ') or none)) }} as _airlock_column,
-            {{ airlock._key_text(names) if names else airlock._text('null') }} as _airlock_value,
-            {{ airlock.literal(claim) }} as _airlock_reason
-        from (select * from {{ model }}) as judged
-        where
-            not coalesce((
-                {{ expression }}
-            ), {{ 'true' if unknown == 'pass' else 'false' }})
-            and not {{ airlock._is_unreadable(names) }}
-    {% endcall %}
+    {% set written = (expression | string).split() | join(' ') %}
+    {% set rule = airlock._declare(reason or written ~ ' holds', on_fail, mostly=mostly,
+        reads=airlock._as_list(expression) + airlock._as_list(column_name), looser={'unknown': ['fail', 'pass']},
+        damage={'how': 'any', 'condition': expression | string}, unknown=kwargs) %}
+    {% if execute %}
+        {% do airlock._check_choice('unknown', unknown, ['fail', 'pass']) %}
+        {% do airlock._refuse_aggregate(written) %}
+        {% set names = airlock._columns_in(expression, airlock._columns(model)) %}
+        {% set outcomes %}
+            (
+                select judged.*, ({{ expression }}
+                ) as _airlock_holds
+                from (select * from {{ model }}) as judged
+            ) as judged
+        {% endset %}
+        {% set always_unknown = airlock._lacks_values(outcomes, ['_airlock_holds']) if unknown == 'pass' else none %}
+        {% call airlock._broken_rows(model, rule, blind=always_unknown) %}
+            select
+                judged.*,
+                {{ airlock._text(airlock.literal(names | join(', ') or none)) }} as _airlock_column,
+                {{ airlock._key_text(names) if names else airlock._text('null') }} as _airlock_value,
+                {{ airlock.literal(reason or written ~ ' must hold') }} as _airlock_reason
+            from {{ outcomes }}
+            where not coalesce(_airlock_holds, {{ 'true' if unknown == 'pass' else 'false' }})
+                and not {{ airlock._is_unreadable(names) }}
+        {% endcall %}
+    {% endif %}
 {% endtest %}
+
+{% macro _refuse_aggregate(expression) %}
+    {% set code = modules.re.sub("'[^']*'", "''", expression) %}
+    {% set aggregates = 'sum|count|avg|mean|median|mode|stddev\\w*|var_\\w+|variance|quantile\\w*|bool_(?:and|or)|every' %}
+    {# With two arguments, SQLite's min and max are no aggregates. #}
+    {% set found = modules.re.search('(?i)\\b(%s|(?:min|max)(?=\\s*\\([^,()]*\\)))\\s*\\(' % aggregates, code) %}
+    {% if found and not modules.re.search('(?i)\\b(select|from|over)\\b', code) %}
+        {% do airlock._refuse('holds judges each row, and %s() is of many. For the whole table, write `%s(...) over ()`; '
+            % (found[1], found[1]) ~ 'for each batch, `over (partition by _batch)`.') %}
+    {% endif %}
+{% endmacro %}

@@ -1,24 +1,33 @@
 {# Rows whose value is present and is below `min`, above `max`, or not a finite number. `columns` may give several
    columns a {min, max} each. #}
 {% test in_range(model, column_name=none, min=none, max=none, columns=none, mostly=1, on_fail='stop') %}
-    {% set ranges = dict(dict.fromkeys(airlock._named_columns(column_name, columns), {}), **(columns if columns is mapping else {})) %}
-    {% set types = airlock._columns(model) %}
-    {% set breaches, claims = {}, [] %}
-    {% for name, own in ranges.items() %}
+    {% do airlock._check_argument_names(kwargs) %}
+    {% set bounds, claims = {}, [] %}
+    {% for name in airlock._named_columns(column_name, columns) %}
+        {% set own = airlock._as_mapping(name, columns.get(name) or {}) if columns is mapping else {} %}
         {% for key in own %}
             {% do airlock._check_choice('a bound', key, ['min', 'max']) %}
         {% endfor %}
-        {% set value, kind = airlock.column(name), airlock._kind_of(types, name) %}
-        {% set low, high = own.get('min', min), own.get('max', max) %}
-        {% do claims.append(name ~ ' must be ' ~ airlock._range_words(low, high)) %}
-        {% set outside = [
-            value ~ ' < ' ~ airlock._typed_literal(low, kind) if low is not none,
-            value ~ ' > ' ~ airlock._typed_literal(high, kind) if high is not none,
-            'not ' ~ airlock._is_finite(value) if kind == 'double' and (low is none or high is none)] %}
-        {# Engines put NaN above every number, so two bounds catch it. #}
-        {% do breaches.update({name: {'when': outside | select | join(' or '), 'reason': airlock.literal(claims[-1])}}) %}
+        {% do bounds.update({name: {'min': own.get('min', min), 'max': own.get('max', max)}}) %}
+        {% do claims.append(airlock._range_words(bounds[name].min, bounds[name].max)) %}
     {% endfor %}
-    {% call airlock._broken_rows(model, claims | join('; '), mostly, on_fail) %}
-        {{ airlock._breaching_rows(model, breaches) }}
-    {% endcall %}
+    {% set rule = airlock._declare(zip(bounds, claims) | map('join', ' is ') | join('; '), on_fail, mostly=mostly,
+        kind='validity', reads=bounds | list, looser={'min': 'lower', 'max': 'higher', 'columns': 'shorter'},
+        damage={'how': 'past_bounds', 'bounds': bounds}) %}
+    {% if execute %}
+        {% set kinds, breaches = airlock._kinds_of(model, bounds), {} %}
+        {% for name, words in zip(bounds, claims) %}
+            {% set value, kind, low, high = airlock.column(name), kinds[name], bounds[name].min, bounds[name].max %}
+            {# Engines put NaN above every number, so two bounds catch it. #}
+            {% set outside = [
+                value ~ ' < ' ~ airlock._typed_literal(low, kind) if low is not none,
+                value ~ ' > ' ~ airlock._typed_literal(high, kind) if high is not none,
+                'not ' ~ airlock._is_finite(value) if kind == 'double' and (low is none or high is none)] %}
+            {% do breaches.update({name: {
+                'when': outside | select | join(' or '), 'reason': airlock.literal(name ~ ' must be ' ~ words)}}) %}
+        {% endfor %}
+        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, bounds | list)) %}
+            {{ airlock._breaching_rows(model, breaches) }}
+        {% endcall %}
+    {% endif %}
 {% endtest %}

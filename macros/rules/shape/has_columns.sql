@@ -1,14 +1,15 @@
 {# One row for each column that is missing, extra or of another type. `columns` maps names to types; without
    it, the columns described in the table's YAML count. #}
 {% test has_columns(model, columns=none, on_fail='stop') %}
-    {% do airlock._declare('the table must have exactly the agreed columns and types', on_fail, ['stop', 'warn']) %}
-    {% set agreed = columns if columns is mapping else dict.fromkeys(airlock._as_list(columns)) %}
-    {% if execute and columns is none %}
-        {% for name, described in airlock._subject().columns.items() %}
+    {% do airlock._declare('the table has exactly the agreed columns and types', on_fail, returns='columns',
+        kind='validity', reads=[], damage={'how': 'add_columns'}, unknown=kwargs) %}
+    {% if execute %}
+        {% set agreed = columns if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
+        {% for name, described in (airlock._subject().columns.items() if columns is none else []) %}
             {% do agreed.update({name: described.data_type}) %}
         {% endfor %}
+        {{ airlock._column_faults(airlock._schema_faults(airlock._columns(model), agreed), on_fail) }}
     {% endif %}
-    {{ airlock._column_faults(airlock._schema_faults(airlock._columns(model), agreed), on_fail) }}
 {% endtest %}
 
 {% macro _schema_faults(actual, agreed) %}
@@ -30,12 +31,10 @@
 {% endmacro %}
 
 {% macro _column_faults(faults, on_fail) %}
+    {% set rows = [] %}
+    {% for name, fault in faults.items() %}
+        {% do rows.append([name, 'column %s %s' % (name, fault)]) %}
+    {% endfor %}
     select column_name, column_name as _airlock_column, reason as _airlock_reason, '{{ on_fail }}' as _airlock_action
-    from (
-        select {{ airlock._text('null') }} as column_name, {{ airlock._text('null') }} as reason
-        {% for name, fault in faults.items() %}
-        union all select {{ airlock.literals([name, 'column %s %s' % (name, fault)]) }}
-        {% endfor %}
-    ) as faults
-    where column_name is not null
+    from ({{ airlock._text_rows(['column_name', 'reason'], rows) }}) as faults
 {% endmacro %}

@@ -1,14 +1,19 @@
 {# One row for each way in which a file departs from the contract: a column gone or new, no rows, unreadable. #}
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
                        on_new='pass', on_no_rows=none) %}
-    {% set choices = ['stop', 'hold_batch', 'warn'] %}
-    {% set by_kind = {'unreadable_file': 'hold_batch' if on_fail == 'hold_batch' else 'stop', 'skipped': 'pass', 'padded': 'warn'} %}
-    {% for kind, action in {'missing': on_missing, 'renamed': on_renamed, 'optional_missing': on_optional_missing,
-                            'new': on_new, 'no_rows': on_no_rows}.items() %}
-        {% do airlock._check_choice('on_fail' if action is none else 'on_' ~ kind, action or on_fail, choices + ['pass']) %}
-        {% do by_kind.update({kind: action or on_fail}) %}
+    {% set choices = ['stop', 'hold_batch', 'warn', 'pass'] %}
+    {% set given = {'missing': on_missing, 'renamed': on_renamed, 'optional_missing': on_optional_missing,
+                    'new': on_new, 'no_rows': on_no_rows} %}
+    {% set by_kind = {'unreadable_file': 'hold_batch' if on_fail == 'hold_batch' else 'stop',
+                      'skipped': 'pass', 'padded': 'warn'} %}
+    {% set implied, looser = {}, {} %}
+    {% for kind, action in given.items() %}
+        {% do by_kind.update({kind: airlock._action(action or on_fail, choices, 'on_' ~ kind if action else 'on_fail')}) %}
+        {% do implied.update({'on_' ~ kind: by_kind[kind]}) %}
+        {% do looser.update({'on_' ~ kind: choices}) %}
     {% endfor %}
-    {% do airlock._declare("each file must have the contract's columns, and rows", on_fail, choices, by_kind=by_kind) %}
+    {% do airlock._declare("each file has the contract's columns, and rows", on_fail, returns='files', kind='validity',
+        reads=[], by_kind=by_kind, implied=implied, looser=looser, damage={'how': 'file_without_column'}, unknown=kwargs) %}
     {% if execute %}
         {% set seed = airlock._loaded_subject(model) %}
         with findings as (
@@ -26,12 +31,14 @@
         from findings
         left join (
             select distinct {{ airlock._file_of('_row_id') }} as file, _batch from {{ model }}
-            where {{ '1 = 1' if airlock._settings(seed).get('batch') else '1 = 0' }}
+            where {{ '1 = 1' if seed.settings.get('batch') else '1 = 0' }}
         ) as touched on findings.file = touched.file and findings.action = 'hold_batch'
         where findings.action <> 'pass'
     {% endif %}
 {% endtest %}
 
 {% macro _action_by_kind(by_kind) -%}
-    case kind {% for kind, action in by_kind | dictsort %}when '{{ kind }}' then '{{ action }}' {% endfor %}else 'pass' end
+    case kind
+        {%- for kind, action in by_kind | dictsort %} when '{{ kind }}' then '{{ action }}'{% endfor %} else 'pass'
+    end
 {%- endmacro %}

@@ -3,14 +3,17 @@
 {% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_total_row=none,
                on_decimal_point='warn') %}
     {% set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
-    {% set by_kind = {'mixed_zones': 'warn'} %}
-    {% for kind, action in {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
-                            'total_row': on_total_row, 'decimal_point': on_decimal_point}.items() %}
-        {% do airlock._check_choice('on_fail' if action is none else 'on_' ~ kind, action or on_fail,
-                                    choices + (['pass'] if kind in ('total_row', 'decimal_point') else [])) %}
-        {% do by_kind.update({kind: action or on_fail}) %}
+    {% set given = {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
+                    'total_row': on_total_row, 'decimal_point': on_decimal_point} %}
+    {% set by_kind, implied, looser = {'mixed_zones': 'warn'}, {}, {} %}
+    {% for kind, action in given.items() %}
+        {% set allowed = choices + (['pass'] if kind in ('total_row', 'decimal_point') else []) %}
+        {% do by_kind.update({kind: airlock._action(action or on_fail, allowed, 'on_' ~ kind if action else 'on_fail')}) %}
+        {% do implied.update({'on_' ~ kind: by_kind[kind]}) %}
+        {% do looser.update({'on_' ~ kind: allowed}) %}
     {% endfor %}
-    {% do airlock._declare("every value must be of its column's type", on_fail, choices, by_kind=by_kind) %}
+    {% do airlock._declare("every value is of its column's type", on_fail, kind='validity', reads=[], by_kind=by_kind,
+        implied=implied, looser=looser, damage={'how': 'bad_row_in_file'}, unknown=kwargs) %}
     {% if execute %}
         {% set seed = airlock._loaded_subject(model) %}
         with faults as (
@@ -47,6 +50,6 @@
                 when 1 = 1 then 'warn'
             end
         {% endset %}
-        {{ airlock._with_action(model, strictest) }}
+        {{ airlock._with_action(strictest, airlock._has_no_rows(model)) }}
     {% endif %}
 {% endtest %}

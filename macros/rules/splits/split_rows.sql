@@ -1,9 +1,16 @@
+{# What the rules on splits declare alike. #}
+{% macro _declare_splits(claim, on_fail, splits, damage) %}
+    {% set names = airlock._names_of(splits, 'splits') if splits else [] %}
+    {% do airlock._declare(claim, on_fail, returns='other_rows',
+        splits=names, looser={'splits': 'shorter'}, damage={'how': damage, 'tables': names}, **kwargs) %}
+    {% if not splits or splits is string or splits is not sequence or splits.render is defined %}
+        {% do airlock._refuse("`splits` is a list, such as [ref('train'), ref('test')].") %}
+    {% endif %}
+{% endmacro %}
+
 {# The rows of all splits in the table's columns, with `_airlock_split` (a name) and `_airlock_order`. #}
 {% macro _split_rows(splits, names) %}
-    {% if splits is string or splits is not sequence or not splits %}
-        {{ exceptions.raise_compiler_error("`splits` is a list, such as [ref('train'), ref('test')].") }}
-    {% endif %}
-    {% for split in splits if execute %}
+    {% for split in splits %}
         select
             {{ airlock._column_list(names) if names else '*' }},
             {{ airlock.literal(airlock._parent_at(split).name) }} as _airlock_split,
@@ -16,9 +23,8 @@
 {# The table's columns that every split has too. #}
 {% macro _split_columns(model, splits) %}
     {% set shared = airlock._columns(model) | list %}
-    {% for split in splits if execute %}
-        {% set present = airlock._columns(split) %}
-        {% for name in shared | reject('in', present) | list %}
+    {% for split in splits %}
+        {% for name in shared | reject('in', airlock._columns(split)) | list %}
             {% do shared.remove(name) %}
         {% endfor %}
     {% endfor %}

@@ -1,38 +1,42 @@
 {# Rows of the table that no split holds, and rows that the splits hold more often than the table does.
    Rows are compared on `key`, or else on every column. #}
 {% test splits_cover(model, splits, key=none, on_fail='stop') %}
-    {% do airlock._declare('the splits together must be exactly the table', on_fail, ['stop', 'warn']) %}
-    {% set own = airlock._data_columns(airlock._columns(model)) %}
-    {% for split in splits if own and not key and flags.WHICH in ('build', 'test') %}
-        {% if airlock._data_columns(airlock._columns(split)) | sort != own | sort %}
-            {{ exceptions.raise_compiler_error(
-                "%s has other columns than the table. If that is meant, name the `key` to compare on." % split.identifier) }}
-        {% endif %}
-    {% endfor %}
-    {% set names = airlock._split_columns(model, splits) %}
-    {% set columns = airlock._column_list(names) if names else '*' %}
-    with pooled as (
-        select {{ columns }}, {{ airlock._text('null') }} as _airlock_split, 0 as _airlock_order from {{ model }}
-        union all
-        {{ airlock._split_rows(splits, names) }}
-    ),
+    {% do airlock._declare_splits('the splits together are exactly the table', on_fail, splits, 'lose_or_repeat_in',
+        kind='completeness', reads=[], unknown=kwargs) %}
+    {% if execute %}
+        {% set own = airlock._data_columns(airlock._columns(model)) %}
+        {% for split in splits if own and not key and airlock._runs_rules() %}
+            {% if airlock._data_columns(airlock._columns(split)) | sort != own | sort %}
+                {% do airlock._refuse(split.identifier
+                    ~ ' has other columns than the table. If that is meant, name the `key` to compare on.') %}
+            {% endif %}
+        {% endfor %}
+        {% set names = airlock._split_columns(model, splits) %}
+        {% set columns = airlock._column_list(names) if names else '*' %}
+        with pooled as (
+            select {{ columns }}, {{ airlock._text('null') }} as _airlock_split, 0 as _airlock_order from {{ model }}
+            union all
+            {{ airlock._split_rows(splits, names) }}
+        ),
 
-    _airlock_broken as (
-        select
-            {{ columns }},
-            coalesce(
-                'a row of ' || _airlock_split || ' is in the splits more often than in the table',
-                'a row of the table is in no split'
-            ) as _airlock_reason
-        from (
+        _airlock_broken as (
             select
-                pooled.*,
-                sum(case when _airlock_order = 0 then -1 else 1 end)
-                    over (partition by {{ airlock._column_list(airlock._as_list(key) or own) or 1 }}) as _airlock_surplus
-            from pooled
-        ) as weighed
-        where (_airlock_order = 0 and _airlock_surplus < 0) or (_airlock_order > 0 and _airlock_surplus > 0)
-    )
+                {{ columns }},
+                coalesce(
+                    'a row of ' || _airlock_split || ' is in the splits more often than in the table',
+                    'a row of the table is in no split'
+                ) as _airlock_reason
+            from (
+                select
+                    pooled.*,
+                    sum(case when _airlock_order = 0 then -1 else 1 end)
+                        over (partition by {{ airlock._column_list(airlock._as_list(key) or own) or 1 }})
+                        as _airlock_surplus
+                from pooled
+            ) as weighed
+            where (_airlock_order = 0 and _airlock_surplus < 0) or (_airlock_order > 0 and _airlock_surplus > 0)
+        )
 
-    {{ airlock._with_action('pooled', airlock.literal(on_fail)) }}
+        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
+    {% endif %}
 {% endtest %}

@@ -1,28 +1,29 @@
-{# Rows whose `key` is in more than one split, from each of those splits. #}
+{# Rows whose `key` is in more than one split, from each of those splits. Missing parts of a key count as equal. #}
 {% test splits_disjoint(model, splits, key, on_fail='stop') %}
-    {% set key = airlock._named_columns(none, key) %}
-    {% set claim = 'no ' ~ key | join(', ') ~ ' may be in two splits' %}
-    {% do airlock._declare(claim, on_fail, ['stop', 'warn']) %}
-    {% set names = airlock._split_columns(model, splits) %}
-    with pooled as ({{ airlock._split_rows(splits, names) }}),
+    {% set key = airlock._listed_columns(none, key) %}
+    {% do airlock._declare_splits('no ' ~ key | join(', ') ~ ' is in two splits', on_fail, splits, 'copy_between',
+        kind='uniqueness', reads=key, unknown=kwargs) %}
+    {% if execute %}
+        {% set names = airlock._split_columns(model, splits) %}
+        {% set has_key = airlock._has_any_value(airlock._named_columns(none, key)) %}
+        with pooled as (select * from ({{ airlock._split_rows(splits, names) }}) as split_rows where {{ has_key }}),
 
-    _airlock_broken as (
-        select
-            {{ airlock._column_list(names, 'pooled') if names else 'pooled.*' }},
-            {{ airlock.literal(key | join(', ')) }} as _airlock_column,
-            {{ airlock._key_text(key, 'pooled') }} as _airlock_value,
-            'a row of ' || pooled._airlock_split || ' has a key that is in ' || shared._airlock_splits as _airlock_reason
-        from pooled
-        inner join (
-            select {{ airlock._column_list(key) }}, {{ airlock._listed('_airlock_split', ' and ') }} as _airlock_splits
+        _airlock_broken as (
+            select
+                {{ airlock._column_list(names, 'pooled') if names else 'pooled.*' }},
+                {{ airlock.literal(key | join(', ')) }} as _airlock_column,
+                {{ airlock._key_text(key, 'pooled') }} as _airlock_value,
+                'a row of ' || pooled._airlock_split || ' has a key that is in ' || shared._airlock_splits
+                    as _airlock_reason
             from pooled
-            group by {{ airlock._column_list(key) }}
-            having min(_airlock_order) < max(_airlock_order)
-        ) as shared
-            on {% for name in key -%}
-                pooled.{{ airlock.column(name) }} = shared.{{ airlock.column(name) }}{{ ' and ' if not loop.last }}
-            {%- endfor %}
-    )
+            inner join (
+                select {{ airlock._column_list(key) }}, {{ airlock._listed('_airlock_split', ' and ') }} as _airlock_splits
+                from pooled
+                group by {{ airlock._column_list(key) }}
+                having min(_airlock_order) < max(_airlock_order)
+            ) as shared on {{ airlock._same_key('pooled', 'shared', key) }}
+        )
 
-    {{ airlock._with_action('pooled', airlock.literal(on_fail)) }}
+        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
+    {% endif %}
 {% endtest %}

@@ -1,31 +1,36 @@
 {# Rows whose `time` is missing, or is not after every row of the splits listed before theirs. #}
 {% test splits_in_time_order(model, splits, time, on_fail='stop') %}
-    {% do airlock._declare('the splits must follow each other in ' ~ time, on_fail, ['stop', 'warn']) %}
-    {% set names = airlock._split_columns(model, splits) %}
-    {% set moment = 'pooled.' ~ airlock.column(time) %}
-    with pooled as ({{ airlock._split_rows(splits, names) }}),
+    {% do airlock._declare_splits('the splits follow each other in ' ~ time, on_fail, splits, 'copy_between',
+        kind='timeliness', reads=time, unknown=kwargs) %}
+    {% if execute %}
+        {% set names = airlock._split_columns(model, splits) %}
+        {% set moment = 'pooled.' ~ airlock.column(time) %}
+        with pooled as ({{ airlock._split_rows(splits, names) }}),
 
-    ends as (
-        select
-            _airlock_order,
-            max(max({{ moment }})) over (order by _airlock_order rows between unbounded preceding and 1 preceding) as earlier_end
-        from pooled
-        group by _airlock_order
-    ),
+        ends as (
+            select
+                _airlock_order,
+                max(max({{ moment }})) over (
+                    order by _airlock_order rows between unbounded preceding and 1 preceding
+                ) as earlier_end
+            from pooled
+            group by _airlock_order
+        ),
 
-    _airlock_broken as (
-        select
-            {{ airlock._column_list(names, 'pooled') if names else 'pooled.*' }},
-            {{ airlock.literal(time) }} as _airlock_column,
-            {{ airlock._text(moment) }} as _airlock_value,
-            'a row of ' || pooled._airlock_split || case
-                when {{ moment }} is null then ' has no time'
-                else ' is not after the splits before it, which end at ' || {{ airlock._text('ends.earlier_end') }}
-            end as _airlock_reason
-        from pooled
-        inner join ends on pooled._airlock_order = ends._airlock_order
-        where {{ moment }} is null or {{ moment }} <= ends.earlier_end
-    )
+        _airlock_broken as (
+            select
+                {{ airlock._column_list(names, 'pooled') if names else 'pooled.*' }},
+                {{ airlock.literal(time) }} as _airlock_column,
+                {{ airlock._text(moment) }} as _airlock_value,
+                'a row of ' || pooled._airlock_split || case
+                    when {{ moment }} is null then ' has no time'
+                    else ' is not after the splits before it, which end at ' || {{ airlock._text('ends.earlier_end') }}
+                end as _airlock_reason
+            from pooled
+            inner join ends on pooled._airlock_order = ends._airlock_order
+            where {{ moment }} is null or {{ moment }} <= ends.earlier_end
+        )
 
-    {{ airlock._with_action('pooled', airlock.literal(on_fail)) }}
+        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
+    {% endif %}
 {% endtest %}

@@ -1,18 +1,23 @@
-{# One row if the newest time up to `as_of` is more than `max_age` before it, or there is none. Later times do not
-   count, or one mistyped year would keep a table fresh for good. #}
+{# One row if the newest time up to `as_of` is more than `max_age` before it, or there is none. Later times are
+   ignored, or one mistyped year would keep a table fresh for good. #}
 {% test fresh(model, column_name, as_of, max_age, by_batch=false, on_fail='stop') %}
-    {% set name = airlock._unquoted(column_name) %}
-    {% set batch = airlock._batch_if(by_batch, on_fail) %}
-    {% call airlock.measured_rule('the newest %s must be at most %s before %s' % (name, max_age, as_of), on_fail) %}
-        select {{ airlock.measurement('age_seconds', airlock.seconds_between('newest', airlock.timestamp(as_of)),
-            max=airlock._seconds_in('max_age', max_age), batch='batch', column=airlock.literal(name),
-            reason=airlock._sentence(['the newest %s is ' % name, 'newest', '; it must be at most %s before %s' % (max_age, as_of)])) }}
-        from (
-            select
-                {{ batch }} as batch,
-                max(case when {{ airlock.column(name) }} <= {{ airlock.timestamp(as_of) }} then {{ airlock.column(name) }} end) as newest
-            from {{ model }}
-            {{ 'group by 1' if by_batch or on_fail == 'hold_batch' }}
-        ) as ages
-    {% endcall %}
+    {% set name, limit = airlock._unquoted(column_name), 'at most %s before %s' % (max_age, as_of) %}
+    {% set rule = airlock._declare_measured('the newest %s is %s' % (name, limit), on_fail, kind='timeliness',
+        reads=[name], looser={'max_age': 'higher'}, damage={'how': 'too_old', 'value': as_of}, unknown=kwargs) %}
+    {% if execute %}
+        {% set time, now = airlock.column(name), airlock.timestamp(as_of) %}
+        {% do airlock._check_is_time(model, name) %}
+        {% call airlock._outside_limits(rule) %}
+            select {{ airlock.measurement('age_seconds', airlock.seconds_between('newest', now),
+                max=airlock._seconds_in('max_age', max_age), batch='batch', column=airlock.literal(name),
+                reason=airlock._sentence(['the newest %s is ' % name, 'newest', '; it must be ' ~ limit])) }}
+            from (
+                select
+                    {{ airlock._batch_if(by_batch, on_fail) }} as batch,
+                    max(case when {{ time }} <= {{ now }} then {{ time }} end) as newest
+                from {{ model }}
+                {{ 'group by 1' if by_batch or on_fail == 'hold_batch' }}
+            ) as ages
+        {% endcall %}
+    {% endif %}
 {% endtest %}

@@ -1,36 +1,50 @@
 {# One row for the table (or each batch), and one for each group, in which the share of rows that meet
    `condition` is outside `min` to `max`. Rows where the condition is unknown are left out. #}
-{% test rate_between(model, condition, column_name=none, min=none, max=none, group_by=none, by_batch=false, on_fail='stop') %}
-    {% for bound in (min, max) if bound is not none and not (bound is number and 0 <= bound <= 1) %}
-        {{ exceptions.raise_compiler_error('A rate is a share from 0 to 1, not %r.' % bound) }}
+{% test rate_between(model, condition, column_name=none, min=none, max=none, group_by=none, by_batch=false,
+                     on_fail='stop') %}
+    {% do airlock._check_argument_names(kwargs) %}
+    {% set percents = [] %}
+    {% for bound in (min, max) %}
+        {% do percents.append('%g%%' % (100 * bound) if bound is number else bound) %}
     {% endfor %}
-    {% do airlock._range_words(min, max) %}
-    {% set limit = airlock._range_words(none if min is none else '%g%%' % (100 * min), none if max is none else '%g%%' % (100 * max)) %}
+    {% set limit = airlock._range_words(*percents) %}
     {% set subject = 'the rate of ' ~ (condition | string).split() | join(' ') %}
-    {% set rate = 'cast(hits as %s) / nullif(known, 0)' % airlock._type('double') %}
-    {% call airlock.measured_rule(subject ~ ' must be ' ~ limit, on_fail) %}
-        with judged as (
-            select
-                {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                {{ airlock._group_label(group_by) }} as label,
-                case ({{ condition }}
-                ) when true then 1 when false then 0 end as hit
-            from {{ model }}
-        ),
+    {% set rule = airlock._declare_measured(subject ~ ' is ' ~ limit, on_fail, kind='accuracy',
+        reads=airlock._as_list(condition) + airlock._as_list(column_name),
+        looser={'min': 'lower', 'max': 'higher', 'where': none},
+        damage={'how': 'rate', 'condition': condition | string, 'min': min, 'max': max}) %}
+    {% if execute %}
+        {% set rate = 'cast(hits as %s) / nullif(known, 0)' % airlock._type('double') %}
+        {% for bound in (min, max) if bound is not none and not (bound is number and 0 <= bound <= 1) %}
+            {% do airlock._refuse('A rate is a share from 0 to 1, not %r.' % (bound,)) %}
+        {% endfor %}
+        {% do airlock._range_words(min, max) %}
+        {% call airlock._outside_limits(rule) %}
+            with judged as (
+                select
+                    {{ airlock._batch_if(by_batch, on_fail) }} as batch,
+                    {{ airlock._group_label(group_by) }} as label,
+                    case ({{ condition }}
+                    ) when true then 1 when false then 0 end as hit
+                from {{ model }}
+            ),
 
-        by_group as (
-            select batch, label, sum(hit) as hits, count(hit) as known from judged group by batch, label
-        ),
+            by_group as (
+                select batch, label, sum(hit) as hits, count(hit) as known from judged group by batch, label
+            ),
 
-        tallies as (
-            select batch, {{ airlock._text('null') }} as label, sum(hits) as hits, sum(known) as known from by_group group by batch
-            {% if group_by %} union all select * from by_group {% endif %}
-        )
+            tallies as (
+                select batch, {{ airlock._text('null') }} as label, sum(hits) as hits, sum(known) as known
+                from by_group
+                group by batch
+                {% if group_by %} union all select * from by_group {% endif %}
+            )
 
-        select {{ airlock.measurement('rate', rate, min=min, max=max, batch='batch', label='label',
-            column=airlock.literal(column_name), reason=airlock._sentence(
-            [subject ~ ' is ', airlock._percent(rate), '% ', "coalesce('in ' || label, 'overall')",
-             ' (', 'hits', ' of ', 'known', '); it must be ' ~ limit])) }}
-        from tallies
-    {% endcall %}
+            select {{ airlock.measurement('rate', rate, min=min, max=max, batch='batch', label='label',
+                column=airlock.literal(column_name), reason=airlock._sentence(
+                [subject ~ ' is ', airlock._percent(rate), '% ', "coalesce('in ' || label, 'overall')",
+                 ' (', 'hits', ' of ', 'known', '); it must be ' ~ limit])) }}
+            from tallies
+        {% endcall %}
+    {% endif %}
 {% endtest %}

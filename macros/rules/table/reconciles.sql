@@ -2,60 +2,27 @@
    `dropped` conditions; and one row for each key that this table has more often than it should. #}
 {% test reconciles(model, source, dropped={}, key=none, on_fail='stop') %}
     {% set source_name = airlock._name_of(source, 'source') %}
-    {% do airlock._declare('every row of %s must be accounted for' % source_name, on_fail, ['stop', 'warn'],
-        remedy='Mend the model, or give the reason for dropping such rows under `dropped`.') %}
+    {% set rule = airlock._declare('every row of %s is accounted for' % source_name, on_fail, returns='other_rows',
+        kind='completeness', reads=[], measures=true, looser={'dropped': 'longer'}, damage={'how': 'lose_row'},
+        remedy='Mend the model, or give the reason for dropping such rows under `dropped`.', unknown=kwargs) %}
     {% if execute %}
         {% set key = airlock._as_list(key) or airlock._shared_key(model, source) %}
-        with here as (
-            select {{ airlock._column_list(key) }}, count(*) as _airlock_copies from {{ model }}
-            group by {{ airlock._column_list(key) }}
-        ),
-
-        excused as (
-            select
-                source_row.*,
-                case
-                    when {{ airlock._kept_out_on_the_way(source, key) }} then 'kept out'
-                    {% for reason, condition in dropped.items() %}
-                    when {{ condition }}
-                        then {{ airlock.literal(reason) }}
-                    {% endfor %}
-                end as _airlock_excuse
-            from (select * from {{ source }}) as source_row
-        ),
-
-        {# Of several rows with one key, those with no excuse are the first to count as kept. #}
-        ranked as (
-            select
-                excused.*,
-                row_number() over (
-                    partition by {{ airlock._column_list(key) }}
-                    order by case when _airlock_excuse is null then 0 when _airlock_excuse <> 'kept out' then 1 else 2 end,
-                        _airlock_excuse
-                ) as _airlock_rank
-            from excused
-        ),
-
-        lost as (
-            select ranked.* from ranked
-            left join here on {{ airlock._same_key('here', 'ranked', key) }}
-            where ranked._airlock_rank > coalesce(here._airlock_copies, 0)
-        ),
-
-        _airlock_measured as (
-            select {{ airlock.measurement('dropped', 'count(_airlock_excuse)', 'null', label='reasons.reason') }}, 'pass' as outcome
-            from (
-                select {{ airlock._text('null') }} as reason
-                {% for reason in dropped %} union all select {{ airlock.literal(reason) }} {% endfor %}
-            ) as reasons
-            left join lost on reasons.reason = lost._airlock_excuse
-            where reasons.reason is not null
-            group by reasons.reason
-        )
-
-        {{ airlock._measured_marker() }}
         {% set names = airlock._columns(source) | list or key %}
-        , _airlock_broken as (
+        {% set account = airlock._account_of_rows(model, source, key, airlock._as_mapping('dropped', dropped)) %}
+        {% set measuring %}
+            with {{ account }}
+
+            select {{ airlock.measurement('dropped', 'count(_airlock_excuse)', airlock._text('null'),
+                label='reasons.reason') }}, 'pass' as outcome
+            from ({{ airlock._text_rows(['reason'], dropped | batch(1) | list) }}) as reasons
+            left join lost on reasons.reason = lost._airlock_excuse
+            group by reasons.reason
+        {% endset %}
+        {% do airlock._write_notes(rule, measuring if dropped else none) %}
+
+        with {{ account }},
+
+        _airlock_broken as (
             select
                 {{ airlock._column_list(names) }},
                 {{ airlock._text('null') }} as _airlock_value,
@@ -75,33 +42,73 @@
             where here._airlock_copies > coalesce(due._airlock_due, 0)
         )
 
-        {{ airlock._with_action('(select 1 as one from excused union all select 1 from here) as either', airlock.literal(on_fail)) }}
+        {{ airlock._with_action(
+            airlock.literal(on_fail), airlock._has_no_rows('excused') ~ ' and ' ~ airlock._has_no_rows('here')) }}
     {% endif %}
 {% endtest %}
+
+{# CTEs that end in `lost`: the rows of the source that are not `here`, each with its excuse if it has one. #}
+{% macro _account_of_rows(model, source, key, dropped) %}
+    here as (
+        select {{ airlock._column_list(key) }}, count(*) as _airlock_copies from {{ model }}
+        group by {{ airlock._column_list(key) }}
+    ),
+
+    excused as (
+        select
+            source_row.*,
+            case
+                when {{ airlock._kept_out_on_the_way(source, key) }} then 'kept out'
+                {% for reason, condition in dropped.items() %}
+                when {{ condition }}
+                    then {{ airlock.literal(reason | string) }}
+                {% endfor %}
+            end as _airlock_excuse
+        from (select * from {{ source }}) as source_row
+    ),
+
+    {# Of several rows with one key, those with no excuse are the first to count as kept. #}
+    ranked as (
+        select
+            excused.*,
+            row_number() over (
+                partition by {{ airlock._column_list(key) }}
+                order by
+                    case when _airlock_excuse is null then 0 when _airlock_excuse <> 'kept out' then 1 else 2 end,
+                    _airlock_excuse
+            ) as _airlock_rank
+        from excused
+    ),
+
+    lost as (
+        select ranked.* from ranked
+        left join here on {{ airlock._same_key('here', 'ranked', key) }}
+        where ranked._airlock_rank > coalesce(here._airlock_copies, 0)
+    )
+{% endmacro %}
 
 {% macro _shared_key(model, source) %}
     {% set own, theirs = airlock._columns(model), airlock._columns(source) %}
     {% set key = airlock._key_of(airlock._subject(), own if '_row_id' in theirs else airlock._data_columns(own)) %}
     {% if not key %}
-        {{ exceptions.raise_compiler_error('reconciles needs _row_id in both tables, or a `key`.') }}
+        {% do airlock._refuse('reconciles needs _row_id in both tables, or a `key`.') %}
     {% endif %}
     {{ return(key) }}
 {% endmacro %}
 
 {# Whether `source_row` was set aside or held at the source, or at any table between it and this one. #}
 {% macro _kept_out_on_the_way(source, key) %}
-    {% set start = airlock._parent_at(source) %}
+    {% set start = airlock._parent_at(source).unique_id %}
     {% set conditions = [] %}
-    {% for id in airlock._lineage(airlock._parents(airlock._subject())) | sort if start.unique_id in airlock._lineage([id]) %}
+    {% for id in airlock._lineage(airlock._subject().parents) | sort if start in airlock._lineage([id]) %}
         {% set node = airlock._node(id) %}
-        {% set rules = airlock._rules_on(node, ['set_aside', 'hold_batch']) %}
-        {% if rules %}
-            {% set columns = airlock._columns(airlock._relation_of(node) if node.resource_type != 'source' else source) %}
-            {% set out = airlock._kept_out(node, rules, 'source_row' if id == start.unique_id else 'step', columns) %}
-            {% set is_out = (out.held + out.set_aside) | join(' or ') %}
-            {% do conditions.append(is_out if id == start.unique_id else
-                'exists (select 1 from %s as step where %s and (%s))'
-                % (node.relation_name, airlock._same_key('step', 'source_row', key), is_out)) %}
+        {% set guards = airlock._guards_of(node) %}
+        {% if guards and id == start %}
+            {% do conditions.append(airlock._kept_out(node, guards, 'source_row', airlock._columns(source)).either) %}
+        {% elif guards %}
+            {% set out = airlock._kept_out(node, guards, 'step', airlock._columns(airlock._relation_of(node))) %}
+            {% do conditions.append('exists (select 1 from %s as step where %s and %s)'
+                % (node.relation_name, airlock._same_key('step', 'source_row', key), out.either)) %}
         {% endif %}
     {% endfor %}
     {{ return(conditions | join(' or ') or '1 = 0') }}

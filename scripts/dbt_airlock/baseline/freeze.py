@@ -12,8 +12,10 @@ import yaml
 
 from dbt_airlock.disk import replace_text
 from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.messages import Message
+from dbt_airlock.project.build import run_exactly
 from dbt_airlock.project.runner import Dbt
-from dbt_airlock.project.scratch import Scratch, scratch_copy
+from dbt_airlock.project.scratch import scratch_copy
 
 HEADER = ("season", "column_name", "statistic", "label", "value")
 # With text in every column, dbt gives the table the same types whatever else it holds.
@@ -35,29 +37,38 @@ class Frozen:
         return {column: value for season, column, name, _, value in self.rows if name == statistic and not season}
 
 
+class Wanted(Message):
+    name: str
+    path: Path
+    select: list[str]
+    """What must be built before it can be frozen."""
+
+
+Figures = list[tuple[str, str, str, str, Any]]
+
+
 def freeze(dbt: Dbt, dataset: str) -> list[Frozen]:
     _start_missing_seeds(dbt)
-    with scratch_copy(dbt) as scratch:
-        baselines = build_trusted(scratch, dataset)
-        figures = scratch.dbt.ask_all([("_baseline_rows", [baseline["name"]]) for baseline in baselines])
+    with scratch_copy(dbt, judge=True) as scratch:
+        baselines = _build_trusted(scratch.dbt, dataset)
+        figures = scratch.dbt.ask_all([("_baseline_rows", [baseline.name]) for baseline in baselines], Figures)
     frozen = []
     for baseline, rows in zip(baselines, map(as_written, figures), strict=True):
-        path, text = Path(baseline["path"]), as_csv([HEADER, ABOUT, *rows])
-        frozen.append(Frozen(path, rows, changed=path.read_bytes() != text.encode()))
-        replace_text(path, text)
+        text = as_csv([HEADER, ABOUT, *rows])
+        frozen.append(Frozen(baseline.path, rows, changed=baseline.path.read_bytes() != text.encode()))
+        replace_text(baseline.path, text)
     return frozen
 
 
-def build_trusted(scratch: Scratch, dataset: str) -> list[dict[str, Any]]:
+def _build_trusted(dbt: Dbt, dataset: str) -> list[Wanted]:
     """Build, with their rules, the tables that the dataset's baselines are made from."""
-    baselines: list[dict[str, Any]] = scratch.dbt.ask("_baselines_to_freeze", dataset)
+    baselines = dbt.ask("_baselines_to_freeze", dataset, answer=list[Wanted])
     if not baselines:
         raise AirlockError(f"no rule of {dataset} reads a baseline. docs/baselines.md shows how to declare one.")
-    outcome = scratch.build([selector for baseline in baselines for selector in baseline["select"]])
-    if any(
-        result.status in ("error", "fail") and result.node.resource_type != "operation" for result in outcome.results
-    ):
-        raise FellShort(f"the data to trust does not pass its own rules.\n{outcome.printed.strip()}")
+    built = run_exactly(dbt, "build", [selector for baseline in baselines for selector in baseline.select])
+    if any(item.status in ("error", "fail") for item in [*built.nodes.values(), *built.rules.values()]):
+        stops = [stop for report in built.reports.values() for stop in report.stops]
+        raise FellShort("\n  ".join(["the data to trust does not pass its own rules.", *dict.fromkeys(stops)]))
     return baselines
 
 

@@ -45,7 +45,7 @@ def _as_yaml(results: dict[str, Any], build: Build) -> str:
     lines = [f"# {reason}", *(f"# WARNING: {warning}" for warning in results["warnings"])]
     if not results["within_budget"]:
         lines.append("# WARNING: That is over the budget, even with limits as wide as all that the period held.")
-    declared = build.named(results["baseline"]).settings["baseline"]
+    declared = build.named(results["baseline"]).settings["baseline"] if results["baseline"] else {}
     if results["season"] != declared.get("season"):
         baseline = {key: value for key, value in {**declared, "season": results["season"]}.items() if value}
         lines += [
@@ -57,7 +57,8 @@ def _as_yaml(results: dict[str, Any], build: Build) -> str:
             arguments = {key: value for key, value in rule.written.items() if key != "model"}
             body = {"name": rule.name, "description": reason, "arguments": arguments | results["limits"][rule.name]}
             body |= {"config": {"where": rule.where}} if rule.where else {}
-            lines += [f"\n# In {rule.file}, in place of {rule.name}.", _dump([{f"airlock.{rule.type}": body}])]
+            test = ".".join(filter(None, [rule.namespace, rule.generic]))
+            lines += [f"\n# In {rule.file}, in place of {rule.name}.", _dump([{test: body}])]
     return "\n".join(lines) + "\n"
 
 

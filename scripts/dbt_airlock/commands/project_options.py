@@ -6,12 +6,12 @@ from pathlib import Path
 import yaml
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.runner import Dbt, from_environment
 
 
 def add_project_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("as for dbt")
-    group.add_argument("--project-dir", type=Path, default=Path(), metavar="DIR")
+    group.add_argument("--project-dir", type=Path, default=Path(from_environment("PROJECT_DIR") or "."), metavar="DIR")
     group.add_argument("--profiles-dir", type=Path, metavar="DIR")
     group.add_argument("--target")
     group.add_argument("--vars", default="{}", metavar="YAML")

@@ -27,8 +27,8 @@ def run(given: Namespace) -> int:
         results = prove(lab, progress)
     for name, parts in lab.build.datasets.items():
         own = {
-            "rules": [entry for entry in results["rules"] if entry["id"] in parts["rules"]],
-            "unguarded_columns": parts["unguarded"],
+            "rules": [entry for entry in results["rules"] if entry["id"] in parts.rules],
+            "unguarded_columns": parts.unguarded,
         }
         if name:
             keep_results(dbt, "prove", name, own)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dbt_airlock.intake.contract import Layout, Spelling
+from dbt_airlock.settings.schema import Layout, Spelling
 
 
 def add_reading_options(parser: ArgumentParser) -> None:

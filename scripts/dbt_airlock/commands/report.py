@@ -28,9 +28,10 @@ def run(given: Namespace) -> int:
     if given.out == Path("-"):
         say(text)
         return 0
-    names = [page["report"]["dataset"] for page in pages]
-    path = given.out or dbt.folder / "reports" / f"{names[0] if len(names) == 1 else 'all-datasets'}{ending}"
+    names = [page.data.report.dataset for page in pages]
+    folder = dbt.folder / (pages[0].data.report.output or "") / "reports"
+    path = given.out or folder / f"{names[0] if len(names) == 1 else 'all-datasets'}{ending}"
     replace_text(path, text)
-    figures = {name: health.figures(page) for name, page in zip(names, pages, strict=True)}
+    figures = {name: health.figures(page.data) for name, page in zip(names, pages, strict=True)}
     show(given, {"path": path, "rows": figures}, f"Wrote {path}.")
     return 0

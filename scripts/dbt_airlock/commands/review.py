@@ -8,7 +8,7 @@ from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.review.data_changes import effects
 from dbt_airlock.review.revisions import both_revisions
 from dbt_airlock.review.rule_changes import differences
-from dbt_airlock.writing import render
+from dbt_airlock.templating import render
 
 
 def add_arguments(parser: ArgumentParser) -> None:

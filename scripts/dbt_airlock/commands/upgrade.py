@@ -5,11 +5,12 @@ from pathlib import Path
 
 from dbt_airlock import __version__
 from dbt_airlock.commands.output import say
+from dbt_airlock.project.runner import from_environment
 from dbt_airlock.scaffold import project
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--project-dir", type=Path, default=Path(), metavar="DIR")
+    parser.add_argument("--project-dir", type=Path, default=Path(from_environment("PROJECT_DIR") or "."), metavar="DIR")
 
 
 def run(given: Namespace) -> int:

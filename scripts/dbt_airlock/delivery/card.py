@@ -2,22 +2,23 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dbt_airlock.writing import render
+from dbt_airlock.report import RuleResult
+from dbt_airlock.templating import render
 
 MOST_NAMES = 10
 
 
-def dataset_card(manifest: Mapping[str, Any], quality: Mapping[str, Any], previous: Mapping[str, Any] | None) -> str:
+def dataset_card(manifest: Mapping[str, Any], rules: Sequence[RuleResult], previous: Mapping[str, Any] | None) -> str:
     tables = sorted(manifest["tables"], key=lambda table: -table["rows"])
     splits = [table for name in manifest["about"]["splits"] for table in tables if table["name"] == name]
     command = ["dbt", "build", *(["--vars", json.dumps(manifest["vars"], default=str)] if manifest["vars"] else [])]
     return render(
         "card.md",
         **{**manifest, "tables": tables},
-        quality=quality["rules"],
+        quality=rules,
         splits=splits,
         step_counts={step["name"]: step["counts"] for step in manifest["steps"]},
         previous=previous and previous["version"],

@@ -3,42 +3,44 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.card import dataset_card
 from dbt_airlock.delivery.manifest import CARD, FORMAT_VERSION, MANIFEST, fingerprint, version
+from dbt_airlock.delivery.plan import InputFile, Plan
 from dbt_airlock.disk import as_json, sha256_of, sync
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.contract import RESERVED_NAME
+from dbt_airlock.report import Report
 
 DRAFT = ".draft"
 KEPT_OUT = "KEPT-OUT"
 QUALITY_REPORT = "QUALITY.json"
+QUALITY_OF_A_RULE = {"name", "table", "claim", "where", "mostly", "action", "status"}
+QUALITY_OF_A_RULE |= {"failures", "failed_batches", "rows_examined"}
 COPY_OPTIONS = {"csv": "format csv, header true, new_line '\\n'", "parquet": "format parquet"}
 
 
-def deliver(connection: sql.Connection, folder: Path, project: Path, plan: Mapping[str, Any]) -> dict[str, Any]:
+def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, Any]:
     """Write the delivery that `plan` describes below the dataset's `folder`, and return its manifest."""
     draft = folder / DRAFT
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
         outputs = [
-            _write_table(connection, draft, table["name"], _rows_of(connection, table), kind)
-            for table in plan["tables"]
+            _write_table(connection, draft, table.name, _rows_of(connection, table.staged), kind)
+            for table in plan.tables
             for kind in COPY_OPTIONS
         ]
-        outputs.append(_write_text(draft / QUALITY_REPORT, as_json(plan["quality"])))
-        if plan["kept_out_query"]:
-            outputs.append(_write_kept_out(connection, draft, plan["kept_out_query"]))
-        manifest = _manifest(connection, project, plan, outputs)
-        card = dataset_card(manifest, plan["quality"], _previous_manifest(folder, plan["previous_version"]))
+        outputs.append(_write_text(draft / QUALITY_REPORT, as_json(_quality(plan.report))))
+        if plan.kept_out_query:
+            outputs.append(_write_kept_out(connection, draft, plan.kept_out_query))
+        manifest = _manifest(connection, plan, outputs)
+        card = dataset_card(manifest, plan.report.rules, _previous_manifest(folder, plan.report.previous_version))
         outputs.append(_write_text(draft / CARD, card))
         _write_text(draft / MANIFEST, as_json(manifest))
         _settle(draft, folder / manifest["version"])
@@ -47,12 +49,18 @@ def deliver(connection: sql.Connection, folder: Path, project: Path, plan: Mappi
     return manifest
 
 
-def _rows_of(connection: sql.Connection, table: Mapping[str, Any]) -> str:
+def _quality(report: Report) -> dict[str, Any]:
+    """Without findings: they quote rows that were kept from readers."""
+    rules = [rule.model_dump(include=QUALITY_OF_A_RULE) for rule in report.rules]
+    return {"dataset": report.dataset, "outcome": report.outcome, "rules": rules}
+
+
+def _rows_of(connection: sql.Connection, staged: str) -> str:
     """Parquet has no 128-bit integers, which sums have; DuckDB would write them as doubles."""
-    columns = connection.execute(f"describe {table['staged']}").fetchall()
+    columns = connection.execute(f"describe {staged}").fetchall()
     narrowed = [sql.identifier(name) for name, kind, *_ in columns if kind.endswith("HUGEINT")]
     replaced = ", ".join(f"cast({name} as bigint) as {name}" for name in narrowed)
-    return f"select * {f'replace ({replaced})' * bool(narrowed)} from {table['staged']}"
+    return f"select * {f'replace ({replaced})' * bool(narrowed)} from {staged}"
 
 
 def _write_table(connection: sql.Connection, draft: Path, name: str, query: str, kind: str) -> dict[str, Any]:
@@ -87,40 +95,34 @@ def _write_text(path: Path, text: str) -> dict[str, Any]:
     return {"file": path.name, "sha256": sha256_of(path)}
 
 
-def _manifest(
-    connection: sql.Connection, project: Path, plan: Mapping[str, Any], outputs: list[dict[str, Any]]
-) -> dict[str, Any]:
-    def hashed(item: Mapping[str, Any]) -> dict[str, Any]:
-        entry = dict(item)
-        if "definition" in entry:
-            entry["sha256"] = hashlib.sha256(entry.pop("definition").replace("\r\n", "\n").encode()).hexdigest()
-        if "path" in entry:
-            entry["sha256"] = sha256_of(Path(entry.pop("path")))
-        if "content_query" in entry:
-            (entry["content_hash"],) = sql.first_row(connection, entry.pop("content_query"))
-        return entry
-
+def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, Any]]) -> dict[str, Any]:
     rows = {output["file"]: output.get("rows") for output in outputs}
     manifest = {
         "format_version": FORMAT_VERSION,
-        "dataset": plan["dataset"],
+        "dataset": plan.report.dataset,
         "version": None,
         "fingerprint": None,
         "tables": [
-            {
-                "name": t["name"],
-                "rows": rows[f"{t['name']}.csv"],
-                "columns": t["columns"],
-                "order_by": t["order_by"],
-            }
-            for t in plan["tables"]
+            {"name": table.name, "rows": rows[f"{table.name}.csv"], **table.model_dump(include={"columns", "order_by"})}
+            for table in plan.tables
         ],
         "outputs": outputs,
-        "vars": _selection(project, plan["var_names"], plan["given_vars"]),
-        **{part: [hashed(item) for item in plan[part]] for part in ("inputs", "steps", "rules")},
-        "held_batches": plan["held_batches"],
-        "waivers": plan["waivers"],
-        "about": plan["about"],
+        "vars": dict(sorted(plan.vars.items())),
+        "inputs": [_input(file) for file in plan.inputs],
+        "steps": [
+            {
+                **step.account.model_dump(),
+                "sha256": _hash_of_code(step.definition),
+                "content_hash": _content_hash(connection, step.relation),
+            }
+            for step in plan.steps
+        ],
+        "rules": [
+            {**rule.model_dump(exclude={"definition"}), "sha256": _hash_of_code(rule.definition)} for rule in plan.rules
+        ],
+        "held_batches": plan.report.held_batches,
+        "waivers": [waiver.model_dump() for waiver in plan.report.waivers],
+        "about": plan.about.model_dump(),
         "tools": {
             "dbt-airlock": __version__,
             **{tool: metadata.version(tool) for tool in ("dbt-core", "dbt-duckdb", "duckdb")},
@@ -131,13 +133,20 @@ def _manifest(
     return manifest
 
 
-def _selection(project: Path, names: list[str], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The vars that the dataset reads, as written: a secret behind `env_var` stays out."""
-    settings = yaml.safe_load((project / "dbt_project.yml").read_bytes())
-    declared = settings.get("vars") or {}
-    scoped = declared.get(settings["name"])
-    values = {**declared, **(scoped if isinstance(scoped, dict) else {}), **given}
-    return {name: values[name] for name in sorted(names) if name in values}
+def _input(file: InputFile) -> dict[str, Any]:
+    return {**file.model_dump(exclude={"path"}), "sha256": sha256_of(file.path) if file.path else file.sha256}
+
+
+def _hash_of_code(code: str) -> str:
+    return hashlib.sha256(code.replace("\r\n", "\n").encode()).hexdigest()
+
+
+def _content_hash(connection: sql.Connection, relation: str) -> str:
+    """A quick hash of a table's rows, whatever their order. It holds for one version of DuckDB."""
+    described = connection.execute(f"describe select * from {relation}").fetchall()
+    columns = ", ".join(sql.identifier(name) for name, *_ in described if not RESERVED_NAME.fullmatch(name))
+    query = f"select md5(concat(count(*), ':', sum(hash({columns or 1})))) from {relation}"
+    return str(sql.first_row(connection, query)[0])
 
 
 def _settle(draft: Path, target: Path) -> None:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock.disk import digest_of
-from dbt_airlock.drift.renames import find_renames, same_places
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.contract import Column, Layout, Spelling
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats import open_alone
 from dbt_airlock.intake.header import folded
+from dbt_airlock.intake.renames import find_renames, same_places
 from dbt_airlock.intake.survey import Survey, survey_table
+from dbt_airlock.settings.schema import Layout, Spelling
 
 SHIFT = 3
 

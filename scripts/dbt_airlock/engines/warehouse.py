@@ -1,15 +1,22 @@
 """What the package's Python needs of a warehouse."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypedDict
 
 from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.store import Seed
 
 
-class Warehouse(Protocol):
-    def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> dict[str, Any]:
-        """Returns the seed's `rows`, and the `type` of relation that it now is."""
+class Loaded(TypedDict):
+    rows: int
+    type: Literal["table", "view"]
 
-    def attempt(self, query: str) -> list[Any]:
-        """The first row. A failure leaves dbt's transaction as it was."""
+
+class Warehouse(Protocol):
+    def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> Loaded: ...
+
+    def first_row(self, query: str) -> list[Any]:
+        """Call with no transaction open, since a failure would end it."""
+
+    def transact(self, statements: Sequence[str]) -> None:
+        """All or none, where the engine has transactions."""

@@ -10,7 +10,7 @@ import duckdb
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
 from dbt_airlock.evidence.lab import Lab, Progress, Saved
-from dbt_airlock.evidence.replay import GATE, Fired, Replay, batches_of, judged_table, trusted_rows
+from dbt_airlock.evidence.replay import GATE, Fired, Replay, baseline_of, batches_of, judged_table
 from dbt_airlock.project.build import Node
 from dbt_airlock.sql import literal
 
@@ -93,8 +93,8 @@ def _period(lab: Lab, table: Node, options: Options) -> Saved:
     if "_batch" not in lab.saved(table).types:
         raise AirlockError(f"{table.name} has no _batch, so a period means nothing")
     source = table
-    if trusted := trusted_rows(lab, table):
-        wider = lab.build.named(trusted[0].settings["baseline"]["of"])
+    if baseline := baseline_of(lab, table):
+        wider = lab.build.named(baseline.settings["baseline"]["of"])
         if table in lab.build.downstream_of(wider) and lab.saved(wider).types == lab.saved(table).types:
             source = wider
     batch = "cast(_batch as varchar)"

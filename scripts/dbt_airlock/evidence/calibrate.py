@@ -1,44 +1,36 @@
 """Proposing limits for the gate's statistical rules, from the baseline's period alone."""
 
-import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from dbt_airlock import sql
-from dbt_airlock.baseline.freeze import as_written
+from dbt_airlock.baseline.freeze import Figures, Row, as_written
 from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.evidence.dials import Turned
 from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved
 from dbt_airlock.evidence.limits import Choice, block_length, choose_limits, firing
-from dbt_airlock.evidence.replay import Replay, batches_of, trusted_rows
+from dbt_airlock.evidence.replay import Replay, baseline_of, batches_of, trusted_rows
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.project.build import Node, Rule
+from dbt_airlock.project.build import Node, Rule, run_exactly
 
 FOLDS = 6
-SEASON = re.compile(r"(?s)/\* season \{ \*/.*?/\* \} season \*/")
+WITHOUT_BASELINE = "No rule reads a baseline, so every batch of the table was taken as good."
 SEASONS = {"month": ("month({})", 365), "weekday": ("isodow({})", 7)}
 WORTH_A_SEASON = 0.05
 """How much more of a one-deviation shift a season must catch to be proposed."""
 
 
 @dataclass(frozen=True)
-class Dial:
-    argument: str
-    score: str
-    """SQL on a measurement: the least limit under which it passes."""
-    floor: float
-    setting: Callable[[float], float] = float
+class Period:
+    """The batches that are taken as good, dealt into folds."""
 
-
-DIALS = {
-    "mean_shift": Dial("max_z", "abs(measured)", 0),
-    "within_baseline": Dial("margin", "measured", 0),
-    "distribution": Dial("threshold", "measured", 0),
-    "median_ratio": Dial("factor", "case when measured > 0 then 1.001 * greatest(measured, 1 / measured) end", 1.01),
-    # Fewer values are more unusual. A limit is never proposed above the rule's own, or below 2.
-    "not_stuck": Dial("min_distinct", "-measured", -math.inf, lambda limit: max(2, math.floor(-limit))),
-}
+    lab: Lab
+    table: Node
+    baseline: Node | None
+    trusted: Saved
+    folds: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -52,40 +44,38 @@ class Trial:
 
 def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
     gate = [rule for rule in lab.build.rules.values() if rule.action != "warn"]
-    tuned = [rule for rule in gate if rule.type in DIALS and rule.sql and _is_by_batch(lab, rule)]
-    if not any("baseline" in rule.arguments for rule in tuned):
+    tuned = [rule for rule in gate if rule.declared.dial and _is_by_batch(lab, rule)]
+    if not tuned:
         raise AirlockError(
-            f"the gate has no limit to calibrate. That takes a rule ({', '.join(DIALS)}) "
-            "that works by batch, reads a baseline and does more than warn."
+            "the gate has no limit to calibrate. That takes a rule that works by batch, does more than warn, "
+            "and has a limit to turn, such as mean_shift (docs/evidence.md)."
         )
-    table = lab.build.nodes[next(rule for rule in tuned if "baseline" in rule.arguments).subject]
+    table = lab.build.nodes[max(tuned, key=lambda rule: bool(_baselines_read(lab, rule))).subject]
     Replay(lab, table).check()
-    baseline, trusted_query = trusted_rows(lab, table) or (table, "")
-    tuned = [
-        rule
-        for rule in tuned
-        if rule.subject == table.id and rule.arguments.get("baseline", baseline.name) == baseline.name
-    ]
-    fixed = [
-        rule
-        for rule in gate
-        if rule.subject == table.id and rule not in tuned and rule.type not in ("matches_header", "parses")
-    ]
-    trusted = lab.save(trusted_query)
+    baseline = baseline_of(lab, table)
+    readable = {baseline.id} if baseline else set()
+    tuned = [rule for rule in tuned if rule.subject == table.id and _baselines_read(lab, rule) <= readable]
+    fixed = [rule for rule in gate if rule.subject == table.id and rule not in tuned and not rule.declared.by_kind]
+    trusted = trusted_rows(lab, baseline) if baseline else lab.saved(table)
     batches = batches_of(lab, trusted)
     if len(batches) < FOLDS:
-        raise FellShort(f"the baseline has {len(batches)} batches, and at least {FOLDS} are needed to hold some out")
+        raise FellShort(f"the period has {len(batches)} batches, and at least {FOLDS} are needed to hold some out")
     folds = _folds(batches)
-    seasons, warnings = _seasons(lab, baseline, trusted)
+    seasons, warnings = _seasons(lab, baseline, trusted) if baseline else ([None], [WITHOUT_BASELINE])
     if budget * len(batches) < 3:
         warnings.append(f"{len(batches)} batches are too few to measure a rate of {100 * budget:g}% well.")
 
-    progress(f"Freezing {FOLDS} baselines for each of {len(seasons)} seasons, each without a part of the period")
-    frozen = _freeze_folds(lab, baseline, seasons, folds)
+    frozen: dict[str | None, list[list[Row]]] = {None: [[]] * FOLDS}
+    if baseline:
+        progress(f"Freezing {FOLDS} baselines for each of {len(seasons)} seasons, each without a part of the period")
+        frozen = _freeze_folds(lab, baseline, seasons, folds)
+    period = Period(lab, table, baseline, trusted, folds)
     trials = []
     for season in seasons:
         progress(f"Judging the parts left out, by {season or 'no season'}")
-        trials.append(_trial(lab, table, baseline, trusted, tuned, fixed, folds, frozen[season], season, budget))
+        rules = _by_season(lab, baseline, [*tuned, *fixed], season)
+        choice, power, unjudged = _judge_folds(period, rules[: len(tuned)], rules[len(tuned) :], frozen[season], budget)
+        trials.append(Trial(season, choice, power, unjudged))
     best = max(trials, key=lambda t: (t.choice.is_within_budget, t.power - WORTH_A_SEASON * bool(t.season)))
     if best.unjudged:
         warnings.append(f"{best.unjudged} of {len(batches)} held-out batches could not be judged in full.")
@@ -96,9 +86,9 @@ def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
         "period": [batches[0], batches[-1]],
         "false_alarms": best.choice.alarms,
         "rate": best.choice.alarms / len(batches),
-        "baseline": baseline.name,
+        "baseline": baseline.name if baseline else None,
         "season": best.season,
-        "limits": {rule.name: _setting(rule, best.choice.limits[rule.name]) for rule in tuned},
+        "limits": {rule.name: Turned(rule).setting(best.choice.limits[rule.name]) for rule in tuned},
         "tried": [{"season": t.season, "false_alarms": t.choice.alarms, "shift_caught": t.power} for t in trials],
         "warnings": warnings,
     }
@@ -112,16 +102,22 @@ def _folds(batches: Sequence[str]) -> list[list[str]]:
 
 
 def _is_by_batch(lab: Lab, rule: Rule) -> bool:
-    return rule.status != "error" and bool(lab.value(f"select count(_batch) from ({lab.measurements(rule)})"))
+    return bool(rule.measuring and lab.value(f"select count(_batch) from ({rule.measuring})"))
 
 
-def _setting(rule: Rule, limit: float) -> dict[str, float]:
-    dial = DIALS[rule.type or ""]
-    return {dial.argument: dial.setting(limit)}
+def _baselines_read(lab: Lab, rule: Rule) -> set[str]:
+    return {key for key in rule.parents if "baseline" in lab.build.nodes[key].settings}
 
 
-def _floor(rule: Rule) -> float:
-    return -rule.arguments.get("min_distinct", 2) if rule.type == "not_stuck" else DIALS[rule.type or ""].floor
+def _by_season(lab: Lab, baseline: Node | None, rules: Sequence[Rule], season: str | None) -> list[Rule]:
+    """The rules as they would be if the baseline had this season."""
+    if baseline is None or season == baseline.settings["baseline"].get("season"):
+        return list(rules)
+    seasonal = [rule for rule in rules if baseline.id in rule.parents]
+    with lab.lent_to_dbt() as dbt:
+        trying = dbt.with_variables(airlock_experiment={"seasons": {baseline.name: season}})
+        compiled = run_exactly(trying, "test", [rule.selector for rule in seasonal]).rules
+    return [compiled[rule.id] if rule in seasonal else rule for rule in rules]
 
 
 def _seasons(lab: Lab, baseline: Node, trusted: Saved) -> tuple[list[str | None], list[str]]:
@@ -151,7 +147,7 @@ def _roles(lab: Lab, baseline: Node) -> dict[str, str]:
 
 def _freeze_folds(
     lab: Lab, baseline: Node, seasons: Sequence[str | None], folds: Sequence[Sequence[str]]
-) -> dict[str | None, list[Any]]:
+) -> dict[str | None, list[list[Row]]]:
     where, roles = baseline.settings["baseline"].get("where") or "true", _roles(lab, baseline)
     questions = [
         (
@@ -169,9 +165,8 @@ def _freeze_folds(
         for season in seasons
         for fold in folds
     ]
-    lab.connection.close()
-    answers = [as_written(rows) for rows in lab.scratch.dbt.ask_all(questions)]
-    lab.connection = lab.scratch.connect()
+    with lab.lent_to_dbt() as dbt:
+        answers = [as_written(rows) for rows in dbt.ask_all(questions, Figures)]
     return {season: answers[number * FOLDS : (number + 1) * FOLDS] for number, season in enumerate(seasons)}
 
 
@@ -179,41 +174,31 @@ def _in_fold(batch: str, fold: Sequence[str]) -> str:
     return f"{batch} in ({sql.literals(fold)})"
 
 
-def _trial(
-    lab: Lab,
-    table: Node,
-    baseline: Node,
-    trusted: Saved,
-    tuned: Sequence[Rule],
-    fixed: Sequence[Rule],
-    folds: Sequence[Sequence[str]],
-    frozen: Sequence[Sequence[Sequence[str]]],
-    season: str | None,
-    budget: float,
-) -> Trial:
-    key = f"coalesce('[' || cast(({season}\n) as varchar) || ']', '[]')" if season else "''"
-    tuned, fixed = (
-        [replace(rule, sql=SEASON.sub(lambda _: key, rule.sql or "")) for rule in rules] for rules in (tuned, fixed)
-    )
-    clean: dict[str, dict[str, float]] = {rule.name: {} for rule in tuned}
-    shifted: dict[str, dict[str, float]] = {rule.name: {} for rule in tuned}
+def _judge_folds(
+    period: Period, tuned: Sequence[Rule], fixed: Sequence[Rule], frozen: Sequence[Sequence[Row]], budget: float
+) -> tuple[Choice, float, int]:
+    """The limits, the share of shifted batches that they catch, and how many batches were not judged in full."""
+    lab, baseline, dials = period.lab, period.baseline, {rule.name: Turned(rule) for rule in tuned}
+    clean: dict[str, dict[str, float]] = {name: {} for name in dials}
+    shifted: dict[str, dict[str, float]] = {name: {} for name in dials}
     always: set[str] = set()
     unjudged: set[str] = set()
-    shift = _shift(lab, baseline, trusted, tuned)
-    for fold, rows in zip(folds, frozen, strict=True):
+    as_it_is = f"from {period.trusted.table}"
+    shift = _shift(lab, baseline, period.trusted, tuned) if baseline else as_it_is
+    for fold, rows in zip(period.folds, frozen, strict=True):
         with lab.experiment():
-            lab.connection.execute(f"delete from {baseline.relation}")
-            sql.insert_rows(lab.connection, baseline.relation, [[cell or None for cell in row] for row in rows])
-            for scores, query in ((shifted, shift), (clean, f"from {trusted.table}")):
-                lab.put(table, f"select * from ({query}) where {_in_fold(BATCH, fold)}")
-                for rule in tuned:
-                    scores[rule.name] |= _scores(lab, rule, unjudged if scores is clean else set())
+            if baseline:
+                lab.connection.execute(f"delete from {baseline.relation}")
+                sql.insert_rows(lab.connection, baseline.relation, [[cell or None for cell in row] for row in rows])
+            for scores, query in ((shifted, shift), (clean, as_it_is)):
+                lab.put(period.table, f"select * from ({query}) where {_in_fold(BATCH, fold)}")
+                for name, dial in dials.items():
+                    scores[name] |= _scores(lab, dial, unjudged if scores is clean else set())
             always |= _batches_fired(lab, fixed, fold)
-    for rule in tuned:
-        if rule.type == "not_stuck":
-            always |= {batch for batch, score in clean[rule.name].items() if score > -2}
-    choice = choose_limits(clean, {rule.name: _floor(rule) for rule in tuned}, always, folds, budget)
-    return Trial(season, choice, len(firing(shifted, choice.limits)) / sum(map(len, folds)), len(unjudged))
+    for name, dial in dials.items():
+        always |= {batch for batch, score in clean[name].items() if score > dial.ceiling}
+    choice = choose_limits(clean, {name: dial.floor for name, dial in dials.items()}, always, period.folds, budget)
+    return choice, len(firing(shifted, choice.limits)) / sum(map(len, period.folds)), len(unjudged)
 
 
 def _shift(lab: Lab, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> str:
@@ -229,14 +214,10 @@ def _shift(lab: Lab, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> s
     return trusted.changed(moved) if moved else f"from {trusted.table}"
 
 
-def _scores(lab: Lab, rule: Rule, unjudged: set[str]) -> dict[str, float]:
-    """Columns with a threshold of their own keep it: they fire, or not, whatever the limit."""
-    own = sql.literals(["", *(str(name).lower() for name in rule.listed("by_column"))])
-    score = f"coalesce({DIALS[rule.type or ''].score}, case when outcome = 'fail' then 'inf'::double end)"
-    score = f"case when lower(column_name) in ({own}) then if(outcome = 'fail', 'inf'::double, null) else {score} end"
+def _scores(lab: Lab, dial: Turned, unjudged: set[str]) -> dict[str, float]:
     rows = lab.rows(
-        f"select _batch, max({score}) filter (outcome <> 'not_judged'), bool_or(outcome = 'not_judged') "
-        f"from ({lab.measurements(rule)}) where _batch is not null group by 1"
+        f"select _batch, max({dial.score}) filter (outcome <> 'not_judged'), bool_or(outcome = 'not_judged') "
+        f"from ({lab.measurements(dial.rule)}) where _batch is not null group by 1"
     )
     unjudged.update(batch for batch, _, is_unjudged in rows if is_unjudged)
     return {batch: score for batch, score, _ in rows if score is not None}

@@ -12,6 +12,7 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.contract import RESERVED_NAME
 from dbt_airlock.project.build import Build, Node, Rule, build_past_failures
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
@@ -20,7 +21,6 @@ ROW = "_airlock_row"
 """Numbers the rows of a saved table, in the order of its files."""
 BATCH = "_airlock_batch"
 WHOLE_TABLE = "(whole table)"
-MEASURED_MARKER = "/* airlock: measured above, judged below */"
 
 Progress = Callable[[str], None]
 
@@ -34,7 +34,7 @@ class Saved:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in self.types if name not in ("_row_id", "_batch") and not name.startswith("_airlock_")]
+        return [name for name in self.types if not RESERVED_NAME.fullmatch(name)]
 
     def named(self, name: str) -> str:
         for column in self.types:
@@ -128,14 +128,25 @@ class Lab:
         return f"select *, '{rule.action}' as _airlock_action from {returned} where ({counts})"
 
     def measurements(self, rule: Rule) -> str:
-        return f"{(rule.sql or '').rpartition(MEASURED_MARKER)[0]} select * from _airlock_measured"
+        if not rule.measuring:
+            raise AirlockError(f"{rule.name} measures nothing, so its declaration cannot ask for this.")
+        return rule.measuring
+
+    @contextmanager
+    def lent_to_dbt(self) -> Iterator[Dbt]:
+        """dbt opens the file itself."""
+        self.connection.close()
+        try:
+            yield self.scratch.dbt
+        finally:
+            self.connection = self.scratch.connect()
 
 
 @contextmanager
 def open_lab(dbt: Dbt, dataset: str | None, progress: Progress) -> Iterator[Lab]:
-    with scratch_copy(dbt.with_variables(airlock_describe="only")) as scratch:
+    with scratch_copy(dbt) as scratch:
         progress("Building a scratch copy")
-        lab = Lab(scratch, build_past_failures(scratch, dataset), scratch.connect())
+        lab = Lab(scratch, build_past_failures(scratch.dbt, dataset), scratch.connect())
         try:
             lab.connection.execute("create schema airlock_lab")
             _make_views_tables(lab)

@@ -12,7 +12,7 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.faults import Fault
 from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Progress, Saved
 from dbt_airlock.evidence.limits import block_length
-from dbt_airlock.evidence.replay import batches_of, trusted_rows
+from dbt_airlock.evidence.replay import baseline_of, batches_of, trusted_rows
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.project.build import Node
 from dbt_airlock.sql import identifier, literals
@@ -107,8 +107,8 @@ def _task(lab: Lab, table: Node, judged: Saved) -> tuple[Task, Saved]:
         if str(rest["train_on"]) not in (node.name for node in lab.build.nodes.values()):
             raise AirlockError(f"train_on names {rest['train_on']}, which is not a table of this dataset")
         training = lab.saved(lab.build.named(str(rest["train_on"])))
-    elif trusted := trusted_rows(lab, table):
-        training = lab.save(trusted[1])
+    elif baseline := baseline_of(lab, table):
+        training = trusted_rows(lab, baseline)
     else:
         raise AirlockError("the dataset has no baseline to train on. Name a table: meta.airlock.model.train_on.")
     classes = lab.value(f"select count(distinct {identifier(target)}) from {training.table}")

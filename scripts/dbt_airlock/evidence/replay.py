@@ -69,17 +69,17 @@ class Replay:
     def _run_rule(self, rule: Rule) -> None:
         lab = self.lab
         lab.replace("airlock_lab.returned", lab.failures(rule))
-        if set(rule.settings.get("actions", ())) & {"hold_batch", "set_aside"}:
+        if set(rule.declared.actions) & {"hold_batch", "set_aside"}:
             lab.replace(rule.relation, "from airlock_lab.returned")
         columns = lab.types_of("from airlock_lab.returned")
         row_id = "cast(returned._row_id as varchar)" if "_row_id" in columns else "null"
-        if rule.settings.get("is_measured") or "_batch" in columns:
+        if rule.is_measured or "_batch" in columns:
             batch = "cast(returned._batch as varchar)"
         elif "_row_id" in columns and "_row_id" in lab.types_of("from airlock_lab.replayed"):
             batch = f"(select min({BATCH}) from airlock_lab.replayed as origin where origin._row_id = returned._row_id)"
         else:
             batch = "null"
-        if row_id == "null" and not rule.settings.get("is_measured") and rule.type != "matches_header":
+        if row_id == "null" and rule.declared.returns not in ("measurements", "files"):
             row_id = "to_json(returned)"
         lab.connection.execute(f"""
             insert into airlock_lab.fired
@@ -115,14 +115,17 @@ def judged_table(lab: Lab, name: str | None) -> Node:
     return max(nodes, key=lambda node: (bool(node.settings.get("faults")), len(Replay(lab, node).rules)))
 
 
-def trusted_rows(lab: Lab, table: Node) -> tuple[Node, str] | None:
-    """The baseline that this table's rules read, and a query for the rows that it is frozen from."""
-    for rule in Replay(lab, table).rules:
-        for baseline in (lab.build.nodes[key] for key in rule.parents):
-            if declared := baseline.settings.get("baseline"):
-                source = lab.build.named(declared["of"])
-                return baseline, f"select * from {source.relation} as trusted where {declared.get('where') or 'true'}\n"
-    return None
+def baseline_of(lab: Lab, table: Node) -> Node | None:
+    """The baseline that this table's rules read."""
+    parents = [lab.build.nodes[key] for rule in Replay(lab, table).rules for key in rule.parents]
+    return next((node for node in parents if node.settings.get("baseline")), None)
+
+
+def trusted_rows(lab: Lab, baseline: Node) -> Saved:
+    """The rows that `airlock freeze` makes a baseline from."""
+    with lab.lent_to_dbt() as dbt:
+        query = dbt.ask("_trusted_query", baseline.name, answer=str)
+    return lab.save(query)
 
 
 def batches_of(lab: Lab, saved: Saved) -> list[str]:

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from dbt_airlock import sql
 from dbt_airlock.errors import UnreadableFile
-from dbt_airlock.intake.contract import Column, Layout
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.header import HEAD_ROWS, Header, Row, filled, find_header, known_names, reach
 from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, Table, read_csv, transcribe
+from dbt_airlock.settings.schema import Layout
 
 DELIMITERS = ",;\t|"
 BLOCK_BYTES = 1_000_000

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from dbt_airlock.drift.renames import Rename, find_renames, same_places
 from dbt_airlock.intake.causes import yaml_line
-from dbt_airlock.intake.contract import Column, Spelling
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.renames import Rename, find_renames, same_places
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Spelling
 
 
 class Finding(NamedTuple):

@@ -9,10 +9,11 @@ import duckdb
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, UnreadableFile
-from dbt_airlock.intake.contract import Column, Layout
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.delimited import open_delimited
 from dbt_airlock.intake.header import Row, find_header
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Layout
 
 UNSUPPORTED = {".xls", ".xlsb", ".ods", ".zip", ".json", ".jsonl", ".xml", ".pdf"}
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from dbt_airlock import sql
 from dbt_airlock.disk import sha256_of
 from dbt_airlock.errors import AirlockError, UnreadableFile
-from dbt_airlock.intake.contract import Spelling
 from dbt_airlock.intake.findings import FINDINGS_COLUMNS, Finding, header_findings, layout_findings
 from dbt_airlock.intake.formats import open_table
 from dbt_airlock.intake.header import match_columns
@@ -19,6 +18,7 @@ from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.store import Seed, Store, Stored
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Spelling
 
 
 @dataclass
@@ -51,18 +51,16 @@ def load(
         reader = Reader(seed, {export.name: export.path for export in exports}, Path(scratch), {})
         checksums = {export.name: pool.submit(sha256_of, export.path) for export in exports}
         recalled = {} if from_scratch else store.recall()
-        kept = {
-            name: file
-            for name, file in recalled.items()
-            if name in checksums and checksums[name].result() == file.sha256
-        }
+        unchanged = [
+            file for name, file in recalled.items() if name in checksums and checksums[name].result() == file.sha256
+        ]
+        kept = {file.name: file for file in store.intact(unchanged)}
         opened = [_open(reader, name) for name in checksums if name not in kept]
         fresh = [_add_if_large(store, reader, replace(file, sha256=checksums[file.name].result())) for file in opened]
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
-            files = sorted(
-                [*kept.values(), *(_add_if_small(store, reader, file) for file in fresh)], key=lambda f: f.name
-            )
+            added = store.sealed([_add_if_small(store, reader, file) for file in fresh])
+            files = sorted([*kept.values(), *added], key=lambda file: file.name)
             findings = [*_file_findings(reader, files), *list_odd_cells(connection, seed, store.all_rows(files))]
             store.replace("__findings", FINDINGS_COLUMNS, findings)
             store.settle(files)

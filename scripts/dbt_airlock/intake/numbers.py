@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from dbt_airlock.intake.contract import DECIMAL, Column, Spelling
+from dbt_airlock.intake.contract import DECIMAL, Column
+from dbt_airlock.settings.schema import Spelling
 from dbt_airlock.sql import let, literal, matches
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"

@@ -5,9 +5,12 @@ numbering the rows while reading them would leave DuckDB a single thread.
 """
 
 import json
+import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+
+import duckdb
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.disk import digest_of
@@ -20,6 +23,7 @@ LARGE_FILE_BYTES = 16_000_000
 SAMPLE_ROWS = 2000
 LINE_DIGITS = 10
 ROW_ID = f"_airlock_file || ':' || lpad(cast(_airlock_line as varchar), {LINE_DIGITS}, '0')"
+OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
 FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar"
 
 
@@ -40,7 +44,7 @@ class Seed:
     def reading(self) -> str:
         """A hash of all, besides a file itself, that decides what is read from it."""
         contract = asdict(self.contract) | {"files": None}
-        return digest_of([__version__, contract, self.contract_path])
+        return digest_of([__version__, duckdb.__version__, contract, self.contract_path])
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Stored:
     width: int = 0
     suffix: str | None = None
     """Of its own table, if it has one."""
+    rows_hash: str | None = None
+    """Of its rows as they were stored."""
 
 
 class Store:
@@ -72,7 +78,7 @@ class Store:
         return {name.removeprefix(self.seed.name): "view" if kind == "VIEW" else "table" for name, kind in rows}
 
     def recall(self) -> dict[str, Stored]:
-        """The files that earlier builds read by this very contract."""
+        """The files that earlier builds read by this very contract. Whether their rows are intact is not known yet."""
         existing = self._existing()
         if not {"__files", "__rows"} <= existing.keys():
             return {}
@@ -82,6 +88,33 @@ class Store:
             if state.pop("reading") == reading and (state["suffix"] or "__rows") in existing:
                 recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
         return recalled
+
+    def intact(self, files: Sequence[Stored]) -> list[Stored]:
+        """Those whose stored rows are still the ones that were read: anyone can update a table."""
+        try:
+            hashes = self._hashes(files)
+        except (duckdb.BinderException, duckdb.CatalogException):
+            return []
+        return [file for file in files if hashes.get(file.name) == file.rows_hash]
+
+    def sealed(self, files: Sequence[Stored]) -> list[Stored]:
+        """These files, just stored, with the hash of their rows."""
+        hashes = self._hashes(files)
+        return [replace(file, rows_hash=hashes.get(file.name)) for file in files]
+
+    def _hashes(self, files: Sequence[Stored]) -> dict[str, str]:
+        """Of every column, and of each row's place in its file."""
+        queries = [
+            f"select {sql.literal(file.name)}, sum(hash(rowid, *columns(*))) from {self.seed.table(file.suffix)}"
+            for file in files
+            if file.suffix
+        ]
+        if shared := [file.name for file in files if not file.suffix]:
+            queries.append(
+                f"select _airlock_file, sum(hash(*columns(*))) from {self.seed.table('__rows')} "
+                f"where _airlock_file in (select unnest([{sql.literals(shared)}])) group by 1"
+            )
+        return {name: str(total) for query in queries for name, total in self.connection.execute(query).fetchall()}
 
     def can_stand_alone(self, table: Table, size: int) -> bool:
         shadows_place = any(column.name.lower() == "rowid" for column in self.seed.contract.columns)
@@ -142,7 +175,7 @@ class Store:
         """Make the seed a view of these files, and forget all others."""
         in_use, reading = {file.suffix for file in files}, self.seed.reading
         for suffix, kind in self._existing().items():
-            if (suffix.startswith("__rows_") and suffix not in in_use) or not suffix:
+            if not suffix or (kind == "table" and suffix not in in_use and self._is_own_table(suffix)):
                 self.connection.execute(f"drop {kind} {self.seed.table(suffix)}")
         columns = ", ".join(sql.identifier(column.name) for column in self.seed.contract.columns)
         # Without the database, so that the view still works in a copy of the file.
@@ -155,6 +188,12 @@ class Store:
             for file in files
         ]
         self.replace("__files", FILES_COLUMNS, described)
+
+    def _is_own_table(self, suffix: str) -> bool:
+        if not OWN_TABLE.fullmatch(suffix):
+            return False
+        described = self.connection.execute(f"describe {self.seed.table(suffix)}").fetchall()
+        return "_airlock_is_empty" in (name for name, *_ in described)
 
     def replace(self, suffix: str, columns: str, rows: Sequence[Sequence[str | int | None]]) -> None:
         self.connection.execute(f"create or replace table {self.seed.table(suffix)} ({columns})")

@@ -8,8 +8,9 @@ from dbt_airlock import sql
 from dbt_airlock.intake import numbers
 from dbt_airlock.intake.causes import MISSING_WORD
 from dbt_airlock.intake.cells import is_present, read_cell, trimmed
-from dbt_airlock.intake.contract import Column, Spelling
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Spelling
 
 SAMPLE_SIZE = 1000
 EXAMPLES = 12

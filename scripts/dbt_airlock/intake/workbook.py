@@ -15,9 +15,10 @@ import openpyxl
 from openpyxl.utils.exceptions import InvalidFileException
 
 from dbt_airlock.errors import UnreadableFile
-from dbt_airlock.intake.contract import Column, Layout
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.header import HEAD_ROWS, VALUE_LIKE, Row, filled, find_header, known_names, reach
 from dbt_airlock.intake.table import StoredNumber, Table, transcribe
+from dbt_airlock.settings.schema import Layout
 
 ZERO_PADDED = re.compile(r"00+")
 

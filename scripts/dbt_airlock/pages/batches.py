@@ -4,23 +4,24 @@ import calendar
 import contextlib
 import datetime
 import itertools
-from collections.abc import Mapping
 from typing import Any
+
+from dbt_airlock.pages.data import PageData
 
 STATE_OF_ACTION = {"stop": "fail", "hold_batch": "held", "set_aside": "aside", "waived": "warn", "warn": "warn"}
 MOST_MONTHS = 60
 MOST_LISTED = 100
 
 
-def batch_view(page: Mapping[str, Any]) -> dict[str, Any]:
-    report = page["report"]
-    holding = {rule["table"] for rule in report["rules"] if rule["action"] == "hold_batch"}
-    sizes = {batch: rows for table, batch, rows in page["batches"] if table in holding or not holding}
-    sizes |= {name: 0 for name in report["held_batches"] if name not in sizes}
+def batch_view(page: PageData) -> dict[str, Any]:
+    report = page.report
+    holding = {rule.table for rule in report.rules if rule.action == "hold_batch"}
+    sizes = {batch: rows for table, batch, rows in page.batches if table in holding or not holding}
+    sizes |= {name: 0 for name in report.held_batches if name not in sizes}
     failures: dict[str, list[tuple[str, str]]] = {}
-    for batch, action, rule in page["batch_failures"]:
+    for batch, action, rule in page.batch_failures:
         failures.setdefault(batch, []).append((action, rule))
-    batches = [
+    batches: list[dict[str, Any]] = [
         {
             "name": name,
             "rows": rows,

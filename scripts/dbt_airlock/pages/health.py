@@ -2,71 +2,82 @@
 
 import datetime
 import json
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import results_path
 from dbt_airlock.pages.batches import batch_view
+from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.rules import STATES, listed_rules
 from dbt_airlock.project.runner import Dbt
-from dbt_airlock.writing import counted, render
+from dbt_airlock.templating import counted, render
 
 SAMPLE_ROWS = 25
 RUNS_SHOWN = 20
 
 
-def gather(dbt: Dbt, dataset: str | None) -> list[dict[str, Any]]:
+@dataclass(frozen=True)
+class Page:
+    data: PageData
+    evidence: dict[str, Any]
+    """The kept results of `prove` and `backtest`, as those commands print them."""
+
+
+def gather(dbt: Dbt, dataset: str | None) -> list[Page]:
     """What is known of this dataset, or of each that has been built."""
-    names = [dataset] if dataset else dbt.ask("_dataset_names")
-    pages = dbt.ask_all([("_page_data", [name, SAMPLE_ROWS, RUNS_SHOWN]) for name in names])
-    if not any(pages):
+    names = [dataset] if dataset else dbt.ask("_dataset_names", answer=list[str])
+    found = dbt.ask_all([("_page_data", [name, SAMPLE_ROWS, RUNS_SHOWN]) for name in names], list[PageData])
+    pages = [Page(data, _evidence(dbt, name)) for name, some in zip(names, found, strict=True) for data in some]
+    if not pages:
         raise AirlockError(f"no run of {dataset or 'any dataset'} is recorded. Run `dbt build` first.")
-    return [{**page, **_evidence(dbt, page["report"]["dataset"])} for page in pages if page]
+    return pages
 
 
-def as_html(pages: list[dict[str, Any]], now: datetime.datetime) -> str:
+def as_html(pages: list[Page], now: datetime.datetime) -> str:
     # matplotlib is slow to import, and the note does without it.
     from dbt_airlock.pages import charts
     from dbt_airlock.pages.columns import column_cards
 
+    views = []
     for page in pages:
-        backtest = page["backtest"] or {}
-        page["columns"] = list(column_cards(page))
-        page["sweeps"] = {
+        backtest = page.evidence["backtest"] or {}
+        sweeps = {
             fault: charts.sweep(
                 [step["size"] for step in steps], [step["fired"]["gate"] / backtest["batches"] for step in steps]
             )
             for fault, steps in backtest.get("sweep", {}).items()
         }
-    return render("health.html", pages=[_view(page, now) for page in pages], states=STATES, now=now)
+        views.append({**_view(page, now), "columns": list(column_cards(page.data)), "sweeps": sweeps})
+    return render("health.html", pages=views, states=STATES, now=now)
 
 
-def as_note(pages: list[dict[str, Any]], now: datetime.datetime) -> str:
+def as_note(pages: list[Page], now: datetime.datetime) -> str:
     return "\n".join(render("note.md", **_view(page, now)) for page in pages)
 
 
-def figures(page: Mapping[str, Any]) -> dict[str, int]:
+def figures(data: PageData) -> dict[str, int]:
     """Rows read from all inputs; kept, in the largest published table; set aside and held, at any step."""
-    report = page["report"]
-    steps = report["steps"]
-    kept = [step["rows"] for step in steps if step["name"] in page["published"] and report["status"] != "stopped"]
+    steps = data.report.steps
+    kept = [step.rows for step in steps if step.name in data.published and data.report.status != "stopped"]
     return {
-        "read": sum(step["rows"] for step in steps if step["name"] in page["roots"]),
+        "read": sum(step.rows for step in steps if step.name in data.roots),
         "kept": max(kept, default=0),
-        "set aside": sum(step["set_aside"] for step in steps),
-        "held": sum(step["held"] for step in steps),
+        "set aside": sum(step.set_aside for step in steps),
+        "held": sum(step.held for step in steps),
     }
 
 
-def _view(page: dict[str, Any], now: datetime.datetime) -> dict[str, Any]:
-    (published_at,) = page["published_at"][0]
-    history = {(run, rule): (status, failures) for run, rule, status, failures in page["history"]}
+def _view(page: Page, now: datetime.datetime) -> dict[str, Any]:
+    data = page.data
+    (published_at,) = data.published_at[0]
+    history = {(run, rule): (status, failures) for run, rule, status, failures in data.history}
     return {
-        **page,
-        "figures": figures(page),
-        "rules": listed_rules(page),
-        "timeline": batch_view(page),
+        **dict(data),
+        **page.evidence,
+        "figures": figures(data),
+        "rules": listed_rules(data),
+        "timeline": batch_view(data),
         "history": history,
         "eventful": {rule for (_, rule), (status, _) in history.items() if status in ("warn", "fail", "error")},
         "published_at": published_at and published_at[:16],

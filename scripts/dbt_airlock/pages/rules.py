@@ -2,30 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from dbt_airlock import sql
-from dbt_airlock.writing import counted, percent, tidy_sql
+from dbt_airlock.pages.data import FailingRow, PageData
+from dbt_airlock.report import RuleResult
+from dbt_airlock.templating import counted, in_plain_words, percent, tidy_sql
 
-KINDS = {
-    "completeness": ("required", "row_count", "reconciles", "no_gaps", "special_values", "splits_cover", "not_null"),
-    "validity": (
-        *("matches_header", "parses", "has_columns", "never_columns", "same_schema"),
-        *("one_of", "in_range", "matches", "known_categories", "accepted_values"),
-    ),
-    "uniqueness": ("unique_key", "splits_disjoint", "unique"),
-    "timeliness": ("fresh", "splits_in_time_order"),
-    "accuracy": (
-        "distribution",
-        "within_baseline",
-        "mean_shift",
-        "median_ratio",
-        "not_stuck",
-        "agrees_with",
-        "rate_between",
-    ),
-}
 ACTIONS = {
     "stop": "stops the dataset",
     "hold_batch": "holds the batch",
@@ -49,66 +33,64 @@ LONGEST_SQL = 20_000
 PAGE_CELLS = 25_000
 
 
-def state_of(rule: Mapping[str, Any]) -> str:
-    actions = {finding["action"] for finding in rule["findings"]}
-    if rule["status"] == "warn":
+def state_of(rule: RuleResult) -> str:
+    actions = {finding.action for finding in rule.findings}
+    if rule.status == "warn":
         return "held" if "hold_batch" in actions else "aside" if "set_aside" in actions else "warn"
-    return str(rule["status"]) if rule["status"] in STATES else "skipped"
+    return rule.status if rule.status in STATES else "skipped"
 
 
-def listed_rules(page: Mapping[str, Any]) -> list[dict[str, Any]]:
-    report, compiled = page["report"], dict(page["sql"])
-    budget = PAGE_CELLS // max(len(page["samples"]), 1)
+def listed_rules(page: PageData) -> list[dict[str, Any]]:
+    report, compiled = page.report, dict(page.sql)
+    budget = PAGE_CELLS // max(len(page.samples), 1)
     rules = [
         {
-            **rule,
+            **dict(rule),
+            "sentence": in_plain_words(rule),
             "state": state_of(rule),
-            "findings": sorted(rule["findings"], key=lambda found: [*ACTIONS, found["action"]].index(found["action"])),
-            "kind": next((kind for kind, types in KINDS.items() if rule["type"] in types), "consistency"),
-            "does": ACTIONS[rule["action"]],
+            "findings": sorted(rule.findings, key=lambda found: [*ACTIONS, found.action].index(found.action)),
+            "does": ACTIONS[rule.action],
             "tally": _tally(rule),
-            "sample": _sample(page["samples"].get(rule["id"], []), budget),
-            "sql": _cut(tidy_sql(compiled.get(rule["id"], "")), LONGEST_SQL),
+            "sample": _sample(page.samples.get(rule.id, []), budget),
+            "sql": _cut(tidy_sql(compiled.get(rule.id, "")), LONGEST_SQL),
             "query": (
-                f"select * from {page['quarantine']}\nwhere run_id = {sql.literal(report['run_id'])} "
-                f"and dataset = {sql.literal(report['dataset'])} and rule = {sql.literal(rule['name'])}"
+                f"select * from {page.quarantine}\nwhere run_id = {sql.literal(report.run_id)} "
+                f"and dataset = {sql.literal(str(report.dataset))} and rule = {sql.literal(rule.name)}"
             ),
         }
-        for rule in report["rules"]
+        for rule in report.rules
     ]
-    return sorted(rules, key=lambda rule: list(STATES).index(rule["state"]))
+    return sorted(rules, key=lambda rule: list(STATES).index(str(rule["state"])))
 
 
-def _tally(rule: Mapping[str, Any]) -> str:
-    failures, examined, measured = rule["failures"], rule["rows_examined"], rule["measurements"]
+def _tally(rule: RuleResult) -> str:
+    failures, examined, measured = rule.failures, rule.rows_examined, rule.measurements
     if examined is None:
         return ""
-    if rule["is_measured"] and len(measured) == 1 and measured[0]["measured"] is not None:
-        return f"measured {measured[0]['measured']:,.6g}"
-    if rule["is_measured"]:
-        total = rule["measured_count"]
+    if rule.is_measured and len(measured) == 1 and measured[0].measured is not None:
+        return f"measured {measured[0].measured:,.6g}"
+    if rule.is_measured:
+        total = rule.measured_count
         return f"{failures:,} of {counted(total, 'measurement')}" + f" ({percent(failures, total or 1)})" * bool(
             failures
         )
-    if rule["type"] in ("matches_header", "has_columns", "never_columns", "same_schema"):
+    if rule.returns in ("files", "columns"):
         return counted(failures, "finding")
     return f"{failures:,} of {counted(examined, 'row')}" + f" ({percent(failures, examined or 1)})" * bool(failures)
 
 
-def _sample(entries: Sequence[Mapping[str, Any]], budget: int) -> dict[str, Any]:
+def _sample(entries: Sequence[FailingRow], budget: int) -> dict[str, Any]:
     """Failing rows as a table. Where it is too wide, the bad columns are the last to go."""
-    rows = [json.loads(entry["row_json"], parse_float=str) for entry in entries]
-    marks = [{*re.split(", ", (entry["column_name"] or "").lower()), "measured", "_raw_text"} for entry in entries]
+    rows = [json.loads(entry.row_json, parse_float=str) for entry in entries]
+    marks = [{*re.split(", ", (entry.column_name or "").lower()), "measured", "_raw_text"} for entry in entries]
     names = list(dict.fromkeys(name for row in rows for name in row))
     bad = {name for name in names if any(name.lower() in marked for marked in marks)}
     kept = set(sorted(names, key=lambda name: name not in bad)[:MOST_CELLS])
     columns = [name for name in names if name in kept]
     shown = [
         {
-            "place": f"{entry['file']} line {entry['line']}"
-            if entry["file"] and entry["line"]
-            else entry["batch"] or "",
-            "reason": _cut(entry["reason"], 3 * LONGEST_CELL),
+            "place": f"{entry.file} line {entry.line}" if entry.file and entry.line else entry.batch or "",
+            "reason": _cut(entry.reason, 3 * LONGEST_CELL),
             "cells": [(_cell(row.get(name)), name.lower() in marked) for name in columns],
         }
         for entry, row, marked in zip(entries, rows, marks, strict=True)

@@ -1,34 +1,28 @@
 """dbt, run quietly in this process."""
 
 import contextlib
-import io
 import json
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import TypeAdapter
 
+from dbt_airlock.bridge import replies
 from dbt_airlock.errors import AirlockError
 
-ANSWERS = "airlock answers: "
+Answer = TypeVar("Answer")
+
 WHERE_RAISED = re.compile(r"(?m)^(\s*> (in|called by) .*|\s*\w+ Error( in .*)?|.*Encountered an error.*)$")
 
 
-@dataclass(frozen=True)
-class Outcome:
-    succeeded: bool
-    printed: str
-    results: Sequence[Any]
-
-    def answers(self) -> list[Any]:
-        for line in self.printed.split("\n"):
-            if line.startswith(ANSWERS):
-                return list(json.loads(line.removeprefix(ANSWERS)))
-        raise AirlockError(cause_of(self.printed))
+def from_environment(name: str) -> str | None:
+    """One of dbt's settings, as dbt itself would find it."""
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ class Dbt:
 
     @property
     def target_folder(self) -> Path:
-        return self.folder / str(self.settings.get("target-path", "target"))
+        return self.folder / str(from_environment("TARGET_PATH") or self.settings.get("target-path", "target"))
 
     @property
     def seed_folders(self) -> list[Path]:
@@ -61,15 +55,15 @@ class Dbt:
 
     def profiles_folder(self) -> Path:
         """Where dbt would look when started in the project."""
-        stated = self.profiles_dir or os.environ.get("DBT_PROFILES_DIR")
+        stated = self.profiles_dir or from_environment("PROFILES_DIR")
         beside = self.folder if (self.folder / "profiles.yml").is_file() else Path.home() / ".dbt"
         return Path(stated or beside).absolute()
 
     def with_variables(self, **variables: Any) -> "Dbt":
         return replace(self, variables=self.variables | variables)
 
-    def run(self, *arguments: str) -> Outcome:
-        """Raises if dbt could not start the job; a job that ran and failed is an outcome."""
+    def run(self, *arguments: str) -> list[Any]:
+        """What the package replied. Raises if dbt could not start, or if a macro or a hook failed before that."""
         # Importing dbt takes over a second, which commands that need no project are spared.
         from dbt.adapters.duckdb.connections import DuckDBConnectionManager
         from dbt.cli.main import dbtRunner
@@ -77,28 +71,41 @@ class Dbt:
         _ = self.settings
         command = [
             *arguments,
-            *("--quiet", "--print", "--no-use-colors", "--no-send-anonymous-usage-stats"),
+            *("--log-level", "none", "--log-level-file", "none", "--no-print", "--no-send-anonymous-usage-stats"),
             *("--project-dir", str(self.folder), "--profiles-dir", str(self.profiles_folder())),
             *("--vars", json.dumps(self.variables, default=str), *self.options),
             *(("--target", self.target) if self.target else ()),
         ]
-        with contextlib.chdir(self.folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+        errors: list[str] = []
+
+        def keep_macro_error(event: Any) -> None:
+            """The result of a failed operation has no message."""
+            if event.info.name == "RunningOperationCaughtError":
+                errors.append(event.data.exc)
+
+        with contextlib.chdir(self.folder), replies.listening() as replied:
             try:
-                result = dbtRunner().invoke(command)
+                result = dbtRunner(callbacks=[keep_macro_error]).invoke(command)
             finally:
                 DuckDBConnectionManager.close_all_connections()
         if isinstance(result.exception, KeyboardInterrupt):
             raise result.exception
         if result.exception:
             raise AirlockError(cause_of(str(result.exception)))
-        return Outcome(result.success, printed.getvalue(), getattr(result.result, "results", []))
+        errors += [each.message for each in getattr(result.result, "results", []) if each.status == "error"]
+        if not replied and any(errors):
+            raise AirlockError(cause_of(next(filter(None, errors))))
+        return replied
 
-    def ask_all(self, questions: Sequence[tuple[str, Sequence[Any]]]) -> list[Any]:
+    def ask_all(self, questions: Sequence[tuple[str, Sequence[Any]]], answer: type[Answer]) -> list[Answer]:
         """What these macros of the package return for these arguments."""
-        return self.run("run-operation", "airlock._answer", "--args", json.dumps({"questions": questions})).answers()
+        replied = self.run("run-operation", "airlock._answer", "--args", json.dumps({"questions": questions}))
+        if not replied:
+            raise AirlockError("the project's airlock package is of another release. Run `airlock upgrade`.")
+        return [TypeAdapter(answer).validate_python(reply) for reply in replied[0]]
 
-    def ask(self, macro: str, *arguments: Any) -> Any:
-        return self.ask_all([(macro, arguments)])[0]
+    def ask(self, macro: str, *arguments: Any, answer: type[Answer]) -> Answer:
+        return self.ask_all([(macro, arguments)], answer)[0]
 
 
 def cause_of(message: str) -> str:

@@ -3,20 +3,18 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import yaml
 
 from dbt_airlock import sql
+from dbt_airlock.delivery.target import PLUGIN
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.runner import Dbt, Outcome, cause_of
-
-PLUGIN = "dbt_airlock.plugin"
+from dbt_airlock.project.runner import Dbt, cause_of, from_environment
 
 
 @dataclass(frozen=True)
@@ -26,13 +24,10 @@ class Scratch:
     warehouse: Path
     target: dict[str, Any]
 
-    def build(self, selectors: Sequence[str]) -> Outcome:
-        """Build exactly these nodes, with no unit tests and no publishing."""
-        return self.dbt.run("build", "--indirect-selection", "empty", "--select", *selectors)
-
     def connect(self) -> sql.Connection:
-        connection = duckdb.connect(self.warehouse, config={"autoinstall_known_extensions": False})
-        for name, value in {"enable_progress_bar": "false", **(self.target.get("settings") or {})}.items():
+        connection = sql.connect(self.warehouse)
+        connection.execute("reset TimeZone")
+        for name, value in (self.target.get("settings") or {}).items():
             connection.execute(f"set {sql.identifier(name)} = {sql.literal(str(value))}")
         connection.execute(f"set file_search_path = {sql.literal(str(self.dbt.folder))}")
         for other in self.target.get("attach") or []:
@@ -51,19 +46,22 @@ def rendered_target(dbt: Dbt) -> tuple[str, str, dict[str, Any]]:
     set_invocation_context(os.environ)
     renderer = ProfileRenderer(dbt.variables)
     try:
-        name = os.environ.get("DBT_PROFILE") or renderer.render_value(dbt.settings.get("profile"))
+        name = from_environment("PROFILE") or renderer.render_value(dbt.settings.get("profile"))
         profiles = read_profile(str(dbt.profiles_folder()))
         if name not in profiles:
             raise AirlockError(f"there is no profile {name!r} in {dbt.profiles_folder() / 'profiles.yml'}")
-        chosen = dbt.target or os.environ.get("DBT_TARGET")
+        chosen = dbt.target or from_environment("TARGET")
         return name, *Profile.render_profile(profiles[name], name, chosen, renderer)
     except DbtRuntimeError as error:
         raise AirlockError(cause_of(str(error))) from None
 
 
 @contextmanager
-def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None) -> Iterator[Scratch]:
-    """`warehouse_from` is the folder that the profile's path is relative to, if not the project's."""
+def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None, judge: bool = False) -> Iterator[Scratch]:
+    """With `judge`, each build also runs the gate, which publishes nothing.
+
+    `warehouse_from` is the folder that the profile's path is relative to, if not the project's.
+    """
     profile, name, target = rendered_target(dbt)
     path = str(target.get("path", ":memory:"))
     if target.get("type") != "duckdb" or path.startswith(("md:", "motherduck:", "ducklake:")):
@@ -79,7 +77,7 @@ def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None) -> Iterator[Scrat
         own = _redirected(target, warehouse, folder)
         (folder / "profiles.yml").write_text(yaml.safe_dump({profile: {"target": name, "outputs": {name: own}}}))
         options = ("--target-path", str(folder / "target"), "--log-path", str(folder / "logs"))
-        trial = dbt.with_variables(airlock_check_only=True)
+        trial = dbt.with_variables(airlock_experiment={"judge": judge})
         yield Scratch(replace(trial, profiles_dir=folder, target=name, options=options), folder, warehouse, own)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.intake.contract import RESERVED_NAME
 from dbt_airlock.project.build import Node
+from dbt_airlock.report import Report
 from dbt_airlock.review.revisions import Revision
 
 SHOWN_ROWS = 20
@@ -19,7 +21,8 @@ def effects(base: Revision, head: Revision) -> list[dict[str, Any]]:
 
 
 def _published(revision: Revision, dataset: str) -> dict[str, Node]:
-    nodes = [revision.build.nodes[key] for key in revision.build.datasets.get(dataset, {}).get("tables", [])]
+    members = revision.build.datasets.get(dataset)
+    nodes = [revision.build.nodes[key] for key in members.tables] if members else []
     return {node.name: node for node in nodes}
 
 
@@ -46,15 +49,16 @@ def _kept_out(revision: Revision, dataset: str) -> str:
     report = next((reports[dataset] for reports in reversed(revision.build.reports) if dataset in reports), None)
     if not report:
         return "select '' as identity, '' as row, '' as place, '' as reason where false"
+    measured = sql.literals(["", *(rule.id for rule in report.rules if rule.is_measured)])
     return f"""
         select
             coalesce(file || ':' || line, table_name || ':' || coalesce(row_key, row_json)) as identity,
             coalesce(min(row_key), left(min(row_json), 200)) as row,
             coalesce(min(file) || ' line ' || min(line), min(table_name)) as place,
             string_agg(distinct reason, '; ' order by reason) as reason
-        from {report["quarantine"]}
-        where run_id = {sql.literal(report["run_id"])} and dataset = {sql.literal(dataset)}
-            and action in ('set_aside', 'hold_batch') and not (is_cause and contains(row_json, '"min_allowed":'))
+        from {report.quarantine}
+        where run_id = {sql.literal(report.run_id)} and dataset = {sql.literal(dataset)}
+            and action in ('set_aside', 'hold_batch') and not (is_cause and rule_id in ({measured}))
         group by 1"""
 
 
@@ -78,17 +82,11 @@ def _effect(connection: sql.Connection, base: Revision, head: Revision, name: st
     }
 
 
-def _verdict(report: Mapping[str, Any] | None) -> dict[str, Any]:
+def _verdict(report: Report | None) -> dict[str, Any]:
     if report is None:
         return {"outcome": "absent", "why": [], "held_batches": []}
-    stops = [
-        f"{rule['name']}: {found['message']}"
-        for rule in report["rules"]
-        for found in rule["findings"]
-        if found["action"] == "stop"
-    ]
-    outcome = "stopped" if report["outcome"] == "stop" else "published"
-    return {"outcome": outcome, "why": stops + report["problems"], "held_batches": report["held_batches"]}
+    outcome = "stopped" if report.outcome == "stop" else "published"
+    return {"outcome": outcome, "why": report.stops, "held_batches": report.held_batches}
 
 
 def _table_changes(
@@ -106,7 +104,7 @@ def _table_changes(
 def _compare_table(connection: sql.Connection, node: Node) -> dict[str, Any] | None:
     tables = [_table(side, node.name) for side in ("base", "head")]
     before, after = ({row[0]: row[1] for row in connection.execute(f"describe {table}").fetchall()} for table in tables)
-    shared = [name for name in after if name in before and not name.startswith(("_row_id", "_batch", "_airlock_"))]
+    shared = [name for name in after if name in before and not RESERVED_NAME.fullmatch(name)]
 
     def cell(side: str, name: str) -> str:
         value = f"{side}.{sql.identifier(name)}"
@@ -129,8 +127,8 @@ def _compare_table(connection: sql.Connection, node: Node) -> dict[str, Any] | N
         (matched,) = sql.first_row(connection, f"select count(*) from ({was} intersect all {now})")
     lost, gained = (sql.first_row(connection, f"select count(*) from {table}")[0] - matched for table in tables)
     columns = {
-        "added": [name for name in after if name not in before and name not in ("_row_id", "_batch")],
-        "removed": [name for name in before if name not in after and name not in ("_row_id", "_batch")],
+        "added": [name for name in after if name not in before and not RESERVED_NAME.fullmatch(name)],
+        "removed": [name for name in before if name not in after and not RESERVED_NAME.fullmatch(name)],
         "retyped": [name for name in shared if before[name] != after[name]],
     }
     if not (gained or lost or changed or any(columns.values())):

@@ -1,6 +1,7 @@
 """Building a git revision and the working tree side by side, in scratch space and on the same files."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,10 +11,10 @@ from pathlib import Path
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import Progress
-from dbt_airlock.intake.contract import read_contract
 from dbt_airlock.project.build import Build, build_past_failures
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
+from dbt_airlock.scaffold.project import POINTER, VENDORED
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,13 @@ class Revision:
 
 @contextmanager
 def both_revisions(dbt: Dbt, reference: str, progress: Progress) -> Iterator[tuple[Revision, Revision]]:
-    dbt = dbt.with_variables(airlock_describe="too")
     with tempfile.TemporaryDirectory(prefix="airlock-") as temporary:
         folder = _check_out(dbt, reference, Path(temporary))
-        with scratch_copy(dbt) as scratch:
+        with scratch_copy(dbt, judge=True) as scratch:
             progress("Building the working tree")
-            head = Revision(scratch, build_past_failures(scratch, None))
+            head = Revision(scratch, build_past_failures(scratch.dbt, None))
             old = replace(dbt, folder=folder, profiles_dir=dbt.profiles_folder())
-            with scratch_copy(old, warehouse_from=dbt.folder) as old_scratch:
+            with scratch_copy(old, warehouse_from=dbt.folder, judge=True) as old_scratch:
                 progress(f"Building {reference}")
                 yield _build_on_files_of(old_scratch, head, dbt.folder), head
 
@@ -67,7 +67,11 @@ def _check_out(dbt: Dbt, reference: str, temporary: Path) -> Path:
 
 
 def _lend_packages(dbt: Dbt, folder: Path) -> None:
-    """Installed packages are not in git."""
+    """Installed packages are not in git. A copy of Airlock is, but this release can only ask its own."""
+    for own in (VENDORED, POINTER.parent) if (dbt.folder / VENDORED).is_dir() else ():
+        if (dbt.folder / own).is_dir() and not (folder / own).is_symlink():
+            shutil.rmtree(folder / own, ignore_errors=True)
+            shutil.copytree(dbt.folder / own, folder / own)
     name = dbt.settings.get("packages-install-path", "dbt_packages")
     for package in (dbt.folder / name).glob("*"):
         if not (folder / name / package.name).exists():
@@ -80,15 +84,14 @@ def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revis
     files = {}
     for node in head.build.nodes.values():
         if node.load:
-            declared = read_contract(node.load["settings"], node.load["columns"]).files
-            patterns = node.load["other_files"] or list(declared) or node.load["own_file"]
+            patterns = node.load.other_files or list(node.load.contract().files) or str(node.load.own_file)
             files[node.name] = [
                 _absolute(pattern, project) for pattern in ([patterns] if isinstance(patterns, str) else patterns)
             ]
-    known = scratch.dbt.ask("_loaded_seed_names")
+    known = scratch.dbt.ask("_loaded_seed_names", answer=list[str])
     dbt = scratch.dbt.with_variables(airlock_files={name: files[name] for name in known if name in files})
     scratch = replace(scratch, dbt=dbt)
-    return Revision(scratch, build_past_failures(scratch, None))
+    return Revision(scratch, build_past_failures(scratch.dbt, None))
 
 
 def _absolute(pattern: str, project: Path) -> str:

@@ -5,13 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from dbt_airlock.messages import as_plain
 from dbt_airlock.project.build import Build, Node, Rule
 from dbt_airlock.review.revisions import Revision
-from dbt_airlock.review.strictness import CHANGED, LOOSENED, Change, compare, overall
-from dbt_airlock.writing import tidy_sql
+from dbt_airlock.review.strictness import CHANGED, LOOSENED, OF_EVERY_RULE, Change, compare, overall
+from dbt_airlock.settings import schema
+from dbt_airlock.settings.types import settings_of
+from dbt_airlock.templating import tidy_sql
 
 ORDER = [LOOSENED, "removed", CHANGED, "tightened", "added"]
-FOR_PEOPLE_ONLY = ("source", "licence", "limitations", "counts", "faults", "model")
+SETTINGS = settings_of(*schema.ON_SEEDS, *schema.ON_COLUMNS)
+LOOSER_SETTINGS = {name: setting.means.looser for name, setting in SETTINGS.items()}
 SHOWN_FIGURES = ("rows", "role", "type", "minimum", "maximum", "median", "batch_spread", "usual_difference", "season")
 
 
@@ -61,9 +65,8 @@ def _pairs(old: Build, new: Build) -> Iterator[tuple[Rule | None, Rule | None]]:
 
 
 def _arguments(rule: Rule) -> dict[str, Any]:
-    arguments = {key: value for key, value in (rule.arguments or rule.written).items() if key != "model"}
     counting = {} if rule.type else dict(zip(("fail_calc", "warn_if", "error_if"), rule.counting, strict=True))
-    return {**arguments, **counting, "on_fail": rule.action, "where": rule.where}
+    return {**rule.effective_arguments, **counting, "on_fail": rule.action, "where": rule.where}
 
 
 def _rule_differences(old: Build, new: Build) -> Iterator[Difference]:
@@ -71,10 +74,12 @@ def _rule_differences(old: Build, new: Build) -> Iterator[Difference]:
         lines = [tidy_sql(rule.sql or "").splitlines() if rule else [] for rule in (was, now)]
         sql = "\n".join(list(difflib.unified_diff(lines[0], lines[1], lineterm="", n=10**6))[3:])
         if was and now:
-            changes = list(compare(_arguments(was), _arguments(now), now.type))
+            changes = list(compare(_arguments(was), _arguments(now), OF_EVERY_RULE | now.declared.looser))
             if now.generic != was.generic:
                 changes.append(Change("test", was.generic, now.generic, CHANGED))
-            if not now.type and sql and all(lines) and not (now.generic and changes):
+            # One of the package's rules changes its SQL with the table's columns, which is no change of the rule.
+            is_rewritten = now.source != was.source if now.type else sql and not (now.generic and changes)
+            if is_rewritten and all(lines):
                 changes.append(Change("its SQL", None, None, CHANGED))
             if changes:
                 yield Difference(overall(changes), "rule", now.name, new.nodes[now.subject].name, changes, sql)
@@ -87,9 +92,9 @@ def _waiver_differences(old: Build, new: Build) -> Iterator[Difference]:
     before, after = ([waiver for rule in build.rules.values() for waiver in rule.waivers] for build in (old, new))
     for waivers, others, direction in ((after, before, LOOSENED), (before, after, "tightened")):
         for waiver in (waiver for waiver in waivers if waiver not in others):
-            was, now = (None, waiver["reason"]) if direction == LOOSENED else (waiver["reason"], None)
-            change = Change(f"waiver for {waiver['batch']}", was, now, direction)
-            yield Difference(direction, "waiver", waiver["rule"], waiver["table_name"], [change])
+            was, now = (None, waiver.reason) if direction == LOOSENED else (waiver.reason, None)
+            change = Change(f"waiver for {waiver.batch}", was, now, direction)
+            yield Difference(direction, "waiver", waiver.rule, waiver.table_name, [change])
 
 
 def _setting_differences(base: Revision, head: Revision) -> Iterator[Difference]:
@@ -104,16 +109,26 @@ def _setting_differences(base: Revision, head: Revision) -> Iterator[Difference]
         ):
             # Whether it lets more through depends on the data, so a reviewer must look.
             yield Difference(LOOSENED, "moved baseline", now.name, now.name, moved)
-        if changes := list(compare(_settings(was), _settings(now), None)):
+        if changes := list(compare(_settings(was), _settings(now), LOOSER_SETTINGS)):
             yield Difference(overall(changes), "settings", now.name, now.name, changes)
 
 
 def _settings(node: Node) -> dict[str, Any]:
-    settings = {key: value for key, value in node.settings.items() if key not in FOR_PEOPLE_ONLY}
-    for column in node.load["columns"] if node.load else []:
-        own = {"optional": False, "missing": [], "aliases": [], **column["settings"], "data_type": column["data_type"]}
-        settings[f"column {column['name']}"] = own
+    written = {key: value for key, value in node.settings.items() if not _is_for_people(key)}
+    settings = _defaults(schema.Dataset, schema.Spelling) | written
+    for column in node.load.columns if node.load else []:
+        own = _defaults(*schema.ON_COLUMNS) | column.settings
+        settings[f"column {column.name}"] = {**own, "data_type": column.data_type}
     return settings
+
+
+def _is_for_people(key: str) -> bool:
+    return key in SETTINGS and SETTINGS[key].means.is_for_people
+
+
+def _defaults(*groups: type) -> dict[str, Any]:
+    defaults: dict[str, Any] = as_plain({name: setting.default for name, setting in settings_of(*groups).items()})
+    return defaults
 
 
 def _figures(revision: Revision, baseline: Node) -> dict[tuple[str, ...], str]:

@@ -5,18 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dbt_airlock.project.declaration import Looser
+
 LOOSENED, TIGHTENED, CHANGED = "loosened", "tightened", "changed"
-ACTIONS = ["stop", "hold_batch", "set_aside", "warn", "pass"]
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-LOOSER_WHEN_HIGHER = {"max", "threshold", "max_z", "margin", "factor", "min_rows", "every", "max_age", "since"}
-LOOSER_WHEN_HIGHER |= {"max_set_aside", "max_held", "optional"}
-LOOSER_WHEN_LOWER = {"min", "mostly", "min_distinct"}
-LOOSER_WHEN_LONGER = {"values", "exclude", "dropped", "allow_empty", "missing", "aliases"}
-LOOSER_WHEN_SHORTER = {"columns", "splits"}
-DEFAULTS: dict[str, Any] = {
-    **{"mostly": 1, "min_distinct": 2, "max_z": 3, "margin": 0, "factor": 3, "min_rows": 30, "threshold": 0.1},
-    **{"max_set_aside": 0.1, "max_held": 0.5, "optional": False, "unknown": "fail", "on_fail": "stop"},
-    **{"on_new": "pass", "on_optional_missing": "warn", "on_decimal_point": "warn"},
+OF_EVERY_RULE: dict[str, Looser] = {
+    "on_fail": ["stop", "hold_batch", "set_aside", "warn"],
+    "mostly": "lower",
+    "where": "later",
 }
 
 
@@ -28,15 +24,18 @@ class Change:
     direction: str
 
 
-def compare(old: Mapping[str, Any], new: Mapping[str, Any], rule_type: str | None, path: str = "") -> Iterator[Change]:
+def compare(
+    old: Mapping[str, Any], new: Mapping[str, Any], looser: Mapping[str, Looser], path: str = ""
+) -> Iterator[Change]:
+    """`looser` says which way each argument lets more through. Both sides have their defaults filled in."""
     for key in dict.fromkeys([*old, *new]):
-        was, now = (_value(side, key) for side in (old, new))
+        was, now = old.get(key), new.get(key)
         if was == now:
             continue
-        if isinstance(was, dict) and isinstance(now, dict) and key != "dropped" and was.keys() == now.keys():
-            yield from compare(was, now, rule_type, f"{path}{key}.")
+        if isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys():
+            yield from compare(was, now, looser, f"{path}{key}.")
         else:
-            yield Change(path + key, was, now, _direction(key, was, now, rule_type))
+            yield Change(path + key, was, now, _direction(key, was, now, looser.get(key)))
 
 
 def overall(changes: list[Change]) -> str:
@@ -44,45 +43,35 @@ def overall(changes: list[Change]) -> str:
     return LOOSENED if LOOSENED in directions else TIGHTENED if directions == {TIGHTENED} else CHANGED
 
 
-def _value(side: Mapping[str, Any], key: str) -> Any:
-    if side.get(key) is not None:
-        return side[key]
-    if key == "threshold" and side.get("method") == "psi":
-        return 0.2
-    return DEFAULTS.get(key, side.get("on_fail", "stop") if key.startswith("on_") else None)
+def _direction(key: str, was: Any, now: Any, looser: Looser) -> str:
+    if isinstance(looser, list):
+        return _looser_if(looser.index(now) > looser.index(was)) if was in looser and now in looser else CHANGED
+    if looser in ("longer", "shorter"):
+        return _by_members(was, now, looser)
+    if looser is None:
+        return CHANGED
+    if None in (was, now):
+        # No limit is the loosest of all, and no start the strictest.
+        return _looser_if((now is None) == (looser != "later"))
+    if key == "where":
+        return CHANGED
+    try:
+        return _looser_if((_size(now) > _size(was)) == (looser != "lower"))
+    except TypeError:
+        return CHANGED
 
 
-def _direction(key: str, was: Any, now: Any, rule_type: str | None) -> str:
-    if key.startswith("on_") and was in ACTIONS and now in ACTIONS:
-        return _looser_if(ACTIONS.index(now) > ACTIONS.index(was))
-    if key == "unknown":
-        return _looser_if(now == "pass")
-    if key == "where" and None in (was, now):
-        # Narrowing what is counted makes a least count harder to reach.
-        return CHANGED if rule_type in ("row_count", "rate_between") else _looser_if(was is None)
-    if key in LOOSER_WHEN_HIGHER | LOOSER_WHEN_LOWER:
-        if None in (was, now):
-            return _looser_if((now is None) == (key != "since"))
-        try:
-            return _looser_if((_size(now) > _size(was)) == (key in LOOSER_WHEN_HIGHER))
-        except TypeError:
-            return CHANGED
-    if key in LOOSER_WHEN_LONGER | LOOSER_WHEN_SHORTER and rule_type not in ("has_columns", "special_values"):
-        return _by_members(key, was, now, rule_type)
-    return CHANGED
-
-
-def _by_members(key: str, was: Any, now: Any, rule_type: str | None) -> str:
+def _by_members(was: Any, now: Any, looser: str) -> str:
     if was is True or now is True:
         return _looser_if(now is True)
-    if key == "columns" and None in (was, now):
+    if looser == "shorter" and None in (was, now):
+        # With no list of columns, a rule judges all.
         return _looser_if(was is None)
     before, after = (
         {str(item) for item in (side if isinstance(side, list | dict) else [side] if side else [])}
         for side in (was, now)
     )
-    is_longer_looser = key in LOOSER_WHEN_LONGER or rule_type == "unique_key"
-    lenient, strict = (after - before, before - after) if is_longer_looser else (before - after, after - before)
+    lenient, strict = (after - before, before - after) if looser == "longer" else (before - after, after - before)
     return LOOSENED if lenient else TIGHTENED if strict else CHANGED
 
 

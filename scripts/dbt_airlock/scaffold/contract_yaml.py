@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from dbt_airlock.intake.contract import Layout, Spelling
 from dbt_airlock.intake.survey import EXAMPLES
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
+from dbt_airlock.settings.schema import Layout, Spelling
 
 ROWS_FOR_EACH_CATEGORY = 3
 

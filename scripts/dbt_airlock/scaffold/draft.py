@@ -10,11 +10,12 @@ from slugify import slugify
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake import causes, numbers
-from dbt_airlock.intake.contract import Column, Layout, Spelling
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats import open_alone
 from dbt_airlock.intake.header import folded, match_columns
 from dbt_airlock.intake.survey import Survey, cells_query, survey
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Layout, Spelling
 
 MAX_NAME_LENGTH = 56
 AMOUNT = re.compile(r"[+-]?[$€£¥₹]\s?\d[\d.,]*|[+-]?\d[\d.,]*(\s?[%$€£]|\s[^\W\d]{1,5})")

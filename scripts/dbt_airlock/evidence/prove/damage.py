@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
 from dbt_airlock.project.build import Node, Rule
+from dbt_airlock.project.declaration import Harm
 from dbt_airlock.sql import identifier, literal
 
 
@@ -43,13 +44,16 @@ class Target:
     def columns(self) -> list[str]:
         return [self.saved.named(name) for name in self.rule.listed("column_name", "columns")]
 
+    def columns_for(self, harm: Harm) -> list[str]:
+        return [self.saved.named(name) for name in harm.columns] or self.columns
+
     @cached_property
     def victims(self) -> list[int]:
         """The fewest rows that pass now and would break a row rule: one, or just more than `mostly` allows."""
         with self.lab.experiment():
             self.lab.put(self.node, f"select * from {self.saved.table}", numbered=True)
             failing = f"select {ROW} from ({self.rule.sql}\n) where {ROW} is not null"
-            needed = f"floor((1 - {self.rule.arguments.get('mostly', 1)}) * count(*)) + 1"
+            needed = f"floor((1 - {self.rule.declared.mostly}) * count(*)) + 1"
             gaps = " + ".join(["0::int", *(f"({identifier(name)} is null)::int" for name in self.columns)])
             passing = f"list({ROW} order by {gaps}, {ROW}) filter ({ROW} not in ({failing}))"
             rows = self.lab.value(f"""

@@ -1,4 +1,4 @@
-"""A stock of damages for rules whose SQL is the user's: `holds`, singular tests and other packages' tests."""
+"""A stock of damages for rules that declare none of their own, such as singular tests and other packages' tests."""
 
 import re
 from collections.abc import Iterator
@@ -7,20 +7,21 @@ from dbt_airlock.evidence.lab import ROW, Saved
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.project.build import Node
+from dbt_airlock.project.declaration import Harm
 from dbt_airlock.sql import identifier, literal
 
 STRANGE_TEXT = "zz ?! 0 unheard of"
 MOST_LITERALS = 6
 
 
-def general_demands(target: Target) -> list[Demand]:
-    return [general_damages(target)]
+def general_demands(target: Target, harm: Harm) -> list[Demand]:
+    return [general_damages(target, harm.condition)]
 
 
-def general_damages(target: Target) -> Iterator[Damage]:
+def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
     """Missing cells are never filled in or removed: that could wake a rule that a NULL has silenced."""
     rule, lab = target.rule, target.lab
-    code = " ".join(map(str, rule.listed("expression", "condition"))) or rule.sql or ""
+    code = condition or rule.sql or ""
     others = [] if rule.type else [lab.build.nodes[key] for key in rule.parents if key != rule.subject]
     nodes = [node for node in (target.node, *others) if node.exists and node.materialized != "ephemeral"]
     reads = [(node, lab.saved(node), lab.saved(node).mentioned_in(code) or lab.saved(node).columns) for node in nodes]

@@ -8,6 +8,7 @@ from dbt_airlock.evidence.lab import ROW
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.project.declaration import Harm
 from dbt_airlock.sql import identifier, literal
 
 SPREADS = (0.1, 0.3, 1, 3, 10, 100)
@@ -24,8 +25,25 @@ def _beyond_first(target: Target, where: str, count: int | str) -> str:
     return f"{ROW} in (select {ROW} from {target.saved.table} where {where} order by {ROW} offset {count})"
 
 
-def row_count(target: Target) -> list[Demand]:
-    low, high = (target.rule.arguments.get(key) for key in ("min", "max"))
+def value(target: Target, harm: Harm) -> list[Demand]:
+    def changed(name: str, batch: str | None) -> Damage:
+        query = target.saved.changed({name: str(harm.value)}, target.in_batch(batch))
+        return target.damage(f"{name} = {harm.value}{_where(batch)}", query)
+
+    return [[changed(name, batch)] for name, batch in _measured_columns(target, harm)]
+
+
+def _measured_columns(target: Target, harm: Harm) -> list[tuple[str, str | None]]:
+    """Each column that the rule measures, with a batch to damage. A measurement need not name its column."""
+    return [
+        (name, batch)
+        for measured, batch in target.measured
+        for name in ([measured] if measured and not harm.columns else target.columns_for(harm))
+    ]
+
+
+def row_count(target: Target, harm: Harm) -> list[Demand]:
+    low, high = harm.min, harm.max
     demands: list[Demand] = []
     for _, batch in target.measured:
         here, table = target.in_batch(batch), target.saved.table
@@ -40,32 +58,31 @@ def row_count(target: Target) -> list[Demand]:
     return demands
 
 
-def rate_between(target: Target) -> list[Demand]:
-    condition = f"({target.rule.arguments['condition']}\n)"
+def rate(target: Target, harm: Harm) -> list[Demand]:
+    condition = f"({harm.condition}\n)"
     demands: list[Demand] = []
     for _, batch in target.measured:
         hits, misses = (f"{target.in_batch(batch)} and {negation}{condition}" for negation in ("", "not "))
-        for key, thinned, other in (("min", hits, misses), ("max", misses, hits)):
-            limit = target.rule.arguments.get(key)
+        for key, limit, thinned, other in (("min", harm.min, hits, misses), ("max", harm.max, misses, hits)):
             share = 0 if limit is None else limit if key == "min" else 1 - limit
             if share > 0:
                 others = target.lab.value(f"select count(*) from {target.saved.table} where {other}")
                 left = max(math.ceil(share * others / max(1 - share, 1e-9) - 1e-9) - 1, 0)
                 query = target.saved.without(_beyond_first(target, thinned, left))
                 damage = target.damage(f"rows dropped until the rate is just past its {key}{_where(batch)}", query)
-                demands.append(itertools.chain([damage] if others else [], general_damages(target)))
+                demands.append(itertools.chain([damage] if others else [], general_damages(target, harm.condition)))
     return demands
 
 
-def not_stuck(target: Target) -> list[Demand]:
-    def stuck(name: str, batch: str | None) -> Damage:
-        is_one_enough = target.rule.arguments.get("min_distinct", 2) == 1
+def stuck(target: Target, harm: Harm) -> list[Demand]:
+    def one_value(name: str, batch: str | None) -> Damage:
+        is_one_enough = harm.min == 1
         value = "null" if is_one_enough else f"(select min({identifier(name)}) from {target.saved.table})"
         return target.damage(
             f"{name} stuck{_where(batch)}", target.saved.changed({name: value}, target.in_batch(batch))
         )
 
-    return [[stuck(str(name), batch)] for name, batch in target.measured]
+    return [[one_value(name, batch)] for name, batch in _measured_columns(target, harm)]
 
 
 def _limit_and_unit(target: Target, name: str) -> str:
@@ -78,24 +95,22 @@ def _limit_and_unit(target: Target, name: str) -> str:
     )
 
 
-def no_gaps(target: Target) -> list[Demand]:
-    def gap(name: str, batch: str | None) -> Damage:
+def gap(target: Target, harm: Harm) -> list[Demand]:
+    def opened(name: str, batch: str | None) -> Damage:
         cell, step = identifier(name), _limit_and_unit(target, name)
         later = f"{cell} >= (select max({cell}) from {target.saved.table} where {target.in_batch(batch)})"
         return target.damage(f"a gap of {step}{_where(batch)}", target.saved.changed({name: f"{cell} + {step}"}, later))
 
-    return [[gap(str(name), batch)] for name, batch in target.measured]
+    return [[opened(name, batch)] for name, batch in _measured_columns(target, harm)]
 
 
-def fresh(target: Target) -> list[Demand]:
+def too_old(target: Target, harm: Harm) -> list[Demand]:
     def stale(name: str) -> Damage:
-        newest = (
-            f"cast({literal(str(target.rule.arguments['as_of']))} as timestamptz) - {_limit_and_unit(target, name)}"
-        )
+        newest = f"cast({literal(str(harm.value))} as timestamptz) - {_limit_and_unit(target, name)}"
         query = target.saved.changed({name: newest}, f"{identifier(name)} > {newest}")
         return target.damage(f"the newest {name} just too old", query)
 
-    return [[stale(str(name))] for name, _ in target.measured]
+    return [[stale(name)] for name, _ in _measured_columns(target, harm)]
 
 
 def _offsets(target: Target, name: str, batch: str | None) -> Iterator[Damage]:
@@ -124,32 +139,31 @@ def _shares(target: Target, name: str, batch: str | None, value: str) -> Iterato
         )
 
 
-def shifted(target: Target) -> list[Demand]:
-    return [_offsets(target, str(name), batch) for name, batch in target.measured]
+def shift(target: Target, harm: Harm) -> list[Demand]:
+    return [_offsets(target, name, batch) for name, batch in _measured_columns(target, harm)]
 
 
-def agrees_with(target: Target) -> list[Demand]:
-    return [_offsets(target, str(name), None) for name, _ in target.measured]
+def shift_every_batch(target: Target, harm: Harm) -> list[Demand]:
+    return [_offsets(target, name, None) for name, _ in _measured_columns(target, harm)]
 
 
-def median_ratio(target: Target) -> list[Demand]:
+def scale(target: Target, harm: Harm) -> list[Demand]:
     def scaled(name: str, batch: str | None) -> Iterator[Damage]:
-        factor = target.rule.arguments.get("factor", 3)
+        factor = harm.size or 10
         for change in (f"* {factor}", f"/ {factor}", f"* {2 * factor}", f"/ {2 * factor}", "* 0", "+ 1"):
             query = target.saved.changed({name: f"{identifier(name)} {change}"}, target.in_batch(batch))
             yield target.damage(f"{name} {change}{_where(batch)}", query)
 
-    return [scaled(str(name), batch) for name, batch in target.measured]
+    return [scaled(name, batch) for name, batch in _measured_columns(target, harm)]
 
 
-def special_values(target: Target) -> list[Demand]:
-    values = [item["value"] for item in target.rule.arguments["values"]]
+def share(target: Target, harm: Harm) -> list[Demand]:
     return [
         itertools.chain.from_iterable(
             [
-                _shares(target, str(name), batch, "null" if value in (None, "missing") else literal(str(value)))
-                for name, batch in target.measured
+                _shares(target, name, batch, "null" if special == "missing" else literal(special))
+                for name, batch in _measured_columns(target, harm)
             ]
         )
-        for value in values
+        for special in harm.values
     ]

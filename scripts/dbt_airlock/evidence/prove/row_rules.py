@@ -1,4 +1,4 @@
-"""The smallest damage that should break each row and split rule, from its arguments."""
+"""The smallest damage that should break a rule that returns rows."""
 
 import datetime
 import math
@@ -11,29 +11,32 @@ from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.intake.contract import DECIMAL
+from dbt_airlock.project.declaration import Harm
 from dbt_airlock.sql import identifier, literal
 
 ROWS_TO_LOSE = 5
 
 
-def required(target: Target) -> list[Demand]:
-    return [[target.set_cells(name, "null", "missing")] for name in target.columns]
+def missing(target: Target, harm: Harm) -> list[Demand]:
+    return [[target.set_cells(name, "null", "missing")] for name in target.columns_for(harm)]
 
 
-def unique_key(target: Target) -> list[Demand]:
+def value(target: Target, harm: Harm) -> list[Demand]:
+    return [[target.set_cells(name, str(harm.value))] for name in target.columns_for(harm)]
+
+
+def repeat(target: Target, harm: Harm) -> list[Demand]:
     query = target.saved.repeating(among(target.victims))
     return [[Damage("a key repeated", {target.node.id: query}, target.victims)]]
 
 
-def in_range(target: Target) -> list[Demand]:
-    arguments = target.rule.arguments
-    own = arguments["columns"] if isinstance(arguments.get("columns"), dict) else {}
-    own = {name.lower(): bounds for name, bounds in own.items()}
+def past_bounds(target: Target, harm: Harm) -> list[Demand]:
+    own = {target.saved.named(name): bounds for name, bounds in harm.bounds.items()}
     return [
         [target.set_cells(name, just_past(target, name, bound, direction))]
-        for name in target.columns
-        for key, direction in (("min", -1), ("max", 1))
-        if (bound := own.get(name.lower(), {}).get(key, arguments.get(key))) is not None
+        for name, bounds in (own or dict.fromkeys(target.columns_for(harm), harm)).items()
+        for bound, direction in ((bounds.min, -1), (bounds.max, 1))
+        if bound is not None
     ]
 
 
@@ -71,26 +74,27 @@ def _unknown_values(target: Target, name: str) -> Iterator[Damage]:
     return (target.set_cells(name, value) for value in values)
 
 
-def unknown_value(target: Target) -> list[Demand]:
-    return [_unknown_values(target, name) for name in target.columns]
+def unknown_value(target: Target, harm: Harm) -> list[Demand]:
+    return [_unknown_values(target, name) for name in target.columns_for(harm)]
 
 
 def _frozen(target: Target, statistic: str) -> dict[str, str]:
-    baseline = target.lab.build.named(target.rule.arguments["baseline"]).relation
+    parents = [target.lab.build.nodes[key] for key in target.rule.parents]
+    baseline = next(node.relation for node in parents if "baseline" in node.settings)
     query = f"select column_name, value from {baseline} where season is null and statistic = '{statistic}'"
     return dict(target.lab.rows(query))
 
 
-def known_categories(target: Target) -> list[Demand]:
+def unknown_category(target: Target, harm: Harm) -> list[Demand]:
     frozen = [name for name, role in _frozen(target, "role").items() if role == "category"]
-    names = target.columns or [
+    names = target.columns_for(harm) or [
         name for name in frozen if name in target.saved.types and target.saved.kind(name) == "text"
     ]
     return [_unknown_values(target, name) for name in names]
 
 
-def within_baseline(target: Target) -> list[Demand]:
-    lows, highs, margin = _frozen(target, "minimum"), _frozen(target, "maximum"), target.rule.arguments.get("margin", 0)
+def past_baseline(target: Target, harm: Harm) -> list[Demand]:
+    lows, highs, margin = _frozen(target, "minimum"), _frozen(target, "maximum"), harm.size or 0
     demands: list[Demand] = []
     for name in (str(name) for name, _ in target.measured):
         if target.saved.kind(name) in TEMPORAL:
@@ -106,15 +110,15 @@ def within_baseline(target: Target) -> list[Demand]:
     return demands
 
 
-def reconciles(target: Target) -> list[Demand]:
+def lose_row(target: Target, harm: Harm) -> list[Demand]:
     rows = target.lab.rows(
         f"select {ROW} from {target.saved.table} where {target.in_scope} order by hash({ROW}) limit {ROWS_TO_LOSE}"
     )
     return [[target.damage("a row lost", target.saved.without(f"{ROW} = {row}")) for (row,) in rows]]
 
 
-def splits_cover(target: Target) -> list[Demand]:
-    splits = [target.lab.build.named(name) for name in target.rule.listed("splits")]
+def lose_or_repeat_in(target: Target, harm: Harm) -> list[Demand]:
+    splits = [target.lab.build.named(name) for name in harm.tables]
     return [
         [
             Damage(f"a row {how} in {split.name}", {split.id: change(target.lab.saved(split), f"{ROW} = 1")})
@@ -124,8 +128,8 @@ def splits_cover(target: Target) -> list[Demand]:
     ]
 
 
-def row_in_two_splits(target: Target) -> list[Demand]:
-    first, *later = (target.lab.build.named(name) for name in target.rule.listed("splits"))
+def copy_between(target: Target, harm: Harm) -> list[Demand]:
+    first, *later = (target.lab.build.named(name) for name in harm.tables)
     row = f"select * from {target.lab.saved(first).table} where {ROW} = 1"
     return [
         [

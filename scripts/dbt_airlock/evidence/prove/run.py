@@ -1,6 +1,6 @@
 """Trying every rule, and listing the published columns that none guards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -8,37 +8,16 @@ import duckdb
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.faults import declared_faults
 from dbt_airlock.evidence.lab import ROW, Lab, Progress
-from dbt_airlock.evidence.prove import measured_rules, row_rules, shape_rules
+from dbt_airlock.evidence.prove import shape_rules
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
-from dbt_airlock.evidence.prove.general import general_demands
+from dbt_airlock.evidence.prove.harms import ON_COLUMNS, ON_FILES, ON_ROWS, harms_of
 from dbt_airlock.project.build import LOOKED, Rule
-
-DEMANDS: dict[str | None, Callable[[Target], list[Demand]]] = {
-    "required": row_rules.required,
-    "unique_key": row_rules.unique_key,
-    "in_range": row_rules.in_range,
-    **dict.fromkeys(("one_of", "matches", "exists_in"), row_rules.unknown_value),
-    "known_categories": row_rules.known_categories,
-    "within_baseline": row_rules.within_baseline,
-    "reconciles": row_rules.reconciles,
-    "splits_cover": row_rules.splits_cover,
-    **dict.fromkeys(("splits_disjoint", "splits_in_time_order"), row_rules.row_in_two_splits),
-    "row_count": measured_rules.row_count,
-    "rate_between": measured_rules.rate_between,
-    "not_stuck": measured_rules.not_stuck,
-    "no_gaps": measured_rules.no_gaps,
-    "fresh": measured_rules.fresh,
-    **dict.fromkeys(("distribution", "mean_shift"), measured_rules.shifted),
-    "agrees_with": measured_rules.agrees_with,
-    "median_ratio": measured_rules.median_ratio,
-    "special_values": measured_rules.special_values,
-}
 
 
 def prove(lab: Lab, progress: Progress) -> dict[str, Any]:
     rules = list(lab.build.rules.values())
     _check_must_break(lab)
-    on_columns = [rule for rule in rules if rule.type in shape_rules.ON_COLUMNS and rule.status in LOOKED]
+    on_columns = [rule for rule in rules if harms_of(rule)[0].how == ON_COLUMNS and rule.status in LOOKED]
     entries = {}
     for number, rule in enumerate([rule for rule in rules if rule not in on_columns], start=1):
         progress(f"Rule {number} of {len(rules)}: {rule.name}")
@@ -52,7 +31,7 @@ def prove(lab: Lab, progress: Progress) -> dict[str, Any]:
             for rule in rules
         ],
         "unguarded_columns": {
-            table: names for parts in lab.build.datasets.values() for table, names in parts["unguarded"].items()
+            table: names for parts in lab.build.datasets.values() for table, names in parts.unguarded.items()
         },
     }
 
@@ -67,18 +46,20 @@ def _all_of(tried: Sequence[shape_rules.Tried]) -> dict[str, Any]:
 
 
 def _try_rule(lab: Lab, rule: Rule) -> dict[str, Any]:
-    target = Target(lab, rule)
+    target, harms = Target(lab, rule), harms_of(rule)
     if rule.status not in LOOKED:
         return _entry(False, [], f"it could not run: {rule.message}" if rule.message else "its tables were not built")
     try:
-        if rule.type in shape_rules.ON_FILES:
-            return _all_of(list(shape_rules.try_files(lab, rule)))
+        if harms[0].how in ON_FILES:
+            return _all_of(list(shape_rules.try_files(lab, rule, harms[0])))
         if target.node.materialized == "ephemeral":
             return _entry(False, [], "an ephemeral model cannot be damaged")
         if not lab.value(f"select count(*) from {target.saved.table} where {target.in_scope}"):
             return _entry(False, [], "no row meets its `where`" if rule.where else "its table has no rows")
         lab.replace("airlock_lab.before", _findings(lab, rule))
-        demands = _declared_demands(lab, rule) or DEMANDS.get(rule.type, general_demands)(target)
+        demands = _declared_demands(lab, rule) or [
+            demand for harm in harms for demand in ON_ROWS[harm.how](target, harm)
+        ]
         tried = [_climb(lab, rule, demand) for demand in demands]
     except duckdb.Error as error:
         return _entry(False, [], f"it could not be tried: {str(error).splitlines()[0]}")
@@ -113,7 +94,7 @@ def _check_must_break(lab: Lab) -> None:
 
 def _findings(lab: Lab, rule: Rule) -> str:
     """What a rule finds, such that a failure whose figure only moved is not taken for a new one."""
-    found = "_batch, _airlock_column, label, measure" if rule.settings.get("is_measured") else "*"
+    found = "_batch, _airlock_column, label, measure" if rule.is_measured else "*"
     return f"select {found} from ({lab.failures(rule)})"
 
 

@@ -4,27 +4,28 @@ import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import Lab
-from dbt_airlock.intake.contract import Layout, read_contract
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.store import Seed
-from dbt_airlock.project.build import Rule
+from dbt_airlock.project.build import Rule, run_exactly
+from dbt_airlock.project.declaration import Harm
+from dbt_airlock.settings.schema import Layout
 from dbt_airlock.sql import identifier
 
-ON_FILES = ("matches_header", "parses")
-ON_COLUMNS = ("has_columns", "never_columns", "same_schema")
 EXTRA = "unheard_of_column"
 
 Tried = tuple[str, bool]
 
 
-def try_files(lab: Lab, rule: Rule) -> Iterator[Tried]:
-    request = lab.build.nodes[rule.subject].load or {}
-    contract = replace(read_contract(request["settings"], request["columns"]), layout=Layout())
+def try_files(lab: Lab, rule: Rule, harm: Harm) -> Iterator[Tried]:
+    request = lab.build.nodes[rule.subject].load
+    if request is None:
+        raise AirlockError(f"{rule.name} declares damage to a file, but its table is not loaded from files.")
+    contract = replace(request.contract(), layout=Layout())
     header = [column.headers[0] for column in contract.columns]
     row = ["x" if column.kind == "text" else "" for column in contract.columns]
-    if rule.type == "matches_header":
+    if harm.how == "file_without_column":
         gone = min(range(len(header)), key=lambda index: contract.columns[index].optional)
         files = {f"a file without {header[gone]}": ([*header[:gone], *header[gone + 1 :], EXTRA], ["1"] * len(header))}
     else:
@@ -36,28 +37,23 @@ def try_files(lab: Lab, rule: Rule) -> Iterator[Tried]:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(rows)
         with lab.experiment():
-            seed = Seed(
-                request["database"], request["schema"], request["name"], contract, request["contract_path"], "files"
-            )
-            load(lab.connection, seed, [Export(path.name, path)], from_scratch=True)
+            load(lab.connection, request.seed(contract, "files"), [Export(path.name, path)], from_scratch=True)
             is_caught = bool(lab.value(f"select count(*) from ({lab.failures(rule)})"))
         yield description, is_caught
 
 
 def try_columns(lab: Lab, rules: Sequence[Rule]) -> dict[str, list[Tried]]:
     """Adds the columns for good, so nothing can be tried in this lab afterwards."""
-    added = {rule.id: rule.listed("columns") if rule.type == "never_columns" else [EXTRA] for rule in rules}
+    added = {rule.id: rule.declared.damage[0].columns or [EXTRA] for rule in rules}
     for rule in rules:
         for name in added[rule.id]:
             relation = lab.build.nodes[rule.subject].relation
             lab.connection.execute(f"alter table {relation} add column if not exists {identifier(name)} integer")
-    lab.connection.close()
-    selectors = [rule.selector or "" for rule in rules]
-    (described,) = lab.scratch.dbt.run("test", "--indirect-selection", "empty", "--select", *selectors).answers()
-    lab.connection = lab.scratch.connect()
+    with lab.lent_to_dbt() as dbt:
+        described = run_exactly(dbt, "test", [rule.selector for rule in rules])
     tried = {}
     for rule in rules:
-        has_run = described["rules"][rule.id]["status"] in ("warn", "fail")
+        has_run = described.rules[rule.id].status in ("warn", "fail")
         returned = {name for (name,) in lab.rows(f"select column_name from {rule.relation}")} if has_run else set()
         tried[rule.id] = [(f"a column {name} added", name in returned) for name in added[rule.id]]
     return tried

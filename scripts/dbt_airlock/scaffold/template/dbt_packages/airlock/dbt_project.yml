@@ -2,5 +2,7 @@
 name: airlock
 config-version: 2
 macro-paths: [../../vendor/airlock/macros]
+on-run-start:
+  - "{{ airlock.start_of_run() }}"
 on-run-end:
   - "{{ airlock.end_of_run(results) }}"

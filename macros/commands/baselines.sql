@@ -1,0 +1,30 @@
+{# A dataset's baselines: each seed's name and file, and the nodes to build before it can be frozen. #}
+{% macro _baselines_to_freeze(dataset_name) %}
+    {% set rules = airlock._dataset_named(dataset_name).rules %}
+    {% set free_rules = {} %}
+    {% for rule in rules if not airlock._baselines_of([rule]) %}
+        {% do free_rules.setdefault(rule.subject_id, []).append(rule.unique_id) %}
+    {% endfor %}
+    {% set baselines = [] %}
+    {% for seed in airlock._baselines_of(rules) %}
+        {% set declared = airlock._baseline_declaration(seed) %}
+        {% set ids = [declared.trusted.unique_id] %}
+        {% for wanted in declared.differences %}
+            {% do ids.append(airlock._node_named(wanted.to).unique_id) %}
+        {% endfor %}
+        {% set needed = airlock._lineage(ids, free_rules) %}
+        {% if seed.unique_id in needed %}
+            {% do airlock._refuse(
+                '%s is itself filtered by %s. Freeze a table from before its rules.' % (declared.of, seed.name)) %}
+        {% endif %}
+        {% do baselines.append(
+            {'name': seed.name, 'path': seed.root_path ~ '/' ~ seed.original_file_path, 'select': airlock._selectors(needed)}) %}
+    {% endfor %}
+    {{ return(baselines) }}
+{% endmacro %}
+
+{# A query for the rows that a baseline is frozen from. #}
+{% macro _trusted_query(seed_name) %}
+    {% set declared = airlock._baseline_settings(airlock._node_named(seed_name)) %}
+    {{ return('select * from ' ~ airlock._trusted_rows(airlock._node_named(declared.of), declared.get('where'))) }}
+{% endmacro %}

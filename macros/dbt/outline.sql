@@ -1,0 +1,61 @@
+{# The graph, cut down to what decides which nodes make up a dataset:
+     published    each dataset's name, and the ids of its published tables
+     tests_on     each node's id, and the ids of the tests on it
+     joint_tests  each singular test on several tables, and their ids
+     rules        each of Airlock's rules, and the ids of all that it reads #}
+{% macro _outline() %}
+    {% set manifest = builtins.ref.manifest %}
+    {% set outline = {'published': {}, 'tests_on': {}, 'joint_tests': {}, 'rules': {}} %}
+    {% for node in manifest.nodes.values() | selectattr('config.meta.airlock') | sort(attribute='unique_id')
+           if node.resource_type != 'test' and airlock._settings(node).get('publish') %}
+        {% do outline.published.setdefault(airlock._settings(node).publish | string, []).append(node.unique_id) %}
+    {% endfor %}
+    {% for test in airlock._all_tests() %}
+        {% set subject_id = airlock._subject_id(test) %}
+        {% set on_fail = airlock._settings(test).get('on_fail') if test.config.meta else none %}
+        {% set parents = test.depends_on_nodes | select('in', manifest.nodes) | list
+            + test.depends_on_nodes | select('in', manifest.sources) | list %}
+        {% if subject_id and on_fail %}
+            {% do outline.rules.update({test.unique_id: parents}) %}
+        {% endif %}
+        {% if subject_id and (test.test_metadata or parents | length == 1 or on_fail in ('set_aside', 'hold_batch')) %}
+            {% do outline.tests_on.setdefault(subject_id, []).append(test.unique_id) %}
+        {% elif subject_id %}
+            {% do outline.joint_tests.update({test.unique_id: parents}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(outline) }}
+{% endmacro %}
+
+{# False if these nodes surely have nothing to do with Airlock. It looks only at what is downstream of them, so that
+   an unrelated run in a large project costs next to nothing. #}
+{% macro _may_concern_airlock(ids) %}
+    {% set manifest = builtins.ref.manifest %}
+    {% do manifest.build_parent_and_child_maps() %}
+    {% set seen = dict.fromkeys(ids) %}
+    {% set waiting = seen | list %}
+    {% for _ in range(manifest.child_map | length) %}
+        {% if not waiting %}{% break %}{% endif %}
+        {% set id = waiting.pop() %}
+        {% set node = manifest.nodes.get(id) %}
+        {% if node and 'airlock' in node.config.meta %}
+            {{ return(true) }}
+        {% endif %}
+        {# A test ties the tables that it reads together. #}
+        {% set tied = node.depends_on_nodes if node and node.resource_type == 'test' else [] %}
+        {% for next in manifest.child_map.get(id, []) + tied if next not in seen %}
+            {% do seen.update({next: none}) %}
+            {% do waiting.append(next) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{# Whether any of these nodes is built in one of these schemas. #}
+{% macro _builds_in(ids, schemas) %}
+    {% set nodes = builtins.ref.manifest.nodes %}
+    {% for id in ids if id in nodes and nodes[id].schema | lower in schemas | map('lower') %}
+        {{ return(true) }}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}

@@ -1,0 +1,27 @@
+{# The two ways from Jinja to Airlock's Python. #}
+
+{# The dbt-duckdb plugin's entry in the profile, if it has one. #}
+{% macro _profile_plugin() %}
+    {{ return((target.plugins or []) | selectattr('module', 'eq', 'dbt_airlock.plugin') | first | default(none)) }}
+{% endmacro %}
+
+{# The plugin's cursor answers a request that is bound to a statement. #}
+{% macro _ask_profile_plugin(request) %}
+    {% set reply = [] %}
+    {% do adapter.add_query('select ? as airlock_' ~ request.job, auto_begin=false,
+        bindings=[{'airlock': request, 'reply': reply}]) %}
+    {{ return(reply[0]) }}
+{% endmacro %}
+
+{# What the Python package adds to Jinja on every adapter, if it is installed. #}
+{% macro _python_module() %}
+    {{ return(modules.get('airlock')) }}
+{% endmacro %}
+
+{# Hand a value to the `airlock` command that started this dbt run, in its own process. #}
+{% macro _reply(value) %}
+    {% if not airlock._python_module() %}
+        {% do airlock._refuse('This answers the `airlock` command, and needs the dbt-airlock Python package.') %}
+    {% endif %}
+    {% do airlock._python_module().reply(value) %}
+{% endmacro %}

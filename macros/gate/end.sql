@@ -1,0 +1,80 @@
+{# Returns a statement that fails if someone has to act and dbt does not know it yet. #}
+{% macro _end_run(outcomes) %}
+    {% set datasets = [] %}
+    {% for name, ids in airlock._memberships_of(outcomes).items() %}
+        {% do datasets.append(airlock._dataset(name, ids, outcomes)) %}
+    {% endfor %}
+    {% set experiment = airlock._experiment() %}
+    {% if experiment is not none and not experiment.get('judge') %}
+        {% do airlock._reply(airlock._describe_build(datasets, {})) %}
+        {{ return('') }}
+    {% elif not datasets %}
+        {% do airlock._let_other_builds_in() %}
+        {{ return('') }}
+    {% endif %}
+
+    {% do airlock._close_transaction() %}
+    {% set opened = airlock._open_ledger() %}
+    {% if 'error' in opened %}
+        {% do airlock._let_other_builds_in() %}
+        {{ return(airlock._failing_statement(opened.error)) }}
+    {% endif %}
+    {# All failures are safe in quarantine before anything is published. #}
+    {% for dataset in datasets %}
+        {% do dataset.update(ledger=airlock._page_of_ledger(opened.result, dataset.name)) %}
+        {% do dataset.update(airlock._record(dataset)) %}
+    {% endfor %}
+
+    {% set failing, reports = [], {} %}
+    {% for dataset in datasets %}
+        {% set report = airlock._conclude(dataset) %}
+        {% do reports.update({dataset.name or '': report}) %}
+        {% do print(airlock._verdict(report)) %}
+        {% if report.outcome == 'stop' or report.newest_batch_held or report.faults %}
+            {% do failing.append(dataset.name or 'the rules outside any dataset') %}
+        {% endif %}
+    {% endfor %}
+    {% for name, table in opened.result.items() if table.identifier != name %}
+        {% do print("The name %s.%s is not Airlock's, so those records are in %s."
+            % (table.schema, name, airlock._as_typed(table))) %}
+    {% endfor %}
+    {% do airlock._let_other_builds_in() %}
+    {% if experiment is not none %}
+        {% do airlock._reply(airlock._describe_build(datasets, reports)) %}
+    {% endif %}
+    {% if failing and not outcomes.values() | selectattr('status', 'in', ['error', 'fail']) | list %}
+        {{ return(airlock._failing_statement('see the verdict above on ' ~ failing | join(', '))) }}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+{# Judge one dataset from the ledger, publish it if all is well, and return its report. #}
+{% macro _conclude(dataset) %}
+    {% set readers = airlock._what_readers_have(dataset) %}
+    {% set report = airlock._report(dataset, readers) %}
+    {% set problems = airlock._problems(dataset, readers, may_publish=not report.not_published_because) %}
+    {% set noted = report.rules | selectattr('status', 'in', ['warn', 'not_judged', 'error']) | list %}
+    {% do report.update(outcome='stop' if problems else 'warn' if noted else 'pass') %}
+
+    {% if not problems and not report.not_published_because %}
+        {% set published = airlock._publish(dataset, report, readers) %}
+        {% if 'result' in published %}
+            {{ return(published.result) }}
+        {% endif %}
+        {% do problems.append(airlock._problem('publishing_failed', dataset.name, published.error)) %}
+    {% endif %}
+
+    {% set blocking = problems | selectattr('reason', 'eq', 'failed_rules') | map(attribute='subject') | list %}
+    {% for entry in report.rules %}
+        {% do entry.update(blocks=entry.id in blocking) %}
+    {% endfor %}
+    {% do report.update(problems=problems | map(attribute='message') | select | list) %}
+    {% if not report.not_published_because %}
+        {% do report.update(status='stopped', outcome='stop') %}
+    {% endif %}
+    {% do airlock._transact(airlock._recording_run(dataset, report, problems)) %}
+    {# A crash may have left LATEST behind the tables. #}
+    {% set catch_up = readers.lagging_since if not report.not_published_because else none %}
+    {% set finished = airlock._finish(dataset, report, readers, [], catch_up) %}
+    {{ return(dict(report, faults=finished.get('result', [finished.error]))) }}
+{% endmacro %}

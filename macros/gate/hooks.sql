@@ -1,0 +1,25 @@
+{# The package's two hooks. They are short, so that a run which has nothing to do with Airlock hardly pays for them. #}
+
+{# Before anything is built: refuse a call that could do harm, keep other builds out, and record what is begun. #}
+{% macro start_of_run() %}
+    {% if not airlock._changes_the_warehouse() %}
+        {{ return('') }}
+    {% endif %}
+    {% if modules.re.search('(?im)^\\s*airlock', airlock._written_vars() | join('\n')) %}
+        {% do airlock._refuse_mistaken_vars() %}
+    {% endif %}
+    {% set selection = airlock._selection() %}
+    {% set own_schemas = [generate_schema_name('audit', model) | trim, generate_schema_name('published', model) | trim] %}
+    {% if airlock._may_concern_airlock(selection) or airlock._builds_in(selection, own_schemas) %}
+        {% do airlock._begin_run(selection) %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+{# After the last node: record what happened, then publish each dataset that has no reason to stop. #}
+{% macro end_of_run(results) %}
+    {% if airlock._changes_the_warehouse() and airlock._may_concern_airlock(airlock._selection()) %}
+        {{ return(airlock._end_run(airlock._outcomes(results))) }}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}

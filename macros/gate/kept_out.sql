@@ -1,0 +1,113 @@
+{# Which rows a table's rules keep out, from their stored failures. #}
+
+{% macro _keeps_rows_out(rule) %}
+    {{ return('set_aside' in rule.actions or 'hold_batch' in rule.actions) }}
+{% endmacro %}
+
+{# The rules that may keep a node's rows out, each with the batches that are `waived` for it. #}
+{% macro _guards_of(node) %}
+    {% set guards = [] %}
+    {% for rule in airlock._rules_on(node) if airlock._keeps_rows_out(rule) %}
+        {% do guards.append(dict(rule, **airlock._waiver_state(rule, node, true))) %}
+    {% endfor %}
+    {{ return(guards) }}
+{% endmacro %}
+
+{# Conditions on the row `alias` of `node`: these guards have it `held`, `set_aside`, `either` or `neither`. #}
+{% macro _kept_out(node, guards, alias, columns) %}
+    {% set found = {} %}
+    {% for fate, action in {'held': 'hold_batch', 'set_aside': 'set_aside'}.items() %}
+        {% set acting = [] %}
+        {% for rule in guards if action in rule.actions %}
+            {% do acting.append(rule) %}
+        {% endfor %}
+        {% if acting and fate == 'held' %}
+            {% do found.update(held=airlock._among_failures(
+                acting, action, airlock._batch_name('stored._batch') ~ ' as _batch', airlock._same_batch('failure', alias))) %}
+        {% elif acting %}
+            {% set key = airlock._required_key(node, columns) %}
+            {% do found.update(set_aside=airlock._among_failures(
+                acting, action, airlock._column_list(key, 'stored'), airlock._same_key('failure', alias, key))) %}
+        {% endif %}
+    {% endfor %}
+    {{ return({
+        'held': found.get('held', '(1 = 0)'),
+        'set_aside': found.get('set_aside', '(1 = 0)'),
+        'either': '(%s)' % (found.values() | join(' or ') or '1 = 0'),
+        'neither': 'not ' ~ found.values() | join(' and not ') if found else '1 = 1'}) }}
+{% endmacro %}
+
+{% macro _among_failures(rules, action, selected, match) -%}
+    exists (
+        select 1 from (
+            {%- for rule in rules %}
+            select {{ selected }} from {{ rule.relation_name }} as stored
+            where {{ airlock._action_of(rule, 'stored') }} = '{{ action }}'
+            {{ 'union all' if not loop.last }}
+            {%- endfor %}
+        ) as failure
+        where {{ match }}
+    )
+{%- endmacro %}
+
+{% macro _has_failure(rule, action, match) -%}
+    exists (
+        select 1 from {{ rule.relation_name }} as failure
+        where {{ airlock._action_of(rule, 'failure') }} = '{{ action }}' and {{ match }}
+    )
+{%- endmacro %}
+
+{# What happens to a stored failure. Generic rules say so row by row; other tests have one action.
+   A waiver turns a hold into `waived`. #}
+{% macro _action_of(rule, alias) %}
+    {% set action = alias ~ '._airlock_action' if rule.rule_type else "'%s'" % rule.on_fail %}
+    {% if not rule.waived %}
+        {{ return(action) }}
+    {% endif %}
+    {{ return("case when %s = 'hold_batch' and %s in (%s) then 'waived' else %s end" % (
+        action, airlock._batch_name(alias ~ '._batch'), airlock.literals(rule.waived | map(attribute='batch')), action)) }}
+{% endmacro %}
+
+{# The columns that a singular rule would have to return, for `airlock.passed` to tell which rows it means. #}
+{% macro _lacking_columns(rule, subject, columns) %}
+    {% set key = ['_batch'] if rule.on_fail == 'hold_batch' else airlock._key_of(subject, columns) %}
+    {% set returned = airlock._column_names(rule.relation_name) | map('lower') | list %}
+    {{ return(key | map('lower') | reject('in', returned) | list) }}
+{% endmacro %}
+
+{# `airlock.passed` must take out exactly what the rule returned: no row fewer, and none that quarantine lacks.
+   Returns what is wrong, if anything. #}
+{% macro _removal_fault(rule, subject, counts) %}
+    {% for action in ('set_aside', 'hold_batch') if action in counts
+           and (not rule.rule_type or (action == 'set_aside' and not subject.is_loaded)) %}
+        {% set columns = airlock._columns(subject.relation_name) %}
+        {% set lacking = airlock._lacking_columns(rule, subject, columns) %}
+        {% if lacking %}
+            {{ return('it must return %s, to say which rows of %s to keep out.' % (lacking | join(', '), subject.name)) }}
+        {% endif %}
+        {% set key = airlock._key_of(subject, columns) %}
+        {% set match = airlock._same_key('failure', 'judged', key) if action == 'set_aside'
+            else airlock._same_batch('failure', 'judged') %}
+        {% set query %}
+            select
+                (
+                    select count(*) from {{ subject.relation_name }} as judged
+                    where {{ airlock._has_failure(rule, action, match) }}
+                ),
+                (
+                    select count(*) from {{ rule.relation_name }} as failure
+                    where {{ airlock._action_of(rule, 'failure') }} = '{{ action }}'
+                        and not exists (select 1 from {{ subject.relation_name }} as judged where {{ match }})
+                )
+        {% endset %}
+        {% set removed, strangers = airlock._fetch(query)[0] %}
+        {% if strangers %}
+            {{ return("%s of its rows are not in %s. Name the table that it judges: airlock.rule(rows_of='...')."
+                % (strangers, subject.name)) }}
+        {% elif action == 'set_aside' and removed > counts[action] %}
+            {{ return('%s is not unique in %s, so setting %s aside would take out %s.'
+                % (key | join(', '), subject.name, airlock._plural(counts[action], 'row'), removed)) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}

@@ -1,0 +1,57 @@
+{# Rows that a rule keeps out could still reach a published table. #}
+
+{% macro _stop_for_publishing_unfiltered() %}
+    {% set query %}
+        select guarded.name as subject, guards.name as item, null as detail
+        from nodes as guarded
+        inner join nodes as guards on guarded.node_id = guards.subject_id
+        where guarded.is_published and guards.keeps_rows_out
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        "%(subject)s is published as it stands, which bypasses %(items)s. "
+        ~ "Publish a model that selects airlock.passed(ref('%(subject)s'))."}) }}
+{% endmacro %}
+
+{% macro _stop_for_kept_history() %}
+    {% set query %}
+        select reader as subject, guard as item, guarded as detail
+        from ({{ airlock._guarded_reads() }}) as guarded_reads
+        where materialized in ('incremental', 'snapshot')
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s keeps rows from earlier runs, which bypasses %(items)s on %(detail)s. Make it a table or a view.'}) }}
+{% endmacro %}
+
+{% macro _stop_for_unfiltered_reads() %}
+    {% set query %}
+        select reader as subject, guard as item, guarded as detail
+        from ({{ airlock._guarded_reads() }}) as guarded_reads
+        where reads_unfiltered
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s reads %(detail)s directly, which bypasses %(items)s. Read it through airlock.passed().'}) }}
+{% endmacro %}
+
+{# However the model came by them, and whatever its SQL looks like. #}
+{% macro _stop_for_leaked_rows() %}
+    {% set query %}
+        select reader as subject, guard as item, guarded as detail
+        from ({{ airlock._guarded_reads() }}) as guarded_reads
+        where leaked_rows > 0 and not reads_unfiltered
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s has rows that were kept out of %(detail)s, which bypasses %(items)s. '
+        ~ 'Read that table only through airlock.passed().'}) }}
+{% endmacro %}
+
+{# Each node that was built, with each rule upstream of it that keeps rows out. #}
+{% macro _guarded_reads() %}
+    select
+        readers.name as reader, readers.materialized, guarded.name as guarded, guards.name as guard,
+        edges.reads_unfiltered, edges.leaked_rows
+    from edges
+    inner join nodes as readers on edges.node_id = readers.node_id
+    inner join nodes as guarded on edges.parent_id = guarded.node_id
+    inner join nodes as guards on guarded.node_id = guards.subject_id
+    where guards.keeps_rows_out and edges.node_id in (select node_id from builds where status = 'success')
+{% endmacro %}

@@ -1,0 +1,62 @@
+{# Files that could pass unseen, or that would leave production. #}
+
+{% macro _stop_for_unguarded_seeds() %}
+    {% set query %}
+        select seeds.name as subject, null as item, needed.rule_type as detail
+        from nodes as seeds
+        cross join (select 'matches_header' as rule_type union all select 'parses') as needed
+        left join nodes as rules on seeds.node_id = rules.subject_id and needed.rule_type = rules.rule_type
+        where seeds.is_loaded and rules.node_id is null
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s lacks airlock.%(detail)s, so a bad file could pass unseen. Add it to its data_tests.'}) }}
+{% endmacro %}
+
+{% macro _stop_for_stock_seeds() %}
+    {% set query %}
+        select nodes.name as subject, null as item, null as detail
+        from nodes
+        inner join builds on nodes.node_id = builds.node_id
+        where nodes.is_loaded and builds.status = 'success' and not builds.was_loaded
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s ' ~ airlock._shim_message() | replace('%', '%%')}) }}
+{% endmacro %}
+
+{# Tidying an inbox must not shrink production. #}
+{% macro _stop_for_gone_files() %}
+    {% set query %}
+        select seed as subject, file as item, null as detail
+        from ({{ airlock._files_that_would_leave() }}) as leaving
+        where seed in (select seed from files where origin <> 'airlock_files')
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s: the last delivery took %(items)s, now gone. Put that back, or if this is meant, '
+        ~ 'build once with --vars \'{"airlock_forget_files": %(all_items)s}\'.'}) }}
+{% endmacro %}
+
+{# Nor must a trial that was not marked as one. #}
+{% macro _stop_for_replaced_files() %}
+    {% set query %}
+        select seed as subject, file as item, null as detail
+        from ({{ airlock._files_that_would_leave() }}) as leaving
+        where seed in (select seed from files where origin = 'airlock_files')
+    {% endset %}
+    {{ return({'query': query, 'sentence':
+        '%(subject)s: the files of airlock_files would replace the delivered %(items)s. To try them, add the var '
+        ~ '`airlock_check_only: true`. If this is meant, add `airlock_forget_files: %(all_items)s`.'}) }}
+{% endmacro %}
+
+{# The delivered files of a seed with `files` that this run lacks. Only a file in its usual place may be sent again with
+   other content: from anywhere else, the same name is not enough. #}
+{% macro _files_that_would_leave() %}
+    select delivered.seed, delivered.file
+    from delivered
+    inner join nodes on delivered.seed = nodes.name and nodes.is_loaded
+    left join files
+        on delivered.seed = files.seed and delivered.file = files.file
+        and (delivered.sha256 = files.sha256 or (delivered.origin = 'files' and files.origin = 'files'))
+    where files.file is null
+        and (delivered.origin = 'files' or (delivered.origin = 'airlock_files' and nodes.has_files))
+        and delivered.file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
+{% endmacro %}

@@ -1,0 +1,77 @@
+{% macro _begin_run(selection) %}
+    {% set members = {} %}
+    {% for ids in airlock._memberships_of(selection).values() %}
+        {% do members.update(ids) %}
+    {% endfor %}
+    {% if not members and not airlock._ledger_if_any() %}
+        {{ return(none) }}
+    {% endif %}
+    {% set begun = [] %}
+    {% for id in selection | sort if id in members and not id.startswith(('test.', 'source.')) %}
+        {% do begun.append(dict(airlock._node(id), status='started')) %}
+    {% endfor %}
+    {% do airlock._refuse_trial_of_history(selection) %}
+    {% do airlock._close_transaction() %}
+    {% if members %}
+        {% do airlock._keep_other_builds_out() %}
+    {% endif %}
+
+    {# Why the ledger cannot be used is said at the end, where it reads as a verdict. #}
+    {% set ledger = airlock._open_ledger().get('result') %}
+    {% if ledger %}
+        {% do airlock._refuse_building_over_published(ledger, selection) %}
+        {% do airlock._transact(
+            airlock._recording_builds(airlock._page_of_ledger(ledger, none), begun | rejectattr('is_ephemeral'))) %}
+    {% endif %}
+{% endmacro %}
+
+{# Whether a lock makes sure that no other build has touched this target's tables. #}
+{% macro _is_only_build() %}
+    {{ return(airlock._engine_locks_builds() or (airlock._has_python() and airlock._python_locks_builds())) }}
+{% endmacro %}
+
+{# dbt closes each connection between nodes, so only Python can hold a lock for a whole build. #}
+{% macro _keep_other_builds_out() %}
+    {% if airlock._has_python() and not airlock._engine_locks_builds() %}
+        {% set locked = airlock._ask_python('lock') %}
+        {% if 'error' in locked %}
+            {% do airlock._refuse(locked.error) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{% macro _let_other_builds_in() %}
+    {% if airlock._has_python() and not airlock._engine_locks_builds() %}
+        {% do airlock._ask_python('unlock') %}
+    {% endif %}
+{% endmacro %}
+
+{# Rows that a trial added to an incremental model or a snapshot would be published by the next real build. #}
+{% macro _refuse_trial_of_history(selection) %}
+    {% if not airlock._other_files() or airlock._experiment() is not none %}
+        {{ return(none) }}
+    {% endif %}
+    {% set tried = [] %}
+    {% for seed in airlock._tables_where('name', airlock._other_files() | map('lower') | list) %}
+        {% set is_stand_in = 'files' in seed.settings and not airlock._forgotten_files() %}
+        {% do tried.extend([seed.unique_id] if is_stand_in or airlock._is_check_only() else []) %}
+    {% endfor %}
+    {% for node in airlock._tables_where() if tried and node.unique_id in selection and airlock._keeps_history(node) %}
+        {% if tried | select('in', airlock._lineage([node.unique_id])) | list %}
+            {% do airlock._refuse('%s keeps its rows from run to run, so it would keep those of airlock_files. ' % node.name
+                ~ 'To try the files, add `--exclude %s+`.' % node.name) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{# dbt would replace the readers' table before any rule had looked. #}
+{% macro _refuse_building_over_published(ledger, selection) %}
+    {% for node in airlock._tables_where('schema', [airlock._published('any').schema | lower]) if node.unique_id in selection %}
+        {% set owners = airlock._fetch('select dataset from (%s) as standing where lower(table_name) = %s'
+            % (airlock._standing_publications(ledger), airlock.literal(node.alias | lower))) %}
+        {% if owners and node.alias | lower in airlock._published_relations() %}
+            {% do airlock._refuse('%s would be built over %s, which the readers of %s have. Give it another name or schema.'
+                % (node.name, airlock._as_typed(airlock._published(node.alias)), owners[0][0])) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}

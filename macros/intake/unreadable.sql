@@ -1,0 +1,58 @@
+{# Whether a row's cell in any of `names` is empty only because its file could not give a value, which `parses` or
+   `matches_header` reports and keeps out. Where they only warn or are waived, the cell is plainly missing. #}
+{% macro _is_unreadable(names) %}
+    {% set faults = airlock._reading_faults() %}
+    {% if not faults %}
+        {{ return('1 = 0') }}
+    {% endif %}
+    ({{ faults.is_unreleased }} and (
+        _row_id in (select row_id {{ faults.of_rows }} and {{ airlock._is_fault_of(names) }})
+        or {{ airlock._file_of('_row_id') }} in (select file {{ faults.of_files }} and {{ airlock._is_fault_of(names) }})
+    ))
+{% endmacro %}
+
+{# The same for each of `names` apart: a condition by name, and the joins that they read. Subqueries for each
+   column would be more than an engine can plan. #}
+{% macro _each_is_unreadable(names) %}
+    {% set faults, conditions, flags = airlock._reading_faults(), {}, [] %}
+    {% for name in names %}
+        {% set flag = '_airlock_fault_' ~ loop.index %}
+        {% do flags.append('max(case when %s then 1 end) as %s' % (airlock._is_fault_of([name]), flag)) %}
+        {% do conditions.update({name: '(%s and coalesce(row_faults.%s, file_faults.%s) is not null)'
+            % (faults.is_unreleased, flag, flag) if faults else '1 = 0'}) %}
+    {% endfor %}
+    {% set joins %}
+        {% if faults %}
+            left join (select row_id as _airlock_row, {{ flags | join(', ') }} {{ faults.of_rows }} group by row_id)
+                as row_faults on row_faults._airlock_row = _row_id
+            left join (select file as _airlock_file, {{ flags | join(', ') }} {{ faults.of_files }} group by file)
+                as file_faults on file_faults._airlock_file = {{ airlock._file_of('_row_id') }}
+        {% endif %}
+    {% endset %}
+    {{ return((conditions, joins)) }}
+{% endmacro %}
+
+{% macro _is_fault_of(names) -%}
+    (column_name is null or lower(column_name) in ({{ airlock.literals([''] + names | map('lower') | list) }}))
+{%- endmacro %}
+
+{# Where to find the faults of reading that the subject's rules act on, if it is a loaded seed. #}
+{% macro _reading_faults() %}
+    {% set seed = airlock._subject() if execute else none %}
+    {% if not seed or not airlock._is_loaded_seed(seed) %}
+        {{ return(none) }}
+    {% endif %}
+    {% set kinds, released = [''], [''] %}
+    {% for rule in airlock._rules_on(seed) | selectattr('settings.by_kind') %}
+        {% for kind, action in rule.settings.by_kind.items() if action not in ('warn', 'pass') %}
+            {% do kinds.append(kind) %}
+        {% endfor %}
+        {% do released.extend(airlock._waivers_for(rule, seed) | map(attribute='batch')) %}
+    {% endfor %}
+    {{ return({
+        'is_unreleased': '_batch not in (%s)' % airlock.literals(released | unique(case_sensitive=true)),
+        'of_rows': 'from %s where kind in (%s)' % (airlock._beside(seed, 'cells'), airlock.literals(kinds | sort)),
+        'of_files': 'from %s where kind in (%s) and row_id is null and column_name is not null'
+            % (airlock._beside(seed, 'findings'), airlock.literals(kinds | sort)),
+    }) }}
+{% endmacro %}

@@ -1,0 +1,110 @@
+{# Make the ledger ready for this run: {'result': its tables by name}, or {'error': why it cannot be used}.
+   Each step can be repeated, so a kill at any point is mended by the next run. #}
+{% macro _open_ledger() %}
+    {% set schema = airlock._in_schema('audit', 'any') %}
+    {% set existing = airlock._relations_beside(schema) %}
+    {% set ledger = airlock._ledger_places(existing) %}
+    {% set own = [] %}
+    {% for name in airlock._ledger_tables()
+           if ledger[name].identifier in existing and airlock._is_ledger_table(ledger[name], name, existing) %}
+        {% do own.append(name) %}
+    {% endfor %}
+    {% if 'quarantine' in own and existing.get(ledger.quarantine_open.identifier) == 'view' %}
+        {% do own.append('quarantine_open') %}
+    {% endif %}
+
+    {% set stored = airlock._fetch('select max(format_version) from %s' % ledger.runs)[0][0] if 'runs' in own %}
+    {% if stored and stored > airlock._ledger_format() %}
+        {{ return({'error': 'The audit tables have format %s, and this Airlock knows up to %s. Upgrade Airlock. '
+            % (stored, airlock._ledger_format()) ~ 'Nothing was recorded or published.'}) }}
+    {% endif %}
+
+    {% set models = airlock._tables_where('schema', [schema.schema | lower]) | map(attribute='alias') | map('lower') | list %}
+    {% set statements = [] %}
+    {% for name, place in ledger.items() | list %}
+        {% set is_taken = place.identifier in models or (place.identifier in existing and name not in own) %}
+        {% if is_taken and place.identifier != name %}
+            {{ return({'error': 'Airlock needs the name %s for its records. Rename what has it.'
+                % airlock._as_typed(place)}) }}
+        {% elif is_taken %}
+            {% do ledger.update({name: place.replace_path(identifier='airlock_' ~ name)}) %}
+        {% endif %}
+        {% if name == 'quarantine_open' %}
+            {% set follows_a_move = ledger.results.identifier != 'results' or ledger.quarantine.identifier != 'quarantine' %}
+            {% if is_taken or follows_a_move or name not in own %}
+                {% do statements.extend(airlock._new_view(ledger[name], airlock._open_failures(ledger))) %}
+            {% endif %}
+        {% elif name not in own %}
+            {% do statements.append(airlock._new_ledger_table(ledger[name], name)) %}
+        {% elif is_taken %}
+            {# The user's model is about to be built there, and dbt would drop the records. #}
+            {% do statements.extend(airlock._renaming(place, ledger[name].identifier)) %}
+            {% do airlock._forget_relation(place) %}
+        {% endif %}
+    {% endfor %}
+    {% do airlock._transact(statements if existing else airlock._new_schema(schema) + statements) %}
+    {% if stored == 1 %}
+        {% do airlock._migrate_from_format_1(ledger) %}
+    {% endif %}
+    {{ return({'result': ledger}) }}
+{% endmacro %}
+
+{% macro _new_ledger_table(relation, name) %}
+    {% set types = {} %}
+    {% for type in ('text', 'integer', 'double', 'boolean', 'timestamp') %}
+        {% do types.update({type: airlock._type(type)}) %}
+    {% endfor %}
+    create table {{ relation }} (
+        {%- for column in ['run_id', 'recorded_at timestamp', 'dataset'] + airlock._ledger_tables()[name] %}
+        {%- set words = column.split() + ['text'] %}
+        {{ airlock._quote(words[0]) }} {{ types[words[1]] }}{{ ',' if not loop.last }}
+        {%- endfor %}
+    )
+{% endmacro %}
+
+{# Format 1 has no `publications`: it named each dataset's tables in the report of its last publication. #}
+{% macro _migrate_from_format_1(ledger) %}
+    {% set query %}
+        select run_id, {{ airlock._text('recorded_at') }}, dataset, version, report
+        from (
+            select runs.*, row_number() over (partition by dataset order by recorded_at desc) as nth
+            from {{ ledger.runs }} as runs
+            where status = 'published'
+        ) as newest
+        where nth = 1 and run_id not in (select run_id from {{ ledger.publications }})
+    {% endset %}
+    {% set rows = [] %}
+    {% for run_id, recorded_at, dataset, version, report in airlock._fetch(query) %}
+        {% for table in fromjson(report).tables %}
+            {% do rows.append('(%s, %s, %s)' % (airlock.literal(run_id), airlock.timestamp(recorded_at),
+                airlock.literals([dataset, table.name, 'published', version, none, none]))) %}
+        {% endfor %}
+    {% endfor %}
+    {% do airlock._transact(['insert into %s values %s' % (ledger.publications, rows | join(', '))] if rows else []) %}
+{% endmacro %}
+
+{# What each rule found the last time that it looked at the real files, if the rule still exists. #}
+{% macro _open_failures(ledger) %}
+    with last_looks as (
+        select dataset, rule_id, max(recorded_at) as last_listed,
+            max(case when status in ('pass', 'warn', 'fail', 'not_judged') then recorded_at end) as last_looked
+        from {{ ledger.results.include(database=false) }}
+        where not is_trial
+        group by dataset, rule_id
+    ),
+
+    current_rules as (
+        select * from (
+            select last_looks.*, max(last_listed) over (partition by dataset) as last_run from last_looks
+        ) as listed
+        where last_listed = last_run
+    )
+
+    select quarantine.*
+    from {{ ledger.quarantine.include(database=false) }} as quarantine
+    inner join current_rules
+        on quarantine.rule_id = current_rules.rule_id
+        and quarantine.recorded_at = current_rules.last_looked
+        and coalesce(quarantine.dataset, '') = coalesce(current_rules.dataset, '')
+    where quarantine.action not in ('tolerated', 'waived')
+{% endmacro %}

@@ -1,0 +1,115 @@
+{# Recording a run. Each part reads what it needs and returns statements, which are then run as one transaction. #}
+
+{# This run's place in the ledger for a dataset: the tables, the `stamp` that starts each of its rows, and the
+   condition `here` that finds them again. #}
+{% macro _page_of_ledger(ledger, dataset_name) %}
+    {% set run_id, began = airlock.literal(invocation_id), airlock.timestamp(run_started_at) %}
+    {{ return(dict(ledger,
+        stamp='%s, %s, %s' % (run_id, began, airlock.literal(dataset_name)),
+        here="recorded_at = %s and run_id = %s and coalesce(dataset, '') = %s"
+            % (began, run_id, airlock.literal(dataset_name or '')))) }}
+{% endmacro %}
+
+{# The statement that appends these rows, in a list that is empty if they are. `lead` is SQL for a first value. #}
+{% macro _appending(ledger, table, rows, lead=none) %}
+    {% set start = ledger.stamp ~ (', ' ~ lead if lead else '') %}
+    {% set values = [] %}
+    {% for row in rows %}
+        {% do values.append('(%s, %s)' % (start, airlock.literals(row))) %}
+    {% endfor %}
+    {{ return(['insert into %s values %s' % (ledger[table], values | join(',\n'))] if rows else []) }}
+{% endmacro %}
+
+{% macro _record(dataset) %}
+    {% do airlock._read_notes(dataset) %}
+    {% set steps = airlock._steps(dataset) %}
+    {% set results = airlock._results(dataset, steps) %}
+    {% do airlock._transact(
+        airlock._recording_nodes(dataset)
+        + airlock._recording_edges(dataset, steps)
+        + airlock._recording_builds(dataset.ledger, dataset.nodes + dataset.unit_tests)
+        + airlock._recording_steps(dataset, steps)
+        + airlock._recording_results(dataset, results)
+        + airlock._recording_failures(dataset, results)
+        + airlock._recording_measurements(dataset)
+        + airlock._recording_batches(dataset, results)
+        + airlock._recording_files(dataset)) %}
+    {{ return({'steps': steps, 'results': results}) }}
+{% endmacro %}
+
+{% macro _recording_nodes(dataset) %}
+    {% set published = dataset.tables | map(attribute='unique_id') | list %}
+    {% set rows = [] %}
+    {% for node in dataset.nodes %}
+        {% do rows.append([
+            node.unique_id, node.name, node.resource_type, node.config.get('materialized'), node.schema, node.alias,
+            node.unique_id in published, node.is_loaded, node.is_loaded and 'files' in node.settings,
+            none, none, false, not node.is_ephemeral and node.resource_type != 'source']) %}
+    {% endfor %}
+    {% for rule in dataset.rules %}
+        {# Another package's test that only warns may be dropped by dbt without stopping anything. #}
+        {% do rows.append([
+            rule.unique_id, rule.name, 'test', none, none, none, false, false, false, rule.subject_id, rule.rule_type,
+            airlock._keeps_rows_out(rule), rule.config.enabled or rule.is_rule or rule.on_fail == 'stop']) %}
+    {% endfor %}
+    {{ return(airlock._appending(dataset.ledger, 'nodes', rows)) }}
+{% endmacro %}
+
+{% macro _recording_builds(ledger, nodes) %}
+    {% set is_trial = airlock._trial_reason() is not none %}
+    {% set rows = [] %}
+    {% for node in nodes if node.status != 'not_selected' %}
+        {% do rows.append([node.unique_id, node.name, node.resource_type, node.status, node.message or none, is_trial,
+                           node.was_loaded or false, local_md5(node.sql) if node.sql else none]) %}
+    {% endfor %}
+    {% set now = airlock.timestamp(modules.datetime.datetime.now(modules.pytz.utc)) %}
+    {{ return(airlock._appending(ledger, 'builds', rows, lead=now)) }}
+{% endmacro %}
+
+{% macro _recording_files(dataset) %}
+    {% set seeds = dataset.nodes | selectattr('was_loaded') | list %}
+    {% set insert %}
+        insert into {{ dataset.ledger.files }}
+        {% for seed in seeds %}
+        select {{ dataset.ledger.stamp }}, {{ airlock.literal(seed.name) }}, file, origin, sha256, row_count
+        from {{ airlock._beside(seed, 'files') }}
+        {{ 'union all' if not loop.last }}
+        {% endfor %}
+    {% endset %}
+    {{ return([insert] if seeds else []) }}
+{% endmacro %}
+
+{# The batches of each table that files were loaded into, or that a rule may hold batches of. #}
+{% macro _recording_batches(dataset, results) %}
+    {% set ledger = dataset.ledger %}
+    {% set holding = results | selectattr('action', 'eq', 'hold_batch') | selectattr('has_looked')
+        | map(attribute='table') | list %}
+    {% set statements = [] %}
+    {% for node in dataset.nodes if node.was_loaded or node.name in holding %}
+        {% set insert %}
+            insert into {{ ledger.batches }}
+            select {{ ledger.stamp }}, {{ airlock.literal(node.name) }}, batch, row_count, batch in (
+                select batch from {{ ledger.quarantine }}
+                where {{ ledger.here }} and action = 'hold_batch' and batch is not null
+            )
+            from (
+                select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count
+                from {{ node.relation_name }}
+                group by _batch
+            ) as batches
+        {% endset %}
+        {% do statements.append(insert) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
+{# The decision, and each problem that led to it. #}
+{% macro _recording_run(dataset, report, problems) %}
+    {% set rows = [] %}
+    {% for problem in problems %}
+        {% do rows.append([problem.reason, problem.subject, problem.message]) %}
+    {% endfor %}
+    {% set run = [airlock._ledger_format(), report.command, report.status, report.outcome, report.version,
+                  report.fingerprint, tojson(report)] %}
+    {{ return(airlock._appending(dataset.ledger, 'problems', rows) + airlock._appending(dataset.ledger, 'runs', [run])) }}
+{% endmacro %}

@@ -1,0 +1,92 @@
+{# What came of each rule. #}
+{% macro _results(dataset, steps) %}
+    {% set examined = {} %}
+    {% for step in steps %}
+        {% do examined.update({(step.id, none): step.rows}) %}
+    {% endfor %}
+    {% set results = [] %}
+    {% for rule in dataset.rules %}
+        {% set subject = dataset.by_id[rule.subject_id] %}
+        {% set result = {
+            'id': rule.unique_id, 'table': subject.name, 'action': rule.on_fail, 'status': rule.status,
+            'has_looked': rule.has_looked, 'failures': rule.failures, 'rows_examined': none, 'message': rule.message,
+            'counts': {}} %}
+        {% if not rule.config.enabled %}
+            {% do result.update(status='error', message='it refers to a model or seed that is missing or disabled. '
+                ~ 'If that is a baseline, run `airlock freeze`. If it is there now, build once with --no-partial-parse.') %}
+        {% elif rule.has_looked %}
+            {% if (subject.unique_id, rule.where) not in examined %}
+                {% do examined.update({(subject.unique_id, rule.where): airlock._rows_in_scope(subject, rule.where)}) %}
+            {% endif %}
+            {% do result.update(rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, rule.where)]) %}
+            {% do result.update(airlock._stored_failures(rule, subject)) %}
+            {% if result.rows_examined == 0 and result.status == 'pass' and not rule.rule_type %}
+                {% do result.update(status='not_judged') %}
+            {% endif %}
+        {% endif %}
+        {% do results.append(result) %}
+    {% endfor %}
+    {{ return(results) }}
+{% endmacro %}
+
+{% macro _rows_in_scope(subject, where) %}
+    {% if subject.is_ephemeral %}
+        {{ return(none) }}
+    {% endif %}
+    {% set query = 'select count(*) from %s where %s' % (subject.relation_name, where or '1 = 1') %}
+    {{ return(airlock._first_row(query, airlock._may_fail_to_read(subject)).get('result', [none])[0]) }}
+{% endmacro %}
+
+{# What a rule's stored rows add to its result: their `counts` by action, and what follows from those.
+   A rule that was skipped keeps an earlier run's rows, so this is for one that has looked. #}
+{% macro _stored_failures(rule, subject) %}
+    {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 %}
+    {% if not (rule.config.store_failures and may_have_rows) %}
+        {{ return({}) }}
+    {% endif %}
+    {% set counts = dict(airlock._fetch('select %s, count(*) from %s as failure group by 1'
+        % (airlock._action_of(rule, 'failure'), rule.relation_name))) %}
+    {% set unjudged = counts.pop('not_judged', 0) %}
+    {% set found = {'counts': counts} %}
+    {% if rule.is_rule %}
+        {% do found.update(failures=counts.values() | sum) %}
+        {% if unjudged and not counts %}
+            {% do found.update(status='not_judged') %}
+        {% endif %}
+        {% set fault = airlock._removal_fault(rule, subject, counts) %}
+        {% if fault %}
+            {% do found.update(status='error', message=fault) %}
+        {% endif %}
+    {% endif %}
+    {{ return(found) }}
+{% endmacro %}
+
+{% macro _recording_results(dataset, results) %}
+    {% set is_trial = airlock._trial_reason() is not none %}
+    {% set rows, compiled = [], {} %}
+    {% for rule, result in zip(dataset.rules, results) %}
+        {% set hash = local_md5(rule.sql) if rule.sql else none %}
+        {% do compiled.update({hash: rule.sql} if hash else {}) %}
+        {% do rows.append([rule.name, rule.unique_id, rule.generic or 'singular', result.table, result.action,
+                           result.status, result.failures, result.rows_examined, result.message, is_trial, hash]) %}
+    {% endfor %}
+    {% set known = airlock._fetch('select sql_hash from %s where sql_hash in (%s)'
+        % (dataset.ledger.rule_sql, airlock.literals([''] + compiled | list))) | map('first') | list %}
+    {{ return(airlock._appending(dataset.ledger, 'results', rows)
+        + airlock._appending(dataset.ledger, 'rule_sql', compiled | items | rejectattr(0, 'in', known) | list)) }}
+{% endmacro %}
+
+{# Every figure that a rule measured, passes too. #}
+{% macro _recording_measurements(dataset) %}
+    {% set statements = [] %}
+    {% for rule in dataset.rules if rule.has_looked and rule.measuring %}
+        {% set insert %}
+            insert into {{ dataset.ledger.measurements }}
+            select {{ dataset.ledger.stamp }}, {{ airlock.literals([rule.name, rule.unique_id]) }},
+                _batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, not_judged
+            from ({{ rule.measuring }}) as measured_now
+        {% endset %}
+        {% do statements.append(insert) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}

@@ -1,0 +1,48 @@
+{# The account of rows, table by table, for those that this run built or judged. #}
+{% macro _steps(dataset) %}
+    {% set judged = dataset.rules | selectattr('has_looked') | map(attribute='subject_id') | list %}
+    {% set steps = [] %}
+    {% for node in dataset.nodes if not node.is_ephemeral and (node.was_built or node.unique_id in judged) %}
+        {% set wanted = node.settings.counts if node.settings.get('counts') is mapping else {} %}
+        {% set counted = airlock._first_row(airlock._counting(node, wanted), wanted or airlock._may_fail_to_read(node)) %}
+        {% set figures = counted.get('result', [none, none, none]) %}
+        {% do steps.append({
+            'name': node.name, 'id': node.unique_id, 'rows': figures[0], 'held': figures[1], 'set_aside': figures[2],
+            'counts': dict(zip(wanted, figures[3:])),
+            'error': airlock._cause(counted.error) if 'error' in counted else none}) %}
+    {% endfor %}
+    {{ return(steps) }}
+{% endmacro %}
+
+{# A query for rows, rows held, other rows set aside, and then the counts that the table's YAML asks for. #}
+{% macro _counting(node, wanted) %}
+    {% set out = airlock._kept_out_in_this_run(node, 'counted') %}
+    select
+        count(*),
+        count(case when {{ out.held }} then 1 end),
+        count(case when {{ out.set_aside }} and not {{ out.held }} then 1 end)
+        {%- for condition in wanted.values() %},
+        count(case when {{ condition }}
+            then 1 end)
+        {%- endfor %}
+    from {{ node.relation_name }} as counted
+{% endmacro %}
+
+{# As `_kept_out`, by those of a node's rules that have found something in this run and say which rows. #}
+{% macro _kept_out_in_this_run(node, alias) %}
+    {% set guards = node.guards | selectattr('has_looked') | selectattr('failures') | list %}
+    {% set columns = airlock._columns(node.relation_name) if guards else {} %}
+    {% set usable = [] %}
+    {% for rule in guards if rule.rule_type or not airlock._lacking_columns(rule, node, columns) %}
+        {% do usable.append(rule) %}
+    {% endfor %}
+    {{ return(airlock._kept_out(node, usable, alias, columns)) }}
+{% endmacro %}
+
+{% macro _recording_steps(dataset, steps) %}
+    {% set rows = [] %}
+    {% for step in steps %}
+        {% do rows.append([step.id, step.name, step.rows, step.held, step.set_aside, step.error]) %}
+    {% endfor %}
+    {{ return(airlock._appending(dataset.ledger, 'steps', rows)) }}
+{% endmacro %}

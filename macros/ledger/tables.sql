@@ -1,0 +1,94 @@
+{# The ledger: what each run found, as rows. Its tables are made by the hooks and not by models, so that no dbt
+   command drops or rebuilds them. They are only ever appended to. #}
+
+{% macro _ledger_format() %}
+    {{ return(2) }}
+{% endmacro %}
+
+{# Each table's columns, after run_id, recorded_at and dataset. They are text unless typed here. #}
+{% macro _ledger_tables() %}
+    {{ return({
+        'runs': ['format_version integer', 'command', 'status', 'outcome', 'version', 'fingerprint', 'report'],
+        'nodes': ['node_id', 'name', 'kind', 'materialized', 'schema_name', 'alias', 'is_published boolean',
+                  'is_loaded boolean', 'has_files boolean', 'subject_id', 'rule_type', 'keeps_rows_out boolean',
+                  'must_run boolean'],
+        'edges': ['node_id', 'parent_id', 'is_direct boolean', 'reads_unfiltered boolean', 'leaked_rows integer'],
+        'builds': ['noted_at timestamp', 'node_id', 'name', 'kind', 'status', 'message', 'is_trial boolean',
+                   'was_loaded boolean', 'sql_hash'],
+        'steps': ['node_id', 'table_name', 'row_count integer', 'held integer', 'set_aside integer', 'message'],
+        'results': ['rule', 'rule_id', 'rule_type', 'table_name', 'action', 'status', 'failures integer',
+                    'rows_examined integer', 'message', 'is_trial boolean', 'sql_hash'],
+        'rule_sql': ['sql_hash', 'compiled_sql'],
+        'quarantine': ['rule', 'rule_id', 'action', 'table_name', 'batch', 'file', 'line integer', 'row_key',
+                       'column_name', 'value', 'reason', 'is_cause boolean', 'row_json'],
+        'measurements': ['rule', 'rule_id', 'batch', 'column_name', 'label', 'measure', 'measured double',
+                         'min_allowed double', 'max_allowed double', 'outcome', 'note'],
+        'batches': ['table_name', 'batch', 'row_count integer', 'is_held boolean'],
+        'holds': ['table_name', 'batch', 'content'],
+        'files': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
+        'problems': ['reason', 'subject', 'message'],
+        'publications': ['table_name', 'state', 'version', 'column_names', 'target_schema'],
+        'inputs': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
+    }) }}
+{% endmacro %}
+
+{# A table of the ledger, or the view `quarantine_open`. #}
+{% macro audit_table(name) %}
+    {% set plain = airlock._in_schema('audit', name) %}
+    {{ return(airlock._ledger_place(plain, airlock._relations_beside(plain)) if execute else plain) }}
+{% endmacro %}
+
+{# A ledger table has its plain name, unless it has stepped aside for something of the user's. #}
+{% macro _ledger_place(plain, existing) %}
+    {% set aside = 'airlock_' ~ plain.identifier %}
+    {{ return(plain.replace_path(identifier=aside) if aside in existing else plain) }}
+{% endmacro %}
+
+{# Each table and view of the ledger by its plain name, whether or not it exists. #}
+{% macro _ledger_places(existing) %}
+    {% set schema = airlock._in_schema('audit', 'any') %}
+    {% set ledger = {} %}
+    {% for name in airlock._ledger_tables() | list + ['quarantine_open'] %}
+        {% do ledger.update({name: airlock._ledger_place(schema.replace_path(identifier=name), existing)}) %}
+    {% endfor %}
+    {{ return(ledger) }}
+{% endmacro %}
+
+{# The ledger for reading; none if no run is recorded in it. #}
+{% macro _ledger_if_any() %}
+    {% set existing = airlock._relations_beside(airlock._in_schema('audit', 'any')) %}
+    {% set ledger = airlock._ledger_places(existing) %}
+    {% set is_there = ledger.runs.identifier in existing and airlock._is_ledger_table(ledger.runs, 'runs', existing) %}
+    {{ return(ledger if is_there else none) }}
+{% endmacro %}
+
+{% macro _is_ledger_table(relation, name, existing) %}
+    {% set columns = ['run_id', 'recorded_at', 'dataset'] %}
+    {% for column in airlock._ledger_tables()[name] %}
+        {% do columns.append(column.split() | first) %}
+    {% endfor %}
+    {{ return(existing[relation.identifier] == 'table' and airlock._column_names(relation) == columns) }}
+{% endmacro %}
+
+{% macro _published(name) %}
+    {{ return(airlock._in_schema('published', name)) }}
+{% endmacro %}
+
+{% macro _in_schema(schema, name) %}
+    {% set named = generate_schema_name(schema, model) | trim %}
+    {{ return(api.Relation.create(target.get('database'), named, name, type='table')) }}
+{% endmacro %}
+
+{# A relation as people would type it. #}
+{% macro _as_typed(relation) %}
+    {{ return(relation.schema ~ '.' ~ relation.identifier) }}
+{% endmacro %}
+
+{# For generate_schema_name: plain `audit` and `published` on DuckDB's default schema, dbt's prefix elsewhere. #}
+{% macro plain_schema_name(custom_schema_name) %}
+    {%- if custom_schema_name is none -%}
+        {{ target.schema }}
+    {%- else -%}
+        {{ target.schema ~ '_' if target.schema != 'main' }}{{ custom_schema_name | trim }}
+    {%- endif -%}
+{% endmacro %}

@@ -1,0 +1,77 @@
+{# What a dataset's readers have now:
+     version, fingerprint  of the delivery that LATEST names, or where there are no files, of the tables
+     run_id, tables        the publication that the warehouse holds, and its tables' names
+     files                 a query for the files that the version was made from
+     gone_version          a version that was delivered, and whose files are no longer there
+     lagging_since         when the version was published, if LATEST has yet to name it
+     output                the folder of this target's reports and deliveries
+     error                 why that folder cannot be used #}
+{% macro _what_readers_have(dataset) %}
+    {% set ledger, of_dataset = dataset.ledger, 'dataset = ' ~ airlock.literal(dataset.name or '') %}
+    {% set published = airlock._records(
+        "select run_id, %s as published_at, version, fingerprint from %s where %s and status = 'published' "
+        % (airlock._text('recorded_at'), ledger.runs, of_dataset) ~ 'order by recorded_at desc limit 20') %}
+    {% set last = published | first | default({'run_id': none, 'version': none, 'fingerprint': none}) %}
+    {% set tables = airlock._fetch('select table_name from (%s) as standing where %s order by 1'
+        % (airlock._standing_publications(ledger), of_dataset)) if published else [] %}
+    {% set last_inputs %}
+        select seed, file, origin, sha256, row_count
+        from (
+            select inputs.*, max(recorded_at) over (partition by seed) as last_at
+            from {{ ledger.inputs }} as inputs
+            where {{ of_dataset }}
+        ) as every_input
+        where recorded_at = last_at
+    {% endset %}
+    {% set readers = dict(last, tables=tables | map('first') | list, files=last_inputs,
+                          gone_version=none, lagging_since=none, output=none, error=none) %}
+    {% if dataset.name and airlock._delivers_files() and airlock._is_plain_name(dataset.name) %}
+        {% do readers.update(airlock._what_is_delivered(dataset, published)) %}
+    {% endif %}
+    {{ return(readers) }}
+{% endmacro %}
+
+{# The folder is believed over the ledger: the warehouse may be new, or restored from an older copy. #}
+{% macro _what_is_delivered(dataset, published) %}
+    {% set reply = airlock._ask_python('look', {'dataset': dataset.name, 'published': published}) %}
+    {% if 'error' in reply %}
+        {{ return({'error': reply.error}) }}
+    {% endif %}
+    {% set found = dict(reply.result) %}
+    {% set inputs = found.pop('inputs') %}
+    {% if inputs is not none %}
+        {% do found.update(files=airlock._text_rows(['seed', 'file', 'origin', 'sha256', 'row_count'], inputs)) %}
+    {% endif %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# A query for the last publication of each table, in any dataset, that has not been retired since. #}
+{% macro _standing_publications(ledger) %}
+    select * from (
+        select publications.*, row_number() over (partition by lower(table_name) order by recorded_at desc, state) as nth
+        from {{ ledger.publications }} as publications
+    ) as numbered
+    where nth = 1 and state = 'published'
+{% endmacro %}
+
+{# A query for what now has these names in the published schema: its `name`, its `kind`, and whether it `is_own`:
+   a table that Airlock published, and that still has those columns. Format 1 did not record the columns. #}
+{% macro _occupants(ledger, names) %}
+    {% set kinds = airlock._published_relations() %}
+    {% set rows = [] %}
+    {% for name in names if name | lower in kinds %}
+        {% set kind = kinds[name | lower] %}
+        {% set columns = airlock._column_names(airlock._published(name)) if kind == 'table' else [] %}
+        {% do rows.append([name, kind, tojson(columns)]) %}
+    {% endfor %}
+    select
+        places.name,
+        places.kind,
+        places.kind = 'own' or (
+            places.kind = 'table'
+            and standing.table_name is not null
+            and coalesce(standing.column_names, places.column_names) = places.column_names
+        ) as is_own
+    from ({{ airlock._text_rows(['name', 'kind', 'column_names'], rows) }}) as places
+    left join ({{ airlock._standing_publications(ledger) }}) as standing on lower(places.name) = lower(standing.table_name)
+{% endmacro %}

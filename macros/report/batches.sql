@@ -1,0 +1,48 @@
+{# The batches that are held, and those of them that readers had. Each rule's entry gets the batches that it failed. #}
+{% macro _batch_report(dataset, entries, readers) %}
+    {% set ledger = dataset.ledger %}
+    {% set query %}
+        select rule_id, table_name, batch, max(case when action = 'hold_batch' then 1 else 0 end)
+        from {{ ledger.quarantine }}
+        where {{ ledger.here }} and batch is not null and action <> 'tolerated'
+        group by 1, 2, 3
+        order by 3
+    {% endset %}
+    {% set held_in, held = {}, {} %}
+    {% for rule_id, table, batch, is_held in (airlock._fetch(query) if dataset.results | selectattr('counts') | list else []) %}
+        {% do entries[rule_id].failed_batches.append(batch) %}
+        {% if is_held %}
+            {% do held_in.setdefault(table, []).append(batch) %}
+            {% do held.update({batch: none}) %}
+        {% endif %}
+    {% endfor %}
+
+    {# Compared here, since engines order text by their own locales. #}
+    {% set has_newest = [] %}
+    {% for node in dataset.nodes if node.name in held_in %}
+        {% set batches = airlock._fetch('select distinct %s from %s' % (airlock._batch_name('_batch'), node.relation_name)) %}
+        {% set newest = (batches | map('first') | list + held_in[node.name]) | max(case_sensitive=true) %}
+        {% do has_newest.append(newest in held_in[node.name]) %}
+    {% endfor %}
+    {% set had = airlock._fetch('select batch from %s where run_id = %s and dataset = %s and not is_held'
+        % (ledger.batches, airlock.literal(readers.run_id), airlock.literal(dataset.name))) if held and readers.run_id else [] %}
+    {{ return({
+        'held_batches': held | sort(case_sensitive=true),
+        'withdrawn_batches': had | map('first') | select('in', held) | unique(case_sensitive=true) | sort(case_sensitive=true),
+        'newest_batch_held': true in has_newest}) }}
+{% endmacro %}
+
+{# This run's waivers: `waivers` that let a batch through, and `void_waivers` whose batch has changed and is held. #}
+{% macro _waiver_report(dataset, entries) %}
+    {% set used, void = [], [] %}
+    {% for rule in dataset.rules %}
+        {% for waiver in rule.waivers if waiver.batch in entries[rule.unique_id].failed_batches %}
+            {% if waiver in rule.waived %}
+                {% do used.append(waiver) %}
+            {% elif waiver.batch not in rule.waived | map(attribute='batch') %}
+                {% do void.append(waiver) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {{ return({'waivers': used, 'void_waivers': void}) }}
+{% endmacro %}

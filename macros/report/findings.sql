@@ -1,0 +1,93 @@
+{# Each rule's failures in words, by its id: the cause, how many, the first one, and what to do. #}
+{% macro _findings(dataset, entries, most=50) %}
+    {% set query %}
+        select * from (
+            select *, row_number() over (partition by rule_id order by failures desc, batch, reason) as place
+            from (
+                select
+                    rule_id, action, reason, batch, file, line, row_key, value, row_json,
+                    count(*) over (partition by rule_id, action, reason) as failures,
+                    row_number() over (
+                        partition by rule_id, action, reason order by file, line, batch, row_key, row_json
+                    ) as nth
+                from {{ dataset.ledger.quarantine }}
+                where {{ dataset.ledger.here }} and is_cause and action <> 'waived'
+            ) as failures
+            where nth = 1
+        ) as firsts
+        where place <= {{ most }}
+        order by rule_id, place
+    {% endset %}
+    {% set groups = airlock._records(query) if dataset.results | selectattr('counts') | list else [] %}
+    {% set groups_of = dict(groups | groupby('rule_id', case_sensitive=true)) %}
+    {% set findings = {} %}
+    {% for rule in dataset.rules %}
+        {% set entry, found = entries[rule.unique_id], [] %}
+        {% if entry.status == 'error' %}
+            {% do found.append({'action': 'stop', 'message': entry.name ~ ' could not run: ' ~ entry.message,
+                                'remedy': 'The rule is in %s.' % rule.original_file_path}) %}
+        {% elif rule.has_looked and entry.is_on_files %}
+            {% do found.extend(airlock._file_findings(rule, dataset.by_id[rule.subject_id])) %}
+        {% elif rule.has_looked %}
+            {% for group in groups_of.get(entry.id, []) %}
+                {% do found.append(airlock._finding(rule, entry, group)) %}
+            {% endfor %}
+            {% do found.extend(airlock._other_findings(rule, entry)) %}
+        {% endif %}
+        {% do findings.update({rule.unique_id: found}) %}
+    {% endfor %}
+    {{ return(findings) }}
+{% endmacro %}
+
+{% macro _file_findings(rule, seed) %}
+    {% set query %}
+        select {{ airlock._action_by_kind(rule.settings.by_kind) }} as action, file || ': ' || message as message, remedy
+        from {{ airlock._beside(seed, 'findings') }}
+        where kind in ({{ airlock.literals(rule.settings.by_kind) }})
+        order by file, line, 2
+    {% endset %}
+    {{ return(airlock._records(query)) }}
+{% endmacro %}
+
+{% macro _finding(rule, entry, group) %}
+    {% if entry.returns in ('measurements', 'columns') %}
+        {% set batches = ' in ' ~ airlock._plural(group.failures, 'batch') ~ ', first' if group.failures > 1 else '' %}
+        {% set message = '%s%s: %s' % (entry.table, batches ~ ' ' ~ group.batch if group.batch else '', group.reason) %}
+    {% else %}
+        {% set place = ['%s line %s' % (group.file, group.line) if group.file, group.row_key] | select | list %}
+        {% set value = ['%r' % group.value[:200]] if group.value is not none else [] %}
+        {% set first = (place or [group.row_json | truncate(80)]) + value %}
+        {% set count = '%s of %s rows' % (group.failures, entry.rows_examined)
+            if entry.rows_examined and entry.returns == 'rows' else airlock._plural(group.failures, 'row') %}
+        {% set message = '%s: %s: %s (first: %s)' % (entry.table, group.reason, count, first | join(', ')) %}
+    {% endif %}
+    {{ return({'action': group.action, 'message': message, 'remedy': airlock._remedy(rule, group.action)}) }}
+{% endmacro %}
+
+{% macro _other_findings(rule, entry) %}
+    {% set unjudged = entry.measurements | selectattr('outcome', 'eq', 'not_judged') | list %}
+    {% set finding = {'action': 'not_judged', 'remedy': none} %}
+    {% if unjudged %}
+        {% set first = [unjudged[0].batch, unjudged[0].note] | select | join(': ') %}
+        {% set words = 'left %s unjudged (first: %s)' % (airlock._plural(unjudged | length, 'measurement'), first) %}
+    {% elif entry.status == 'not_judged' and not airlock._builds_no_rows() %}
+        {% set words = 'found no values to judge, in one of its columns or in all' if entry.rows_examined
+            else 'had no rows to judge' %}
+    {% elif entry.failures and not rule.config.store_failures %}
+        {% set words = 'got ' ~ airlock._plural(entry.failures, 'result') %}
+        {% do finding.update(action='stop' if entry.status == 'fail' else 'warn',
+                             remedy='To keep its rows in quarantine, give it `store_failures: true`.') %}
+    {% else %}
+        {{ return([]) }}
+    {% endif %}
+    {{ return([dict(finding, message='%s: %s %s' % (entry.table, entry.name, words))]) }}
+{% endmacro %}
+
+{% macro _remedy(rule, action) %}
+    {% set own = rule.settings.get('remedy') %}
+    {% if action == 'stop' %}
+        {{ return('%s The rule is %s in %s.'
+            % (own or 'Mend the data, or the rule if it is wrong.', rule.name, rule.original_file_path)) }}
+    {% endif %}
+    {{ return(none if action == 'tolerated' else own) }}
+{% endmacro %}

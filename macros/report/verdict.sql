@@ -1,0 +1,93 @@
+{# A report as the terminal shows it: failures first, then what readers have. #}
+{% macro _verdict(report) %}
+    {% set lines = [airlock._headline(report)] %}
+    {% set labels = {'stop': 'FAIL', 'hold_batch': 'HELD', 'set_aside': 'ASIDE', 'warn': 'WARN',
+                     'not_judged': 'WARN', 'tolerated': 'NOTE', 'pass': 'NOTE'} %}
+    {% for action, label in labels.items() %}
+        {% for rule in report.rules %}
+            {% set findings = rule.findings | selectattr('action', 'eq', action) | list %}
+            {% do lines.extend(airlock._finding_lines(label, rule, findings, 8 if label == 'FAIL' else 4)) %}
+        {% endfor %}
+        {% if action == 'stop' %}
+            {% for problem in report.problems + report.faults %}
+                {% do lines.append('  FAIL  ' ~ problem) %}
+            {% endfor %}
+        {% endif %}
+    {% endfor %}
+    {% if report.held_batches %}
+        {% do lines.append('  Held: ' ~ airlock._some(report.held_batches, 10) ~ '.'
+            ~ (' The newest batch is among them.' if report.newest_batch_held else '')) %}
+        {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT'
+            % report.dataset) %}
+    {% endif %}
+    {% for words, waivers in [('Released by a waiver', report.waivers),
+                              ('Changed since their waiver, which is void', report.void_waivers)] if waivers %}
+        {% do lines.append('  %s: %s.' % (words, airlock._some(waivers | map(attribute='batch') | unique | list, 10))) %}
+    {% endfor %}
+    {% if report.withdrawn_batches %}
+        {% do lines.append('  Published before and held now: ' ~ airlock._some(report.withdrawn_batches, 10) ~ '.') %}
+    {% endif %}
+    {% for file in report.changed_files[:5] %}
+        {% do lines.append('  NOTE  %s has changed since it was delivered: %s, and had %s.'
+            % (file.file, airlock._plural(file.rows, 'row'), file.rows_before)) %}
+    {% endfor %}
+    {% if report.retired_tables %}
+        {% do lines.append('  No longer published: ' ~ airlock._some(report.retired_tables, 10) ~ '.') %}
+    {% endif %}
+    {% if report.rules | selectattr('failures') | list %}
+        {% do lines.append('  The failing rows are in ' ~ report.quarantine ~ '.') %}
+    {% endif %}
+    {% do lines.append('  ' ~ airlock._last_line(report)) %}
+    {# Text from files must not drive the terminal. #}
+    {{ return('\n' ~ modules.re.sub('[\x00-\x09\x0b-\x1f\x7f-\x9f]', '?', lines | join('\n')) ~ '\n') }}
+{% endmacro %}
+
+{% macro _headline(report) %}
+    {% set counts = [] %}
+    {% for words, statuses in {'failed': ['fail', 'error'], 'warned': ['warn'], 'could not judge': ['not_judged'],
+                               'passed': ['pass'], 'did not run': ['skipped', 'not_selected']}.items() %}
+        {% set count = report.rules | selectattr('status', 'in', statuses) | list | length %}
+        {% if count %}
+            {% do counts.append((count ~ ' ' if counts else airlock._plural(count, 'rule') ~ ' ') ~ words) %}
+        {% endif %}
+    {% endfor %}
+    {% set failed = ', AND FAILED' if report.status == 'checked' and report.outcome == 'stop' else '' %}
+    {{ return('%s: %s%s. %s.' % (
+        report.dataset or 'Rules outside any dataset', report.status | upper, failed, counts | join(', ') or 'No rules')) }}
+{% endmacro %}
+
+{% macro _finding_lines(label, rule, findings, most) %}
+    {% set lines = [] %}
+    {% for finding in findings[:most] %}
+        {% do lines.append('  %-5s %s' % (label, finding.message)) %}
+        {% if finding.remedy and (loop.last or finding.remedy != loop.nextitem.remedy) %}
+            {% do lines.append('        ' ~ finding.remedy) %}
+        {% endif %}
+    {% endfor %}
+    {% if findings | length > most %}
+        {% do lines.append('        ... and more from %s: see the report.' % rule.name) %}
+    {% endif %}
+    {{ return(lines) }}
+{% endmacro %}
+
+{% macro _last_line(report) %}
+    {% if report.status == 'published' %}
+        {% set tables = [] %}
+        {% for table in report.tables %}
+            {% do tables.append('%s (%s)' % (table.name, airlock._plural(table.rows, 'row'))) %}
+        {% endfor %}
+        {% set unchanged = ', unchanged' if report.version == report.previous_version else '' %}
+        {% set files = ', and in ' ~ report.delivery if report.delivery else '; no files are delivered on this target' %}
+        {{ return('Version %s%s: %s in schema %s%s.'
+            % (report.version, unchanged, tables | join(', '), report.published_schema, files)) }}
+    {% endif %}
+    {% if report.version %}
+        {% set readers = ' Readers still have version %s.' % report.version %}
+    {% elif report.gone_version %}
+        {% set readers = ' Readers have no files: the delivery of version %s is gone.' % report.gone_version %}
+    {% else %}
+        {% set readers = ' Readers have no version yet.' if report.dataset else '' %}
+    {% endif %}
+    {% set because = ': ' ~ report.not_published_because if report.not_published_because else '' %}
+    {{ return('Nothing was delivered' ~ because ~ '.' ~ readers) }}
+{% endmacro %}

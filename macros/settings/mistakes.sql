@@ -1,0 +1,97 @@
+{# Settings and vars that are misspelled or at odds. Ignoring one would publish something other than was meant. #}
+
+{% macro _refuse_mistaken_vars() %}
+    {% set known = airlock._known_vars() %}
+    {% for name in airlock._written_vars() | map('string') if modules.re.match('(?i)\\s*airlock[_-]', name) %}
+        {% if name not in known and ':' in name %}
+            {% do airlock._refuse('There is no var %r. Put a space after the colon. Nothing was built.' % name) %}
+        {% elif name not in known %}
+            {% do airlock._refuse('There is no var %r (%s). Nothing was built.' % (name, airlock._nearest(name, known))) %}
+        {% elif known[name].takes == 'flag' and airlock._flag(var(name, false)) is none %}
+            {% do airlock._refuse('The var %s is true or false, not %r. Nothing was built.' % (name, var(name))) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{# True or false, also from the text that a var behind `env_var` is; none if it is neither. #}
+{% macro _flag(value) %}
+    {{ return({'true': true, '1': true, 'yes': true, 'false': false, '0': false}.get(value | string | lower)) }}
+{% endmacro %}
+
+{# `published_before` are the names of the tables that readers have. #}
+{% macro _setting_mistakes(dataset, published_before) %}
+    {% set mistakes = airlock._unknown_seeds() %}
+    {# Nobody can tell which dataset such rules were to guard. #}
+    {% for file, name in airlock._names_with_homeless_rules() %}
+        {% do mistakes.append('%s has rules on %s, but there is no model or seed of that name.' % (file, name)) %}
+    {% endfor %}
+    {% if not airlock._is_plain_name(dataset.name) %}
+        {% do mistakes.append("a dataset's name takes letters, digits, _ and - only.") %}
+    {% endif %}
+    {# A table with a misspelt `publish` would otherwise just leave the dataset. #}
+    {% set former = airlock._tables_where('alias', published_before | map('lower') | list)
+        | rejectattr('unique_id', 'in', dataset.by_id) | list %}
+    {% for node in (dataset.nodes + former) | selectattr('settings') %}
+        {% do mistakes.extend(airlock._mistakes_of(node, dataset)) %}
+    {% endfor %}
+    {{ return(mistakes) }}
+{% endmacro %}
+
+{% macro _mistakes_of(node, dataset) %}
+    {% set known = airlock._known_settings() %}
+    {% set allowed = known | list + (['baseline'] if node.resource_type == 'seed' else []) %}
+    {% set words = {'flag': 'is true or false', 'share': 'is a share from 0 to 1', 'mapping': 'maps each name to a value'} %}
+    {% set mistakes = [] %}
+    {% for key, value in node.settings.items() %}
+        {% if key not in known %}
+            {# The loader knows a loaded seed's further settings, and has refused any other. #}
+            {% if key not in allowed and not airlock._is_loaded_seed(node) %}
+                {% do mistakes.append('%s: meta.airlock has no setting %r (%s).'
+                    % (node.name, key, airlock._nearest(key, allowed))) %}
+            {% endif %}
+        {% elif not airlock._fits(value, known[key].takes) %}
+            {% do mistakes.append('%s: `%s` %s, not %r.' % (node.name, key, words[known[key].takes], value)) %}
+        {% elif known[key].of_dataset and not node.settings.get('publish') %}
+            {% do mistakes.append('%s: %s belongs beside `publish`, on a published table.' % (node.name, key)) %}
+        {% elif known[key].of_dataset and node.settings.publish | string == dataset.name
+                and value != airlock._dataset_setting(dataset, key) %}
+            {% do mistakes.append("%s: %s differs from another table's. State it once." % (node.name, key)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(mistakes) }}
+{% endmacro %}
+
+{% macro _fits(value, takes) %}
+    {{ return({
+        'flag': value is boolean,
+        'share': value is number and value is not boolean and 0 <= value <= 1,
+        'mapping': value is mapping}.get(takes, true)) }}
+{% endmacro %}
+
+{% macro _is_plain_name(name) %}
+    {{ return(modules.re.fullmatch('\\w[\\w-]*', name) is not none) }}
+{% endmacro %}
+
+{% macro _unknown_seeds() %}
+    {% set mistakes = [] %}
+    {% if airlock._other_files() %}
+        {% set seeds = airlock._tables_where('resource_type', ['seed']) | map(attribute='name') | sort %}
+        {% for name in airlock._other_files() if name not in seeds %}
+            {% do mistakes.append('airlock_files names %r, which is not a seed (%s).' % (name, airlock._nearest(name, seeds))) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(mistakes) }}
+{% endmacro %}
+
+{# A hint for a name that is not among `known`: the one that shares the most pairs of letters with it, or all. #}
+{% macro _nearest(name, known) %}
+    {% set pairs = modules.re.compile('(?=(..))') %}
+    {% set own = pairs.findall(' %s ' % name | lower) %}
+    {% set scored = [] %}
+    {% for candidate in known %}
+        {% set theirs = pairs.findall(' %s ' % candidate | lower) %}
+        {% do scored.append((2 * own | select('in', theirs) | list | length / (own + theirs) | length, candidate)) %}
+    {% endfor %}
+    {% set score, best = scored | max | default((0, none)) %}
+    {{ return('did you mean %s?' % best if score >= 0.4 else 'the choices are ' ~ known | join(', ')) }}
+{% endmacro %}

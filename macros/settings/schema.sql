@@ -1,0 +1,38 @@
+{# Written by `python -m dbt_airlock.settings` from scripts/dbt_airlock/settings/schema.py. #}
+
+{% macro _known_settings() %}
+    {{ return({
+        'publish': {'takes': 'anything', 'default': None},
+        'order_by': {'takes': 'anything', 'default': None},
+        'key': {'takes': 'anything', 'default': None},
+        'counts': {'takes': 'mapping', 'default': None},
+        'faults': {'takes': 'mapping', 'default': None},
+        'model': {'takes': 'mapping', 'default': None},
+        'allow_empty': {'takes': 'anything', 'default': False, 'of_dataset': True},
+        'max_set_aside': {'takes': 'share', 'default': 0.1, 'of_dataset': True},
+        'max_held': {'takes': 'share', 'default': 0.5, 'of_dataset': True},
+        'source': {'takes': 'anything', 'default': None, 'of_dataset': True},
+        'licence': {'takes': 'anything', 'default': None, 'of_dataset': True},
+        'limitations': {'takes': 'anything', 'default': None, 'of_dataset': True},
+        'deliver_kept_out': {'takes': 'flag', 'default': False, 'of_dataset': True},
+    }) }}
+{% endmacro %}
+
+{% macro _known_baseline_settings() %}
+    {{ return({
+        'of': {'takes': 'text', 'default': None},
+        'where': {'takes': 'text', 'default': None},
+        'season': {'takes': 'text', 'default': None},
+        'time': {'takes': 'texts', 'default': ()},
+        'exclude': {'takes': 'texts', 'default': ()},
+    }) }}
+{% endmacro %}
+
+{% macro _known_vars() %}
+    {{ return({
+        'airlock_files': {'takes': 'mapping', 'default': None},
+        'airlock_check_only': {'takes': 'flag', 'default': False},
+        'airlock_forget_files': {'takes': 'texts', 'default': ()},
+        'airlock_experiment': {'takes': 'mapping', 'default': None},
+    }) }}
+{% endmacro %}

@@ -1,0 +1,169 @@
+"""The jobs that the dbt package hands to Python. Each is a message that knows how to run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dbt_airlock.delivery import write
+from dbt_airlock.delivery.folder import DeliveryFolder, Publication
+from dbt_airlock.delivery.plan import Plan
+from dbt_airlock.delivery.staging import copy_aside
+from dbt_airlock.delivery.target import Target, output_of
+from dbt_airlock.disk import as_json, read_csv_rows, replace_text
+from dbt_airlock.engines.duck import DuckDb
+from dbt_airlock.engines.staged import StagedWarehouse
+from dbt_airlock.engines.warehouse import Warehouse
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.locate import find_exports
+from dbt_airlock.intake.request import SeedRequest
+from dbt_airlock.messages import Message, as_plain
+from dbt_airlock.report import Report
+
+PROTOCOL = 2
+EXPECTED_ERRORS = (AirlockError, OSError, duckdb.Error)
+
+
+class Job(Message):
+    target: Target
+
+    def run(self, warehouse: Warehouse) -> Any:
+        raise NotImplementedError
+
+
+class Load(Job):
+    seed: SeedRequest
+    from_scratch: bool
+    as_text: bool
+    """For a baseline or the waivers, where dbt's own loader would change them."""
+
+    def run(self, warehouse: Warehouse) -> Any:
+        request = self.seed
+        if self.as_text and isinstance(warehouse, StagedWarehouse):
+            return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
+        contract = request.contract()
+        origin, exports = find_exports(contract.files, request.other_files, request.own_file, self.target.project)
+        return warehouse.load(request.seed(contract, origin), exports, self.from_scratch)
+
+
+class Read(Job):
+    path: Path
+
+    def run(self, warehouse: Warehouse) -> Any:
+        header, *rows = read_csv_rows(self.path) or [[]]
+        return [dict(zip(header, row, strict=False)) for row in rows]
+
+
+class FirstRow(Job):
+    query: str
+
+    def run(self, warehouse: Warehouse) -> Any:
+        return warehouse.first_row(self.query)
+
+
+class Transact(Job):
+    statements: list[str]
+
+    def run(self, warehouse: Warehouse) -> None:
+        warehouse.transact(self.statements)
+
+
+class Lock(Job):
+    def run(self, warehouse: Warehouse) -> None:
+        if isinstance(warehouse, StagedWarehouse):
+            warehouse.lock(self.target.schema_name)
+
+
+class Unlock(Job):
+    def run(self, warehouse: Warehouse) -> None:
+        if isinstance(warehouse, StagedWarehouse):
+            warehouse.unlock()
+
+
+class Look(Job):
+    """What the dataset's delivery folder serves."""
+
+    dataset: str
+    published: list[Publication]
+    """The ledger's last publications, newest first."""
+
+    def run(self, warehouse: Warehouse) -> Any:
+        output = output_of(self.target)
+        return {
+            "output": output,
+            **DeliveryFolder(self.target, output, self.dataset).served(self.published).model_dump(),
+        }
+
+
+class Deliver(Job, Plan):
+    output: str
+
+    def run(self, warehouse: Warehouse) -> Any:
+        if not isinstance(warehouse, DuckDb):
+            raise AirlockError("files are delivered from DuckDB only")
+        for table in self.tables:
+            try:
+                copy_aside(warehouse.connection, table)
+            except duckdb.Error as error:
+                raise AirlockError(f"{table.name} could not be copied: {error}") from None
+        folder = DeliveryFolder(self.target, self.output, str(self.report.dataset))
+        try:
+            folder.claim()
+            with warehouse.for_files() as own:
+                manifest = write.deliver(own, folder.path, self)
+        except EXPECTED_ERRORS as error:
+            raise AirlockError(f"the delivery could not be written: {error}") from None
+        delivery = Path(self.output, "deliveries", folder.dataset, manifest["version"]).as_posix()
+        return {"version": manifest["version"], "fingerprint": manifest["fingerprint"], "delivery": delivery}
+
+
+class Finish(Job):
+    """Once the statements are committed, move LATEST and write the report. Returns what went wrong with those two."""
+
+    statements: list[str]
+    report: Report
+    output: str | None
+    published_at: str | None
+    """When the report's version was published, if LATEST is to name it."""
+
+    def run(self, warehouse: Warehouse) -> list[str]:
+        warehouse.transact(self.statements)
+        faults = []
+        try:
+            output = output_of(self.target) if self.output is None else self.output
+            folder = DeliveryFolder(self.target, output, str(self.report.dataset))
+            if self.published_at and self.report.version:
+                try:
+                    folder.point(self.report.version, self.published_at)
+                except OSError as error:
+                    faults.append(f"LATEST could not be moved: {error}")
+            if not folder.other_owner():
+                report = self.report.model_copy(update={"faults": faults}).model_dump()
+                replace_text(self.target.project / output / "reports" / f"{folder.dataset}.json", as_json(report))
+        except EXPECTED_ERRORS as error:
+            faults.append(f"the report could not be written: {error}")
+        return faults
+
+
+JOBS: dict[str, type[Job]] = {
+    "load": Load,
+    "read": Read,
+    "first_row": FirstRow,
+    "transact": Transact,
+    "lock": Lock,
+    "unlock": Unlock,
+    "look": Look,
+    "deliver": Deliver,
+    "finish": Finish,
+}
+
+
+def answer(warehouse: Warehouse, request: Mapping[str, Any]) -> dict[str, Any]:
+    """`result`, or `error`: Jinja cannot catch an exception, and one dataset's must not stop the next."""
+    if request.get("protocol") != PROTOCOL:
+        return {"error": "the airlock dbt package and dbt-airlock are of different releases. Run `airlock upgrade`."}
+    try:
+        return {"result": JOBS[request["job"]].model_validate(as_plain(request)).run(warehouse)}
+    except EXPECTED_ERRORS as error:
+        return {"error": str(error).split("\n\nLINE ")[0]}

@@ -1,0 +1,69 @@
+"""All that goes into a delivery, as the dbt package describes it."""
+
+from pathlib import Path
+from typing import Any
+
+from dbt_airlock.messages import Message
+from dbt_airlock.report import Report, Step
+
+
+class PlannedColumn(Message):
+    name: str
+    type: str
+
+
+class PlannedTable(Message):
+    name: str
+    source: str
+    staged: str
+    """Where its copy waits to be swapped in."""
+    columns: list[PlannedColumn]
+    order_by: list[str]
+
+
+class InputFile(Message):
+    seed: str
+    file: str
+    origin: str
+    rows: int
+    sha256: str | None = None
+    path: Path | None = None
+    """Of a seed that dbt loaded, and that is yet to be hashed."""
+
+
+class PlannedStep(Message):
+    account: Step
+    definition: str
+    relation: str
+
+
+class PlannedRule(Message):
+    name: str
+    table: str
+    action: str
+    definition: str
+
+
+class AboutTable(Message):
+    description: str
+    columns: dict[str, str]
+
+
+class About(Message):
+    tables: dict[str, AboutTable]
+    steps: dict[str, str]
+    splits: list[str]
+    source: list[str]
+    licence: list[str]
+    limitations: list[str]
+
+
+class Plan(Message):
+    report: Report
+    tables: list[PlannedTable]
+    inputs: list[InputFile]
+    steps: list[PlannedStep]
+    rules: list[PlannedRule]
+    about: About
+    kept_out_query: str | None
+    vars: dict[str, Any]

@@ -1,0 +1,43 @@
+"""Spark as the warehouse."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from dbt_airlock import sql
+from dbt_airlock.disk import digest_of
+from dbt_airlock.engines.file_lock import lock_file
+from dbt_airlock.engines.staged import Columns, StagedWarehouse
+from dbt_airlock.errors import AirlockError
+
+
+class Spark(StagedWarehouse):
+    def transact(self, statements: Sequence[str]) -> None:
+        for statement in statements:
+            self.first_row(statement)
+
+    def _take_lock(self, schema: str) -> Callable[[], None] | None:
+        _, place = self.first_row("set spark.sql.warehouse.dir")
+        folder = os.environ.get("AIRLOCK_STAGING_DIR") or tempfile.gettempdir()
+        return lock_file(Path(folder, f"airlock-{digest_of([place, schema])[:16]}.lock"))
+
+    def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
+        (zone,) = self.first_row("select current_timezone()")
+        if zone not in ("UTC", "Etc/UTC"):
+            raise AirlockError(f"Spark would shift times to {zone}. Set spark.sql.session.timeZone to UTC.")
+        staging.execute(f"copy ({query}) to {sql.literal(str(path))} (format parquet)")
+        names = {self._quoted(column): kind for column, kind in columns.items()}
+        values = ", ".join(
+            f"cast({column} as timestamp) as {column}" if kind == "TIMESTAMP" else column
+            for column, kind in names.items()
+        )
+        table = f"{self._quoted(schema)}.{self._quoted(name)}"
+        self.first_row(f"drop table if exists {table}")
+        self.first_row(
+            f"create table {table} using parquet as select {values} from parquet.{self._quoted(path.as_uri())}"
+        )
+
+    @staticmethod
+    def _quoted(name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"

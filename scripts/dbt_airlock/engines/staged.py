@@ -1,0 +1,110 @@
+"""What the warehouses other than DuckDB share: files are read into a private DuckDB, and its tables handed over."""
+
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dbt_airlock import sql
+from dbt_airlock.engines.warehouse import Loaded
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.load import load
+from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.store import Seed
+
+SUFFIXES = ("", "__files", "__findings", "__cells")
+_LOCKS: list[Callable[[], None]] = []
+"""What releases each lock that this process holds."""
+
+Columns = Mapping[str, str]
+"""Names and DuckDB's types."""
+
+
+class StagedWarehouse(ABC):
+    def __init__(self, adapter: Any) -> None:
+        self.adapter = adapter
+        self.handle = adapter.connections.get_thread_connection().handle
+
+    def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> Loaded:
+        with self._staging() as (staging, folder):
+            staged = replace(seed, database="staging", schema="main")
+            rows = load(staging, staged, exports)
+            self._put_all(
+                staging, folder, seed.schema, {seed.name + end: f"from {staged.table(end)}" for end in SUFFIXES}
+            )
+        return {"rows": rows, "type": "table"}
+
+    def load_text(self, schema: str, name: str, rows: Sequence[Sequence[str]]) -> Loaded:
+        with self._staging() as (staging, folder):
+            staging.execute(
+                f"create table written ({', '.join(f'{sql.identifier(column)} varchar' for column in rows[0])})"
+            )
+            sql.insert_rows(staging, "written", [[cell or None for cell in row] for row in rows[1:]])
+            self._put_all(staging, folder, schema, {name: "from written"})
+        return {"rows": len(rows) - 1, "type": "table"}
+
+    def first_row(self, query: str) -> list[Any]:
+        with self._errors():
+            cursor = self.handle.cursor()
+            cursor.execute(query)
+            rows = cursor.fetchall() if cursor.description else []
+        return list(rows[0]) if rows else []
+
+    def transact(self, statements: Sequence[str]) -> None:
+        self.first_row("begin")
+        try:
+            for statement in [*statements, "commit"]:
+                self.first_row(statement)
+        except AirlockError:
+            with suppress(AirlockError):  # a failed commit may have ended the transaction
+                self.first_row("rollback")
+            raise
+
+    def lock(self, schema: str) -> None:
+        """Keep other builds out of a schema, until `unlock` or the end of this process."""
+        self.unlock()
+        with self._errors():
+            release = self._take_lock(schema)
+        if release is None:
+            raise AirlockError(f"Another build is using the schema {schema}. Let it finish, and try again.")
+        _LOCKS.append(release)
+
+    def unlock(self) -> None:
+        while _LOCKS:
+            _LOCKS.pop()()
+
+    @abstractmethod
+    def _take_lock(self, schema: str) -> Callable[[], None] | None:
+        """What releases the lock; None if another build has it."""
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except AirlockError:
+            raise
+        except Exception as error:  # each driver has errors of its own
+            raise AirlockError(str(error).strip().split("\n")[0]) from error
+
+    @contextmanager
+    def _staging(self) -> Iterator[tuple[sql.Connection, Path]]:
+        with tempfile.TemporaryDirectory(prefix="airlock-", dir=os.environ.get("AIRLOCK_STAGING_DIR")) as folder:
+            staging = sql.connect(Path(folder, "staging.duckdb"))
+            try:
+                yield staging, Path(folder)
+            finally:
+                staging.close()
+
+    def _put_all(self, staging: sql.Connection, folder: Path, schema: str, queries: Mapping[str, str]) -> None:
+        with self._errors():
+            for number, (name, query) in enumerate(queries.items()):
+                columns = {row[0]: row[1] for row in staging.execute(f"describe {query}").fetchall()}
+                self._put(staging, query, columns, schema, name, folder / f"table_{number}")
+
+    @abstractmethod
+    def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
+        """Replace a table by the rows of `query`. `path` is free for a file."""

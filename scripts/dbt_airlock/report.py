@@ -1,0 +1,150 @@
+"""What a run found for a dataset: reports/<dataset>.json, and `report` in the ledger's `runs`.
+
+A field has a default where a report of format 1 lacks it.
+"""
+
+from typing import Literal
+
+from dbt_airlock.messages import Message
+
+Action = Literal["stop", "hold_batch", "set_aside", "warn"]
+Returns = Literal["rows", "other_rows", "measurements", "columns", "files"]
+
+
+class Finding(Message):
+    action: str
+    message: str
+    remedy: str | None
+
+
+class Measurement(Message):
+    batch: str | None
+    column_name: str | None
+    label: str | None
+    measure: str
+    measured: float | None
+    min_allowed: float | None
+    max_allowed: float | None
+    outcome: str
+    note: str | None
+
+
+class RuleResult(Message):
+    name: str
+    id: str
+    type: str
+    table: str
+    action: Action
+    status: str
+    claim: str
+    description: str
+    where: str | None
+    mostly: int | float
+    kind: str = "consistency"
+    returns: Returns = "rows"
+    is_measured: bool
+    is_on_files: bool = False
+    uses_baseline: bool = False
+    failures: int
+    failed_batches: list[str]
+    rows_examined: int | None
+    message: str | None
+    blocks: bool
+    findings: list[Finding]
+    measured_count: int
+    measurements: list[Measurement]
+    columns: list[str]
+
+
+class FileReason(Message):
+    rule: str
+    action: str
+    reason: str | None
+    failures: int
+
+
+class FileChange(Message):
+    kind: str
+    column_name: str | None
+    message: str
+
+
+class FileResult(Message):
+    file: str
+    origin: str
+    sha256: str
+    row_count: int
+    seed: str
+    verdict: Literal["pass", "warn", "stop"] | None
+    reasons: list[FileReason]
+    changes: list[FileChange]
+
+
+class ChangedFile(Message):
+    file: str
+    rows: int
+    rows_before: int
+
+
+class Step(Message):
+    name: str
+    id: str
+    rows: int
+    kept: int
+    set_aside: int
+    held: int
+    dropped: dict[str, int]
+    counts: dict[str, int]
+
+
+class Waiver(Message):
+    dataset: str | None
+    batch: str
+    table_name: str
+    rule: str
+    content: str | None
+    reason: str
+
+
+class PublishedTable(Message):
+    name: str
+    rows: int
+
+
+class Report(Message):
+    format_version: int
+    dataset: str | None
+    status: Literal["published", "stopped", "checked"]
+    outcome: Literal["pass", "warn", "stop"]
+    not_published_because: str | None
+    command: str
+    run_id: str
+    recorded_at: str
+    version: str | None
+    previous_version: str | None
+    fingerprint: str | None
+    gone_version: str | None = None
+    published_schema: str
+    tables: list[PublishedTable]
+    delivery: str | None
+    output: str | None = None
+    quarantine: str
+    problems: list[str]
+    faults: list[str]
+    changed_files: list[ChangedFile]
+    retired_tables: list[str]
+    rules: list[RuleResult]
+    held_batches: list[str]
+    withdrawn_batches: list[str]
+    newest_batch_held: bool
+    waivers: list[Waiver]
+    void_waivers: list[Waiver]
+    unguarded_columns: dict[str, list[str]]
+    steps: list[Step]
+    files: list[FileResult]
+
+    @property
+    def stops(self) -> list[str]:
+        """Why the dataset stops, in words."""
+        found = [(rule.name, finding) for rule in self.rules for finding in rule.findings]
+        return [*(f"{name}: {finding.message}" for name, finding in found if finding.action == "stop"), *self.problems]

@@ -1,0 +1,1 @@
+"""The one schema of settings. It checks contracts, and the manual and the dbt package are written from it."""

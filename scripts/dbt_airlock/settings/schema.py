@@ -1,0 +1,187 @@
+"""Every setting under `meta.airlock`, and every var: what it takes, its default and what it means.
+
+After a change here, run `python -m dbt_airlock.settings` in the checkout.
+"""
+
+import codecs
+import re
+import zoneinfo
+from dataclasses import dataclass
+from typing import Annotated
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.settings.types import Anything, Flag, Means, NameMap, Share, Text, Texts, WholeNumber
+
+
+@dataclass(frozen=True)
+class Feed:
+    """On a seed: where its files are"""
+
+    files: Annotated[
+        Texts,
+        Means(
+            "A path, folder or glob (`**` too), or a list of them, from the project's folder. The seed's own CSV is "
+            "then just the header. Without `files`, that CSV is the export, and dbt needs it to be UTF-8."
+        ),
+    ] = ()
+    batch: Annotated[
+        Text | None,
+        Means(
+            "SQL on the typed columns that names a row's batch. By default the batch is the file's name below the "
+            "glob's fixed part."
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """On a seed: how a file holds its table"""
+
+    encoding: Annotated[Text, Means("The files' encoding. It is never guessed.")] = "utf-8"
+    delimiter: Annotated[
+        Text | None, Means("By default a comma, semicolon, tab or pipe, whichever reveals the header.")
+    ] = None
+    quote: Annotated[Text, Means("The quote character. Use `''` for files that quote nothing.")] = '"'
+    header_line: Annotated[
+        WholeNumber | None, Means("Where the header is, if that is past the first 100 rows or is not clear.")
+    ] = None
+    sheet: Annotated[Text | None, Means("The workbook's sheet, if several hold a table.")] = None
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise AirlockError(f"encoding {self.encoding!r} is unknown (try cp1252 or utf-16)") from None
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\r\n" + self.quote):
+            raise AirlockError('delimiter must be one character (write a tab as "\\t")')
+        if len(self.quote) > 1:
+            raise AirlockError("quote must be one character, or '' for files that quote nothing")
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """On a seed's column: how to find it"""
+
+    header: Annotated[
+        Text | None, Means("The file's name for the column. Case, spaces and underscores do not matter.")
+    ] = None
+    aliases: Annotated[Texts, Means("Other names that the column has had.", looser="longer")] = ()
+    optional: Annotated[
+        Flag, Means("A file may lack the column. Whether it may lack values is up to `required`.", looser="higher")
+    ] = False
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """On a seed's column, or on the seed for all: how values are written"""
+
+    missing: Annotated[
+        Texts, Means('Words that mean no value, such as `[NA, "-999"]`. An empty cell always does.', looser="longer")
+    ] = ()
+    trim: Annotated[Flag, Means("Strip the spaces round text.")] = False
+    decimal_mark: Annotated[Text | None, Means("`.` or `,`.")] = None
+    thousands_mark: Annotated[Text | None, Means("`,`, `.`, a space, `'` or `_`.")] = None
+    strip_prefix: Annotated[Texts, Means("A sign or unit before a number, or a list of them.")] = ()
+    strip_suffix: Annotated[Texts, Means("A sign or unit after a number, or a list of them.")] = ()
+    date_formats: Annotated[
+        Texts,
+        Means('strftime patterns, such as `["%d/%m/%Y"]`. Dates with the year first or a named month still work.'),
+    ] = ()
+    time_zone: Annotated[
+        Text | None,
+        Means(
+            "The zone of times with no offset, such as `Europe/Berlin`. They are stored as UTC. A time in the hour "
+            "that the zone skips or repeats fails."
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.decimal_mark not in (None, ".", ","):
+            raise AirlockError("decimal_mark must be '.' or ','")
+        if self.thousands_mark not in (None, ",", ".", " ", "'", "_"):
+            raise AirlockError("thousands_mark must be a comma, point, space, apostrophe or underscore")
+        if self.thousands_mark == self.point:
+            raise AirlockError("thousands_mark and decimal_mark must differ")
+        if self.time_zone is not None:
+            try:
+                zoneinfo.ZoneInfo(self.time_zone)
+            except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+                raise AirlockError(f"time_zone {self.time_zone!r} is no zone such as Europe/Berlin") from None
+        for pattern in self.date_formats:
+            if not re.search("%[Yy]", pattern):
+                raise AirlockError(f"date format {pattern!r} has no year (write it like '%d/%m/%Y')")
+
+    @property
+    def point(self) -> str:
+        return self.decimal_mark or ("," if self.thousands_mark == "." else ".")
+
+
+@dataclass(frozen=True)
+class Table:
+    """On a model, seed or source"""
+
+    publish: Annotated[Anything, Means("The dataset that this table belongs to.")] = None
+    order_by: Annotated[
+        Anything,
+        Means("The order of its delivered rows. The other columns break ties. `_row_id` keeps the files' order."),
+    ] = None
+    key: Annotated[Anything, Means("The columns that identify a row, for setting it aside and for messages.")] = None
+    counts: Annotated[
+        NameMap | None,
+        Means("`{name: condition}`. The report and the manifest count the rows that meet each.", is_for_people=True),
+    ] = None
+    faults: Annotated[
+        NameMap | None, Means("The faults that a [backtest](evidence.md) puts in.", is_for_people=True)
+    ] = None
+    model: Annotated[
+        NameMap | None, Means("The model whose error a [backtest](evidence.md) measures.", is_for_people=True)
+    ] = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Beside `publish`, on any one table of the dataset"""
+
+    allow_empty: Annotated[
+        Anything, Means("`true` lets any table be empty, and a list lets those tables be.", looser="longer")
+    ] = False
+    max_set_aside: Annotated[Share, Means("The share of a table's rows that may be set aside.", looser="higher")] = 0.1
+    max_held: Annotated[Share, Means("The share of a table's rows that may be held.", looser="higher")] = 0.5
+    source: Annotated[Anything, Means("Where the data comes from, for the dataset card.", is_for_people=True)] = None
+    licence: Annotated[Anything, Means("Its licence, for the card.", is_for_people=True)] = None
+    limitations: Annotated[Anything, Means("What readers should beware of, for the card.", is_for_people=True)] = None
+    deliver_kept_out: Annotated[
+        Flag, Means("Also deliver [the rows that were kept out](pages-and-review.md#the-dataset-card).")
+    ] = False
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Under `baseline`, on a seed that is [a baseline](baselines.md)"""
+
+    of: Annotated[Text | None, Means("The model or seed that it is frozen from.")] = None
+    where: Annotated[Text | None, Means("SQL that picks the trusted rows.")] = None
+    season: Annotated[Text | None, Means("SQL for a row's season. Each season gets a profile of its own.")] = None
+    time: Annotated[Texts, Means("Columns that say when a row happened, which rules then leave alone.")] = ()
+    exclude: Annotated[Texts, Means("Columns to leave out.")] = ()
+
+
+@dataclass(frozen=True)
+class Vars:
+    """Vars"""
+
+    airlock_files: Annotated[
+        NameMap | None, Means("`{seed: PATH_OR_GLOB}`: [other files](gate.md#trying-other-files) for this run.")
+    ] = None
+    airlock_check_only: Annotated[
+        Flag, Means("Judge, and publish nothing. The working tables hold the tried files until the next build.")
+    ] = False
+    airlock_forget_files: Annotated[Texts, Means("The names of delivered files whose absence is meant.")] = ()
+    airlock_experiment: Annotated[
+        NameMap | None, Means("Set by the `airlock` command for the builds that it runs in scratch space.")
+    ] = None
+
+
+ON_SEEDS: tuple[type, ...] = (Feed, Layout, Spelling, Table, Dataset)
+ON_COLUMNS: tuple[type, ...] = (ColumnNames, Spelling)
+ALL: tuple[type, ...] = (Feed, Layout, ColumnNames, Spelling, Table, Dataset, Baseline, Vars)
