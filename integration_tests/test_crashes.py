@@ -10,6 +10,7 @@ from random import Random
 import duckdb
 import pytest
 from dbt_airlock import plugin
+from dbt_airlock.engines import locks
 from dbt_airlock.intake import load, store
 from harness import BIN, ROOT, Project, airlock, process, rule
 
@@ -153,6 +154,14 @@ def test_two_builds_at_once(sales):
     ends = sorted((build.returncode, "is in use by" in out) for build, out in zip(builds, outputs, strict=True))
     assert ends[0][0] == 0, outputs
     assert ends[1][0] == 0 or ends[1] == (2, True), outputs
+    assert_recovers(sales)
+
+
+def test_g9_builds_are_kept_apart_where_dbt_lets_go_of_the_file_between_nodes(sales):
+    sales.edit("profiles.yml", "threads: 2", "threads: 1\n      keep_open: false")
+    held = locks.lock_on_this_machine("warehouse", str(sales.path / "warehouse.duckdb"), "main")
+    assert "Another build is using the schema main" in sales.build(expect=2).out
+    held()
     assert_recovers(sales)
 
 

@@ -212,6 +212,18 @@ class TestWhatIsNotAirlocks:
         assert "mine would be built over published.sales" in sales.dbt("run", "--select", "mine").out
         assert readers_have(sales) == readers_have(first_version)
 
+    def test_freeze_does_not_overwrite_a_seed_that_is_no_baseline(self, sales):
+        prices = sales.write("seeds/prices.csv", "item,price\n1,2\n")
+        sales.baseline("prices", "sales")
+        sales.model("sales", PASSED, [rule("same_schema", baseline="ref('prices')")], publish="sales")
+        assert "prices.csv is no baseline" in sales.airlock("freeze", "sales").err
+        assert prices.read_text() == "item,price\n1,2\n"
+
+    def test_a_scratch_build_does_not_write_a_models_real_file(self, sales):
+        sales.model("out", PASSED, config={"materialized": "external", "location": "out.csv"}, publish="sales")
+        assert "out would overwrite out.csv" in sales.airlock("prove").err
+        assert not (sales.path / "out.csv").exists()
+
     def test_g5_the_ledger_steps_aside_for_a_model_of_the_users_and_loses_nothing(self, sales):
         before = sales.query("from audit.results order by all")
         sales.model("results", "select 'mine' as owner", config={"schema": "audit"})
@@ -278,7 +290,7 @@ class TestOnlyCheckedRowsAreDelivered:
             sales.model(name, sql, publish=name)
         # Line 22 of another feed's a.csv is not the line that was set aside.
         sales.seed("raw_twin", COLUMNS, {"a.csv": GOOD + "21,21\n"})
-        twin = "with raw_sales as (%s) select twin.* from {{ ref('raw_twin') }} as twin left join raw_sales using (id)"
+        twin = "with raw_sales as (%s) select twin.*, 'main.raw_sales' as checked_with from {{ ref('raw_twin') }} as twin left join raw_sales using (id)"
         sales.model("twin", twin % PASSED, publish="twin")
         sales.build(expect=1)
         for name, (_, words) in leaks.items():

@@ -1,6 +1,5 @@
 """`airlock review`."""
 
-import pytest
 from harness import needs_reference, process, rule
 from test_helpdesk import FILES
 

@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import signal
+import subprocess
+import time
 import uuid
 from decimal import Decimal
 
@@ -94,6 +97,10 @@ def add_the_other_rules(project):
             ),
             warn("median_ratio", "ratio", baseline=BASE, columns="temp", by_batch=True),
             warn("same_schema", "schema", baseline=BASE),
+            warn("distribution", "snow", baseline=BASE, columns="snow_hours", threshold=0.001),
+            warn("unique_key", "partly_missing", columns=["day", "pm25"]),
+            warn("holds", "over_all", expression="temp <= avg(temp) over () + 8"),
+            warn("in_range", "no_values", column_name="pm25", min=0, config={"where": "pm25 is null"}),
             warn("no_gaps", "gaps", column_name="observed_at", every="1 hour", by_batch=True),
             warn("fresh", "stale", column_name="observed_at", as_of="2014-02-02", max_age="1 day"),
             warn("matches", "capitals", column_name="cbwd", pattern=r"[A-Z]\w", mostly=0.7),
@@ -237,7 +244,7 @@ def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results)
     engine.run("first", "second", n=1)
     psql, schema = ("psql", "--tuples-only", "--no-align", "--command"), f"{engine.schema}_published"
     assert process(*psql, f"alter table {schema}.second add check (n < 2)", cwd=engine.path).code == 0
-    engine.run("first", "second", expect=2, n=2)
+    assert "the published tables could not be replaced" in engine.run("first", "second", expect=1, n=2)[0]
     assert process(*psql, f"select * from {schema}.first, {schema}.second", cwd=engine.path).out.strip() == "1|1"
 
 
@@ -247,3 +254,88 @@ def test_what_an_engine_cannot_do_is_refused_in_words(results):
     assert (run.code, "works on a copy of a local DuckDB file" in run.out) == (2, True)
     engine.feed("wide", {"n": "decimal(20,2)"}, {"a.csv": "n\n1\n"})
     assert "SQLite keeps 15 digits of a decimal" in engine.run("+wide", expect=1)[0]
+
+
+def start(engine, *selection, **variables):
+    command = [dbt_for(engine.name), "build", "-t", engine.name, "-s", *selection, "--vars", json.dumps(variables)]
+    command += ["--target-path", "slow", "--no-use-colors"]
+    environment = {**os.environ, "AIRLOCK_SCHEMA": engine.schema}
+    return subprocess.Popen(command, cwd=engine.path, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+@pytest.mark.parametrize("name", ["sqlite", "postgres"])
+def test_g9_a_second_build_is_kept_out_until_the_first_ends_or_dies(template, tmp_path, name):
+    engine = Engine(template.copy(tmp_path).path, name)
+    engine.seed("raw_keys", {"id": "integer"}, {"a.csv": "id\n1\n2\n"}, [rule("unique_key", columns="id")])
+    engine.model("keys", "select * from {{ ref('raw_keys') }}", publish="keys")
+    engine.write("bad.csv", "id\n7\n7\n")
+    trial = {"airlock_files": {"raw_keys": "bad.csv"}, "airlock_check_only": True}
+    with start(engine, "+keys", dump=[]) as slow:
+        assert any("PASS airlock_unique_key" in line for line in slow.stdout)
+        slow.send_signal(signal.SIGSTOP)
+        try:
+            assert "Another build is using the schema" in engine.run("+keys", expect=2, **trial)[0]
+        finally:
+            slow.send_signal(signal.SIGCONT)
+        assert "keys: PUBLISHED" in slow.communicate()[0]
+    with start(engine, "+keys", dump=[]) as doomed:
+        assert any("PASS airlock_unique_key" in line for line in doomed.stdout)
+        doomed.kill()
+    assert values(engine.run("+keys", dump=["keys"])[1]["keys"]) == [[1], [2]]
+
+
+def test_g9_on_spark_the_ledger_tells_of_a_build_from_another_machine(results):
+    engine, _, _ = results("spark")
+    intruder = (
+        "{% if var('intrude', false) %}insert into {{ airlock.audit_table('builds') }} values ('other', "
+        "current_timestamp(), null, current_timestamp(), 'model.airlock.lone', 'lone', 'model', 'started', "
+        "null, true, false, null){% endif %}"
+    )
+    engine.model("lone", "select 1 as n", [rule("row_count", min=1)], {"post_hook": intruder}, publish="lone")
+    assert "another build has been at lone during this one" in engine.run("lone", expect=1, intrude=True)[0]
+
+
+def test_g9_without_python_on_postgres_a_build_that_may_be_running_stops_this_one(template, tmp_path):
+    engine = Engine(template.copy(tmp_path).path, "postgres")
+    engine.write("macros/no_python.sql", "{% macro postgres__has_python() %}{{ return(false) }}{% endmacro %}")
+    waiting = {"post_hook": "select pg_sleep({{ var('seconds', 0) }})"}
+    engine.model("lone", "select 1 as n", [rule("row_count", min=1)], publish="lone")
+    engine.model("after", "-- depends_on: {{ ref('lone') }}\nselect 1 as n", config=waiting)
+    psql = ("psql", "--tuples-only", "--no-align", "--command")
+    sleeping = "from pg_stat_activity where query like '%pg_sleep(600)%' and pid <> pg_backend_pid()"
+    with start(engine, "+after", seconds=600, dump=[]) as slow:
+        while slow.poll() is None and not process(*psql, f"select pid {sleeping}", cwd=engine.path).out.strip():
+            time.sleep(0.2)
+        try:
+            assert "another build has been at lone" in engine.run("lone", expect=1)[0]
+        finally:
+            slow.kill()
+            process(*psql, f"select pg_terminate_backend(pid, 5000) {sleeping}", cwd=engine.path)
+    assert "lone: PUBLISHED" in engine.run("lone")[0]
+
+
+@pytest.mark.parametrize("name", ENGINES[1:])
+def test_what_is_not_airlocks_is_left_alone(results, name):
+    engine, _, _ = results(name)
+    engine.model("theirs", "select 'mine' as whose", config={"schema": "published", "alias": "taken"})
+    engine.model("steps", "select 'mine' as whose", config={"schema": "audit"})
+    engine.run("theirs", "steps")
+    for path in engine.path.glob("models/theirs.*"):
+        path.unlink()
+    engine.model("taken", "select 1 as n", [rule("row_count", min=1)], publish="taken")
+    out, dumped = engine.run("taken", expect=1, dump=["taken"])
+    assert ".taken is a table that Airlock did not publish" in out
+    assert ".steps is not Airlock's, so those records are in" in out
+    assert dumped["taken"] == [["mine"]]
+
+
+def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
+    engine, _, _ = results("sqlite")
+    holding = rule("in_range", "tiny", column_name="x", max=0.1, on_fail="hold_batch")
+    engine.feed("fine", {"x": "double"}, {"a.csv": "x\n0.3\n", "b.csv": "x\n0\n0\n"}, [holding])
+    engine.run("+fine")
+    release = ("release", "fine", "a.csv", "--reason", "Real", "--target", "sqlite")
+    assert process(dbt_for("sqlite").with_name("airlock"), *release, cwd=engine.path).code == 0
+    assert "Released by a waiver: a.csv" in engine.run("+fine")[0]
+    engine.write("inbox/raw_fine/a.csv", "x\n0.30000000000000004\n")
+    assert "which is void: a.csv" in engine.run("+fine")[0]

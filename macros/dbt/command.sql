@@ -31,6 +31,10 @@
     {{ return(invocation_args_dict.get('sample') is not none) }}
 {% endmacro %}
 
+{% macro _keeps_database_open() %}
+    {{ return(builtins.ref.config.credentials.keep_open) }}
+{% endmacro %}
+
 {% macro _project_folders() %}
     {{ return({'project_dir': invocation_args_dict.project_dir, 'profiles_dir': flags.PROFILES_DIR}) }}
 {% endmacro %}

@@ -1,4 +1,7 @@
 {% macro _begin_run(selection) %}
+    {% if airlock._experiment() is not none %}
+        {{ return(airlock._refuse_writing_outside_scratch(selection)) }}
+    {% endif %}
     {% set members = {} %}
     {% for ids in airlock._memberships_of(selection).values() %}
         {% do members.update(ids) %}
@@ -16,9 +19,12 @@
         {% do airlock._keep_other_builds_out() %}
     {% endif %}
 
-    {# Why the ledger cannot be used is said at the end, where it reads as a verdict. #}
-    {% set ledger = airlock._open_ledger().get('result') %}
-    {% if ledger %}
+    {# Unless a model could now overwrite the ledger, why it cannot be used is said at the end, as a verdict. #}
+    {% set opened = airlock._open_ledger() %}
+    {% if 'error' in opened and airlock._builds_in(selection, [airlock._in_schema('audit', 'any').schema]) %}
+        {% do airlock._refuse(opened.error) %}
+    {% elif 'result' in opened %}
+        {% set ledger = opened.result %}
         {% do airlock._refuse_building_over_published(ledger, selection) %}
         {% do airlock._transact(
             airlock._recording_builds(airlock._page_of_ledger(ledger, none), begun | rejectattr('is_ephemeral'))) %}
@@ -48,7 +54,7 @@
 
 {# Rows that a trial added to an incremental model or a snapshot would be published by the next real build. #}
 {% macro _refuse_trial_of_history(selection) %}
-    {% if not airlock._other_files() or airlock._experiment() is not none %}
+    {% if not airlock._other_files() %}
         {{ return(none) }}
     {% endif %}
     {% set tried = [] %}
@@ -73,5 +79,14 @@
             {% do airlock._refuse('%s would be built over %s, which the readers of %s have. Give it another name or schema.'
                 % (node.name, airlock._as_typed(airlock._published(node.alias)), owners[0][0])) %}
         {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{# A scratch copy of the warehouse has its own `external_root`, but a stated location is the real file. #}
+{% macro _refuse_writing_outside_scratch(selection) %}
+    {% for node in airlock._tables_where() | selectattr('unique_id', 'in', selection)
+           if node.config.materialized == 'external' and node.config.get('location') %}
+        {% do airlock._refuse('%s would overwrite %s from a scratch build. ' % (node.name, node.config.location)
+            ~ "Leave out its `location`, and set the profile's `external_root`.") %}
     {% endfor %}
 {% endmacro %}

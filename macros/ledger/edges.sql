@@ -16,7 +16,7 @@
 
         {% for id in (parents + above) | unique(case_sensitive=true) %}
             {% set parent = dataset.by_id[id] %}
-            {% set is_watched = node.was_built and id in above %}
+            {% set is_watched = dataset.name is not none and node.was_built and id in above %}
             {% set reads_unfiltered = is_watched and airlock._reads_unfiltered(node, parent) %}
             {% set leaked = airlock._leaked_rows(dataset, node, parent)
                 if is_watched and id in lost_rows and node.unique_id in counted else none %}
@@ -50,12 +50,16 @@
     {% set qualified = '(?i)(?<![\\w."`])(%s\\s*\\.\\s*)?%s\\s*\\.\\s*%s'
         % (part % re.escape(table.database or ''), part % re.escape(table.schema), name) %}
     {% set uncommented = re.sub('(?s)(\'[^\']*\'|"[^"]*")|--[^\\n]*|/\\*.*?\\*/', '\\1', code) %}
+    {# Text counts only if it is what ref() writes, as in query_table(). #}
+    {% set sql = re.sub("'[^']*'", "''", uncommented | replace("'%s'" % table.relation_name, table.relation_name)) %}
     {# Under --empty and --sample, dbt wraps the name in a filter. #}
     {% set rest_of_passed = '( where [^()]*\\)[ \\w]*)?\\) as _airlock_candidate' %}
-    {% set outside_passed = re.search('%s(?!%s)' % (qualified, rest_of_passed), uncommented) %}
-    {% set has_such_cte = re.search('(?i)(?<![\\w."`])%s\\s*(\\([^()]*\\))?\\s*as[\\sa-z]*\\(' % name, uncommented) %}
+    {% set outside_passed = re.search('%s(?!%s)' % (qualified, rest_of_passed), sql) %}
+
+    {% set has_such_cte = re.search('(?i)(?<![\\w."`])%s\\s*(\\([^()]*\\))?\\s*as[\\sa-z]*\\(' % name, sql) %}
+    {% set from_before_a_value = '(?i)\\b(distinct\\s+|(extract|substring|trim|overlay)\\s*\\([^()]*?\\b)from\\b' %}
     {% set by_bare_name = table.schema == target.schema and not has_such_cte
-        and re.search('(?i)\\b(from|join)\\s+%s(?!\\s*[.()])' % name, re.sub("'[^']*'", '', uncommented)) %}
+        and re.search('(?i)\\b(from|join)\\s+%s(?!\\s*[.(])' % name, re.sub(from_before_a_value, '', sql)) %}
     {% set never_named = is_parent and not re.search(qualified, code) %}
     {{ return(true if outside_passed or by_bare_name or never_named else false) }}
 {% endmacro %}

@@ -3,7 +3,7 @@
    since parsing. One table for all rules would not do, as Spark cannot append from several threads. #}
 
 {% macro _notes_table(rule) %}
-    {{ return(api.Relation.create(rule.database, rule.schema, '_airlock_notes_' ~ local_md5(rule.unique_id))) }}
+    {{ return(api.Relation.create(rule.get('database'), rule.schema, '_airlock_notes_' ~ local_md5(rule.unique_id))) }}
 {% endmacro %}
 
 {# For the current rule to call. #}

@@ -81,7 +81,10 @@
         {{ return('Version %s%s: %s in schema %s%s.'
             % (report.version, unchanged, tables | join(', '), report.published_schema, files)) }}
     {% endif %}
-    {% if report.version %}
+    {% if report.output is none and airlock._delivers_files() %}
+        {# The delivery folder could not be read. #}
+        {% set readers = '' %}
+    {% elif report.version %}
         {% set readers = ' Readers still have version %s.' % report.version %}
     {% elif report.gone_version %}
         {% set readers = ' Readers have no files: the delivery of version %s is gone.' % report.gone_version %}

@@ -75,9 +75,11 @@
 {% macro _unknown_seeds() %}
     {% set mistakes = [] %}
     {% if airlock._other_files() %}
-        {% set seeds = airlock._tables_where('resource_type', ['seed']) | map(attribute='name') | sort %}
+        {% set seeds = airlock._tables_where('resource_type', ['seed']) | rejectattr('settings.baseline', 'defined')
+            | map(attribute='name') | reject('eq', 'airlock_waivers') | sort %}
         {% for name in airlock._other_files() if name not in seeds %}
-            {% do mistakes.append('airlock_files names %r, which is not a seed (%s).' % (name, airlock._nearest(name, seeds))) %}
+            {% do mistakes.append('airlock_files names %r, which is not a seed that takes files (%s).'
+                % (name, airlock._nearest(name, seeds))) %}
         {% endfor %}
     {% endif %}
     {{ return(mistakes) }}

@@ -8,7 +8,13 @@
 {% endmacro %}
 
 {% macro duckdb__trusts_stock_seeds() %}{{ return(true) }}{% endmacro %}
-{% macro duckdb__engine_locks_builds() %}{{ return(true) }}{% endmacro %}
+
+{# DuckDB locks a file for as long as dbt has it open. A service has no file. #}
+{% macro duckdb__engine_locks_builds() %}
+    {{ return(airlock._keeps_database_open() and not modules.re.match('\\w{2,}:', target.path)) }}
+{% endmacro %}
+
+{% macro duckdb__python_locks_builds() %}{{ return(false) }}{% endmacro %}
 
 {% macro duckdb__waiver_rows(seed) %}
     {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', seed.root_path ~ '/' ~ seed.original_file_path) %}

@@ -63,7 +63,9 @@
         where others.run_id <> {{ airlock.literal(invocation_id) }}
             and others.node_id in (select node_id from nodes)
             and (
-                others.noted_at >= {{ airlock.timestamp(run_started_at) }}
+                others.noted_at >= (
+                    select min(noted_at) from {{ ledger.builds }} where run_id = {{ airlock.literal(invocation_id) }}
+                )
                 or (
                     {{ airlock._other_build_may_live() }}
                     and others.run_id not in (select run_id from {{ ledger.runs }})

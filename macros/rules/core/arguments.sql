@@ -5,7 +5,10 @@
     {% if not execute %}
         {{ return(none) }}
     {% endif %}
-    {% set signature = modules.re.search('(?s)\\(model,?(.*?)\\)\\s*%}', airlock._test_source(airlock._this_node()))[1] %}
+    {% set test = airlock._this_node() %}
+    {# A test of the user's may wrap this rule, and has a signature of its own. #}
+    {% set source = airlock._test_source(test) if 'macro.airlock.test_' ~ test.generic in test.depends_on.macros else '' %}
+    {% set signature = modules.re.findall('(?s)\\(model,(.*?)\\) %}', source) | first | default('') %}
     {% set parameters = modules.re.findall('(?:^|,)\\s*(\\w+)(=?)', signature) %}
     {% for name in unknown %}
         {% do airlock._refuse('This rule has no argument %r (%s).'

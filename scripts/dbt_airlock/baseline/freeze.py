@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from dbt_airlock.disk import replace_text
+from dbt_airlock.disk import read_csv_rows, replace_text
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.messages import Message
 from dbt_airlock.project.build import run_exactly
@@ -65,6 +65,11 @@ def _build_trusted(dbt: Dbt, dataset: str) -> list[Wanted]:
     baselines = dbt.ask("_baselines_to_freeze", dataset, answer=list[Wanted])
     if not baselines:
         raise AirlockError(f"no rule of {dataset} reads a baseline. docs/baselines.md shows how to declare one.")
+    for baseline in baselines:
+        if read_csv_rows(baseline.path)[:1] not in ([], [list(HEADER)]):
+            raise AirlockError(
+                f"{baseline.path} is no baseline, and would be overwritten. Give the baseline a new seed."
+            )
     built = run_exactly(dbt, "build", [selector for baseline in baselines for selector in baseline.select])
     if any(item.status in ("error", "fail") for item in [*built.nodes.values(), *built.rules.values()]):
         stops = [stop for report in built.reports.values() for stop in report.stops]

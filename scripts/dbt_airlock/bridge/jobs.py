@@ -12,6 +12,7 @@ from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.staging import copy_aside
 from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.disk import as_json, read_csv_rows, replace_text
+from dbt_airlock.engines import locks
 from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
@@ -22,7 +23,7 @@ from dbt_airlock.messages import Message, as_plain
 from dbt_airlock.report import Report
 
 PROTOCOL = 2
-EXPECTED_ERRORS = (AirlockError, OSError, duckdb.Error)
+EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
 
 
 class Job(Message):
@@ -71,14 +72,12 @@ class Transact(Job):
 
 class Lock(Job):
     def run(self, warehouse: Warehouse) -> None:
-        if isinstance(warehouse, StagedWarehouse):
-            warehouse.lock(self.target.schema_name)
+        locks.hold(self.target.schema_name, warehouse.take_lock)
 
 
 class Unlock(Job):
     def run(self, warehouse: Warehouse) -> None:
-        if isinstance(warehouse, StagedWarehouse):
-            warehouse.unlock()
+        locks.release_all()
 
 
 class Look(Job):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.engines.locks import Release, lock_on_this_machine
 from dbt_airlock.engines.warehouse import Loaded
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
@@ -26,6 +27,10 @@ class DuckDb:
         with sql.transaction(self.connection):
             for statement in statements:
                 self.connection.execute(statement)
+
+    def take_lock(self, schema: str) -> Release | None:
+        here = "select database_name, path from duckdb_databases() where database_name = current_database()"
+        return lock_on_this_machine(*self.first_row(here), schema)
 
     @contextmanager
     def for_files(self) -> Iterator[sql.Connection]:

@@ -1,12 +1,12 @@
 """PostgreSQL as the warehouse."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from dbt.adapters.contracts.connection import Connection, Identifier
 
 from dbt_airlock import sql
+from dbt_airlock.engines.locks import Release
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
 from dbt_airlock.errors import AirlockError
 
@@ -16,7 +16,7 @@ TYPES = {"DOUBLE": "double precision", "VARCHAR": "text", "TIMESTAMP": "timestam
 class Postgres(StagedWarehouse):
     LONGEST_NAME = 63
 
-    def _take_lock(self, schema: str) -> Callable[[], None] | None:
+    def take_lock(self, schema: str) -> Release | None:
         """On a connection of its own, which the server closes if this process dies."""
         credentials = self.adapter.config.credentials
         own = self.adapter.connections.open(Connection(Identifier("postgres"), "airlock_lock", credentials)).handle
@@ -26,7 +26,7 @@ class Postgres(StagedWarehouse):
         if not is_taken:
             own.close()
             return None
-        release: Callable[[], None] = own.close
+        release: Release = own.close
         return release
 
     def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:

@@ -1,13 +1,10 @@
 """Spark as the warehouse."""
 
-import os
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.disk import digest_of
-from dbt_airlock.engines.file_lock import lock_file
+from dbt_airlock.engines.locks import Release, lock_on_this_machine
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
 from dbt_airlock.errors import AirlockError
 
@@ -17,10 +14,9 @@ class Spark(StagedWarehouse):
         for statement in statements:
             self.first_row(statement)
 
-    def _take_lock(self, schema: str) -> Callable[[], None] | None:
+    def take_lock(self, schema: str) -> Release | None:
         _, place = self.first_row("set spark.sql.warehouse.dir")
-        folder = os.environ.get("AIRLOCK_STAGING_DIR") or tempfile.gettempdir()
-        return lock_file(Path(folder, f"airlock-{digest_of([place, schema])[:16]}.lock"))
+        return lock_on_this_machine(place, schema)
 
     def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
         (zone,) = self.first_row("select current_timezone()")

@@ -1,11 +1,10 @@
 """SQLite as the warehouse."""
 
 import sqlite3
-from collections.abc import Callable
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.engines.file_lock import lock_file
+from dbt_airlock.engines.locks import Release, lock_file
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import DECIMAL
@@ -15,7 +14,7 @@ EXACT_DIGITS_OF_A_DOUBLE = 15
 
 
 class Sqlite(StagedWarehouse):
-    def _take_lock(self, schema: str) -> Callable[[], None] | None:
+    def take_lock(self, schema: str) -> Release | None:
         files = {name: path for _, name, path in self.handle.execute("pragma database_list")}
         return lock_file(Path(f"{files.get(schema) or files['main']}.airlock-lock"))
 

@@ -3,13 +3,14 @@
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.engines.locks import Release
 from dbt_airlock.engines.warehouse import Loaded
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.load import load
@@ -17,8 +18,6 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.store import Seed
 
 SUFFIXES = ("", "__files", "__findings", "__cells")
-_LOCKS: list[Callable[[], None]] = []
-"""What releases each lock that this process holds."""
 
 Columns = Mapping[str, str]
 """Names and DuckDB's types."""
@@ -64,22 +63,8 @@ class StagedWarehouse(ABC):
                 self.first_row("rollback")
             raise
 
-    def lock(self, schema: str) -> None:
-        """Keep other builds out of a schema, until `unlock` or the end of this process."""
-        self.unlock()
-        with self._errors():
-            release = self._take_lock(schema)
-        if release is None:
-            raise AirlockError(f"Another build is using the schema {schema}. Let it finish, and try again.")
-        _LOCKS.append(release)
-
-    def unlock(self) -> None:
-        while _LOCKS:
-            _LOCKS.pop()()
-
     @abstractmethod
-    def _take_lock(self, schema: str) -> Callable[[], None] | None:
-        """What releases the lock; None if another build has it."""
+    def take_lock(self, schema: str) -> Release | None: ...
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

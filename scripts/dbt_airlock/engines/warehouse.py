@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypedDict
 
+from dbt_airlock.engines.locks import Release
 from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.store import Seed
 
@@ -20,3 +21,6 @@ class Warehouse(Protocol):
 
     def transact(self, statements: Sequence[str]) -> None:
         """All or none, where the engine has transactions."""
+
+    def take_lock(self, schema: str) -> Release | None:
+        """What releases the lock on building in a schema; None if another build has it."""

@@ -8,6 +8,7 @@ from typing import Any
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
 from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.settings.reading import refuse_unknown
 from dbt_airlock.sql import identifier, literal
 
 NEEDS = {
@@ -123,7 +124,8 @@ def _checked(name: str, terms: Any) -> Fault:
     if not isinstance(terms, dict) or terms.get("kind") not in NEEDS:
         raise AirlockError(f"fault {name} needs a kind: one of {', '.join(NEEDS)}")
     needs = NEEDS[terms["kind"]]
-    if needs - terms.keys() or terms.keys() - needs - OPTIONAL:
+    refuse_unknown(terms, sorted(needs | OPTIONAL), f"fault {name}")
+    if needs - terms.keys():
         raise AirlockError(f"fault {name} takes {', '.join(sorted(needs))} and may take {', '.join(sorted(OPTIONAL))}")
     shapes: dict[str, Any] = {"by": int | float, "share": int | float, "rows": int, "set": dict, "columns": list}
     for key in terms.keys() & shapes.keys():

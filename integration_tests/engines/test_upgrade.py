@@ -1,0 +1,121 @@
+"""A project with a history, made by the last release as its manual says, and then upgraded.
+
+`.ci/upgrade` installs that release and runs this.
+"""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from harness import BIN, ROOT, Project, airlock, process
+
+STORED = ["runs", "results", "rule_sql", "quarantine", "measurements", "inputs", "batches", "holds"]
+RULES = """
+      - airlock.in_range:
+          name: sane
+          arguments: {column_name: amount, max: 1000, on_fail: hold_batch}
+      - airlock.distribution:
+          name: usual
+          arguments: {baseline: ref('base'), columns: [paid, size], on_fail: warn}
+"""
+
+
+def week(number, amount="12.50"):
+    rows = (f"{number}{n:03},{amount if n == 0 else f'{n}.10'},{int(n % 20 > 0)},{n}\n" for n in range(100))
+    return "id,amount,paid,size\n" + "".join(rows)
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    if "AIRLOCK_RELEASED_BIN" not in os.environ:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("run .ci/upgrade")
+    folder = tmp_path_factory.mktemp("released")
+    project = Project(folder / "shop")
+
+    def run(program, *arguments, cwd=project.path, expect=0):
+        done = process(Path(os.environ["AIRLOCK_RELEASED_BIN"], program), *arguments, cwd=cwd)
+        assert done.code == expect, done.out
+
+    (folder / "w1.csv").write_text(week(1))
+    run("airlock", "init", "shop", "--name", "orders", "--from", "w1.csv", "--key", "id", cwd=folder)
+    project.model("extra", "select 1 as n", publish="orders")
+    run("dbt", "build")
+    project.edit("seeds/raw_orders.yml", "    data_tests:\n", "    data_tests:" + RULES)
+    project.baseline("base", "raw_orders")
+    project.edit("models/orders.sql", "{{", "-- depends_on: {{ ref('base') }}\n{{")
+    run("airlock", "freeze", "orders")
+    for number, amount in ((2, "5000.50"), (3, "7000.00"), (4, "12.50")):
+        project.write(f"inbox/orders/w{number}.csv", week(number, amount))
+    run("dbt", "build")
+    run("airlock", "release", "orders", "w2.csv", "--reason", "A real order")
+    run("dbt", "build")
+    bad = project.write("inbox/orders/w5.csv", "id\n1\n")
+    run("dbt", "build", expect=1)
+    bad.unlink()
+    return project
+
+
+@pytest.fixture
+def upgraded(released, tmp_path):
+    project = released.copy(tmp_path)
+    assert project.airlock("upgrade").code == 0
+    return project
+
+
+def stored(project):
+    return {table: project.query(f"from audit.{table}") for table in STORED}
+
+
+def assert_whole(released, upgraded):
+    before, after = stored(released), stored(upgraded)
+    assert {table: rows[: len(before[table])] for table, rows in after.items()} == before
+    report = upgraded.report("orders")
+    assert (report["status"], report["held_batches"]) == ("published", ["w3.csv"])
+    assert [waiver["batch"] for waiver in report["waivers"]] == ["w2.csv"]
+    assert report["fingerprint"] == released.manifest("orders")["fingerprint"]
+    assert upgraded.query("from published.orders") == released.delivered("orders")
+    migrated = "select table_name from audit.publications where column_names is null order by 1"
+    assert upgraded.query(migrated) == [("extra",), ("orders",)]
+
+
+def test_all_that_was_stored_opens_before_any_build(released, upgraded):
+    versions = list(upgraded.path.glob("deliveries/orders/*/"))
+    assert [airlock("verify", version).code for version in versions] == [0] * 3
+    assert upgraded.airlock("report").code == 0
+    assert (
+        f"Readers still have version <strong>{released.latest('orders')}"
+        in (upgraded.path / "reports/orders.html").read_text()
+    )
+    assert upgraded.airlock("release", "orders", "w3.csv", "--reason", "Real too").code == 0
+
+
+def test_the_next_build_delivers_the_same_and_knows_the_old_tables_as_its_own(released, upgraded):
+    assert "base cannot tell the commonest values of paid" in upgraded.build().out
+    assert_whole(released, upgraded)
+    assert upgraded.report("orders")["previous_version"] == released.latest("orders")
+    upgraded.freeze("orders")
+    upgraded.model("extra", "select 1 as n")
+    upgraded.build()
+    assert (upgraded.rules("orders")["usual"]["status"], upgraded.report("orders")["retired_tables"]) == (
+        "pass",
+        ["extra"],
+    )
+    (upgraded.path / "inbox/orders/w1.csv").unlink()
+    assert "the last delivery took w1.csv, now gone" in upgraded.build(expect=1).out
+
+
+@pytest.mark.parametrize(
+    "words", ['"audit"."edges" (', '"audit"."publications" values', '"audit"."builds" values', "orders.json"]
+)
+def test_a_kill_during_the_migration_loses_nothing(released, upgraded, words):
+    killed = process(BIN / "python", ROOT / "integration_tests/killed_dbt.py", words, "build", cwd=upgraded.path)
+    assert killed.code == -signal.SIGKILL, killed.out
+    upgraded.build()
+    assert_whole(released, upgraded)
+
+
+def test_a_project_that_was_not_upgraded_is_told_to_be(released, tmp_path):
+    project = released.copy(tmp_path)
+    assert "Run `airlock upgrade`" in project.dbt("seed", "--select", "raw_orders").out
+    assert "Run `airlock upgrade`" in project.airlock("report").err

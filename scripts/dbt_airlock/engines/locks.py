@@ -1,0 +1,45 @@
+"""Keeping other builds out of a schema. Each lock ends with its process, so a kill leaves nothing behind."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from dbt_airlock.disk import digest_of
+from dbt_airlock.errors import AirlockError
+
+Release = Callable[[], None]
+_HELD: list[Release] = []
+
+
+def hold(schema: str, take: Callable[[str], Release | None]) -> None:
+    """`take` returns what releases the lock, or None if another build has it."""
+    release_all()
+    release = take(schema)
+    if release is None:
+        raise AirlockError(f"Another build is using the schema {schema}. Let it finish, and try again.")
+    _HELD.append(release)
+
+
+def release_all() -> None:
+    while _HELD:
+        _HELD.pop()()
+
+
+def lock_file(path: Path) -> Release | None:
+    """By SQLite, whose locks work alike on every system."""
+    try:
+        connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        connection.execute("begin exclusive")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            return None
+        raise AirlockError(f"the lock {path} cannot be taken: {error}") from None
+    return connection.close
+
+
+def lock_on_this_machine(*names: object) -> Release | None:
+    """For a warehouse that has no locks of its own, and no file to put one beside."""
+    folder = os.environ.get("AIRLOCK_STAGING_DIR") or tempfile.gettempdir()
+    return lock_file(Path(folder, f"airlock-{digest_of(names)[:16]}.lock"))
