@@ -10,6 +10,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmark", description=__doc__
 parser.add_argument("--rows", type=int, nargs="*", default=[], help="race the peers on tables of these sizes")
 parser.add_argument("--growth", action="store_true", help="time ten times the files, batches, columns and so on")
 parser.add_argument("--backtest", nargs="?", const="{}", metavar="VARS", help="time the weather's backtest and build")
+parser.add_argument("--hooks", action="store_true", help="time an unrelated run with the hooks and without")
 parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
 parser.add_argument(
     "--work", type=Path, default=Path(tempfile.gettempdir(), "airlock-benchmark"), help="for data and peers"
@@ -34,3 +35,6 @@ if given.growth:
 if given.backtest:
     built, tested = growth.backtest_beside_build(work, given.backtest)
     print(f"\nWeather: build {built.wall:.1f} s, backtest {tested.wall:.1f} s, {tested.wall / built.wall:.1f} times.")
+if given.hooks:
+    hooked, bare = growth.unrelated_run(work, given.repeats)
+    print(f"\nAn unrelated run: {hooked.wall:.2f} s, and {bare.wall:.2f} s without the hooks.")

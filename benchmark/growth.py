@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -11,7 +12,7 @@ import duckdb
 from benchmark import projects
 from benchmark.data import write_tickets
 from benchmark.projects import airlock_project, rule
-from benchmark.timing import BIN, Cost, build, run
+from benchmark.timing import BIN, Cost, build, median, run
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE_PARTS = ("macros", "example_macros", "models", "seeds", "tests", "analyses", "samples")
@@ -44,6 +45,17 @@ def columns(work: Path, count: int) -> Cost:
     return build(airlock_project(work / "growth", [path], [rule("required", columns=list(types))], types), expect=0)
 
 
+def baseline_columns(work: Path, count: int) -> Cost:
+    """`within_baseline` on every column of 50 rows."""
+    folder = projects.empty_project(work / "growth")
+    cells = ", ".join(f"range + {n} as c{n}" for n in range(count))
+    within = rule("within_baseline", baseline="ref('base')")
+    projects.add_model(folder, "wide", f"select {cells} from range(50)", [within], publish="wide")
+    projects.add_baseline(folder, "base", of="wide")
+    run([BIN / "airlock", "freeze", "wide"], folder)
+    return build(folder, expect=0)
+
+
 def rules(work: Path, count: int) -> Cost:
     many = [rule("in_range", column_name="word_count", max=1000 + n, on_fail="set_aside") for n in range(count)]
     return build(airlock_project(work / "growth", [_tickets(work)], many), expect=0)
@@ -59,7 +71,8 @@ def past_runs(work: Path, count: int) -> Cost:
     folder = airlock_project(work / "growth", [_tickets(work)], projects.ticket_rules("set_aside"))
     build(folder, expect=0)
     with duckdb.connect(folder / "warehouse.duckdb") as connection:
-        for table in ("runs", "results", "quarantine", "measurements", "batches", "inputs"):
+        ledger = "select table_name from duckdb_tables() where schema_name = 'audit' and table_name <> 'rule_sql'"
+        for (table,) in connection.execute(ledger).fetchall():
             earlier = "run_id || range as run_id, recorded_at - to_days(range) as recorded_at"
             connection.execute(
                 f"insert into audit.{table} select * exclude (range) replace ({earlier}) "
@@ -101,6 +114,7 @@ GROWTHS: dict[str, tuple[Callable[[Path, int], Cost], int]] = {
     "files of 1,000 rows": (files, 50),
     "batches": (batches, 1000),
     "columns": (columns, 50),
+    "columns under within_baseline": (baseline_columns, 200),
     "rules": (rules, 20),
     "failing rows": (failing_rows, 50_000),
     "past runs": (past_runs, 200),
@@ -118,3 +132,20 @@ def backtest_beside_build(work: Path, variables: str) -> tuple[Cost, Cost]:
     run([BIN / "airlock", "freeze", "weather", *options], folder)
     built = build(folder, 0, False, "--select", "tag:weather", *options)
     return built, run([BIN / "airlock", "backtest", "weather", *options], folder)
+
+
+def unrelated_run(work: Path, repeats: int, models: int = 300) -> tuple[Cost, Cost]:
+    """One model that has nothing to do with a large dataset, with the package's hooks and without them."""
+    folder = projects.empty_project(work / "unrelated")
+    projects.add_model(folder, "m0", "select 1 as n", [rule("row_count", min=1)])
+    for n in range(1, models):
+        settings = {"publish": "chain"} if n == models - 1 else {}
+        projects.add_model(folder, f"m{n}", f"from {{{{ ref('m{n - 1}') }}}}", [], **settings)
+    (folder / "models/lone.sql").write_text("select 1 as n")
+    run_lone = partial(run, [BIN / "dbt", "run", "--select", "lone"], folder)
+    run_lone()
+    with_hooks = median(repeats, run_lone)
+    package = folder / "dbt_packages/airlock/dbt_project.yml"
+    package.write_text(package.read_text().partition("on-run-start")[0])
+    run_lone()
+    return with_hooks, median(repeats, run_lone)

@@ -33,14 +33,30 @@ def _write(path: Path, content: Any) -> None:
     path.write_text(content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False))
 
 
-def airlock_project(
-    folder: Path, files: Sequence[Path], rules: Sequence[Any], types: Mapping[str, str] = TYPES, **settings: Any
-) -> Path:
-    """What `airlock init` makes, with these rules."""
+def empty_project(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(scaffold.TEMPLATE, folder)
     for path, source in scaffold.package_files().items():
         _write(folder / path, Path(source).read_text())
+    return folder
+
+
+def add_model(folder: Path, name: str, sql: str, rules: Sequence[Any], **settings: Any) -> None:
+    model = {"name": name, "config": {"meta": {"airlock": settings}}, "data_tests": list(rules)}
+    _write(folder / f"models/{name}.sql", sql)
+    _write(folder / f"models/{name}.yml", {"models": [model]})
+
+
+def add_baseline(folder: Path, name: str, of: str) -> None:
+    seed = {"name": name, "config": {"meta": {"airlock": {"baseline": {"of": of}}}}}
+    _write(folder / f"seeds/{name}.yml", {"seeds": [seed]})
+
+
+def airlock_project(
+    folder: Path, files: Sequence[Path], rules: Sequence[Any], types: Mapping[str, str] = TYPES, **settings: Any
+) -> Path:
+    """What `airlock init` makes, with these rules."""
+    empty_project(folder)
     seed = {
         "name": "raw_tickets",
         "config": {"meta": {"airlock": {"files": list(map(str, files)), "key": list(types)[:1], **settings}}},

@@ -34,7 +34,9 @@ RULES = """
 {% endtest %}
 """
 # Each batch has 0 and one other value, from 5 to 50.
-ROWS = "select printf('b%02d', range // 2) as _batch, 5 * (1 + range // 2 % 10) * (range % 2) as n, 'x' as free from range(2, 122)"
+ROWS = """
+    select printf('b%02d', range // 2) as _batch, 5 * (1 + range // 2 % 10) * (range % 2) as n, 'x' as free
+    from range(2, 122)"""
 
 
 def write_rules(project, steps=None, spread=None):

@@ -290,7 +290,8 @@ class TestOnlyCheckedRowsAreDelivered:
             sales.model(name, sql, publish=name)
         # Line 22 of another feed's a.csv is not the line that was set aside.
         sales.seed("raw_twin", COLUMNS, {"a.csv": GOOD + "21,21\n"})
-        twin = "with raw_sales as (%s) select twin.*, 'main.raw_sales' as checked_with from {{ ref('raw_twin') }} as twin left join raw_sales using (id)"
+        twin = "with raw_sales as (%s) select twin.*, 'main.raw_sales' as checked_with "
+        twin += "from {{ ref('raw_twin') }} as twin left join raw_sales using (id)"
         sales.model("twin", twin % PASSED, publish="twin")
         sales.build(expect=1)
         for name, (_, words) in leaks.items():

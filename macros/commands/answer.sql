@@ -14,7 +14,8 @@
 {% macro _dataset_named(name) %}
     {% set members = airlock._memberships() %}
     {% if name is none or name not in members %}
-        {% do airlock._refuse('There is no dataset %r. The datasets are: %s.' % (name, members | select | join(', '))) %}
+        {% do airlock._refuse('There is no dataset %r. The datasets are: %s.'
+            % (name, members | select | join(', '))) %}
     {% endif %}
     {{ return(airlock._dataset(name, members[name])) }}
 {% endmacro %}

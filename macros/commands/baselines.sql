@@ -18,7 +18,7 @@
                 '%s is itself filtered by %s. Freeze a table from before its rules.' % (declared.of, seed.name)) %}
         {% endif %}
         {% do baselines.append(
-            {'name': seed.name, 'path': seed.root_path ~ '/' ~ seed.original_file_path, 'select': airlock._selectors(needed)}) %}
+            {'name': seed.name, 'path': airlock._path_of(seed), 'select': airlock._selectors(needed)}) %}
     {% endfor %}
     {{ return(baselines) }}
 {% endmacro %}

@@ -12,5 +12,5 @@
     {% endset %}
     {{ return({
         'holds': airlock._records(query) if ledger else [],
-        'path': seed.root_path ~ '/' ~ seed.original_file_path if seed else none}) }}
+        'path': airlock._path_of(seed) if seed else none}) }}
 {% endmacro %}

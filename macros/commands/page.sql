@@ -7,7 +7,10 @@
         select run_id, {{ airlock._text('recorded_at') }} as at, status, command
         from {{ ledger.runs }}
         where {{ of_dataset }}
-            and (status <> 'checked' or run_id in (select run_id from {{ ledger.results }} where status <> 'not_selected'))
+            and (
+                status <> 'checked'
+                or run_id in (select run_id from {{ ledger.results }} where status <> 'not_selected')
+            )
         order by recorded_at desc
         limit {{ runs_shown }}
     {% endset %}
@@ -21,7 +24,8 @@
     {% set samples = {} %}
     {% for entry in report.rules %}
         {# A report of format 1 has less of each rule's declaration. #}
-        {% for key, value in (airlock._declared_facts(dataset.by_id[entry.id]).items() if entry.id in dataset.by_id else []) %}
+        {% set declared = airlock._declared_facts(dataset.by_id[entry.id]) if entry.id in dataset.by_id else {} %}
+        {% for key, value in declared.items() %}
             {% do entry.setdefault(key, value) %}
         {% endfor %}
         {% set sample %}
@@ -35,12 +39,14 @@
     {% endfor %}
 
     {% set baselines = airlock._baselines_of(dataset.rules) | map(attribute='unique_id') | list %}
+    {% set roots = dataset.nodes | rejectattr('parents') | rejectattr('unique_id', 'in', baselines) %}
     {% set page = {
         'report': report, 'runs': runs, 'samples': samples, 'profiles': airlock._page_profiles(dataset, report),
-        'quarantine': airlock._as_typed(ledger.quarantine), 'quarantine_open': airlock._as_typed(ledger.quarantine_open),
+        'quarantine': airlock._as_typed(ledger.quarantine),
+        'quarantine_open': airlock._as_typed(ledger.quarantine_open),
         'batches_table': airlock._as_typed(ledger.batches),
         'published': dataset.tables | map(attribute='name') | list,
-        'roots': dataset.nodes | rejectattr('parents') | rejectattr('unique_id', 'in', baselines) | map(attribute='name') | list} %}
+        'roots': roots | map(attribute='name') | list} %}
     {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}

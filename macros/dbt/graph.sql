@@ -66,6 +66,10 @@
     {{ return(airlock._node(id) if id in builtins.ref.manifest.nodes else none) }}
 {% endmacro %}
 
+{% macro _path_of(seed) %}
+    {{ return(seed.root_path ~ '/' ~ seed.original_file_path) }}
+{% endmacro %}
+
 {% macro _relation_of(node) %}
     {{ return(api.Relation.create(node.database, node.schema, node.alias)) }}
 {% endmacro %}
@@ -79,7 +83,8 @@
         {% if not waiting %}{% break %}{% endif %}
         {% set id = waiting.pop(0) %}
         {% set node = manifest.nodes.get(id) or manifest.sources.get(id) or manifest.disabled[id][0] %}
-        {% for next in node.depends_on_nodes if next not in seen and (next in manifest.nodes or next in manifest.sources) %}
+        {% for next in node.depends_on_nodes
+            if next not in seen and (next in manifest.nodes or next in manifest.sources) %}
             {% do seen.update({next: none}) %}
             {% do waiting.append(next) %}
         {% endfor %}

@@ -89,7 +89,8 @@
     {% set names = [] %}
     {% for relation in ([relations] if relations.render is defined else airlock._as_list(relations)) %}
         {% if relation.render is undefined %}
-            {% do airlock._refuse("%s takes a ref() or source(), such as ref('name'), not %r." % (argument, relation)) %}
+            {% do airlock._refuse("%s takes a ref() or source(), such as ref('name'), not %r."
+                % (argument, relation)) %}
         {% endif %}
         {% do names.append(airlock._parent_at(relation).name) %}
     {% endfor %}

@@ -108,7 +108,7 @@
 {% macro default__other_build_may_live() %}{{ return('1 = 0') }}{% endmacro %}
 
 {% macro default__waiver_rows(seed) %}
-    {% set read = airlock._ask_python('read', {'path': seed.root_path ~ '/' ~ seed.original_file_path})
+    {% set read = airlock._ask_python('read', {'path': airlock._path_of(seed)})
         if airlock._has_python() else {'error': airlock._how_to_get_python()} %}
     {% if 'error' in read %}
         {% do airlock._refuse('The waivers cannot be read. ' ~ read.error) %}

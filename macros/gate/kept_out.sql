@@ -22,8 +22,9 @@
             {% do acting.append(rule) %}
         {% endfor %}
         {% if acting and fate == 'held' %}
-            {% do found.update(held=airlock._among_failures(
-                acting, action, airlock._batch_name('stored._batch') ~ ' as _batch', airlock._same_batch('failure', alias))) %}
+            {% set batch = airlock._batch_name('stored._batch') ~ ' as _batch' %}
+            {% do found.update(
+                held=airlock._among_failures(acting, action, batch, airlock._same_batch('failure', alias))) %}
         {% elif acting %}
             {% set key = airlock._required_key(node, columns) %}
             {% do found.update(set_aside=airlock._among_failures(
@@ -64,8 +65,9 @@
     {% if not rule.waived %}
         {{ return(action) }}
     {% endif %}
-    {{ return("case when %s = 'hold_batch' and %s in (%s) then 'waived' else %s end" % (
-        action, airlock._batch_name(alias ~ '._batch'), airlock.literals(rule.waived | map(attribute='batch')), action)) }}
+    {% set is_waived = '%s in (%s)'
+        % (airlock._batch_name(alias ~ '._batch'), airlock.literals(rule.waived | map(attribute='batch'))) %}
+    {{ return("case when %s = 'hold_batch' and %s then 'waived' else %s end" % (action, is_waived, action)) }}
 {% endmacro %}
 
 {# The columns that a singular rule would have to return, for `airlock.passed` to tell which rows it means. #}

@@ -8,7 +8,8 @@
     {%- if airlock._command() in ('build', 'run', 'snapshot') and model.resource_type != 'test' -%}
         {%- do airlock._refuse_stale_failures(node, guards) -%}
     {%- endif -%}
-    {%- set out = airlock._kept_out(node, guards, '_airlock_candidate', airlock._columns(relation) if guards else {}) -%}
+    {%- set out = airlock._kept_out(
+        node, guards, '_airlock_candidate', airlock._columns(relation) if guards else {}) -%}
     select * from (select * from {{ relation }}) as _airlock_candidate
     where {{ out.neither }}
 {% endmacro %}

@@ -72,7 +72,8 @@
 
 {# dbt would replace the readers' table before any rule had looked. #}
 {% macro _refuse_building_over_published(ledger, selection) %}
-    {% for node in airlock._tables_where('schema', [airlock._published('any').schema | lower]) if node.unique_id in selection %}
+    {% for node in airlock._tables_where('schema', [airlock._published('any').schema | lower])
+        if node.unique_id in selection %}
         {% set owners = airlock._fetch('select dataset from (%s) as standing where lower(table_name) = %s'
             % (airlock._standing_publications(ledger), airlock.literal(node.alias | lower))) %}
         {% if owners and node.alias | lower in airlock._published_relations() %}

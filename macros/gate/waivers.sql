@@ -2,7 +2,8 @@
 {% macro _waivers_for(rule, subject) %}
     {% set seed = airlock._waivers_seed(rule.package_name) if 'hold_batch' in rule.actions else none %}
     {% set waivers = [] %}
-    {% for row in (airlock._waiver_rows(seed) if seed else []) if (row.rule, row.table_name) == (rule.name, subject.name) %}
+    {% for row in (airlock._waiver_rows(seed) if seed else [])
+        if (row.rule, row.table_name) == (rule.name, subject.name) %}
         {% do waivers.append(dict(row, batch=(row.batch or '')[1:-1], reason=(row.reason or '')[1:-1])) %}
     {% endfor %}
     {{ return(waivers) }}

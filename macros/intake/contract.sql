@@ -25,7 +25,7 @@
         'settings': seed.settings,
         'columns': columns,
         'contract_path': (seed.patch_path or seed.original_file_path).split('://') | last,
-        'own_file': seed.root_path ~ '/' ~ seed.original_file_path,
+        'own_file': airlock._path_of(seed),
         'other_files': (other_files[seed.name] or []) if seed.name in other_files else none,
     }) }}
 {% endmacro %}

@@ -36,7 +36,8 @@
         {% for some in selects | batch(100) %}
             {% for id, text in airlock._fetch(some | join('\nunion all ')) %}
                 {% set rule, notes = dataset.by_id[id], fromjson(text) %}
-                {% do rule.update(settings=notes.get('declaration', rule.settings), arguments=notes.get('arguments', {})) %}
+                {% do rule.update(
+                    settings=notes.get('declaration', rule.settings), arguments=notes.get('arguments', {})) %}
                 {% if 'measuring' in notes %}
                     {% set inlined = 'with %s ' % rule.inlined | join(', ') if rule.inlined else '' %}
                     {% do rule.update(measuring='%sselect * from (%s) as noted' % (inlined, notes.measuring)) %}

@@ -19,7 +19,8 @@
             % (stored, airlock._ledger_format()) ~ 'Nothing was recorded or published.'}) }}
     {% endif %}
 
-    {% set models = airlock._tables_where('schema', [schema.schema | lower]) | map(attribute='alias') | map('lower') | list %}
+    {% set models = airlock._tables_where('schema', [schema.schema | lower]) | map(attribute='alias') | map(
+        'lower') | list %}
     {% set statements = [] %}
     {% for name, place in ledger.items() | list %}
         {% set is_taken = place.identifier in models or (place.identifier in existing and name not in own) %}
@@ -30,7 +31,8 @@
             {% do ledger.update({name: place.replace_path(identifier='airlock_' ~ name)}) %}
         {% endif %}
         {% if name == 'quarantine_open' %}
-            {% set follows_a_move = ledger.results.identifier != 'results' or ledger.quarantine.identifier != 'quarantine' %}
+            {% set follows_a_move = ledger.results.identifier != 'results'
+                or ledger.quarantine.identifier != 'quarantine' %}
             {% if is_taken or follows_a_move or name not in own %}
                 {% do statements.extend(airlock._new_view(ledger[name], airlock._open_failures(ledger))) %}
             {% endif %}

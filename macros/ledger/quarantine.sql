@@ -81,6 +81,7 @@
 {% endmacro %}
 
 {% macro _whole_row(subject, columns) %}
-    {% set cells = airlock._beside(subject, 'cells') if '_row_id' in columns and airlock._is_loaded_seed(subject) else none %}
+    {% set cells = airlock._beside(subject, 'cells')
+        if '_row_id' in columns and airlock._is_loaded_seed(subject) else none %}
     {{ airlock._row_json('failure', airlock._data_types(columns), cells) }}
 {% endmacro %}

@@ -18,7 +18,8 @@
             {% if (subject.unique_id, rule.where) not in examined %}
                 {% do examined.update({(subject.unique_id, rule.where): airlock._rows_in_scope(subject, rule.where)}) %}
             {% endif %}
-            {% do result.update(rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, rule.where)]) %}
+            {% do result.update(
+                rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, rule.where)]) %}
             {% do result.update(airlock._stored_failures(rule, subject)) %}
             {% if result.rows_examined == 0 and result.status == 'pass' and not rule.rule_type %}
                 {% do result.update(status='not_judged') %}

@@ -4,7 +4,8 @@
     {% set steps = [] %}
     {% for node in dataset.nodes if not node.is_ephemeral and (node.was_built or node.unique_id in judged) %}
         {% set wanted = node.settings.counts if node.settings.get('counts') is mapping else {} %}
-        {% set counted = airlock._first_row(airlock._counting(node, wanted), wanted or airlock._may_fail_to_read(node)) %}
+        {% set counted = airlock._first_row(
+            airlock._counting(node, wanted), wanted or airlock._may_fail_to_read(node)) %}
         {% set figures = counted.get('result', [none, none, none]) %}
         {% do steps.append({
             'name': node.name, 'id': node.unique_id, 'rows': figures[0], 'held': figures[1], 'set_aside': figures[2],

@@ -54,7 +54,8 @@
 
 {% macro _needs_freezing(baseline, why) %}
     {% if airlock._runs_rules() %}
-        {% do airlock._refuse('The baseline %s %s. Run `airlock freeze`, and commit the result.' % (baseline.identifier, why)) %}
+        {% do airlock._refuse('The baseline %s %s. Run `airlock freeze`, and commit the result.'
+            % (baseline.identifier, why)) %}
     {% endif %}
 {% endmacro %}
 

@@ -6,7 +6,8 @@
             % seed.name) %}
     {% endif %}
     {% for key in declared if key not in known %}
-        {% do airlock._refuse('%s: a baseline has no setting %r (%s).' % (seed.name, key, airlock._nearest(key, known))) %}
+        {% do airlock._refuse('%s: a baseline has no setting %r (%s).'
+            % (seed.name, key, airlock._nearest(key, known))) %}
     {% endfor %}
     {% if not declared.get('of') %}
         {% do airlock._refuse('%s: a baseline needs `of`, the table that it is frozen from.' % seed.name) %}
@@ -103,7 +104,9 @@
     {% set value = airlock._text(airlock.column(name)) %}
     {% set query %}
         select count(*), sum(n), max(length(written)), count(case when n = 1 then 1 end)
-        from (select {{ value }} as written, count(*) as n from {{ rows }} where {{ value }} is not null group by 1) as counted
+        from (
+            select {{ value }} as written, count(*) as n from {{ rows }} where {{ value }} is not null group by 1
+        ) as counted
     {% endset %}
     {% set distinct, present, longest, once = airlock._fetch(query)[0] %}
     {% set are_many = distinct > 200 or distinct > (present or 0) / 5 %}

@@ -5,12 +5,14 @@
     {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
     {% set types = airlock._columns(declared.trusted.relation_name) %}
     {% if 'null' in types | map('lower') %}
-        {% do airlock._refuse('%s has a column called null, which dbt would lose from a seed. Rename it.' % declared.of) %}
+        {% do airlock._refuse('%s has a column called null, which dbt would lose from a seed. Rename it.'
+            % declared.of) %}
     {% endif %}
     {% set batch = airlock._batch_name('_batch') if '_batch' in types else "''" %}
     {% set count, batches = airlock._fetch('select count(*), count(distinct %s) from %s' % (batch, trusted))[0] %}
     {% if not count %}
-        {% do airlock._refuse('%s: no row of %s meets its `where`, so there is nothing to freeze.' % (seed_name, declared.of)) %}
+        {% do airlock._refuse('%s: no row of %s meets its `where`, so there is nothing to freeze.'
+            % (seed_name, declared.of)) %}
     {% endif %}
 
     {% set rows, readings, schema = [], {}, [] %}
@@ -143,7 +145,8 @@
 {% macro _usual_difference(declared, wanted) %}
     {% set trusted = airlock._trusted_rows(declared.trusted, wanted.where or declared.get('where')) %}
     {% set second = airlock._node_named(wanted.to).relation_name %}
-    {% set daily = airlock._daily_differences(trusted, second, wanted.column, wanted.field, wanted.time, wanted.match_on) %}
+    {% set daily = airlock._daily_differences(
+        trusted, second, wanted.column, wanted.field, wanted.time, wanted.match_on) %}
     {% set usual = airlock._fetch('select %s / count(*) from (%s) as daily where pairs > 0'
         % (airlock._steady_sum('total / pairs'), daily))[0][0] %}
     {% if usual is none %}

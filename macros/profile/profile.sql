@@ -70,7 +70,8 @@
         {{ airlock._text('null') }}
     {%- else -%}
         case
-            when {{ airlock._text(value) }} in ({{ airlock.literals(reading or [none]) }}) then {{ airlock._bracketed(value) }}
+            when {{ airlock._text(value) }} in ({{ airlock.literals(reading or [none]) }})
+                then {{ airlock._bracketed(value) }}
             when {{ value }} is not null then 'other'
         end
     {%- endif -%}

@@ -12,7 +12,7 @@
                             'relation': copied[0] if copied else node.relation_name}) %}
         {% if node.resource_type == 'seed' and not node.was_loaded %}
             {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,
-                                 'path': node.root_path ~ '/' ~ node.original_file_path}) %}
+                                 'path': airlock._path_of(node)}) %}
         {% endif %}
     {% endfor %}
     {% for rule in dataset.rules %}

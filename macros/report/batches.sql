@@ -9,7 +9,7 @@
         order by 3
     {% endset %}
     {% set held_in, held = {}, {} %}
-    {% for rule_id, table, batch, is_held in (airlock._fetch(query) if dataset.results | selectattr('counts') | list else []) %}
+    {% for rule_id, table, batch, is_held in airlock._fetch(query) %}
         {% do entries[rule_id].failed_batches.append(batch) %}
         {% if is_held %}
             {% do held_in.setdefault(table, []).append(batch) %}
@@ -20,15 +20,20 @@
     {# Compared here, since engines order text by their own locales. #}
     {% set has_newest = [] %}
     {% for node in dataset.nodes if node.name in held_in %}
-        {% set batches = airlock._fetch('select distinct %s from %s' % (airlock._batch_name('_batch'), node.relation_name)) %}
+        {% set batches = airlock._fetch(
+            'select distinct %s from %s' % (airlock._batch_name('_batch'), node.relation_name)) %}
         {% set newest = (batches | map('first') | list + held_in[node.name]) | max(case_sensitive=true) %}
         {% do has_newest.append(newest in held_in[node.name]) %}
     {% endfor %}
-    {% set had = airlock._fetch('select batch from %s where run_id = %s and dataset = %s and not is_held'
-        % (ledger.batches, airlock.literal(readers.run_id), airlock.literal(dataset.name))) if held and readers.run_id else [] %}
+    {% set published_batches %}
+        select distinct batch from {{ ledger.batches }}
+        where run_id = {{ airlock.literal(readers.run_id) }} and dataset = {{ airlock.literal(dataset.name) }}
+            and not is_held
+    {% endset %}
+    {% set had = airlock._fetch(published_batches) | map('first') if held and readers.run_id else [] %}
     {{ return({
         'held_batches': held | sort(case_sensitive=true),
-        'withdrawn_batches': had | map('first') | select('in', held) | unique(case_sensitive=true) | sort(case_sensitive=true),
+        'withdrawn_batches': had | select('in', held) | sort(case_sensitive=true),
         'newest_batch_held': true in has_newest}) }}
 {% endmacro %}
 

@@ -25,7 +25,8 @@
     {% for name, table, rule, action, reason, failures in (airlock._fetch(query) if files else []) %}
         {% for file in ([files[(table, name)]] if (table, name) in files else by_name.get(name, [])) %}
             {% do file.reasons.append({'rule': rule, 'action': action, 'reason': reason, 'failures': failures}) %}
-            {% do file.update(verdict='stop' if action in ('stop', 'hold_batch') or file.verdict == 'stop' else 'warn') %}
+            {% do file.update(
+                verdict='stop' if action in ('stop', 'hold_batch') or file.verdict == 'stop' else 'warn') %}
         {% endfor %}
     {% endfor %}
     {{ return(files.values() | list) }}

@@ -7,7 +7,8 @@
             table=result.table, status=result.status, failures=result.failures, rows_examined=result.rows_examined,
             message=result.message, blocks=false, measured_count=0, measurements=[], failed_batches=[])}) %}
     {% endfor %}
-    {% for row in (airlock._records(airlock._reported_measurements(ledger)) if dataset.rules | selectattr('measuring') | list else []) %}
+    {% set has_measured = dataset.rules | selectattr('measuring') | list %}
+    {% for row in (airlock._records(airlock._reported_measurements(ledger)) if has_measured else []) %}
         {% set entry = entries[row.pop('rule_id')] %}
         {% do entry.update(measured_count=row.pop('measured_count')) %}
         {% do entry.measurements.append(row) %}
@@ -57,7 +58,8 @@
 
 {# The first of each rule's measurements of each outcome. The ledger has them all. #}
 {% macro _reported_measurements(ledger, passes=100, others=2000) %}
-    select rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note, measured_count
+    select
+        rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note, measured_count
     from (
         select
             *,
@@ -81,7 +83,8 @@
     {% for step in dataset.steps if not step.error %}
         {% do steps.append({
             'name': step.name, 'id': step.id, 'rows': step.rows, 'kept': step.rows - step.held - step.set_aside,
-            'set_aside': step.set_aside, 'held': step.held, 'dropped': dropped.get(step.id, {}), 'counts': step.counts}) %}
+            'set_aside': step.set_aside, 'held': step.held,
+            'dropped': dropped.get(step.id, {}), 'counts': step.counts}) %}
     {% endfor %}
     {{ return(steps) }}
 {% endmacro %}

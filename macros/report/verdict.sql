@@ -22,7 +22,8 @@
     {% endif %}
     {% for words, waivers in [('Released by a waiver', report.waivers),
                               ('Changed since their waiver, which is void', report.void_waivers)] if waivers %}
-        {% do lines.append('  %s: %s.' % (words, airlock._some(waivers | map(attribute='batch') | unique | list, 10))) %}
+        {% do lines.append(
+            '  %s: %s.' % (words, airlock._some(waivers | map(attribute='batch') | unique | list, 10))) %}
     {% endfor %}
     {% if report.withdrawn_batches %}
         {% do lines.append('  Published before and held now: ' ~ airlock._some(report.withdrawn_batches, 10) ~ '.') %}
@@ -77,7 +78,8 @@
             {% do tables.append('%s (%s)' % (table.name, airlock._plural(table.rows, 'row'))) %}
         {% endfor %}
         {% set unchanged = ', unchanged' if report.version == report.previous_version else '' %}
-        {% set files = ', and in ' ~ report.delivery if report.delivery else '; no files are delivered on this target' %}
+        {% set files = ', and in ' ~ report.delivery
+            if report.delivery else '; no files are delivered on this target' %}
         {{ return('Version %s%s: %s in schema %s%s.'
             % (report.version, unchanged, tables | join(', '), report.published_schema, files)) }}
     {% endif %}

@@ -6,7 +6,8 @@
         {% if name not in known and ':' in name %}
             {% do airlock._refuse('There is no var %r. Put a space after the colon. Nothing was built.' % name) %}
         {% elif name not in known %}
-            {% do airlock._refuse('There is no var %r (%s). Nothing was built.' % (name, airlock._nearest(name, known))) %}
+            {% do airlock._refuse('There is no var %r (%s). Nothing was built.'
+                % (name, airlock._nearest(name, known))) %}
         {% elif known[name].takes == 'flag' and airlock._flag(var(name, false)) is none %}
             {% do airlock._refuse('The var %s is true or false, not %r. Nothing was built.' % (name, var(name))) %}
         {% endif %}

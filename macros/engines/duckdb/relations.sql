@@ -17,7 +17,7 @@
 {% macro duckdb__python_locks_builds() %}{{ return(false) }}{% endmacro %}
 
 {% macro duckdb__waiver_rows(seed) %}
-    {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', seed.root_path ~ '/' ~ seed.original_file_path) %}
+    {% set path = modules.re.sub('[*?\\[]', '[\\g<0>]', airlock._path_of(seed)) %}
     {% set query %}
         select * from read_csv(
             {{ airlock.literal(path) }}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"',

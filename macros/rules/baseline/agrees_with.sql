@@ -5,8 +5,10 @@
     {% set name, second = airlock._unquoted(column_name), airlock._name_of(to, 'to') %}
     {% set filtered = ' where ' ~ (usual_where | string).split() | join(' ') if usual_where else '' %}
     {% set wanted = {'column': name, 'to': second, 'field': field or name, 'time': time, 'where': usual_where,
-                     'match_on': airlock._as_list(match_on or time), 'label': '[%s.%s%s]' % (second, field or name, filtered)} %}
-    {% set claim = '%s stays within %s of its usual difference from %s, over %s days' % (name, threshold, second, window_days) %}
+                     'match_on': airlock._as_list(match_on or time),
+                     'label': '[%s.%s%s]' % (second, field or name, filtered)} %}
+    {% set claim = '%s stays within %s of its usual difference from %s, over %s days'
+        % (name, threshold, second, window_days) %}
     {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=[name, time],
         needs={'differences': [wanted]}, looser={'threshold': 'higher', 'since': 'later'},
         damage={'how': 'shift_every_batch'}, unknown=kwargs) %}
@@ -45,7 +47,8 @@
                 column=airlock.literal(name), label=airlock._day_text('day'),
                 not_judged="case when drift is null then %s end" % no_data,
                 reason=airlock._sentence([name ~ ' is ', airlock._rounded('drift'),
-                    ' off its usual difference from %s in the %s days to ' % (second, window_days), airlock._day_text('day'),
+                    ' off its usual difference from %s in the %s days to ' % (second, window_days),
+                    airlock._day_text('day'),
                     '; it must be within %s' % threshold])) }}
             from parts inner join windows using (day)
             {% if since %}

@@ -9,7 +9,8 @@
         'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail,
         kind='accuracy', reads=names or none, needs=needs, implied={'threshold': plans[''].threshold},
         looser={'threshold': 'higher', 'min_rows': 'higher', 'exclude': 'longer', 'columns': 'shorter'},
-        damage={'how': 'shift'}, dial={'argument': 'threshold', 'tightest': 0, 'fixed_columns': tuned | map('string') | list},
+        damage={'how': 'shift'},
+        dial={'argument': 'threshold', 'tightest': 0, 'fixed_columns': tuned | map('string') | list},
         unknown=kwargs) %}
     {% if execute %}
         {% do airlock._check_number('min_rows', min_rows, 0) %}

@@ -3,7 +3,8 @@
 {% test median_ratio(model, baseline, column_name=none, columns=none, factor=3, by_batch=false, by_season=true,
                      on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
-    {% set claim = "the median of %s is less than %s times off the baseline's" % (names | join(', ') or 'each number', factor) %}
+    {% set claim = "the median of %s is less than %s times off the baseline's"
+        % (names | join(', ') or 'each number', factor) %}
     {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names or none, needs={'columns': names},
         looser={'factor': 'higher', 'columns': 'shorter'}, damage={'how': 'scale', 'size': factor},
         dial={'argument': 'factor', 'tightest': 1.01,

@@ -16,13 +16,17 @@
         {% set breaches, limits = {}, [] %}
         {% for name, reading in readings.items() %}
             {% set value, quoted = 'judged.' ~ airlock.column(name), airlock.literal(name) %}
-            {% set low, high, words = '_airlock_low_' ~ loop.index, '_airlock_high_' ~ loop.index, '_airlock_words_' ~ loop.index %}
-            {% set pick = 'max(case when column_name = %s then %s end) as %s' %}
-            {% do limits.append([pick % (quoted, 'low', low), pick % (quoted, 'high', high), pick % (quoted, 'words', words)]) %}
+            {% set own, picks = '_airlock_%s_' % loop.index, [] %}
+            {% for limit in ('low', 'high', 'words') %}
+                {% do picks.append(
+                    'max(case when column_name = %s then %s end) as %s' % (quoted, limit, own ~ limit)) %}
+            {% endfor %}
+            {% do limits.append(picks) %}
             {% set number = airlock._as_number(value, reading) %}
+            {% set is_outside = '%s not between %slow and %shigh' % (number, own, own) %}
             {% do breaches.update({name: {
-                'when': '%s is not null and coalesce(%s not between %s and %s, %s is null)' % (value, number, low, high, number),
-                'reason': "%s || coalesce(%s, ' must be a finite number')" % (quoted, words) if reading == 'number'
+                'when': '%s is not null and coalesce(%s, %s is null)' % (value, is_outside, number),
+                'reason': "%s || coalesce(%swords, ' must be a finite number')" % (quoted, own) if reading == 'number'
                     else airlock.literal(name ~ " must be within the baseline's range")}}) %}
         {% endfor %}
         {# One row of limits for each season, in parts, since engines limit how wide a row is. #}
@@ -36,13 +40,14 @@
             {% endfor %}
         {% endset %}
         {% set unjudged = '(select count(*) = 0 or count(not_judged) > 0 from (%s) as measured_now)' % measuring %}
-        {% call airlock._broken_rows(model, rule, blind=unjudged ~ ' or ' ~ airlock._lacks_values(model, readings | list)) %}
+        {% call airlock._broken_rows(
+            model, rule, blind=unjudged ~ ' or ' ~ airlock._lacks_values(model, readings | list)) %}
             with {{ airlock._frozen(baseline) }},
 
             _airlock_limits as (
-                select season, column_name, low, high, {{ airlock._sentence(
-                    [' must be between ', airlock._rounded('low'), ' and ', airlock._rounded('high'), ', as in the baseline']
-                ) }} as words
+                select season, column_name, low, high, {{ airlock._sentence([
+                    ' must be between ', airlock._rounded('low'), ' and ', airlock._rounded('high'),
+                    ', as in the baseline']) }} as words
                 from (
                     select
                         season, column_name,
@@ -59,7 +64,8 @@
 
 {# How far each batch's values reach beyond the baseline's range, as a share of that range. #}
 {% macro _beyond_range(model, baseline, against, readings, margin) %}
-    with {{ airlock.profile(model, readings, airlock._batch_if('_batch' in airlock._columns(model), 'warn'), against.season) }},
+    {% set batch = airlock._batch_if('_batch' in airlock._columns(model), 'warn') %}
+    with {{ airlock.profile(model, readings, batch, against.season) }},
 
     {{ airlock._frozen(baseline) }},
 

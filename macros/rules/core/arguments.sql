@@ -7,7 +7,8 @@
     {% endif %}
     {% set test = airlock._this_node() %}
     {# A test of the user's may wrap this rule, and has a signature of its own. #}
-    {% set source = airlock._test_source(test) if 'macro.airlock.test_' ~ test.generic in test.depends_on.macros else '' %}
+    {% set source = airlock._test_source(test)
+        if 'macro.airlock.test_' ~ test.generic in test.depends_on.macros else '' %}
     {% set signature = modules.re.findall('(?s)\\(model,(.*?)\\) %}', source) | first | default('') %}
     {% set parameters = modules.re.findall('(?:^|,)\\s*(\\w+)(=?)', signature) %}
     {% for name in unknown %}

@@ -21,7 +21,8 @@
         {% set texts = {'column': airlock.literal(name), 'value': 'cast(judged.%s as %s)' % (airlock.column(name), text),
                         'reason': breach.reason} %}
         {% for part, value in texts.items() %}
-            {% do parts[part].append(value if breaches | length == 1 else 'case when %s then %s end' % (breach.when, value)) %}
+            {% do parts[part].append(
+                value if breaches | length == 1 else 'case when %s then %s end' % (breach.when, value)) %}
         {% endfor %}
     {% endfor %}
     select
@@ -60,7 +61,8 @@
     with _airlock_broken as ({{ caller() }})
     {% if rule.mostly != 1 %}
         {% set batch = airlock._batch_name('_batch') if '_batch' in airlock._columns(model) else "''" %}
-        {% set action = "case when %s in (select batch from _airlock_tolerant) then 'tolerated' else %s end" % (batch, action) %}
+        {% set action = "case when %s in (select batch from _airlock_tolerant) then 'tolerated' else %s end"
+            % (batch, action) %}
         , _airlock_tolerant as (
             select batch
             from (

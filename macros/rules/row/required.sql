@@ -9,7 +9,8 @@
         {% set is_unreadable, faults = airlock._each_is_unreadable(names) %}
         {% set is_missing, gaps = [], [] %}
         {% for name in names %}
-            {% do is_missing.append(airlock._is_blank(name) if kinds[name] == 'text' else airlock.column(name) ~ ' is null') %}
+            {% do is_missing.append(
+                airlock._is_blank(name) if kinds[name] == 'text' else airlock.column(name) ~ ' is null') %}
             {% do gaps.append(
                 'case when %s and not %s then %s end' % (is_missing[-1], is_unreadable[name], airlock.literal(name))) %}
         {% endfor %}
@@ -20,7 +21,7 @@
                 _airlock_column || ' must be present' as _airlock_reason
             from (
                 select judged.*, {{ airlock._joined(gaps, ', ') }} as _airlock_column
-                from (select * from (select * from {{ model }}) as every_row where {{ airlock._any(is_missing) }}) as judged
+                from (select * from {{ model }} where {{ airlock._any(is_missing) }}) as judged
                 {{ faults }}
             ) as gaps
             where _airlock_column <> ''
