@@ -6,6 +6,7 @@ from harness import rule
 COLUMNS = {"id": "integer", "amount": "integer"}
 GOOD = "id,amount\n" + "".join(f"{n},{n}\n" for n in range(1, 21))
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
+SMALL_TOO = rule("in_range", column_name="amount", max=100, on_fail="set_aside")
 HOLDING = [rule("matches_header", "header", on_fail="hold_batch"), rule("parses", "parse", on_fail="hold_batch")]
 HOLDING_UNNAMED = [rule("matches_header"), rule("parses", on_fail="hold_batch")]
 PASSED = "{{ airlock.passed(ref('raw')) }}"
@@ -63,6 +64,31 @@ def misused(module_project):
         project.write(f"tests/{name}_rule.sql", test)
         dataset(name, f"{{{{ airlock.passed(ref('{name}_rows')) }}}}")
 
+    project.model("miskeyed", "select range as id, 9 * range as amount from range(13)", [SMALL_TOO], key="idd")
+    dataset("wrong_key", "{{ airlock.passed(ref('miskeyed')) }}")
+    project.model("numbered", "select range as id from range(30)", key="id")
+    retyped = "{{ airlock.rule('set_aside') }} select 'row ' || id as id from {{ ref('numbered') }} where id = 3"
+    project.write("tests/retyped.sql", retyped)
+    dataset("retyped_key", "{{ airlock.passed(ref('numbered')) }}")
+    holding = [rule("in_range", column_name="id", max=5, on_fail="hold_batch")]
+    unreadable = "select range as id, range::text as _batch, (if(range = 0, 'x', '1'))::int as n from range(7)"
+    project.model("unreadable_view", unreadable, holding, {"materialized": "view"})
+    dataset("broken_view", "select id from ({{ airlock.passed(ref('unreadable_view')) }})")
+
+    codes = "select 'c' || range as code from range(30)"
+    project.model(
+        "codes", codes, [rule("matches", column_name="code", pattern="c.?[^9]|c.9", on_fail="set_aside")], key="code"
+    )
+    project.model("facts", "select 'c9' as product")
+    lookup = "left join ({{ airlock.passed(ref('codes')) }}) on product = code"
+    dataset("fine_lookup", "select product as code from {{ ref('facts') }} " + lookup)
+    outside = {"name": "c", "config": {"meta": {"external_location": "read_csv('c.csv')", "airlock": {"key": "id"}}}}
+    project.write("c.csv", GOOD + "21,500\n")
+    project.write(
+        "models/sources.yml", {"sources": [{"name": "outside", "tables": [{**outside, "data_tests": [SMALL_TOO]}]}]}
+    )
+    dataset("fine_external", "{{ airlock.passed(source('outside', 'c')) }}")
+
     project.feed("undated", COLUMNS, {"a.csv": GOOD + "21,1,000\n"}, intake=HOLDING_UNNAMED, batch="id % 2")
     project.feed("unguarded", COLUMNS, {"a.csv": GOOD}, intake=["airlock.parses"])
     project.feed("misspelt", COLUMNS, {"a.csv": GOOD}, mising=["NA"])
@@ -97,6 +123,9 @@ def misused(module_project):
         ("strict", "1 of 21 rows were set aside, more than 1%"),
         ("racing", "would race the rule found: that rule also reads lookup"),
         ("no_key", "keyless has no _row_id"),
+        ("wrong_key", "The key of miskeyed names idd, which is not one of its columns (did you mean id?)"),
+        ("retyped_key", "its rows cannot be matched with those of numbered"),
+        ("broken_view", "unreadable_view could not be counted"),
         ("anonymous", "it must return _row_id"),
         ("strangers", "1 of its rows are not in strangers_rows"),
         ("unguarded", "raw_unguarded lacks airlock.matches_header"),
@@ -111,7 +140,15 @@ def test_a_way_round_the_rules_stops_the_dataset_and_names_the_cause(misused, da
 
 @pytest.mark.parametrize(
     ("dataset", "rows"),
-    [("fine", 20), ("fine_ephemeral", 20), ("fine_waiting", 20), ("fine_singular", 19), ("fine_foreign", 1)],
+    [
+        ("fine", 20),
+        ("fine_ephemeral", 20),
+        ("fine_waiting", 20),
+        ("fine_singular", 19),
+        ("fine_foreign", 1),
+        ("fine_lookup", 1),
+        ("fine_external", 20),
+    ],
 )
 def test_their_sound_neighbours_publish(misused, dataset, rows):
     assert len(misused.delivered(dataset)) == rows

@@ -65,15 +65,55 @@ class TestTrials:
         sales.build(**other, airlock_forget_files=["a.csv"])
         assert sales.delivered("sales") == [(7, 7)]
 
-    def test_a_trial_cannot_leave_its_rows_in_an_incremental_model(self, project):
+    @pytest.mark.parametrize("scope", ["guarded", "airlock"])
+    def test_g1_a_var_that_only_part_of_the_run_would_see_is_refused(self, sales, scope):
+        sales.edit("dbt_project.yml", "flags:", f"vars:\n  {scope}:\n    airlock_check_only: true\nflags:")
+        assert "airlock_check_only must stand at the top of the vars" in sales.build(expect=2).out
+
+    def test_neither_a_trial_nor_a_rejected_file_can_leave_rows_in_an_incremental_model(self, project):
         project.seed("raw", COLUMNS, {"a.csv": GOOD})
-        project.model("growing", "from {{ ref('raw') }}", config={"materialized": "incremental"}, publish="growing")
-        project.write("try.csv", "id,amount\n77,7\n")
-        trial = {"airlock_files": {"raw": "try.csv"}, "airlock_check_only": True}
-        assert "To try the files, add `--exclude growing+`" in project.build(expect=2, **trial).out
-        project.build("--exclude", "growing+", **trial)
+        project.model("staged", "from {{ ref('raw') }}")
+        incremental = {"materialized": "incremental", "unique_key": "id"}
+        project.model("growing", "from {{ ref('staged') }}", config=incremental, publish="growing")
+        tried = project.write("inbox/raw/try.csv", "id,amount\n77,7\n")
+        assert "To try the files, add `--exclude growing+`" in project.build(expect=2, airlock_check_only=True).out
+        project.build("--exclude", "growing+", airlock_check_only=True)
+        refusal = "growing keeps its rows, and raw holds a trial or files that have not passed its rules"
+        assert refusal in project.dbt("run").out
+
+        tried.write_text("id,amount\nx,7\n")
+        project.build(expect=1)
+        assert refusal in project.dbt("run").out
+        tried.unlink()
         project.build()
-        assert len(project.delivered("growing")) == 20
+        assert project.dbt("run").code == 0
+        assert project.query("select count(*) from growing") == [(len(project.delivered("growing")),)] == [(20,)]
+
+    def test_a_trial_does_not_write_an_external_models_file(self, sales):
+        sales.model("out", PASSED, config={"materialized": "external", "location": "out.csv"}, publish="sales")
+        assert "out would keep the rows of this trial" in sales.build(expect=2, airlock_check_only=True).out
+        assert not (sales.path / "out.csv").exists()
+
+    def test_testing_what_a_trial_left_is_part_of_the_trial(self, sales):
+        sales.write("try.csv", GOOD + "22,700\n23,700\n")
+        sales.build(airlock_files={"raw_sales": "try.csv"}, airlock_check_only=True)
+        assert sales.dbt("test").code == 0
+        assert sales.query("select file, line from audit.quarantine_open") == [("a.csv", 22)]
+
+    def test_a_new_name_for_the_dataset_or_the_seed_does_not_let_a_file_go_unseen(self, first_version, sales):
+        (sales.path / INBOX / "a.csv").unlink()
+        sales.write(INBOX + "b.csv", "id,amount\n30,30\n")
+        sales.edit("models/sales.yml", "publish: sales", "publish: slaes")
+        assert "raw_sales: the last delivery took a.csv, now gone" in sales.build(expect=1).out
+
+        for path in sales.path.glob("seeds/raw_sales.*"):
+            path.unlink()
+        sales.seed("renamed", COLUMNS, {"b.csv": "id,amount\n30,30\n"})
+        sales.model("sales", "from {{ ref('renamed') }}", publish="sales")
+        assert "raw_sales: the last delivery took a.csv, now gone" in sales.build(expect=1).out
+        assert readers_have(sales) == readers_have(first_version)
+        shutil.copy(first_version.path / INBOX / "a.csv", sales.path / "inbox/renamed")
+        sales.build()
 
 
 class TestOtherTargets:
@@ -276,6 +316,10 @@ class TestOnlyCheckedRowsAreDelivered:
         leaks = {
             "unqualified": (f"{PASSED} union from {unqualified}", "reads raw_sales directly"),
             "bare": (f"select sum(amount) as n from RAW_SALES, ({PASSED}) as p(a, b)", "reads raw_sales directly"),
+            "listed": (
+                f"with p as ({PASSED}) select sum(r.amount) from p as q, raw_sales r",
+                "reads raw_sales directly",
+            ),
             "by_id": (f"{PASSED} union from disguised", "has rows that were kept out of raw_sales"),
             "by_values": (
                 f"select id, amount from ({PASSED} union from disguised)",

@@ -50,6 +50,17 @@
     {{ return(written) }}
 {% endmacro %}
 
+{# The names of the vars that stand under the name of the project or of this package, and so reach only some nodes. #}
+{% macro _scoped_vars() %}
+    {% set project, names = builtins.ref.config, [] %}
+    {% for written in (project.vars.to_dict(), project.cli_vars) %}
+        {% for scope in (project.project_name, 'airlock') if written.get(scope) is mapping %}
+            {% do names.extend(written[scope]) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
 {# The names of the vars that these nodes read, themselves or through macros. #}
 {% macro _vars_read(nodes) %}
     {% set macros = builtins.ref.manifest.macros %}

@@ -29,7 +29,7 @@
     {% for dataset in datasets %}
         {% set report = airlock._conclude(dataset) %}
         {% do reports.update({dataset.name or '': report}) %}
-        {% do print(airlock._verdict(report)) %}
+        {% do print(airlock._verdict(report, dataset.results | selectattr('counts') | list)) %}
         {% if report.outcome == 'stop' or report.newest_batch_held or report.faults %}
             {% do failing.append(dataset.name or 'the rules outside any dataset') %}
         {% endif %}

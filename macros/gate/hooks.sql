@@ -5,7 +5,7 @@
     {% if not airlock._changes_the_warehouse() %}
         {{ return('') }}
     {% endif %}
-    {% if modules.re.search('(?im)^\\s*airlock', airlock._written_vars() | join('\n')) %}
+    {% if modules.re.search('(?im)^\\s*airlock', (airlock._written_vars() | list + airlock._scoped_vars()) | join('\n')) %}
         {% do airlock._refuse_mistaken_vars() %}
     {% endif %}
     {% set selection = airlock._selection() %}

@@ -102,7 +102,11 @@
                         and not exists (select 1 from {{ subject.relation_name }} as judged where {{ match }})
                 )
         {% endset %}
-        {% set removed, strangers = airlock._fetch(query)[0] %}
+        {% set compared = airlock._first_row(query, not rule.rule_type or airlock._may_fail_to_read(subject)) %}
+        {% if 'error' in compared %}
+            {{ return('its rows cannot be matched with those of %s: %s' % (subject.name, compared.error)) }}
+        {% endif %}
+        {% set removed, strangers = compared.result %}
         {% if strangers %}
             {{ return("%s of its rows are not in %s. Name the table that it judges: airlock.rule(rows_of='...')."
                 % (strangers, subject.name)) }}

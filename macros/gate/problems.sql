@@ -27,6 +27,7 @@
     {% endif %}
     {% if may_publish %}
         {% do reasons.update(
+            files_of_renamed_seeds=airlock._stop_for_files_of_renamed_seeds(),
             replaced_files=airlock._stop_for_replaced_files(),
             taken_names=airlock._stop_for_taken_names(dataset),
             other_targets=airlock._stop_for_other_targets(dataset.ledger),

@@ -13,7 +13,6 @@
     {% for id in selection | sort if id in members and not id.startswith(('test.', 'source.')) %}
         {% do begun.append(dict(airlock._node(id), status='started')) %}
     {% endfor %}
-    {% do airlock._refuse_trial_of_history(selection) %}
     {% do airlock._close_transaction() %}
     {% if members %}
         {% do airlock._keep_other_builds_out() %}
@@ -26,8 +25,10 @@
     {% elif 'result' in opened %}
         {% set ledger = opened.result %}
         {% do airlock._refuse_building_over_published(ledger, selection) %}
-        {% do airlock._transact(
-            airlock._recording_builds(airlock._page_of_ledger(ledger, none), begun | rejectattr('is_ephemeral'))) %}
+        {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
+        {# A retry does not say which nodes it will run. #}
+        {% set known = [] if airlock._is_retry() else begun | rejectattr('is_ephemeral') %}
+        {% do airlock._transact(airlock._recording_builds(airlock._page_of_ledger(ledger, none), known)) %}
     {% endif %}
 {% endmacro %}
 
@@ -50,24 +51,6 @@
     {% if airlock._has_python() and not airlock._engine_locks_builds() %}
         {% do airlock._ask_python('unlock') %}
     {% endif %}
-{% endmacro %}
-
-{# Rows that a trial added to an incremental model or a snapshot would be published by the next real build. #}
-{% macro _refuse_trial_of_history(selection) %}
-    {% if not airlock._other_files() %}
-        {{ return(none) }}
-    {% endif %}
-    {% set tried = [] %}
-    {% for seed in airlock._tables_where('name', airlock._other_files() | map('lower') | list) %}
-        {% set is_stand_in = 'files' in seed.settings and not airlock._forgotten_files() %}
-        {% do tried.extend([seed.unique_id] if is_stand_in or airlock._is_check_only() else []) %}
-    {% endfor %}
-    {% for node in airlock._tables_where() if tried and node.unique_id in selection and airlock._keeps_history(node) %}
-        {% if tried | select('in', airlock._lineage([node.unique_id])) | list %}
-            {% do airlock._refuse('%s keeps its rows from run to run, so it would keep those of airlock_files. ' % node.name
-                ~ 'To try the files, add `--exclude %s+`.' % node.name) %}
-        {% endif %}
-    {% endfor %}
 {% endmacro %}
 
 {# dbt would replace the readers' table before any rule had looked. #}

@@ -4,7 +4,7 @@
     {% for rule, result in zip(dataset.rules, results) if result.counts %}
         {% set subject, stored = dataset.by_id[rule.subject_id], airlock._columns(rule.relation_name) %}
         {% do statements.append(airlock._failures_insert(dataset.ledger, rule, subject, stored)) %}
-        {% if 'hold_batch' in result.counts and '_batch' in stored %}
+        {% if 'hold_batch' in result.counts and '_batch' in stored and not subject.is_unreadable %}
             {% do statements.append(airlock._held_rows_insert(dataset.ledger, rule, subject, stored)) %}
         {% endif %}
     {% endfor %}
@@ -57,7 +57,7 @@
         {% do held.setdefault(rule.subject_id, {}).update(dict.fromkeys(batches | map('first'))) %}
     {% endfor %}
     {% set rows = [] %}
-    {% for id, batches in held.items() %}
+    {% for id, batches in held.items() if not dataset.by_id[id].is_unreadable %}
         {% for batch, content in airlock._batch_contents(dataset.by_id[id], batches).items() %}
             {% do rows.append([dataset.by_id[id].name, batch, content]) %}
         {% endfor %}

@@ -22,6 +22,7 @@
 
 {% macro _record(dataset) %}
     {% do airlock._read_notes(dataset) %}
+    {% do airlock._mark_tried_nodes(dataset) %}
     {% set steps = airlock._steps(dataset) %}
     {% set results = airlock._results(dataset, steps) %}
     {% do airlock._transact(
@@ -32,9 +33,35 @@
         + airlock._recording_results(dataset, results)
         + airlock._recording_failures(dataset, results)
         + airlock._recording_measurements(dataset)
-        + airlock._recording_batches(dataset, results)
+        + airlock._recording_batches(dataset)
         + airlock._recording_files(dataset)) %}
     {{ return({'steps': steps, 'results': results}) }}
+{% endmacro %}
+
+{# Those of these nodes that a trial built last, and so still hold its data. #}
+{% macro _last_built_by_trial(ledger, ids) %}
+    {% set ids = ids | list %}
+    {% set query %}
+        select distinct node_id from (
+            select node_id, is_trial, rank() over (partition by node_id order by recorded_at desc) as nth
+            from {{ ledger.builds }}
+            where status = 'success' and node_id in ({{ airlock.literals(ids) }})
+        ) as successes
+        where nth = 1 and is_trial
+    {% endset %}
+    {{ return(airlock._fetch(query) | map('first') | list if ids else []) }}
+{% endmacro %}
+
+{# A node `is_tried` while it holds an earlier trial's data, or was built from one that does. #}
+{% macro _mark_tried_nodes(dataset) %}
+    {% set tried = airlock._last_built_by_trial(
+        dataset.ledger, dataset.nodes | rejectattr('was_built') | map(attribute='unique_id')) %}
+    {% for node in dataset.nodes if tried %}
+        {% if (node.was_built or node.is_ephemeral) and node.parents | select('in', tried) | list %}
+            {% do tried.append(node.unique_id) %}
+        {% endif %}
+        {% do node.update(is_tried=node.unique_id in tried) %}
+    {% endfor %}
 {% endmacro %}
 
 {% macro _recording_nodes(dataset) %}
@@ -59,8 +86,9 @@
     {% set is_trial = airlock._trial_reason() is not none %}
     {% set rows = [] %}
     {% for node in nodes if node.status != 'not_selected' %}
-        {% do rows.append([node.unique_id, node.name, node.resource_type, node.status, node.message or none, is_trial,
-                           node.was_loaded or false, local_md5(node.sql) if node.sql else none]) %}
+        {% do rows.append([node.unique_id, node.name, node.resource_type, node.status, node.message or none,
+                           is_trial or node.is_tried or false, node.was_loaded or false,
+                           local_md5(node.sql) if node.sql else none]) %}
     {% endfor %}
     {% set now = airlock.timestamp(modules.datetime.datetime.now(modules.pytz.utc)) %}
     {{ return(airlock._appending(ledger, 'builds', rows, lead=now)) }}
@@ -80,12 +108,10 @@
 {% endmacro %}
 
 {# The batches of each table that files were loaded into, or that a rule may hold batches of. #}
-{% macro _recording_batches(dataset, results) %}
+{% macro _recording_batches(dataset) %}
     {% set ledger = dataset.ledger %}
-    {% set holding = results | selectattr('action', 'eq', 'hold_batch') | selectattr('has_looked')
-        | map(attribute='table') | list %}
     {% set statements = [] %}
-    {% for node in dataset.nodes if node.was_loaded or node.name in holding %}
+    {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable) %}
         {% set insert %}
             insert into {{ ledger.batches }}
             select {{ ledger.stamp }}, {{ airlock.literal(node.name) }}, batch, row_count, batch in (

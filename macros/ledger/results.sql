@@ -9,7 +9,7 @@
         {% set subject = dataset.by_id[rule.subject_id] %}
         {% set result = {
             'id': rule.unique_id, 'table': subject.name, 'action': rule.on_fail, 'status': rule.status,
-            'has_looked': rule.has_looked, 'failures': rule.failures, 'rows_examined': none, 'message': rule.message,
+            'failures': rule.failures, 'rows_examined': none, 'message': rule.message,
             'counts': {}} %}
         {% if not rule.config.enabled %}
             {% do result.update(status='error', message='it refers to a model or seed that is missing or disabled. '
@@ -69,7 +69,8 @@
         {% set hash = local_md5(rule.sql) if rule.sql else none %}
         {% do compiled.update({hash: rule.sql} if hash else {}) %}
         {% do rows.append([rule.name, rule.unique_id, rule.generic or 'singular', result.table, result.action,
-                           result.status, result.failures, result.rows_examined, result.message, is_trial, hash]) %}
+                           result.status, result.failures, result.rows_examined, result.message,
+                           is_trial or dataset.by_id[rule.subject_id].is_tried or false, hash]) %}
     {% endfor %}
     {% set known = airlock._fetch('select sql_hash from %s where sql_hash in (%s)'
         % (dataset.ledger.rule_sql, airlock.literals([''] + compiled | list))) | map('first') | list %}

@@ -4,8 +4,9 @@
     {% set steps = [] %}
     {% for node in dataset.nodes if not node.is_ephemeral and (node.was_built or node.unique_id in judged) %}
         {% set wanted = node.settings.counts if node.settings.get('counts') is mapping else {} %}
-        {% set counted = airlock._first_row(
-            airlock._counting(node, wanted), wanted or airlock._may_fail_to_read(node)) %}
+        {% set may_fail = wanted or airlock._may_fail_to_read(node) or node.guards | rejectattr('rule_type') | list %}
+        {% set counted = airlock._first_row(airlock._counting(node, wanted), may_fail) %}
+        {% do node.update(is_unreadable='error' in counted) %}
         {% set figures = counted.get('result', [none, none, none]) %}
         {% do steps.append({
             'name': node.name, 'id': node.unique_id, 'rows': figures[0], 'held': figures[1], 'set_aside': figures[2],
@@ -26,7 +27,15 @@
         count(case when {{ condition }}
             then 1 end)
         {%- endfor %}
+        {#- A held batch is copied whole, so a view that cannot give all of its values must show that here. #}
+        {%- if airlock._may_fail_to_read(node) and airlock._may_hold_batches(node) %}
+            {%- for name in airlock._column_names(node.relation_name) %}, count({{ airlock.column(name) }}){% endfor %}
+        {%- endif %}
     from {{ node.relation_name }} as counted
+{% endmacro %}
+
+{% macro _may_hold_batches(node) %}
+    {{ return('hold_batch' in node.guards | selectattr('has_looked') | sum(attribute='actions', start=[])) }}
 {% endmacro %}
 
 {# As `_kept_out`, by those of a node's rules that have found something in this run and say which rows. #}

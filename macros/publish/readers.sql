@@ -14,14 +14,17 @@
     {% set last = published | first | default({'run_id': none, 'version': none, 'fingerprint': none}) %}
     {% set tables = airlock._fetch('select table_name from (%s) as standing where %s order by 1'
         % (airlock._standing_publications(ledger), of_dataset)) if published else [] %}
+    {# A table that comes from another dataset, as after a typo in `publish`, brings that dataset's files along. #}
     {% set last_inputs %}
         select seed, file, origin, sha256, row_count
-        from (
-            select inputs.*, max(recorded_at) over (partition by seed) as last_at
-            from {{ ledger.inputs }} as inputs
-            where {{ of_dataset }}
-        ) as every_input
-        where recorded_at = last_at
+        from {{ ledger.inputs }} as inputs
+        where exists (
+            select 1 from ({{ airlock._standing_publications(ledger) }}) as standing
+            where standing.run_id = inputs.run_id and standing.dataset = inputs.dataset and (
+                standing.{{ of_dataset }} or lower(standing.table_name)
+                    in ({{ airlock.literals([''] + dataset.tables | map(attribute='alias') | map('lower') | list) }})
+            )
+        )
     {% endset %}
     {% set readers = dict(last, tables=tables | map('first') | list, files=last_inputs,
                           gone_version=none, lagging_since=none, output=none, error=none) %}

@@ -19,11 +19,10 @@
 
     {# Compared here, since engines order text by their own locales. #}
     {% set has_newest = [] %}
-    {% for node in dataset.nodes if node.name in held_in %}
-        {% set batches = airlock._fetch(
-            'select distinct %s from %s' % (airlock._batch_name('_batch'), node.relation_name)) %}
-        {% set newest = (batches | map('first') | list + held_in[node.name]) | max(case_sensitive=true) %}
-        {% do has_newest.append(newest in held_in[node.name]) %}
+    {% for table, names in held_in.items() %}
+        {% set batches = airlock._fetch('select batch from %s where %s and table_name = %s'
+            % (ledger.batches, ledger.here, airlock.literal(table))) %}
+        {% do has_newest.append((batches | map('first') | list + names) | max(case_sensitive=true) in names) %}
     {% endfor %}
     {% set published_batches %}
         select distinct batch from {{ ledger.batches }}

@@ -1,5 +1,5 @@
 {# A report as the terminal shows it: failures first, then what readers have. #}
-{% macro _verdict(report) %}
+{% macro _verdict(report, has_stored_rows) %}
     {% set lines = [airlock._headline(report)] %}
     {% set labels = {'stop': 'FAIL', 'hold_batch': 'HELD', 'set_aside': 'ASIDE', 'warn': 'WARN',
                      'not_judged': 'WARN', 'tolerated': 'NOTE', 'pass': 'NOTE'} %}
@@ -35,7 +35,7 @@
     {% if report.retired_tables %}
         {% do lines.append('  No longer published: ' ~ airlock._some(report.retired_tables, 10) ~ '.') %}
     {% endif %}
-    {% if report.rules | selectattr('failures') | list %}
+    {% if has_stored_rows %}
         {% do lines.append('  The failing rows are in ' ~ report.quarantine ~ '.') %}
     {% endif %}
     {% do lines.append('  ' ~ airlock._last_line(report)) %}

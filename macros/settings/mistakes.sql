@@ -2,12 +2,17 @@
 
 {% macro _refuse_mistaken_vars() %}
     {% set known = airlock._known_vars() %}
-    {% for name in airlock._written_vars() | map('string') if modules.re.match('(?i)\\s*airlock[_-]', name) %}
+    {% set scoped = airlock._scoped_vars() %}
+    {% for name in (airlock._written_vars() | list + scoped) | map('string')
+           if modules.re.match('(?i)\\s*airlock[_-]', name) %}
         {% if name not in known and ':' in name %}
             {% do airlock._refuse('There is no var %r. Put a space after the colon. Nothing was built.' % name) %}
         {% elif name not in known %}
             {% do airlock._refuse('There is no var %r (%s). Nothing was built.'
                 % (name, airlock._nearest(name, known))) %}
+        {% elif name in scoped %}
+            {% do airlock._refuse('The var %s must stand at the top of the vars, where the whole run sees it. ' % name
+                ~ 'Nothing was built.') %}
         {% elif known[name].takes == 'flag' and airlock._flag(var(name, false)) is none %}
             {% do airlock._refuse('The var %s is true or false, not %r. Nothing was built.' % (name, var(name))) %}
         {% endif %}

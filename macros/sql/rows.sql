@@ -12,6 +12,10 @@
         {% do airlock._refuse(node.name ~ ' has no _row_id, so its rows cannot be told apart. Select _row_id, '
             ~ 'or name its key in ' ~ node.name ~ "'s config: meta: {airlock: {key: [id]}}") %}
     {% endif %}
+    {% for name in key if columns and airlock._unquoted(name) | lower not in columns | map('lower') %}
+        {% do airlock._refuse('The key of %s names %s, which is not one of its columns (%s).'
+            % (node.name, name, airlock._nearest(name, airlock._data_columns(columns)))) %}
+    {% endfor %}
     {{ return(key) }}
 {% endmacro %}
 

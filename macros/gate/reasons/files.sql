@@ -35,6 +35,20 @@
         ~ 'build once with --vars \'{"airlock_forget_files": %(all_items)s}\'.'}) }}
 {% endmacro %}
 
+{# Nor must a seed's new name, under which its files are known by their content. #}
+{% macro _stop_for_files_of_renamed_seeds() %}
+    {% set query %}
+        select seed as subject, file as item, null as detail
+        from delivered
+        where origin = 'files'
+            and seed not in (select name from nodes)
+            and exists (select 1 from files where files.seed not in (select seed from delivered))
+            and sha256 not in (select sha256 from files)
+            and file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
+    {% endset %}
+    {{ return({'query': query, 'sentence': airlock._stop_for_gone_files().sentence}) }}
+{% endmacro %}
+
 {# Nor must a trial that was not marked as one. #}
 {% macro _stop_for_replaced_files() %}
     {% set query %}

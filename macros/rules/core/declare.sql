@@ -62,7 +62,8 @@
         {% do airlock._require_engine() %}
         {% for key, value in needed.items() if config.get(key) | string | lower != value | string | lower %}
             {% do airlock._refuse(
-                'A rule sets its own `%s`, so that no failing row goes unrecorded. Use on_fail or mostly instead.' % key) %}
+                'A rule sets its own `%s`, so that no failing row goes unrecorded. ' % key
+                ~ 'Remove it from the config, and use on_fail or mostly instead.') %}
         {% endfor %}
         {% if 'actions' not in airlock._settings(model) %}
             {% do airlock._refuse('A rule sets its own meta.airlock. Put other keys beside it, not under it.') %}

@@ -1,0 +1,50 @@
+{# An incremental model or a snapshot keeps what it is given, and a later build would publish that. So it gets a
+   loaded seed's rows only if they are the real ones, and have passed. An external model's file may have readers. #}
+{% macro _refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
+    {% for node in begun if airlock._keeps_history(node) or node.config.materialized == 'external' %}
+        {% set upstream = airlock._lineage(node.parents) %}
+        {% set tried = airlock._last_built_by_trial(ledger, upstream | reject('in', airlock._selection())) %}
+        {% for id in upstream if id.startswith('seed.') and airlock._is_loaded_seed(airlock._node(id)) %}
+            {% set seed = airlock._node(id) %}
+            {% if id in airlock._selection() and (airlock._is_check_only() or airlock._has_stand_ins(seed)) %}
+                {% do airlock._refuse('%s would keep the rows of this trial. To try the files, add `--exclude %s+`.'
+                    % (node.name, node.name)) %}
+            {% elif airlock._keeps_history(node) and (tried or not airlock._is_or_will_be_judged(ledger, seed)) %}
+                {% do airlock._refuse('%s keeps its rows, and %s holds a trial or files that have not passed its rules. '
+                    % (node.name, seed.name) ~ 'Use `dbt build --select +%s`.' % node.name) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+{% endmacro %}
+
+{% macro _has_stand_ins(seed) %}
+    {{ return(seed.name in airlock._other_files() and 'files' in seed.settings and not airlock._forgotten_files()) }}
+{% endmacro %}
+
+{% macro _is_or_will_be_judged(ledger, seed) %}
+    {% set rules = airlock._rules_on(seed) | map(attribute='unique_id') | list %}
+    {% set will_look = airlock._command() == 'build' and not rules | reject('in', airlock._selection()) | list %}
+    {% if seed.unique_id in airlock._selection() and airlock._command() == 'build' %}
+        {{ return(will_look) }}
+    {% endif %}
+    {% set query %}
+        with last_load as (
+            select max(recorded_at) as loaded_at from {{ ledger.builds }}
+            where node_id = {{ airlock.literal(seed.unique_id) }}
+        )
+
+        select
+            (
+                select count(distinct rule_id) from {{ ledger.results }} as results, last_load
+                where rule_id in ({{ airlock.literals([''] + rules) }}) and results.recorded_at >= loaded_at
+                    and status in ('pass', 'warn', 'not_judged') and not is_trial
+            ),
+            (
+                select count(*) from {{ ledger.files }} as files, last_load
+                where seed = {{ airlock.literal(seed.name) }} and files.recorded_at = loaded_at
+                    and origin = 'airlock_files' and run_id not in (select run_id from {{ ledger.inputs }})
+            )
+    {% endset %}
+    {% set passed, unpublished_others = airlock._fetch(query)[0] %}
+    {{ return((will_look or passed == rules | length) and not (unpublished_others and 'files' in seed.settings)) }}
+{% endmacro %}
