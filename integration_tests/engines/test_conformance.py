@@ -323,7 +323,9 @@ def test_what_is_not_airlocks_is_left_alone(results, name):
     for path in engine.path.glob("models/theirs.*"):
         path.unlink()
     engine.model("taken", "select 1 as n", [rule("row_count", min=1)], publish="taken")
-    out, dumped = engine.run("taken", expect=1, dump=["taken"])
+    # A failure of dbt's own leaves the hook to succeed, so that the dump after it runs.
+    engine.model("broken", "select no_such_column")
+    out, dumped = engine.run("taken", "broken", expect=1, dump=["taken"])
     assert ".taken is a table that Airlock did not publish" in out
     assert ".steps is not Airlock's, so those records are in" in out
     assert dumped["taken"] == [["mine"]]

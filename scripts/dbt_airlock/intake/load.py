@@ -51,10 +51,8 @@ def load(
         reader = Reader(seed, {export.name: export.path for export in exports}, Path(scratch), {})
         checksums = {export.name: pool.submit(sha256_of, export.path) for export in exports}
         recalled = {} if from_scratch else store.recall()
-        unchanged = [
-            file for name, file in recalled.items() if name in checksums and checksums[name].result() == file.sha256
-        ]
-        kept = {file.name: file for file in store.intact(unchanged)}
+        intact = store.intact([file for name, file in recalled.items() if name in checksums])
+        kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
         opened = [_open(reader, name) for name in checksums if name not in kept]
         fresh = [_add_if_large(store, reader, replace(file, sha256=checksums[file.name].result())) for file in opened]
         with transaction or nullcontext():
