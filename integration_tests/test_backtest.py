@@ -37,6 +37,7 @@ def backtest(project, *options, dataset="weather", **variables):
 
 @needs_reference
 @pytest.mark.parametrize("gate", ["loose", "strict"])
+@pytest.mark.slow
 def test_the_reference_counts_and_sweep(frozen, gate):
     before = frozen.snapshot()
     results = backtest(frozen, "--sweep", "offset", "--no-model", airlock_files=FILES, weather_gate=gate)
@@ -58,6 +59,7 @@ def test_the_reference_counts_and_sweep(frozen, gate):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_what_each_fault_costs_the_model(frozen):
     model = backtest(frozen, airlock_files=FILES)["model"]
     assert model["clean"] == pytest.approx(46.39, abs=0.05)
@@ -117,6 +119,7 @@ def test_a_mistaken_fault_is_named(project, fault, words):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_calibrated_limits_keep_the_budget_and_catch_more(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     lines = FILES["raw_weather"].read_text().splitlines(keepends=True)
@@ -144,6 +147,7 @@ def test_calibrated_limits_keep_the_budget_and_catch_more(frozen, tmp_path):
     assert results["sweep"]["offset"][0]["fired"]["gate"] >= 450
 
 
+@pytest.mark.slow
 def test_calibrate_warns_of_a_short_history(project):
     sql = "select date '2026-01-01' + (range // 10)::int as day, day::text as _batch, hash(range) % 100 as n"
     sql += " from range(900)"

@@ -53,6 +53,7 @@ def as_html(markdown):
     return MarkdownIt("commonmark").enable("table").render(markdown)
 
 
+@pytest.mark.slow
 def test_a_published_run_and_then_a_stopped_one(browser, examples):
     assert "Run `dbt build` first" in examples.airlock("report").err
     examples.build("--select", "tag:helpdesk")
@@ -100,6 +101,7 @@ def test_a_published_run_and_then_a_stopped_one(browser, examples):
     assert "tell us the new ones first: `channel`" in note
 
 
+@pytest.mark.slow
 def test_a_partly_held_run_with_its_evidence(browser, examples):
     examples.build("--select", "tag:weather")
     assert examples.airlock("backtest", "weather", "--sweep", "offset", "--no-model").code == 0
@@ -174,6 +176,7 @@ def test_the_card_tells_what_changed_and_kept_out_rows_stay_home_by_default(proj
     assert not [path.name for path in project.delivery("sales").iterdir() if b"31337" in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_million_rows_in_quarantine_make_a_small_page(project):
     bad = rule("in_range", column_name="n", max=0, on_fail="warn")
     project.model(

@@ -98,6 +98,7 @@ def test_it_lists_the_columns_that_no_rule_guards(project):
     assert (run.code, "No rule guards the values of these columns of u: c." in run.out) == (0, True)
 
 
+@pytest.mark.slow
 def test_every_rule_of_the_examples_is_proven_and_nothing_that_counts_is_touched(examples):
     examples.build("--select", "tag:orders")
     before = examples.snapshot()

@@ -1,5 +1,6 @@
 """`airlock review`."""
 
+import pytest
 from harness import needs_reference, process, rule
 from test_helpdesk import FILES
 
@@ -20,6 +21,7 @@ def review(project, *options, **variables):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_raising_the_word_limit(examples):
     for other in ("orders", "weather"):
         for path in [*examples.path.glob(f"seeds/{other}/*"), *examples.path.glob(f"models/{other}/*")]:

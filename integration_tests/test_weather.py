@@ -163,6 +163,7 @@ def test_every_second_source_figure(measured):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_a_baseline_by_month_is_far_nearer_to_each_clean_month(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     project.edit(

@@ -22,6 +22,8 @@ jobs:
           python-version: "3.11"
       - name: Test
         run: scripts/test
+      - name: Slow tests
+        run: scripts/test -m slow
 
   review:
     if: ${{ github.event_name == 'pull_request' }}
