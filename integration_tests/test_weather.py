@@ -12,6 +12,8 @@ FILES = {
 }
 ONLY = ("--select", "tag:weather")
 BASELINE = "ref('weather_baseline')"
+# The example's own rules read the baseline too, and their tables are not built.
+NO_OTHER_RULES = ("--indirect-selection", "cautious")
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +50,13 @@ def test_a_misspelt_gate_is_refused(examples):
 
 
 @needs_reference
-def test_the_loose_gate_holds_no_clean_day(frozen):
-    baseline = (frozen.path / "seeds/weather/weather_baseline.csv").read_bytes()
-    frozen.build(*ONLY, airlock_files=FILES)
-    assert frozen.report("weather")["held_batches"] == []
-    assert len(frozen.delivered("weather")) == 730 * 24
-    assert (frozen.path / "seeds/weather/weather_baseline.csv").read_bytes() == baseline
+def test_the_loose_gate_holds_no_clean_day(frozen, tmp_path):
+    project = frozen.copy(tmp_path)
+    baseline = (project.path / "seeds/weather/weather_baseline.csv").read_bytes()
+    project.build(*ONLY, airlock_files=FILES)
+    assert project.report("weather")["held_batches"] == []
+    assert len(project.delivered("weather")) == 730 * 24
+    assert (project.path / "seeds/weather/weather_baseline.csv").read_bytes() == baseline
 
 
 @needs_reference
@@ -127,7 +130,8 @@ def measured(frozen, tmp_path_factory):
         sql = f"select * replace (temp + {offset} * (year = 2014)::int as temp) from {{{{ ref('weather_hours') }}}}"
         project.model(f"off_{offset}", sql, rules)
     project.gather("cases", *(f"in_{case}" for case in CURRENT), *(f"off_{offset}" for offset in range(4)))
-    project.build("--select", "+all_of_cases", "weather_baseline", "raw_weather_second", airlock_files=FILES)
+    selected = ("+all_of_cases", "weather_baseline", "raw_weather_second")
+    project.build("--select", *selected, *NO_OTHER_RULES, airlock_files=FILES)
     return project
 
 
@@ -174,7 +178,7 @@ def test_a_baseline_by_month_is_far_nearer_to_each_clean_month(frozen, tmp_path)
     sql = "select * replace (left(_batch, 7) as _batch) from {{ ref('weather_hours') }} where year = 2014"
     project.model("months", sql, rules, publish="months")
     project.freeze("months", airlock_files=FILES)
-    project.build("--select", "+months", "weather_baseline", airlock_files=FILES)
+    project.build("--select", "+months", "weather_baseline", *NO_OTHER_RULES, airlock_files=FILES)
     psi = {
         name: [m["measured"] for m in project.rules("months")[name]["measurements"]]
         for name in ("all_year", "by_month")
