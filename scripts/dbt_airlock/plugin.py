@@ -1,5 +1,7 @@
 """The dbt-duckdb plugin through which the package reaches files. List it under `plugins` in profiles.yml."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,9 @@ from dbt_airlock.errors import AirlockError
 
 LOCK_WAIT_SECONDS = 10
 _HELD: list[sql.Connection] = []
+
+# On its way out Python would search dbt's manifest and compiled macros for cycles, which adds a third of a second.
+atexit.register(gc.freeze)
 
 
 class Plugin(BasePlugin):

@@ -32,7 +32,8 @@
         {%- endfor %}
     from (select *{{ ', %s as _airlock_season' % season if season }} from {{ model }}) as judged
     {{ joins }}
-    where {{ airlock._any(breaches.values() | map(attribute='when')) }}
+    {#- Wrapped, an `or` is tested in DuckDB's scan, before the other columns are read. #}
+    where coalesce({{ airlock._any(breaches.values() | map(attribute='when')) }}, false)
 {% endmacro %}
 
 {% macro _any(conditions) %}

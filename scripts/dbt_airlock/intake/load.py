@@ -53,8 +53,8 @@ def load(
         recalled = {} if from_scratch else store.recall()
         intact = store.intact([file for name, file in recalled.items() if name in checksums])
         kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
-        opened = [_open(reader, name) for name in checksums if name not in kept]
-        fresh = [_add_if_large(store, reader, replace(file, sha256=checksums[file.name].result())) for file in opened]
+        opened = [_add_if_large(store, reader, _open(reader, name)) for name in checksums if name not in kept]
+        fresh = [replace(file, sha256=checksums[file.name].result()) for file in opened]
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
             added = store.sealed([_add_if_small(store, reader, file) for file in fresh])
