@@ -3,15 +3,24 @@
 import csv
 import gzip
 import io
+import json
 import tempfile
-from datetime import date, datetime
+import zipfile
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
 import duckdb
 import openpyxl
+import xlwt
+from odf import teletype
+from odf.element import Element
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
+from odf.text import P
 
 DUCKDB_TYPES = {"text": "varchar", "integer": "bigint"}
+XLS_FORMATS = {date: "yyyy-mm-dd", time: "hh:mm:ss"}
 DAY_SPELLINGS = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%Y%m%d"]
 
 
@@ -19,8 +28,8 @@ def spelled(value, random):
     """A value as text, in one of the spellings that mean the same."""
     if value is None:
         return ""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | time):
+        return str(value)
     if isinstance(value, bool):
         text = random.choice([str(value), str(value).upper(), str(int(value))])
     elif isinstance(value, int):
@@ -64,6 +73,76 @@ def as_workbook(names, rows, above=()):
                 cell.data_type = "s"
     out = io.BytesIO()
     book.save(out)
+    return out.getvalue()
+
+
+def as_xls(names, rows, above=()):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    for line, row in enumerate([*above, names, *rows]):
+        for column, value in enumerate(row):
+            shown = "yyyy-mm-dd hh:mm:ss" if isinstance(value, datetime) else XLS_FORMATS.get(type(value), "General")
+            if value is not None:
+                sheet.write(line, column, value, xlwt.easyxf(num_format_str=shown))
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def ods_cell(value, **attributes):
+    if value is None:
+        return TableCell(**attributes)
+    if isinstance(value, str):
+        cell = TableCell(valuetype="string", **attributes)
+    elif isinstance(value, bool):
+        cell = TableCell(valuetype="boolean", booleanvalue=str(value).lower(), **attributes)
+    elif isinstance(value, date):
+        cell = TableCell(valuetype="date", datevalue=value.isoformat(), **attributes)
+    elif isinstance(value, time):
+        cell = TableCell(valuetype="time", timevalue=value.strftime("PT%HH%MM%SS"), **attributes)
+    else:
+        cell = TableCell(valuetype="float", value=str(value), **attributes)
+    paragraph = P()
+    teletype.addTextToElement(paragraph, str(value))
+    cell.addElement(paragraph)
+    return cell
+
+
+def as_ods(names, rows, above=()):
+    """A row may be a ready TableRow, and a value a ready cell."""
+    book, table = OpenDocumentSpreadsheet(), Table(name="Sheet")
+    for row in [*above, names, *rows]:
+        table.addElement(row if isinstance(row, Element) else ods_row(row))
+    book.spreadsheet.addElement(table)
+    out = io.BytesIO()
+    book.write(out)
+    return out.getvalue()
+
+
+def ods_row(values, **attributes):
+    row = TableRow(**attributes)
+    for value in values or [None]:
+        row.addElement(value if isinstance(value, Element) else ods_cell(value))
+    return row
+
+
+def as_json(names, rows, by_line):
+    def written(value):
+        is_bare = isinstance(value, Decimal)
+        return str(value) if is_bare else json.dumps(value, default=str, ensure_ascii=by_line)
+
+    records = [
+        "{" + ", ".join(f"{json.dumps(name)}: {written(value)}" for name, value in zip(names, row, strict=True)) + "}"
+        for row in rows
+    ]
+    return ("".join(f"{record}\n" for record in records) if by_line else f"[{', '.join(records)}]").encode()
+
+
+def as_zip(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return out.getvalue()
 
 

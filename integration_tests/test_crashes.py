@@ -194,9 +194,9 @@ def test_only_changed_files_are_parsed_and_the_result_is_that_of_a_build_from_sc
             for t in tables
         ]
 
-    def open_table(path, *others):
-        parsed.append(path.name)
-        return real_open(path, *others)
+    def open_table(export, *others):
+        parsed.append(export.name)
+        return real_open(export, *others)
 
     parsed, real_open = [], load.open_table
     monkeypatch.setattr(load, "open_table", open_table)

@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import re
+from datetime import time
 
 import layouts
 import openpyxl
@@ -16,11 +18,11 @@ HEADER = "billing,shipping,qty\n"
 CLEAN = HEADER + "b,s,1\n"
 
 
-def workbook(*sheets):
+def workbook(*sheets, titles=(None, None)):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for rows in sheets:
-        sheet = book.create_sheet()
+    for rows, title in zip(sheets, titles, strict=False):
+        sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
     out = io.BytesIO()
@@ -31,7 +33,7 @@ def workbook(*sheets):
 SHEET = [list(COLUMNS), ["b", "s", 1]]
 SOUND = {
     "swapped.csv": "shipping,billing,qty\ns,b,1\n",
-    "no line end.csv": CLEAN.rstrip(),
+    "no line end.csv": 'billing,shipping,qty\nb,s,"1"',
     "spaced header.csv": ' Billing ,"SHIP PING",Q_ty\nb,s,1\n',
     "sep line.csv": "sep=;\nbilling;shipping;qty\nb;s;1\n",
     "trailing in rows only.csv": HEADER + "b,s,1,\n",
@@ -51,19 +53,26 @@ REFUSED = {
     "unclosed.csv": (CLEAN + 'b,"s,2\nb,s,3\n', "unclosed quote on line 3"),
     "closed by chance.csv": (CLEAN + "b,s,1\n" * 200 + 'b,"s,2\nb,"s",3\n', "unclosed quote on line 203"),
     "latin.csv": ((CLEAN + "é,s,1\n").encode("cp1252"), "not valid utf-8"),
-    "late latin.csv": ((CLEAN + "b,s,1\n" * 5000 + "é,s,1\n").encode("cp1252"), "`encoding: cp1252`"),
+    "late latin.csv": ((CLEAN + "b,s,1\n" * 5000 + "é,s,1\n").encode("cp1252"), '"late latin.csv": {encoding: cp1252}'),
     "utf16.csv": (CLEAN.encode("utf-16-be"), "NUL character"),
     "wide.csv": (HEADER.rstrip() + "".join(f",c{n}" for n in range(MAX_COLUMNS)), "the limit is 2000"),
     "long.csv": (CLEAN + "x" * (MAX_RECORD_CHARACTERS + 1), "the row on line 3 is over the limit"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-6], "the file cannot be read"),
     "fake.parquet": (CLEAN, "the file cannot be read"),
+    "scan.pdf": (CLEAN, ".pdf files are not supported"),
+    "book.csv": (workbook(SHEET), "it is a zip archive"),
+    "packed.csv": (gzip.compress(CLEAN.encode()), "it is packed with gzip"),
+    "page.xls": ("<html><table></table></html>", "but HTML or XML"),
+    "cut.xlsx": (workbook(SHEET)[:-40], "the file cannot be read"),
+    "cut.zip": (workbook(SHEET)[:-40], "the file cannot be read"),
+    "cut.json": ('[{"billing": "b"}, {"bill', "the JSON is broken or cut off on line 1"),
     "fake.xlsx": (CLEAN, "not a readable .xlsx workbook"),
-    "old.xls": (CLEAN, ".xls files are not supported"),
+    "old.xls": (CLEAN, "give it the ending .csv"),
     "two tables.xlsx": (workbook(SHEET, SHEET), "several sheets hold a table"),
     "goes on.xlsx": (workbook(SHEET, SHEET[1:]), "several sheets hold a table"),
     "formula.xlsx": (workbook([*SHEET, ["b", "s", "=1+1"]]), "cell C3 holds a formula that was never calculated"),
     "error cell.xlsx": (workbook([*SHEET, ["b", "s", "#DIV/0!"]]), "line 3, '#DIV/0!'"),
-    "no header.csv": ("b,s,1\nb,s,2\n", "column billing is missing"),
+    "no header.csv": ("b,s,1\nb,s,2\n", "line 1 looks like data, and not like a header"),
     "data above.csv": ("b,s,9\n" + CLEAN, "line 1 looks like data"),
     "joined.csv": (CLEAN + CLEAN, "1 of 3 rows is ragged"),
     "summed.csv": (CLEAN + "Total,,1\n", "1 of 2 rows is a row of totals"),
@@ -136,12 +145,6 @@ def test_declared_layouts_and_stored_numbers(project):
     assert project.delivered("prices") == [(number, 1.234) for number in (1, 2, 3, 4)]
 
 
-def test_text_after_a_spaced_delimiter_is_kept_as_written_with_a_warning(project):
-    project.feed("typed", COLUMNS, {"a.csv": "billing, shipping, qty\nb, s, 1\n"})
-    assert "WARN  a.csv: a space follows every delimiter" in project.build().out
-    assert project.delivered("typed") == [("b", " s", 1)]
-
-
 def test_a_missing_file_and_a_glob_with_no_match_are_named(project):
     project.feed("first", COLUMNS, {})
     project.feed("second", COLUMNS, {"a.csv": CLEAN})
@@ -163,3 +166,60 @@ def test_a_wide_file_with_every_column_required(project):
     project.feed("wide", columns, {"a.csv": "".join(",".join(row) + "\n" for row in rows)}, [complete])
     project.build(expect=1)
     assert project.returned("complete", "c1, _airlock_column") == [(2, "c0, c519")]
+
+
+def test_skipped_lines_are_in_the_manifest_and_each_member_of_an_archive_is_a_batch(project):
+    members = {
+        "a.csv": "Opening hours\n\nid,opens\n# late\n1,09:30\n2,11:00\nEnd of the list\n",
+        "b.jsonl": '{"id": 3, "opens": "17:00:30"}\n',
+        "ab.ods": layouts.as_ods(["id", "opens"], [[4, time(8)]])[:-30],
+    }
+    intake = [rule("matches_header", on_fail="hold_batch"), rule("parses")]
+    early = rule("in_range", "early", column_name="opens", max="17:00", on_fail="warn")
+    columns, per_file = {"id": "integer", "opens": "time"}, {"*.csv": {"comment": "#", "footer_lines": 1}}
+    project.feed("shops", columns, {"w1.zip": layouts.as_zip(members)}, [early], intake, per_file=per_file)
+    project.build()
+    assert project.delivered("shops") == [(1, time(9, 30)), (2, time(11)), (3, time(17, 0, 30))]
+    assert project.returned("early", "id") == [(3,)]
+    manifest = project.manifest("shops")
+    assert manifest["held_batches"] == ["w1.zip/ab.ods"]
+    assert [(each["file"], each["rows"], each["skipped"]) for each in manifest["inputs"][::2]] == [
+        ("w1.zip/a.csv", 2, {"above_header": 1, "blank": 1, "comment": 1, "footer": 1}),
+        ("w1.zip/b.jsonl", 1, {}),
+    ]
+
+
+def test_what_is_questioned_stops_by_default_and_a_possible_cut_warns(project):
+    columns = {"shop": "text", "day": "date", "amount": "double"}
+    rows = "shop,day,amount\nLeeds,24/05/2026,3.50\nBath,25/05/2026,16.25\nYork,26/05/2026,7.00\n"
+    files = {"cut.csv": rows + "Hull,27/05/2026,12", "mixed.csv": rows + "Hull,05/27/2026,1.00\n"}
+    files |= {"summed.csv": rows + "Gesamt,,26.75\n", "typed.csv": rows.replace(",", ", ")}
+    project.feed("sales", columns, files)
+    project.feed("open", columns, {"a.csv": rows, "b.csv": rows.rstrip()})
+    out = project.build(expect=1).out
+    verdicts = {file["file"]: file["verdict"] for name in ("sales", "open") for file in project.report(name)["files"]}
+    assert verdicts == dict.fromkeys(files, "stop") | {"a.csv": "pass", "b.csv": "warn"}
+    assert 'set `per_file: {"summed.csv": {footer_lines: 1}}` in the seed' in out
+    assert len(project.delivered("open")) == 6
+
+
+def test_f20_no_advice_that_was_taken_and_nothing_but_the_cause(project):
+    quiet = [rule("matches_header"), rule("parses", on_decimal_point="pass")]
+    project.feed("pointed", {"n": "integer"}, {"a.csv": "n\n1.0\n"}, intake=quiet)
+    project.feed("empty", {"n": "integer"}, {"a.csv": ""}, [rule("required", columns=["n"])])
+    out = project.build(expect=1).out
+    assert "decimal point" not in out
+    assert out.partition("empty: STOPPED")[2].splitlines()[1:4] == [
+        "  FAIL  a.csv: the file is empty",
+        "        Ask the sender for it again.",
+        "  The failing rows are in audit.quarantine_open.",
+    ]
+
+
+def test_settings_in_a_remedy_stay_text_for_dbt(project):
+    files = {"a.csv": CLEAN, "b {{ 1 }}.xlsx": workbook(SHEET, SHEET, titles=["{{ boom }}", "other"])}
+    project.feed("parcels", COLUMNS, files)
+    setting = re.search(r"set `(per_file: .*?)` in", project.build(expect=1).out)[1]
+    project.edit("seeds/raw_parcels.yml", "        files:", f"        {setting}\n        files:")
+    project.build()
+    assert project.delivered("parcels") == [("b", "s", 1)] * 2

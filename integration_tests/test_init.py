@@ -32,7 +32,7 @@ def init(tmp_path, content, *options, name="feed", file="in.csv"):
         (["420"] * 3000 + ["00420"], "text"),
         (["12345678901234567890", "1"], "text"),
         (["+4915112345678"], "text"),
-        (["3"] * 30000 + ["2.6"], "double"),
+        (["3"] * 30000 + ["2.6"], "decimal(18,2)"),
         (["0.50", "12.25"], "decimal(18,2)"),
         (["1e-3", "0.5"], "double"),
         (["0.12345678901234567890123", "1"], "decimal(38,23)"),
@@ -60,7 +60,7 @@ def test_what_cannot_be_read_is_pointed_out_with_the_setting(tmp_path):
         [n, "NA" if n == 7 else n, "25/03/2026" if n else "01/03/2026", "03/04/2026", f"${n}.50"] for n in range(40)
     ]
     out = init(tmp_path, table(["id", "n", "mostly", "day", "price"], *rows)).out
-    assert "n: 1 of 40 values are not integer ('NA' on line 9)" in out
+    assert "n: 1 of 40 values are not integer ('NA' on line 9 of in.csv)" in out
     for setting in ('`missing: ["NA"]`', '`date_formats: ["%d/%m/%Y"]` or `date_formats: ["%m/%d/%Y"]`', 'prefix: "$"'):
         assert setting in out
 
@@ -130,7 +130,7 @@ def test_init_never_overwrites(tmp_path):
         ("a,b\n", [], "in.csv: the file has a header but no rows"),
         ("a,a\n1,2\n", [], "in.csv: the column name 'a' is repeated"),
         ('a,b\n1,"2\n', [], "in.csv: unclosed quote on line 2"),
-        (b"a,b\n1,\xe9\n", [], "`--encoding`"),
+        (b"a,b\n1,\xe9\n", [], "`--encoding cp1252`"),
         ("a,b\n1,2\n", ["--encoding", "klingon"], "encoding 'klingon' is unknown"),
         ("a,b\n1,2\n", ["--key", "c"], "there is no column 'c'"),
         ("a,b\n1,2\n", ["--name", "../up"], "--name '../up' must be"),

@@ -32,8 +32,8 @@ CASES = {
             **dict.fromkeys(["2.6", "1e-1", "12.0000000000000000000001"], FRACTION),
             **dict.fromkeys(["0x10", "twelve", "1e", "--1", "\u0661"], NOT_A_NUMBER),
             "1_000": Refused("thousands mark"),
-            "1,234": Refused('`thousands_mark: ","` or `decimal_mark: ","`'),
-            "1.000": Refused('`thousands_mark: "."` or `decimal_mark: "."`'),
+            "1,234": Refused('{thousands_mark: ","}'),
+            "1.000": Refused('{thousands_mark: "."}'),
             "12 kg": Refused('`strip_suffix: "kg"`'),
             "NA": Refused('`missing: ["NA"]`'),
         },
@@ -49,8 +49,8 @@ CASES = {
             **dict.fromkeys(["NaN", "inf", "-Infinity", "(5)"], NOT_A_NUMBER),
             **dict.fromkeys(["1e999", "1e-999", "9007199254740993", "9007199254740993.0"], NO_FIT),
             "$10.85": Refused('`strip_prefix: "$"`'),
-            "10,5": Refused('`decimal_mark: ","`'),
-            "1.234,5": Refused('`thousands_mark: ".", decimal_mark: ","`'),
+            "10,5": Refused('{decimal_mark: ","}'),
+            "1.234,5": Refused('{thousands_mark: ".", decimal_mark: ","}'),
         },
     ),
     "decimal": (
@@ -115,9 +115,10 @@ CASES = {
             "2026-05-24 09:30:00.25": MOMENT.replace(microsecond=250000),
             "2026-05-24": datetime(2026, 5, 24),
             **dict.fromkeys(
-                ["2026-05-24 24:30", "2026-05-24 13:00 PM", "2026-05-24 09:30 EST", "2026-05-24 09:30:00.1234567"],
+                ["2026-05-24 24:30", "2026-05-24 13:00 PM", "2026-05-24 09:30 EST"],
                 Refused("not a timestamp"),
             ),
+            "2026-05-24 09:30:00.1234567": Refused("finer than a microsecond"),
         },
     ),
     "berlin": (

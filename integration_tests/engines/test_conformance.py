@@ -122,6 +122,9 @@ def add_the_other_rules(project):
         "raw_odd", {"n": "integer", "text": "text"}, {"it's.csv": f"n,text\n{rows}20,\n$1,x\n"}, [known], intake
     )
     project.model("odd", "{{ airlock.passed(ref('raw_odd')) }}", publish="others")
+    hours = [warn("in_range", "opens_early", column_name="opens", max="12:00:00"), warn("has_columns", "hours_typed")]
+    project.seed("raw_hours", {"opens": "time"}, {"a.jsonl": '{"opens": "9:30"}\n{"opens": "5:00 PM"}\n'}, hours)
+    project.model("hours", "{{ airlock.passed(ref('raw_hours')) }}", publish="others")
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +145,8 @@ def results(template, tmp_path_factory):
     def of(name):
         if name not in built:
             engine = Engine(template.copy(tmp_path_factory.mktemp(name)).path, name)
-            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "january", dump=[*SPLITS, "weather", "odd"])
+            dump = [*SPLITS, "weather", "odd", "hours"]
+            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "+hours", "january", dump=dump)
             built[name] = (
                 engine,
                 dumped,
@@ -188,6 +192,14 @@ def test_text_loads_as_written_and_raw_text_reaches_quarantine(results, name):
     _, dumped, _ = results(name)
     assert [text for _, text in sorted(dumped["odd"], key=lambda row: int(row[0]))] == [*AWKWARD, "None"]
     assert ['"$1"' in row[-1] for row in dumped["quarantine"] if row[1] == "odd_parse"] == [True]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_times_of_day_are_loaded_and_judged(results, name):
+    _, dumped, reports = results(name)
+    assert sorted(dumped["hours"]) == [["09:30:00"], ["17:00:00"]]
+    failures = {entry["name"]: entry["failures"] for entry in reports["others"]["rules"]}
+    assert (failures["opens_early"], failures["hours_typed"]) == (1, 0)
 
 
 @pytest.mark.parametrize("name", ENGINES[1:])

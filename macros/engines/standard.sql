@@ -53,7 +53,8 @@
         {{ return('text') }}
     {% endif %}
     {{ return({'float': 'double', 'real': 'double', 'doubleprecision': 'double', 'timestamp_ntz': 'timestamp',
-               'timestampwithouttimezone': 'timestamp', 'timestampwithtimezone': 'timestamptz'}.get(name, name)) }}
+               'timestampwithouttimezone': 'timestamp', 'timestampwithtimezone': 'timestamptz',
+               'timewithouttimezone': 'time'}.get(name, name)) }}
 {% endmacro %}
 
 {% macro default__type_fits(agreed, actual) %}{{ return(agreed == actual) }}{% endmacro %}
@@ -136,7 +137,7 @@
 {# The body of a subquery for a row's cells that did not parse, as `cell`. #}
 {% macro _raw_cells(alias, cells) -%}
     from {{ cells }} as cell
-    where cell.row_id = {{ alias }}._row_id and cell.kind not in ('decimal_point', 'total_row')
+    where cell.row_id = {{ alias }}._row_id and cell.kind not in ('decimal_point', 'total_row', 'mixed_order')
 {%- endmacro %}
 
 {# A select list from {name: expression}. #}

@@ -2,8 +2,8 @@
 {% macro _delivery_plan(dataset, report, tables) %}
     {% set inputs, steps, rules = [], [], [] %}
     {% for file in report.files %}
-        {% do inputs.append(
-            {'seed': file.seed, 'file': file.file, 'origin': file.origin, 'rows': file.row_count, 'sha256': file.sha256}) %}
+        {% do inputs.append({'seed': file.seed, 'file': file.file, 'origin': file.origin, 'rows': file.row_count,
+                             'skipped': file.skipped, 'sha256': file.sha256}) %}
     {% endfor %}
     {% for step in report.steps %}
         {% set node = dataset.by_id[step.id] %}
@@ -12,7 +12,7 @@
                             'relation': copied[0] if copied else node.relation_name}) %}
         {% if node.resource_type == 'seed' and not node.was_loaded %}
             {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,
-                                 'path': airlock._path_of(node)}) %}
+                                 'skipped': {}, 'path': airlock._path_of(node)}) %}
         {% endif %}
     {% endfor %}
     {% for rule in dataset.rules %}

@@ -5,8 +5,9 @@
     {% set files, by_name = {}, {} %}
     {% for seed in dataset.nodes | selectattr('was_loaded') %}
         {% for file in airlock._records(
-               'select file, origin, sha256, row_count from %s order by file' % airlock._beside(seed, 'files')) %}
-            {% do file.update(seed=seed.name, verdict='pass' if is_judged else none, reasons=[], changes=[]) %}
+               'select file, origin, sha256, row_count, skipped from %s order by file' % airlock._beside(seed, 'files')) %}
+            {% do file.update(seed=seed.name, verdict='pass' if is_judged else none, reasons=[], changes=[],
+                              skipped=fromjson(file.skipped)) %}
             {% do files.update({(seed.name, file.file): file}) %}
             {% do by_name.setdefault(file.file, []).append(file) %}
         {% endfor %}

@@ -20,6 +20,9 @@
     {% endset %}
     {% set groups = airlock._records(query) if dataset.results | selectattr('counts') | list else [] %}
     {% set groups_of = dict(groups | groupby('rule_id', case_sensitive=true)) %}
+    {# That a rule found nothing to judge is no news beside the file's own fault. #}
+    {% set with_bad_files = entries.values() | selectattr('returns', 'eq', 'files') | selectattr('failures')
+        | selectattr('action', 'ne', 'warn') | selectattr('rows_examined', 'eq', 0) | map(attribute='table') | list %}
     {% set findings = {} %}
     {% for rule in dataset.rules %}
         {% set entry, found = entries[rule.unique_id], [] %}
@@ -32,18 +35,25 @@
             {% for group in groups_of.get(entry.id, []) %}
                 {% do found.append(airlock._finding(rule, entry, group)) %}
             {% endfor %}
-            {% do found.extend(airlock._other_findings(rule, entry)) %}
+            {% if entry.status != 'not_judged' or entry.table not in with_bad_files %}
+                {% do found.extend(airlock._other_findings(rule, entry)) %}
+            {% endif %}
         {% endif %}
         {% do findings.update({rule.unique_id: found}) %}
     {% endfor %}
     {{ return(findings) }}
 {% endmacro %}
 
+{# A finding that was let pass is still noted if it says what is not loaded. Any other would only repeat its advice. #}
 {% macro _file_findings(rule, seed) %}
     {% set query %}
         select {{ airlock._action_by_kind(rule.settings.by_kind) }} as action, file || ': ' || message as message, remedy
         from {{ airlock._beside(seed, 'findings') }}
         where kind in ({{ airlock.literals(rule.settings.by_kind) }})
+            and (
+                {{ airlock._action_by_kind(rule.settings.by_kind) }} <> 'pass'
+                or kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden')
+            )
         order by file, line, 2
     {% endset %}
     {{ return(airlock._records(query)) }}

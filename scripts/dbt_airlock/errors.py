@@ -1,5 +1,11 @@
 """Faults that are the user's to mend. They are shown as a message, never as a traceback."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Offer = tuple[str, Mapping[str, Any]]
+"""A condition, such as "If line 1 is data", and the settings that then read the file."""
+
 
 class AirlockError(Exception):
     """The call or the set-up is wrong."""
@@ -8,11 +14,12 @@ class AirlockError(Exception):
 class UnreadableFile(AirlockError):
     """A file cannot be read as a table."""
 
-    def __init__(self, cause: str, remedy: str, line: int | None = None) -> None:
-        super().__init__(f"{cause}. {remedy}")
+    def __init__(self, cause: str, remedy: str, line: int | None = None, offers: Sequence[Offer] = ()) -> None:
+        super().__init__(f"{cause}. {remedy}".rstrip())
         self.cause = cause
         self.remedy = remedy
         self.line = line
+        self.offers = offers
 
 
 class FellShort(AirlockError):

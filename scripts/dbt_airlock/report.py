@@ -5,6 +5,8 @@ A field has a default where a report of format 1 lacks it.
 
 from typing import Literal
 
+from pydantic import Field
+
 from dbt_airlock.messages import Message
 
 Action = Literal["stop", "hold_batch", "set_aside", "warn"]
@@ -78,6 +80,7 @@ class FileResult(Message):
     verdict: Literal["pass", "warn", "stop"] | None
     reasons: list[FileReason]
     changes: list[FileChange]
+    skipped: dict[str, int] = Field(default_factory=dict)
 
 
 class ChangedFile(Message):

@@ -56,6 +56,18 @@ def transaction(connection: Connection) -> Iterator[None]:
     connection.execute("commit")
 
 
+@contextmanager
+def in_utc(connection: Connection) -> Iterator[None]:
+    """For a connection that is dbt's, and so gets its own zone back."""
+    (zone,) = first_row(connection, "select current_setting('TimeZone')")
+    connection.execute("set session TimeZone = 'UTC'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # as in `transaction`
+            connection.execute(f"set session TimeZone = {literal(zone)}")
+
+
 def first_row(connection: Connection, query: str) -> tuple[Any, ...]:
     return connection.execute(query).fetchall()[0]
 

@@ -1,6 +1,6 @@
 {% macro postgres__describe_columns(relation) %}
     {% set known = {16: 'boolean', 20: 'bigint', 21: 'smallint', 23: 'integer', 25: 'text', 700: 'real', 701: 'double',
-                    1042: 'text', 1043: 'text', 1082: 'date', 1114: 'timestamp', 1184: 'timestamptz'} %}
+                    1042: 'text', 1043: 'text', 1082: 'date', 1083: 'time', 1114: 'timestamp', 1184: 'timestamptz'} %}
     {% set columns = [] %}
     {% for column in airlock._driver_columns(relation) %}
         {% if column.type_code == 1700 %}

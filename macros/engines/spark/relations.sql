@@ -43,3 +43,5 @@
 
 {# Spark has no locks, so Python locks a file, which a build on another machine may not see. #}
 {% macro spark__python_locks_builds() %}{{ return(false) }}{% endmacro %}
+
+{% macro spark__type_fits(agreed, actual) %}{{ return(actual == {'time': 'text'}.get(agreed, agreed)) }}{% endmacro %}

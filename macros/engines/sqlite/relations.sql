@@ -27,7 +27,7 @@
 {% macro sqlite__type_fits(agreed, actual) %}
     {% set kind = agreed.partition('(')[0] %}
     {% set stored_as = {'decimal': ['double', 'integer'], 'double': ['integer'], 'boolean': ['integer'],
-                        'text': ['date', 'timestamp']} %}
+                        'text': ['date', 'timestamp'], 'time': ['text']} %}
     {{ return(actual in [kind, 'any'] + stored_as.get(kind, [])) }}
 {% endmacro %}
 

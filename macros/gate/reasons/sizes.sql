@@ -16,6 +16,7 @@
         from steps
         where row_count = 0
             and node_id in (select node_id from nodes where is_published union all select subject_id from nodes)
+            and table_name not in (select table_name from results where rule_type = 'matches_header' and status = 'fail')
             {% if allowed is true %}
             and 1 = 0
             {% elif allowed %}

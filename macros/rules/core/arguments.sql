@@ -85,6 +85,8 @@
     {% elif kind == 'text' and value is not string %}
         {% do airlock._refuse(
             'The column is text, but YAML read %s as something else. Put it in quotes, or change the type.' % value) %}
+    {% elif kind == 'time' and value is not string %}
+        {% do airlock._refuse('The column is a time, but YAML read a number, %s. Put the time in quotes.' % value) %}
     {% elif kind in ('number', 'double') %}
         {% if not modules.re.fullmatch('-?\\d+\\.?\\d*([eE][+-]?\\d+)?', value | string) %}
             {% do airlock._refuse('The column is a number, and %r is not.' % value) %}
@@ -121,7 +123,7 @@
 {% endmacro %}
 
 {% macro _check_is_time(relation, name) %}
-    {% if airlock._kind_of(relation, name) in ('number', 'double', 'boolean') %}
-        {% do airlock._refuse('%s is not a date or time. Make one of it in a model, and put the rule there.' % name) %}
+    {% if airlock._kind_of(relation, name) in ('number', 'double', 'boolean', 'time') %}
+        {% do airlock._refuse('%s is not a date or timestamp. Make one of it in a model, and put the rule there.' % name) %}
     {% endif %}
 {% endmacro %}

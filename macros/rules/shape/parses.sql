@@ -1,11 +1,11 @@
 {# Rows that are ragged, or hold a value that is not of its column's type. Where values were read and only
    their spelling warns, the first such row of each file and column stands for the rest. #}
 {% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_total_row=none,
-               on_decimal_point='warn') %}
+               on_decimal_point='warn', on_mixed_order=none) %}
     {% set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
     {% set given = {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
-                    'total_row': on_total_row, 'decimal_point': on_decimal_point} %}
-    {% set by_kind, implied, looser = {'mixed_zones': 'warn'}, {}, {} %}
+                    'total_row': on_total_row, 'mixed_order': on_mixed_order, 'decimal_point': on_decimal_point} %}
+    {% set by_kind, implied, looser = {'mixed_zones': 'warn', 'other_order': 'warn'}, {}, {} %}
     {% for kind, action in given.items() %}
         {% set allowed = choices + (['pass'] if kind in ('total_row', 'decimal_point') else []) %}
         {% do by_kind.update({kind: airlock._action(action or on_fail, allowed, 'on_' ~ kind if action else 'on_fail')}) %}
@@ -25,7 +25,7 @@
                 and not (kind = 'decimal_point' and '{{ by_kind.decimal_point }}' = 'warn')
             union all
             select row_id, column_name, null, 'warn', message from {{ airlock._beside(seed, 'findings') }}
-            where kind in ('decimal_point', 'mixed_zones') and {{ airlock._action_by_kind(by_kind) }} = 'warn'
+            where kind in ('decimal_point', 'mixed_zones', 'other_order') and {{ airlock._action_by_kind(by_kind) }} = 'warn'
         ),
 
         _airlock_broken as (

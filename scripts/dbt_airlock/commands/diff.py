@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dbt_airlock.commands.output import add_json_option, show
-from dbt_airlock.commands.reading import add_reading_options, layout_of, spelling_of
+from dbt_airlock.commands.reading import add_reading_options, reading_of
 from dbt_airlock.drift.diff import describe, diff_files, is_breaking
 
 
@@ -16,6 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    changes = diff_files(given.old, given.new, layout_of(given), spelling_of(given))
+    changes = diff_files(given.old, given.new, reading_of(given))
     show(given, changes, describe(changes))
     return int(is_breaking(changes))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dbt_airlock.commands.output import add_json_option, show
-from dbt_airlock.commands.reading import add_reading_options, layout_of, spelling_of
+from dbt_airlock.commands.reading import add_reading_options, reading_of
 from dbt_airlock.scaffold import project
 from dbt_airlock.scaffold.draft import draft_contract
 
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     project.check_name(given.name)
-    draft = draft_contract(given.files, layout_of(given), spelling_of(given), given.key, given.required)
+    draft = draft_contract(given.files, reading_of(given), given.key, given.required)
     project.create(given.folder, given.name, given.files, draft, given.workflow)
     contract = given.folder / "seeds" / f"raw_{given.name}.yml"
     types = {column.name: column.survey.type for column in draft.columns}

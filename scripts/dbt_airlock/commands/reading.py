@@ -1,34 +1,49 @@
 """The options that say how files are written. Each is a setting of the contract, too."""
 
+import re
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
+import yaml
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.given_files import Reading
+from dbt_airlock.settings.per_file import PerFile
+from dbt_airlock.settings.reading import read_group
 from dbt_airlock.settings.schema import Layout, Spelling
+from dbt_airlock.settings.types import settings_of
+
+KINDS: dict[str, dict[str, Any]] = {
+    "text": {"metavar": "TEXT"},
+    "texts": {"action": "append", "metavar": "TEXT"},
+    "flag": {"action": "store_true"},
+    "whole_number": {"type": int, "metavar": "N"},
+    "whole_numbers": {"action": "extend", "metavar": "N[,N]"},
+}
+OTHER_NAMES = {"date_formats": ["--date-format"]}
 
 
 def add_reading_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("how the files are written")
-    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
-    group.add_argument("--delimiter", help="if not a comma, semicolon, tab or pipe")
-    group.add_argument("--quote", default='"', help="the quote character; '' for files that quote nothing")
-    group.add_argument("--header-line", type=int, metavar="N", help="where the header is, if it is not found")
-    group.add_argument("--sheet", help="the workbook's sheet, if several hold a table")
-    group.add_argument("--missing", action="append", default=[], metavar="WORD", help="a word for missing, such as NA")
-    group.add_argument("--date-format", action="append", default=[], metavar="FORMAT", help="such as %%d/%%m/%%Y")
-    group.add_argument("--decimal-mark", metavar="MARK")
-    group.add_argument("--thousands-mark", metavar="MARK")
-    group.add_argument("--time-zone", metavar="ZONE", help="of times with no offset, which are then turned to UTC")
-
-
-def layout_of(given: Namespace) -> Layout:
-    delimiter = "\t" if given.delimiter == "\\t" else given.delimiter
-    return Layout(given.encoding, delimiter, given.quote, given.header_line, given.sheet)
-
-
-def spelling_of(given: Namespace) -> Spelling:
-    return Spelling(
-        missing=tuple(given.missing),
-        decimal_mark=given.decimal_mark,
-        thousands_mark=given.thousands_mark,
-        date_formats=tuple(given.date_format),
-        time_zone=given.time_zone,
+    group = parser.add_argument_group("how the files are written (repeat an option to give a list)")
+    for name, setting in settings_of(Layout, Spelling).items():
+        kind = KINDS[setting.takes.name] | ({"type": numbers} if setting.takes.name == "whole_numbers" else {})
+        meaning = re.sub("`", "", setting.means.text).replace("%", "%%")
+        group.add_argument(f"--{name.replace('_', '-')}", *OTHER_NAMES.get(name, []), help=meaning, **kind)
+    group.add_argument(
+        "--per-file", action="append", default=[], metavar="YAML", help='such as {"old-*.csv": {encoding: cp1252}}'
     )
+
+
+def numbers(text: str) -> list[int]:
+    return [int(part) for part in text.strip("[]").split(",")]
+
+
+def reading_of(given: Namespace) -> Reading:
+    stated = vars(given) | {"delimiter": given.delimiter and given.delimiter.replace("\\t", "\t")}
+    globs: dict[str, Any] = {}
+    for text in given.per_file:
+        try:
+            globs.update(yaml.safe_load(text).items())
+        except (yaml.YAMLError, AttributeError):
+            raise AirlockError("""--per-file takes YAML, such as '{"old-*.csv": {encoding: cp1252}}'""") from None
+    return Reading(read_group(Layout, stated), read_group(Spelling, stated), PerFile(globs))

@@ -26,6 +26,7 @@ class InputFile(Message):
     file: str
     origin: str
     rows: int
+    skipped: dict[str, int]
     sha256: str | None = None
     path: Path | None = None
     """Of a seed that dbt loaded, and that is yet to be hashed."""

@@ -8,18 +8,23 @@ from typing import Any
 from dbt_airlock.disk import digest_of
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.formats import open_alone
-from dbt_airlock.intake.header import folded
+from dbt_airlock.intake.given_files import GivenFiles, Reading
+from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.names import folded
 from dbt_airlock.intake.renames import find_renames, same_places
 from dbt_airlock.intake.survey import Survey, survey_table
-from dbt_airlock.settings.schema import Layout, Spelling
 
 SHIFT = 3
 
 
-def diff_files(old_path: Path, new_path: Path, layout: Layout, spelling: Spelling) -> dict[str, Any]:
-    old, old_notes = _survey(old_path, layout, spelling, ())
-    new, new_notes = _survey(new_path, layout, spelling, [Column(column.name) for column in old])
+def diff_files(old_path: Path, new_path: Path, reading: Reading) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
+        files = GivenFiles.at([old_path, new_path], reading, Path(scratch))
+        if len(files.exports) > 2:
+            raise AirlockError("diff compares two tables, and an archive holds several. Pick one with --members.")
+        old, old_notes = _survey(files, files.exports[0], ())
+        known = [] if reading.layout.has_no_header else [Column(column.name) for column in old]
+        new, new_notes = _survey(files, files.exports[1], known)
     new_by_name = {folded(column.name): column for column in new}
     kept = [(was, new_by_name.pop(folded(was.name))) for was in old if folded(was.name) in new_by_name]
     stayed = {was.position: now.position for was, now in kept}
@@ -60,24 +65,23 @@ def describe(changes: dict[str, Any]) -> str:
     return "\n".join([*(lines or ["The columns and their types are the same."]), *notes, headline])
 
 
-def _survey(path: Path, layout: Layout, spelling: Spelling, known: Sequence[Column]) -> tuple[list[Survey], list[str]]:
-    with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
-        table = open_alone(path, layout, known, Path(scratch))
-        fitting, misfits, first_misfit = table.count_rows()
-        if not fitting:
-            cause = "none of its rows fits its header" if misfits else "the file has a header but no rows"
-            raise AirlockError(f"{path}: {cause}, so its types are unknown")
-        columns = [
-            found for found in survey_table(table, spelling) if found.present or table.header.names[found.position]
-        ]
-    notes = [f"{misfits} rows do not fit the header (first: line {first_misfit})"] if misfits else []
+def _survey(files: GivenFiles, export: Export, known: Sequence[Column]) -> tuple[list[Survey], list[str]]:
+    table = files.open(export, known)
+    fitting, misfits, first_misfit = table.count_rows()
+    if not fitting:
+        cause = "none of its rows fits its header" if misfits else "the file has a header but no rows"
+        raise AirlockError(f"{export.path}: {cause}, so its types are unknown")
+    surveys = survey_table(table, files.reading.spelling_of(export))
+    columns = [found for found in surveys if found.present or table.header.names[found.position]]
+    notes = files.notes(export, table)
+    notes += [f"{misfits} rows do not fit the header (first: line {first_misfit})"] if misfits else []
     notes += [
         f"{found.name}: {found.stray_count} of {found.present} values are not {_type(found)} "
         f"(first: line {found.strays[0].line}, {found.strays[0].value[:40]!r})"
         for found in columns
         if found.strays
     ]
-    return columns, [f"{path.name}: {note}" for note in notes]
+    return columns, [f"{export.name}: {note}" for note in notes]
 
 
 def _type(column: Survey) -> str:

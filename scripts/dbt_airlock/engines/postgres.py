@@ -10,7 +10,12 @@ from dbt_airlock.engines.locks import Release
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
 from dbt_airlock.errors import AirlockError
 
-TYPES = {"DOUBLE": "double precision", "VARCHAR": "text", "TIMESTAMP": "timestamp without time zone"}
+TYPES = {
+    "DOUBLE": "double precision",
+    "VARCHAR": "text",
+    "TIMESTAMP": "timestamp without time zone",
+    "TIME": "time without time zone",
+}
 
 
 class Postgres(StagedWarehouse):

@@ -22,6 +22,12 @@ class Spark(StagedWarehouse):
         (zone,) = self.first_row("select current_timezone()")
         if zone not in ("UTC", "Etc/UTC"):
             raise AirlockError(f"Spark would shift times to {zone}. Set spark.sql.session.timeZone to UTC.")
+        # Spark has no type for a time of day.
+        clocks = [sql.identifier(column) for column, kind in columns.items() if kind == "TIME"]
+        if clocks:
+            query = (
+                f"select * replace ({', '.join(f'cast({clock} as varchar) as {clock}' for clock in clocks)}) {query}"
+            )
         staging.execute(f"copy ({query}) to {sql.literal(str(path))} (format parquet)")
         names = {self._quoted(column): kind for column, kind in columns.items()}
         values = ", ".join(

@@ -1,113 +1,113 @@
-"""Why a cell did not parse, and the line of YAML that would make it."""
+"""Why a cell did not parse, and what to do about it."""
 
-import datetime
-import itertools
-import json
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from dbt_airlock.intake import numbers, times
+from dbt_airlock.intake import advice, numbers, times
+from dbt_airlock.intake.advice import Advice
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, trimmed
 from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.looks import MISSING_WORD
+from dbt_airlock.settings.schema import Spelling
 from dbt_airlock.sql import matches
 
-MISSING_WORD = r"(?i)n/?a|n\.a\.|#n/a|nan|nat|null|none|nil|missing|unknown|\\N|-+|\?|\."
 MARKED = r"[+-]?\d[\d.,' \pZ_]*[.,' \pZ_]\d+"
-PREFIXED = r"[+-]?[^\d.,+(-]+[+-]?\d[\d.,]*"
-SUFFIXED = r"[+-]?\d[\d.,]*[^\d.,)+-][^\d]*"
+AFFIXED = r"[^\d]*\d(?:[\d.,' ]*\d)?[^\d]*"
 NUMERIC_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?:\D.*)?"
-CLOCK_FORMATS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", "T%H:%M:%S"]
-ASK = "Ask the sender to correct them, or change the column's data_type"
+MONTH_OR_COUNT = r"\d{4}[-/. ]\d\d?|\w{1,9}[-/. ]\d{4}|\d{5,13}(?:[.,]\d+)?"
+EARLY_YEAR = r"0\d{3}[-/.]\d\d?[-/.]\d\d?(?:\D.*)?|\d\d?[-/.]\d\d?[-/.]0\d{3}(?:\D.*)?"
+CLOCK_ALONE = rf"(?i){times.CLOCK}\pZ*(?:[AP]M)?"
+NANOSECONDS = r".*\d:\d\d[.,]\d{6}0*[1-9].*"
+ASK = "Ask the sender to correct them, or change the column's data_type."
+AS_TEXT = "Ask the sender to export that column as text, with every digit."
+NOT_DATA = "To leave such rows out, give `parses` `on_total_row: set_aside`; if they are data, `on_total_row: pass`."
 
 
 @dataclass(frozen=True)
 class Cause:
     problem: str
     """Completes "3 of 40 values are ..."; {type} stands for "a number" and the like."""
-    remedy: Callable[[str], str]
+    remedy: str = ASK
+    """For where there is no advice."""
+    advise: Callable[[Sequence[str], Column], Advice] | None = None
     kind: str = "unreadable"
     """What `parses` chooses its action by."""
 
 
-def yaml_line(key: str, value: object) -> str:
-    return f"{key}: {json.dumps(value, ensure_ascii=False)}"
+def _by_spelling(advise: Callable[[Sequence[str], Spelling], Advice]) -> Callable[[Sequence[str], Column], Advice]:
+    return lambda values, column: advise(values, column.spelling)
 
 
-def date_formats_fitting(values: Sequence[str]) -> list[str]:
-    """The usual day-month-year formats that read every one of the values."""
-
-    def fits(pattern: str) -> bool:
-        try:
-            return all(datetime.datetime.strptime(value.strip(), pattern) for value in values)
-        except ValueError:
-            return False
-
-    orders = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y"]
-    candidates = itertools.product(orders, "/.- ", CLOCK_FORMATS)
-    return list(filter(fits, (order.replace(" ", mark) + clock for order, mark, clock in candidates)))
+def _type(condition: str, name: str) -> Callable[[Sequence[str], Column], Advice]:
+    return lambda values, column: Advice(condition, [{"data_type": name}])
 
 
-def mark_lines(value: str) -> list[str]:
-    """The settings under which a number with marks in it can be read."""
-    readings = []
-    for point, thousands in [(".", ","), (",", "."), (".", " "), (",", " "), (".", "'")]:
-        if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{point}]\d+)?", re.sub(r"\s", " ", value)):
-            line = yaml_line("thousands_mark", thousands)
-            readings.append(f"{line}, {yaml_line('decimal_mark', point)}" if point in value else line)
-    readings += [yaml_line("decimal_mark", mark) for mark in ",." if re.fullmatch(rf"[+-]?\d+[{mark}]\d+", value)]
-    return list(dict.fromkeys(readings))
+def _wider(values: Sequence[str], column: Column) -> Advice:
+    return advice.for_size(values, column.kind)
 
 
-def affix_line(value: str) -> str:
-    if prefix := re.match(r"[+-]?([^\d+-]+)", value):
-        return yaml_line("strip_prefix", prefix[1].strip())
-    return yaml_line("strip_suffix", re.sub(r"^.*\d", "", value).strip())
+def _sentinel(values: Sequence[str], column: Column) -> Advice:
+    is_sentinel = all(value.startswith(("0000", "0001-01-01")) for value in values)
+    return advice.for_missing(values, column.spelling) if is_sentinel else Advice("", [])
 
 
-def _declare(condition: str, lines: Sequence[str]) -> str:
-    choices = " or ".join(f"`{line}`" for line in lines)
-    return f"{condition}, add {choices} to the column's meta.airlock" if lines else ASK
+def _spreadsheet_error(values: Sequence[str], column: Column) -> Advice:
+    return advice.for_missing(values, column.spelling) if list(values) == ["#N/A"] else Advice("", [])
+
+
+def _both_orders(values: Sequence[str], column: Column) -> Advice:
+    formats = [choice["date_formats"][0] for choice in advice.for_dates(values[:1], Spelling()).choices]
+    turned = [pattern.replace("%d", "%_").replace("%m", "%d").replace("%_", "%m") for pattern in formats]
+    choices = [{"date_formats": list(pair)} for pair in zip(formats, turned, strict=True)]
+    return Advice("Ask the sender for one order. If both are meant", choices[:1])
 
 
 CAUSES = {
-    "missing_word": Cause(
-        "not {type}", lambda value: _declare("If that means missing", [yaml_line("missing", [value])])
+    "missing_word": Cause("not {type}", advise=_by_spelling(advice.for_missing)),
+    "marks": Cause("not {type} until the decimal or thousands mark is declared", advise=_by_spelling(advice.for_marks)),
+    "affix": Cause(
+        "not {type}",
+        "What stands beside the number may change its meaning. Ask the sender for plain numbers, or make the column's "
+        "data_type text.",
+        _by_spelling(advice.for_affixes),
     ),
-    "marks": Cause(
-        "not {type} until the decimal or thousands mark is declared",
-        lambda value: _declare("To say which is meant", mark_lines(value)),
+    "fraction": Cause("not whole: a fraction in an integer column", advise=_wider, kind="fraction"),
+    "no_fit": Cause("too large or too precise for the column's type, so digits would be lost", advise=_wider),
+    "lost_digits": Cause(
+        "rounded by a spreadsheet: digits were lost",
+        f"{AS_TEXT} If it is a measurement and may be rounded, make its data_type double.",
     ),
-    "affix": Cause("not {type}", lambda value: _declare("If the sign or unit changes nothing", [affix_line(value)])),
-    "fraction": Cause("not whole: a fraction in an integer column", lambda _: ASK, kind="fraction"),
-    "no_fit": Cause("too large or too precise for the column's type", lambda _: ASK),
+    "error_cell": Cause("a spreadsheet's error", "Ask the sender to mend those formulas.", _spreadsheet_error),
     "decimal_point": Cause(
         "whole but written with a decimal point",
-        lambda _: "They are read as whole numbers. If that is usual, give `parses` `on_decimal_point: pass`",
+        "They are read as whole numbers. If that is usual, give `parses` `on_decimal_point: pass`.",
         kind="decimal_point",
     ),
-    "date_format": Cause(
-        "not {type} in a known format, or ambiguous",
-        lambda value: _declare(
-            "To say which is meant",
-            [yaml_line("date_formats", [pattern]) for pattern in date_formats_fitting([value])],
-        ),
+    "date_format": Cause("not {type} in a known format, or ambiguous", advise=_by_spelling(advice.for_dates)),
+    "early_year": Cause("in a year before 1000: digits were lost", "Ask the sender for years in full.", _sentinel),
+    "mixed_order": Cause(
+        "in another order of day and month than the rest: the sender mixes two orders",
+        "Ask the sender for one order.",
+        _both_orders,
+        kind="mixed_order",
     ),
-    "time_of_day": Cause("not {type}: there is a time of day", lambda _: "Change data_type to timestamp"),
-    "clock_change": Cause(
-        "in the hour that the time zone skips or repeats", lambda _: "Ask the sender for times with offsets"
-    ),
+    "time_of_day": Cause("not {type}: there is a time of day", advise=_type("To keep it", "timestamp")),
+    "no_day": Cause("not {type}: there is a time of day and no date", advise=_type("To read it", "time")),
+    "nanoseconds": Cause("finer than a microsecond, so digits would be lost", advise=_type("To keep them", "text")),
+    "clock_change": Cause("in the hour that the time zone skips or repeats", "Ask the sender for times with offsets."),
     "misfit": Cause(
         "ragged: not the header's number of fields, or the header again",
-        lambda _: "Ask the sender to mend them: an unquoted delimiter is the usual cause",
+        "Ask the sender to mend them: an unquoted delimiter is the usual cause.",
         kind="ragged",
     ),
-    "total": Cause(
-        "a row of totals, not of data",
-        lambda _: "Give `parses` `on_total_row: set_aside` to leave such rows out, or `pass` if they are data",
-        kind="total_row",
+    "no_record": Cause(
+        "not a whole JSON record of valid text, with each name once",
+        "Ask the sender to mend them. If it is the last line, the file may be cut off.",
+        kind="ragged",
     ),
-    "other": Cause("not {type}", lambda _: ASK),
+    "total": Cause("a row of totals, not of data", NOT_DATA, kind="total_row"),
+    "note": Cause("unlike the rows above, and more like a footer", NOT_DATA, kind="total_row"),
+    "other": Cause("not {type}"),
 }
 
 
@@ -116,25 +116,34 @@ def cause_of(cell: str, column: Column) -> str:
     text = trimmed(cell)
     tests = {"missing_word": matches(text, MISSING_WORD)}
     if column.kind in NUMERIC:
-        number = numbers.respelled(text, column.spelling)
-        declared = column.spelling.decimal_mark or column.spelling.thousands_mark
-        is_number = matches(number, numbers.NUMBER)
-        lookalike = "false" if declared else matches(text, numbers.THOUSANDS_LOOKALIKE) + f" and {text} like '%0'"
-        tests["marks"] = f"({lookalike}) or (not {is_number} and {matches(number, MARKED)})"
-        if column.kind == "integer":
-            tests["fraction"] = f"{is_number} and {numbers.places(number)} > 0"
-        tests["no_fit"] = is_number
-        tests["affix"] = matches(text, f"{PREFIXED}|{SUFFIXED}")
-    elif column.kind in TEMPORAL:
+        tests |= _number_tests(text, column)
+    elif column.kind in (*TEMPORAL, "time"):
+        tests["nanoseconds"] = matches(text, NANOSECONDS)
         plain = replace(column, type="timestamp", spelling=replace(column.spelling, time_zone=None))
-        tests["time_of_day" if column.kind == "date" else "clock_change"] = (
-            f"{times.read_time(text, plain)} is not null"
-        )
-        tests["date_format"] = matches(text, NUMERIC_DATE)
+        is_moment = f"{times.read_time(text, plain)} is not null"
+        if column.kind != "time":
+            tests["time_of_day" if column.kind == "date" else "clock_change"] = is_moment
+            tests["no_day"] = matches(text, CLOCK_ALONE)
+            tests["early_year"] = matches(text, EARLY_YEAR)
+            tests["date_format"] = matches(text, f"{NUMERIC_DATE}|{MONTH_OR_COUNT}")
     cases = " ".join(f"when {test} then '{cause}'" for cause, test in tests.items())
     return f"case {cases} else 'other' end"
 
 
+def _number_tests(text: str, column: Column) -> dict[str, str]:
+    number = numbers.respelled(text, column.spelling)
+    declared = column.spelling.decimal_mark or column.spelling.thousands_mark
+    is_number = matches(number, numbers.NUMBER)
+    lookalike = "false" if declared else matches(number, numbers.THOUSANDS_LOOKALIKE) + f" and {number} like '%0'"
+    tests = {"marks": f"({lookalike}) or (not {is_number} and {matches(number, MARKED)})"}
+    if column.kind != "double":
+        tests["lost_digits"] = f"{is_number} and {numbers.has_lost_digits(number)}"
+    if column.kind == "integer":
+        tests["fraction"] = f"{is_number} and {numbers.places(number)} > 0"
+    return tests | {"no_fit": is_number, "affix": matches(text, AFFIXED)}
+
+
 def noun_of(column: Column) -> str:
     """What stands for {type} in a problem."""
-    return "a number" if column.kind in NUMERIC else "true or false" if column.kind == "boolean" else f"a {column.kind}"
+    nouns = {"boolean": "true or false", "time": "a time of day", **dict.fromkeys(NUMERIC, "a number")}
+    return nouns.get(column.kind, f"a {column.kind}")

@@ -28,9 +28,8 @@ def is_present(cell: str, column: Column) -> str:
 def is_common(cell: str, column: Column) -> str:
     """Whether a typed column's cell is empty, or so written that a plain cast reads it exactly."""
     if column.kind in NUMERIC:
-        form: str | None = numbers.common_form(column)
-    else:
-        form = times.common_form(column) if column.kind in TEMPORAL else "true|false"
+        return f"coalesce({numbers.is_common(cell, column)}, true)"
+    form = "true|false" if column.kind == "boolean" else times.common_form(column)
     return f"coalesce({matches(cell, form)}, true)" if form else f"{cell} is null"
 
 
@@ -42,6 +41,8 @@ def read_cell(cell: str, column: Column, common: str | None = None) -> str:
         careful = numbers.read_number(trimmed(cell), column)
     elif column.kind in TEMPORAL:
         careful = let("written", trimmed(cell), times.read_time("written", column))
+    elif column.kind == "time":
+        careful = let("written", trimmed(cell), times.read_clock("written", column))
     else:
         careful = let(
             "word",

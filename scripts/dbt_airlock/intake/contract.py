@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
+from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.reading import read_group, refuse_unknown
 from dbt_airlock.settings.schema import ON_COLUMNS, ON_SEEDS, ColumnNames, Feed, Layout, Spelling
 from dbt_airlock.settings.types import settings_of
@@ -18,6 +19,7 @@ SQL_TYPES = {
     "boolean": "boolean",
     "date": "date",
     "timestamp": "timestamp",
+    "time": "time",
 }
 TYPE_SYNONYMS = {"varchar": "text", "string": "text", "bigint": "integer", "int": "integer"}
 DECIMAL = re.compile(r"decimal\((\d+),(\d+)\)")
@@ -42,6 +44,12 @@ class Column:
         return SQL_TYPES.get(self.type, self.type)
 
     @property
+    def scale(self) -> int:
+        """The places of a decimal, and 0 for any other type."""
+        decimal = DECIMAL.fullmatch(self.type)
+        return int(decimal[2]) if decimal else 0
+
+    @property
     def headers(self) -> tuple[str, ...]:
         return (self.header or self.name, *self.aliases)
 
@@ -52,6 +60,13 @@ class Contract:
     layout: Layout = field(default_factory=Layout)
     files: tuple[str, ...] = ()
     batch: str | None = None
+    per_file: PerFile = field(default_factory=PerFile)
+
+    def for_file(self, name: str) -> "Contract":
+        if not self.per_file.of(name):
+            return self
+        columns = (replace(column, spelling=self.per_file.applied(name, column.spelling)) for column in self.columns)
+        return replace(self, columns=tuple(columns), layout=self.per_file.applied(name, self.layout))
 
 
 class WrittenColumn(Message):
@@ -69,7 +84,7 @@ def read_contract(settings: Mapping[str, Any], columns: Iterable[WrittenColumn])
     if not read:
         raise AirlockError("the contract lists no columns")
     feed = read_group(Feed, settings)
-    return Contract(read, read_group(Layout, settings), feed.files, feed.batch)
+    return Contract(read, read_group(Layout, settings), feed.files, feed.batch, PerFile(feed.per_file or {}))
 
 
 def _read_column(column: WrittenColumn, defaults: Mapping[str, Any]) -> Column:

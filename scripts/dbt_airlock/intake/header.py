@@ -1,93 +1,135 @@
-"""Finding the header among a file's first rows, and matching it to a contract by name."""
+"""Finding the header among a file's first rows."""
 
-import re
-import unicodedata
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from dbt_airlock.errors import UnreadableFile
+from dbt_airlock.intake import header_doubts
 from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.looks import Row, filled, is_names, reach
+from dbt_airlock.intake.names import folded, known_spellings, squeezed
+from dbt_airlock.settings.schema import Layout
 
 MAX_COLUMNS = 2000
 HEAD_ROWS = 100
-VALUE_LIKE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*")
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[str]
-    text: str
+LONG_HEAD_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class Header:
     line: int
+    """Its last line; 0 if the file has no header in its rows."""
     names: tuple[str, ...]
     """One for each cell of a whole row; '' where the column has no name."""
-    above: tuple[Row, ...]
-    is_padded: bool
-    """A space follows every delimiter of the first rows, as in a file that was typed."""
+    above: tuple[Row, ...] = ()
 
-    def label(self, position: int) -> str:
-        return self.names[position] or f"(column {position + 1})"
+    def __post_init__(self) -> None:
+        if reach(self.names) > MAX_COLUMNS:
+            raise UnreadableFile(
+                f"the header has {reach(self.names)} columns, and the limit is {MAX_COLUMNS}",
+                "Split the file, or check its delimiter.",
+                self.line,
+            )
+        counts = Counter(folded(name) for name in self.names if name)
+        for name in self.names:
+            if counts[folded(name)] > 1:
+                raise UnreadableFile(
+                    f"the column name {name!r} is repeated in the header",
+                    "Ask the sender to give each column a name of its own.",
+                    self.line,
+                )
+
+    @property
+    def labels(self) -> list[str]:
+        return [name or unnamed(position) for position, name in enumerate(self.names[: reach(self.names)])]
 
 
-def folded(name: str) -> str:
-    """A name apart from its case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+def unnamed(position: int) -> str:
+    return f"(column {position + 1})"
 
 
-def squeezed(name: str) -> str:
-    return re.sub(r"[ _]", "", folded(name))
+def is_comment(row: Row, layout: Layout) -> bool:
+    return layout.comment is not None and row.text.startswith(layout.comment) and row.line not in layout.header_line
 
 
-def filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+def first_rows(rows: Iterable[Row], layout: Layout, count: int) -> Iterable[Row]:
+    """Those that hold something, to well past a stated header."""
+    telling = (row for row in rows if filled(row.cells) and not is_comment(row, layout))
+    return itertools.islice(telling, count + max(layout.header_line, default=0))
 
 
-def reach(cells: Sequence[str]) -> int:
-    """The width of a row without its empty trailing cells."""
-    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
+def shows_a_table(head: Sequence[Row], columns: Sequence[Column]) -> bool:
+    """If not, these rows may all be a long preamble."""
+    return any(filled(row.cells) > 2 for row in head) or any(known_names(head, columns))
 
 
 def known_names(rows: Sequence[Row], columns: Sequence[Column]) -> list[int]:
     """For each row, how many of the contract's column names it holds."""
-    known = {squeezed(name) for column in columns for name in (column.name, *column.headers)}
-    return [len(known.intersection(map(squeezed, row.cells))) for row in rows]
+    known = known_spellings(columns)
+    return [len(known.intersection(map(squeezed, row.cells))) if known else 0 for row in rows]
 
 
-def find_header(head: Sequence[Row], columns: Sequence[Column], stated_line: int | None) -> Header:
-    rows = [row for row in head if filled(row.cells)]
+def find_header(rows: Sequence[Row], columns: Sequence[Column], layout: Layout) -> Header:
+    """`rows` are the `first_rows`."""
     if not rows:
         raise UnreadableFile("the file is empty", "Ask the sender for it again.")
-    if stated_line is not None:
-        index = _index_of_line(rows, stated_line)
+    if layout.has_no_header:
+        return _by_position(rows, columns)
+    if layout.header_line:
+        first, last = (_index_of_line(rows, line) for line in (layout.header_line[0], layout.header_line[-1]))
     else:
         scores = known_names(rows, columns)
-        index = scores.index(max(scores)) if max(scores) else _index_by_shape(rows)
-        _refuse_data_above(rows[:index], rows[index], rows[index + 1 :])
-    header = rows[index]
-    names = [cell.strip() for cell in header.cells]
-    if reach(names) > MAX_COLUMNS:
-        raise UnreadableFile(
-            f"the header has {reach(names)} columns, and the limit is {MAX_COLUMNS}",
-            "Split the file, or check its delimiter.",
-            header.line,
-        )
-    _refuse_repeats(names, header.line)
-    later_cells = [cell for row in rows[index:] for cell in row.cells[1:] if cell]
-    is_padded = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
-    width = _row_width(names, rows[index + 1 :])
-    return Header(header.line, tuple((names + [""] * width)[:width]), tuple(rows[:index]), is_padded)
+        first = last = scores.index(max(scores)) if max(scores) else _index_by_shape(rows)
+        header_doubts.refuse_if_doubtful(rows, first, is_known=max(scores) > 0)
+    names = _joined(rows[first : last + 1], columns)
+    width = _row_width(names, rows[last + 1 :])
+    return Header(rows[last].line, tuple((names + [""] * width)[:width]), tuple(rows[:first]))
 
 
 def _index_of_line(rows: Sequence[Row], line: int) -> int:
     for index, row in enumerate(rows):
         if row.line == line:
             return index
-    raise UnreadableFile(f"header_line is {line}, but no header starts there", "Correct that setting.")
+    raise UnreadableFile(f"header_line names line {line}, but no header starts there", "Correct that setting.")
+
+
+def _by_position(rows: Sequence[Row], columns: Sequence[Column]) -> Header:
+    if 2 * known_names(rows[:1], columns)[0] > len(columns):
+        offer = ("If it is the header", {"header_line": rows[0].line})
+        cause = f"header_line is 0, but line {rows[0].line} holds the names of the columns"
+        raise UnreadableFile(cause, "", rows[0].line, [offer])
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    used = max(reach(row.cells) for row in rows if len(row.cells) == width)
+    if columns and used > len(columns):
+        raise UnreadableFile(
+            f"the rows have {used} columns and the contract {len(columns)}, so they cannot be matched by position",
+            "Ask the sender what has changed, and list every column in the contract, in the file's order.",
+        )
+    names = [column.headers[0] for column in columns] or [unnamed(position) for position in range(width)]
+    return Header(0, tuple((names + [""] * width)[:width]))
+
+
+def _joined(rows: Sequence[Row], columns: Sequence[Column]) -> list[str]:
+    """The names in a header of one row or several. A name in an upper row spans the blanks to its right."""
+    if len(rows) == 1:
+        return [cell.strip() for cell in rows[0].cells]
+    stacks: list[list[str]] = []
+    for position in range(max(len(row.cells) for row in rows)):
+        own = [row.cell(position) for row in rows]
+        blanks = next((depth for depth, part in enumerate(own) if part), 0)
+        stacks.append(stacks[-1][:blanks] + own[blanks:] if stacks else own)
+
+    known = known_spellings(columns)
+    uses = Counter(squeezed(part) for stack in stacks for part in set(stack))
+    names = []
+    for stack in stacks:
+        whole = " ".join(dict.fromkeys(filter(None, stack)))
+        # A contract may know a column by one row alone, as when the other gives units.
+        parts = [part for part in stack if uses[squeezed(part)] == 1]
+        names.append(next((name for name in (whole, *parts) if squeezed(name) in known), whole))
+    return names
 
 
 def _index_by_shape(rows: Sequence[Row]) -> int:
@@ -97,7 +139,7 @@ def _index_by_shape(rows: Sequence[Row]) -> int:
     if not wide:
         return 0
     first = wide[0]
-    if not _is_names(rows[first]) and first and _is_names(rows[first - 1]):
+    if not is_names(rows[first]) and first and is_names(rows[first - 1]):
         too_short_header = rows[first - 1]
         if filled(too_short_header.cells) > 1 and too_short_header.line + 1 == rows[first].line:
             return first - 1
@@ -106,43 +148,13 @@ def _index_by_shape(rows: Sequence[Row]) -> int:
         for index in wide[1:6]:
             after_blank = rows[index].line > rows[index - 1].line + 1
             rest_is_tight = rows[-1].line - rows[index].line == len(rows) - 1 - index
-            values_follow = not all(map(_is_names, rows[index + 1 :]))
+            values_follow = not all(map(is_names, rows[index + 1 :]))
             is_unlike_others = not any(
                 set(rows[index].cells) & set(row.cells) - {""} for row in rows if row is not rows[index]
             )
-            if after_blank and rest_is_tight and values_follow and is_unlike_others and _is_names(rows[index]):
+            if after_blank and rest_is_tight and values_follow and is_unlike_others and is_names(rows[index]):
                 return index
     return first
-
-
-def _is_names(row: Row) -> bool:
-    return not any(VALUE_LIKE.fullmatch(cell.strip()) for cell in row.cells)
-
-
-def _refuse_data_above(above: Sequence[Row], header: Row, below: Sequence[Row]) -> None:
-    def look(row: Row) -> list[bool]:
-        return [bool(VALUE_LIKE.fullmatch(cell.strip())) for cell in row.cells]
-
-    for row in above:
-        # Export details are as wide as a narrow table, so there a row must also read like those below.
-        is_like_the_rest = row.line + 1 == header.line and any(look(row)) and look(row) in map(look, below[:1])
-        if is_like_the_rest or filled(row.cells) >= max(3, filled(header.cells) - 1):
-            raise UnreadableFile(
-                f"line {row.line} looks like data, but stands above the header on line {header.line}",
-                f"If all above the header can be skipped, set `header_line: {header.line}`.",
-                row.line,
-            )
-
-
-def _refuse_repeats(names: Sequence[str], line: int) -> None:
-    counts = Counter(folded(name) for name in names if name)
-    for name in names:
-        if counts[folded(name)] > 1:
-            raise UnreadableFile(
-                f"the column name {name!r} is repeated in the header",
-                "Ask the sender to give each column a name of its own.",
-                line,
-            )
 
 
 def _row_width(names: Sequence[str], rows: Sequence[Row]) -> int:
@@ -153,28 +165,3 @@ def _row_width(names: Sequence[str], rows: Sequence[Row]) -> int:
     if len(widths) == 1 and min(widths) >= named and all(reach(row.cells) <= named for row in rows):
         return min(widths)
     return len(names)
-
-
-def match_columns(header: Header, columns: Sequence[Column]) -> dict[str, int]:
-    """The position in the file of each contract column that it has."""
-    positions: dict[str, int] = {}
-    for simplify in (folded, squeezed):
-        taken = set(positions.values())
-        free: dict[str, list[int]] = {}
-        for position in range(reach(header.names)):
-            if position not in taken:
-                free.setdefault(simplify(header.label(position)), []).append(position)
-        for column in columns:
-            if column.name in positions:
-                continue
-            spellings = column.headers if simplify is folded else (*column.headers, column.name)
-            hits = sorted(hit for name in spellings for hit in free.pop(simplify(name), []))
-            if len(hits) > 1:
-                raise UnreadableFile(
-                    f"{' and '.join(repr(header.names[hit]) for hit in hits)} both name column {column.name}",
-                    "Ask the sender which one counts, or give each its own column in the contract.",
-                    header.line,
-                )
-            if hits:
-                positions[column.name] = hits[0]
-    return positions

@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.disk import sha256_of
 from dbt_airlock.errors import AirlockError, UnreadableFile
-from dbt_airlock.intake.findings import FINDINGS_COLUMNS, Finding, header_findings, layout_findings
-from dbt_airlock.intake.formats import open_table
-from dbt_airlock.intake.header import match_columns
+from dbt_airlock.intake import cuts
+from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
+from dbt_airlock.intake.formats import packed
+from dbt_airlock.intake.formats.opening import open_table
+from dbt_airlock.intake.header_findings import header_findings
 from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
+from dbt_airlock.intake.offers import with_offers_for_a_contract
 from dbt_airlock.intake.store import Seed, Store, Stored
 from dbt_airlock.intake.survey import Survey, survey_table
-from dbt_airlock.intake.table import Table
+from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
 
 
@@ -26,14 +29,14 @@ class Reader:
     """Opens each file at most once."""
 
     seed: Seed
-    paths: Mapping[str, Path]
+    exports: Mapping[str, Export]
     scratch: Path
     tables: dict[str, Table]
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
-            contract = self.seed.contract
-            self.tables[name] = open_table(self.paths[name], contract.layout, contract.columns, self.scratch)
+            contract = self.seed.contract.for_file(name)
+            self.tables[name] = open_table(self.exports[name], contract.layout, contract.columns, self.scratch)
         return self.tables[name]
 
 
@@ -45,11 +48,18 @@ def load(
     transaction: AbstractContextManager[None] | None = None,
 ) -> int:
     """Bring the seed's tables in line with these files, all at once. Returns the number of rows."""
-    store = Store(connection, seed)
+    store, contract = Store(connection, seed), seed.contract
     states = {export.name: _state(export.path) for export in exports}
-    with tempfile.TemporaryDirectory(prefix="airlock-") as scratch, ThreadPoolExecutor(2) as pool:
-        reader = Reader(seed, {export.name: export.path for export in exports}, Path(scratch), {})
-        checksums = {export.name: pool.submit(sha256_of, export.path) for export in exports}
+    members = [
+        member for export in exports for member in packed.members_of(export, contract.for_file(export.name).layout)
+    ]
+    with (
+        tempfile.TemporaryDirectory(prefix="airlock-") as scratch,
+        ThreadPoolExecutor(2) as pool,
+        sql.in_utc(connection),
+    ):
+        reader = Reader(seed, {member.name: member for member in members}, Path(scratch), {})
+        checksums = {member.name: pool.submit(packed.checksum, member) for member in members}
         recalled = {} if from_scratch else store.recall()
         intact = store.intact([file for name, file in recalled.items() if name in checksums])
         kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
@@ -59,8 +69,9 @@ def load(
             store.keep_only([name for name, file in kept.items() if not file.suffix])
             added = store.sealed([_add_if_small(store, reader, file) for file in fresh])
             files = sorted([*kept.values(), *added], key=lambda file: file.name)
-            findings = [*_file_findings(reader, files), *list_odd_cells(connection, seed, store.all_rows(files))]
-            store.replace("__findings", FINDINGS_COLUMNS, findings)
+            findings = [*_file_findings(reader, files), *list_odd_cells(connection, seed, files, store.all_rows(files))]
+            worded = with_offers_for_a_contract(findings, list(reader.exports), contract.per_file, seed.contract_path)
+            store.replace("__findings", FINDINGS_COLUMNS, [finding[:-1] for finding in worded])
             store.settle(files)
             for export in exports:
                 if _state(export.path) != states[export.name]:
@@ -77,31 +88,50 @@ def _open(reader: Reader, name: str) -> Stored:
     columns = reader.seed.contract.columns
     try:
         table = reader.table(name)
-        positions = match_columns(table.header, columns)
+        positions = match_columns(table.header.labels, columns)
+        for column, position in positions.items():
+            if position in table.unreadable:
+                remedy = "Ask the sender for it as text, or take it out of the contract."
+                raise UnreadableFile(f"column {column} is {table.unreadable[position]}", remedy)
     except UnreadableFile as fault:
-        return Stored(name, "", 0, [Finding(name, "unreadable_file", fault.cause, fault.remedy, line=fault.line)])
-    file = Stored(name, "", 0, list(layout_findings(name, table, columns)), positions, len(table.positions))
-    if _could_be_renamed(file, reader.seed):
-        return file
-    return replace(
-        file,
-        findings=[*file.findings, *header_findings(name, table, columns, positions, {}, reader.seed.contract_path)],
+        remedy = fault.remedy + packed.if_it_is_not_data(reader.exports[name], reader.exports.values())
+        return Stored(
+            name, "", 0, [Finding(name, "unreadable_file", fault.cause, remedy, line=fault.line, offers=fault.offers)]
+        )
+    findings = [finding._replace(file=name) for finding in table.findings]
+    file = Stored(
+        name,
+        "",
+        0,
+        findings,
+        positions,
+        len(table.positions),
+        skipped=table.skipped,
+        footer=table.footer,
+        ending=table.ending,
     )
+    if not _could_be_renamed(file, reader.seed):
+        findings += header_findings(name, table, columns, positions, {}, reader.seed.contract_path)
+    return file
 
 
 def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
-    if file.positions is None or not store.can_stand_alone(
-        reader.table(file.name), reader.paths[file.name].stat().st_size
-    ):
+    if file.positions is None or not store.can_stand_alone(table := reader.table(file.name)):
         return file
-    suffix, rows = store.add_alone(reader.table(file.name), file.positions)
-    return replace(file, suffix=suffix, rows=rows)
+    suffix, rows = store.add_alone(file.name, table, file.positions)
+    return _with_rows(replace(file, suffix=suffix), table, rows)
 
 
 def _add_if_small(store: Store, reader: Reader, file: Stored) -> Stored:
     if file.positions is None or file.suffix:
         return file
-    return replace(file, rows=store.add_shared(file.name, reader.table(file.name), file.positions))
+    table = reader.table(file.name)
+    return _with_rows(file, table, store.add_shared(file.name, table, file.positions))
+
+
+def _with_rows(file: Stored, table: Table, rows: int) -> Stored:
+    blank = {"blank": table.lines - rows} if table.lines and table.lines > rows else {}
+    return replace(file, rows=rows, skipped={**file.skipped, **blank})
 
 
 def _could_be_renamed(file: Stored, seed: Seed) -> bool:
@@ -112,8 +142,17 @@ def _could_be_renamed(file: Stored, seed: Seed) -> bool:
 def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Finding]:
     seed = reader.seed
     known_values: dict[str, Survey] = {}
+    unended = [file for file in files if file.ending not in (None, Ending.LINE_END)]
+    is_one_unended = len(unended) == 1 and any(file.ending == Ending.LINE_END for file in files)
     for index, file in enumerate(files):
         yield from file.findings
+        if file.ending == Ending.OPEN and is_one_unended:
+            message = "the file may be cut off: it has no last line end, and the feed's other files all have one"
+            yield Finding(file.name, "unended", message, cuts.REMEDY)
+        if file.positions == {} and (
+            hint := packed.if_it_is_not_data(reader.exports[file.name], reader.exports.values())
+        ):
+            yield Finding(file.name, "unreadable_file", "the file has none of the contract's columns", hint.strip())
         if file.positions is not None and not file.rows:
             yield Finding(
                 file.name, "no_rows", "the file has a header but no rows", "Ask the sender whether the export failed."

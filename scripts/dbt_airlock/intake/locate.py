@@ -19,6 +19,8 @@ OFFICE_LOCK_PREFIX = "~$"
 class Export:
     name: str
     path: Path
+    member: str | None = None
+    """Its name in the .zip at `path`."""
 
 
 def find_exports(declared: Sequence[str], other: object, own_file: Path, root: Path) -> tuple[str, list[Export]]:

@@ -8,44 +8,71 @@ from dbt_airlock.settings.schema import Spelling
 from dbt_airlock.sql import let, literal, matches
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
+DOUBLE_DIGITS = 15
+LONG_NUMBER_EXPONENT = 11
+SPREADSHEET_EXPONENT = r"-?\d\.\d\d+E\+\d\d"
 THOUSANDS_LOOKALIKE = r"[+-]?[1-9]\d{0,2}\.\d{3}"
 
 
-def common_form(column: Column) -> str:
-    """A pattern for the values that a plain cast does read exactly."""
+def is_common(cell: str, column: Column) -> str:
+    """Whether a plain cast reads the cell exactly."""
     whole, places = _digits(column)
     fraction = rf"(?:\.\d{{1,{places}}})?" if places and column.spelling.point == "." else ""
-    return rf"-?\d{{1,{whole}}}{fraction}" if whole else f"0{fraction}"
+    is_plain = matches(cell, rf"-?\d{{1,{whole}}}{fraction}" if whole else f"0{fraction}")
+    if column.kind != "double":
+        return is_plain
+    comes_back = f"cast(try_cast({cell} as double) as varchar) = {cell}"
+    return f"case when strlen({cell}) > {DOUBLE_DIGITS} then {is_plain} and {comes_back} is true else {is_plain} end"
 
 
 def read_number(text: str, column: Column) -> str:
     checks = [matches("number", NUMBER)]
     value = f"try_cast(number as {column.sql_type})"
     if column.kind == "double":
-        is_long_whole = matches("number", r"[+-]?\d{16,}(\.0*)?")
-        checks += [
-            f"isfinite({value})",
-            f"({value} <> 0 or {places('number')} <= 0)",
-            f"(not {is_long_whole} or try_cast({value} as hugeint) = try_cast(number as hugeint))",
-        ]
+        checks += [f"isfinite({value})", f"({value} <> 0 or {places('number')} <= 0)", _keeps_digits("number", value)]
     else:
-        scale = _digits(column)[1]
-        checks.append(f"{places('number')} <= {scale}")
-        if scale < 3 and not (column.spelling.decimal_mark or column.spelling.thousands_mark):
+        checks += [f"{places('number')} <= {column.scale}", f"not {has_lost_digits('number')}"]
+        if column.scale < 3 and not (column.spelling.decimal_mark or column.spelling.thousands_mark):
             checks.append(f"not {matches('number', THOUSANDS_LOOKALIKE)}")
-        value = f"try_cast(try_cast(number as decimal(38, {scale})) as {column.sql_type})"
+        value = f"try_cast(try_cast(number as decimal(38, {column.scale})) as {column.sql_type})"
     return let("number", respelled(text, column.spelling), f"case when {' and '.join(checks)} then {value} end")
+
+
+def significant(number: str) -> str:
+    return rf"trim(regexp_replace({number}, '[eE].*|\D', '', 'g'), '0')"
+
+
+def _keeps_digits(number: str, double: str) -> str:
+    """Whether the double gives the digits back: in its shortest form, or written to as many digits as they are."""
+    digits = significant(number)
+    in_full = f"printf('%.' || least(length({digits}) - 1, 400) || 'e', {double})"
+    shortest = f"cast({double} as varchar)"
+    return (
+        f"case when length({digits}) <= {DOUBLE_DIGITS} then true "
+        f"else {digits} in ({significant(shortest)}, {significant(in_full)}) end"
+    )
+
+
+def has_lost_digits(number: str) -> str:
+    """Whether an exponent stands for last digits that a spreadsheet has dropped, as in 5.01235E+12.
+
+    A short form of a small round number, such as R's 1e+05, has lost nothing."""
+    is_suspect = f"({_exponent(number)} >= {LONG_NUMBER_EXPONENT} or {matches(number, SPREADSHEET_EXPONENT)})"
+    return f"({is_suspect} and {_exponent(number)} > {_written_places(number)})"
 
 
 def respelled(text: str, spelling: Spelling) -> str:
     """`text` without its declared affixes and marks, and with a point for its decimal mark."""
-    text = f"replace({text}, chr(8722), '-')"
+    text = _signed(f"replace({text}, chr(8722), '-')", spelling)
     if spelling.strip_prefix:
         prefix = rf"^([+-]?){_any(spelling.strip_prefix)}\pZ*"
         text = rf"regexp_replace({text}, {literal(prefix)}, '\1')"
     if spelling.strip_suffix:
         suffix = rf"\pZ*{_any(spelling.strip_suffix)}$"
         text = f"regexp_replace({text}, {literal(suffix)}, '')"
+    if spelling.strip_prefix or spelling.strip_suffix:
+        # The currency may stand outside the sign, as in $(3.50).
+        text = _signed(text, spelling)
     if spelling.thousands_mark:
         mark = r"\pZ" if spelling.thousands_mark == " " else f"[{spelling.thousands_mark}]"
         grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?:[{spelling.point}]\d*)?"
@@ -56,20 +83,35 @@ def respelled(text: str, spelling: Spelling) -> str:
     return text
 
 
+def _signed(text: str, spelling: Spelling) -> str:
+    for sign, forms in (("-", spelling.negative), ("+", spelling.positive)):
+        for form in forms:
+            before, after = (re.escape(part.strip()) for part in form.split("#"))
+            pattern = rf"^{before}\pZ*(.*?)\pZ*{after}$"
+            text = rf"regexp_replace({text}, {literal(pattern)}, '{sign}\1')"
+    return text
+
+
 def places(number: str) -> str:
     """The decimal places that a well-formed number needs: 1 for 2.50, 0 for 1.5e1."""
     digits = rf"regexp_replace({number}, '[eE].*|[^\d]', '', 'g')"
-    significant = f"rtrim({digits}, '0')"
-    written = rf"length(regexp_extract({number}, '\.(\d*)', 1))"
-    exponent = f"coalesce(try_cast(regexp_extract({number}, '[eE](.*)', 1) as integer), 0)"
-    spare_zeros = f"(length({digits}) - length({significant}))"
-    return f"(case when {significant} = '' then 0 else {written} - {spare_zeros} - {exponent} end)"
+    needed = f"rtrim({digits}, '0')"
+    spare_zeros = f"(length({digits}) - length({needed}))"
+    return f"(case when {needed} = '' then 0 else {_written_places(number)} - {spare_zeros} - {_exponent(number)} end)"
+
+
+def _written_places(number: str) -> str:
+    return rf"length(regexp_extract({number}, '\.(\d*)', 1))"
+
+
+def _exponent(number: str) -> str:
+    return f"coalesce(try_cast(regexp_extract({number}, '[eE](.*)', 1) as integer), 0)"
 
 
 def _digits(column: Column) -> tuple[int, int]:
     if decimal := DECIMAL.fullmatch(column.type):
         return int(decimal[1]) - int(decimal[2]), int(decimal[2])
-    return (18, 0) if column.kind == "integer" else (15, 30)
+    return (18, 0) if column.kind == "integer" else (DOUBLE_DIGITS, 30)
 
 
 def _any(texts: Iterable[str]) -> str:

@@ -1,16 +1,38 @@
 """The table `<seed>__cells`, of what did not parse or was oddly spelled, and the findings that sum it up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from dbt_airlock import sql
+from dbt_airlock.intake import times
 from dbt_airlock.intake.causes import CAUSES, noun_of
-from dbt_airlock.intake.findings import Finding
-from dbt_airlock.intake.store import ROW_ID, Seed
-from dbt_airlock.intake.typed_rows import offset_flag, zoneless_columns
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remedies import OddCells, Remedies
+from dbt_airlock.intake.store import ROW_ID, Seed, Stored
+from dbt_airlock.intake.traits import Trait, traits_of
+
+EXAMPLES = 30
 
 
-def list_odd_cells(connection: sql.Connection, seed: Seed, rows: str) -> list[Finding]:
+class Order(NamedTuple):
+    """Of day and month, in most of one file's dates."""
+
+    file: str
+    is_day_first: bool
+    is_mixed: bool
+    line: int
+    row_id: str
+
+
+def list_odd_cells(connection: sql.Connection, seed: Seed, files: Sequence[Stored], rows: str) -> list[Finding]:
     """`rows` is `Store.all_rows`."""
+    traits = list(traits_of(seed.contract))
+    orders = {trait: _orders(connection, trait, rows) for trait in traits if trait.what == "order"}
+    odd_rows = f"({rows}) where _airlock_odd is not null"
+    cells = [f"select _airlock_file, _airlock_line, unnest(_airlock_odd) as cell from {odd_rows}"]
+    for trait, by_file in orders.items():
+        cells += [_out_of_order(trait, order, rows) for order in by_file if order.is_mixed]
+
     kinds = " ".join(f"when '{name}' then '{cause.kind}'" for name, cause in CAUSES.items())
     problems = " ".join(f"when '{name}' then {sql.literal('is ' + cause.problem)}" for name, cause in CAUSES.items())
     nouns = " ".join(f"when {sql.literal(column.name)} then '{noun_of(column)}'" for column in seed.contract.columns)
@@ -19,18 +41,26 @@ def list_odd_cells(connection: sql.Connection, seed: Seed, rows: str) -> list[Fi
         select {ROW_ID} as row_id, _airlock_file as file, _airlock_line as line, cell.column_name,
             case cell.cause {kinds} end as kind, cell.cause, cell.value,
             replace(case cell.cause {problems} end, '{{type}}', case cell.column_name {nouns} else '' end) as problem
-        from (
-            select _airlock_file, _airlock_line, unnest(_airlock_odd) as cell from ({rows})
-            where _airlock_odd is not null
-        )""")
-    return [*_cell_findings(connection, seed, rows), *_zone_findings(connection, seed, rows)]
+        from ({" union all ".join(cells)})""")
+    findings = list(_cell_findings(connection, seed, files, rows))
+    for trait in traits:
+        findings += _other_orders(trait, orders[trait]) if trait in orders else _zones(connection, seed, trait, rows)
+    return findings
 
 
-def _cell_findings(connection: sql.Connection, seed: Seed, rows: str) -> Iterator[Finding]:
+def _cell_findings(connection: sql.Connection, seed: Seed, files: Sequence[Stored], rows: str) -> Iterator[Finding]:
+    # The examples are the first value of each pattern, so that advice sees each way in which they are written.
     groups = connection.execute(f"""
-        select file, column_name, cause, min(problem), count(*), min(line), min(row_id), arg_min(value, line),
-            sum(count(*) filter (kind <> 'decimal_point')) over (partition by file, column_name)
-        from {seed.table("__cells")} group by file, column_name, cause order by file, min(line), column_name
+        with patterns as (
+            select file, column_name, cause, kind, problem, count(*) as cells, min(line) as line, min(row_id) as row_id,
+                arg_min(value, line) as value
+            from {seed.table("__cells")}
+            group by file, column_name, cause, kind, problem, regexp_replace(left(value, 60), '\\d', '9', 'g')
+        )
+        select file, column_name, cause, min(problem), sum(cells), min(line), min(row_id),
+            arg_min(value, line, {EXAMPLES}),
+            sum(sum(cells) filter (kind in ('unreadable', 'fraction'))) over (partition by file, column_name)
+        from patterns group by file, column_name, cause order by file, min(line), column_name, cause
     """).fetchall()
     if not groups:
         return
@@ -38,25 +68,63 @@ def _cell_findings(connection: sql.Connection, seed: Seed, rows: str) -> Iterato
     counts = ", ".join(["count(*)", *(f"count({sql.identifier(name)})" for name in names)])
     by_file = connection.execute(f"select _airlock_file, {counts} from ({rows}) group by 1").fetchall()
     read = {file: dict(zip([None, *names], row, strict=True)) for file, *row in by_file}
-    for file, name, cause, problem, cells, line, row_id, value, unread in groups:
-        share = (
-            f"{name}: {cells} of {read[file][name] + unread} values" if name else f"{cells} of {read[file][None]} rows"
-        )
+    wanting_marks: dict[str, list[str]] = {}
+    for file, name, cause, *_ in groups:
+        wanting_marks.setdefault(name, []).extend([file] if cause == "marks" else [])
+    remedies = Remedies(seed, {file.name: file for file in files}, wanting_marks)
+    for file, name, cause, problem, cells, line, row_id, values, unread in groups:
+        total = read[file][name] + (unread or 0)
+        share = f"{name}: {cells} of {total} values" if name else f"{cells} of {read[file][None]} rows"
         problem = problem if cells == 1 else "are" + problem.removeprefix("is")
-        message = f"{share} {problem} (first: line {line}, {value[:200]!r})"
-        remedy = CAUSES[cause].remedy(value.strip())
-        where = f" in {seed.contract_path}" if remedy.endswith(("meta.airlock", "data_type")) else ""
-        yield Finding(file, CAUSES[cause].kind, message, f"{remedy}{where}.", name, line, row_id)
+        message = f"{share} {problem} (first: line {line}, {values[0][:200]!r})"
+        remedy, offers = remedies.of(OddCells(file, name, cause, line, values))
+        yield Finding(file, CAUSES[cause].kind, message, remedy, name, line, row_id, offers)
 
 
-def _zone_findings(connection: sql.Connection, seed: Seed, rows: str) -> Iterator[Finding]:
-    for column in zoneless_columns(seed.contract):
-        flag, present = offset_flag(column), f"from ({rows}) where {sql.identifier(column.name)} is not null"
-        first = f"select _airlock_file, _airlock_line, {ROW_ID} {present} and {flag} order by 1, 2 limit 1"
-        for file, line, row_id in connection.execute(first).fetchall():
-            if bare := sql.first_row(connection, f"select count(*) {present} and not {flag}")[0]:
-                message = f"{column.name}: line {line} has an offset, but {bare} values have none and are taken as UTC"
-                remedy = (
-                    f"State their zone, such as `time_zone: UTC`, in the column's meta.airlock in {seed.contract_path}."
-                )
-                yield Finding(file, "mixed_zones", message, remedy, column.name, line, row_id)
+def _orders(connection: sql.Connection, trait: Trait, rows: str) -> list[Order]:
+    found = connection.execute(f"""
+        select _airlock_file,
+            case
+                when 2 * count_if(day_first) = count(*) then arg_min(day_first, _airlock_line)
+                else 2 * count_if(day_first) > count(*)
+            end,
+            count(distinct day_first) > 1, min(_airlock_line), min({ROW_ID})
+        from (select *, {sql.matches(trait.name, times.DAY_FIRST)} as day_first {_showing_order(trait, rows)})
+        group by 1 order by 1""")
+    return [Order(*row) for row in found.fetchall()]
+
+
+def _showing_order(trait: Trait, rows: str) -> str:
+    return f"from ({rows}) where {trait.name} is not null and {sql.identifier(trait.column.name)} is not null"
+
+
+def _out_of_order(trait: Trait, usual: Order, rows: str) -> str:
+    cell = f"{{'column_name': {sql.literal(trait.column.name)}, 'cause': 'mixed_order', 'value': {trait.name}}}"
+    differs = f"{sql.matches(trait.name, times.DAY_FIRST)} <> {usual.is_day_first}"
+    in_file = f"_airlock_file = {sql.literal(usual.file)}"
+    return f"select _airlock_file, _airlock_line, {cell} {_showing_order(trait, rows)} and {in_file} and {differs}"
+
+
+def _other_orders(trait: Trait, orders: Sequence[Order]) -> Iterator[Finding]:
+    name = trait.column.name
+    for order in orders[1:]:
+        if order.is_day_first != orders[0].is_day_first:
+            own, other = ("day", "month") if order.is_day_first else ("month", "day")
+            message = (
+                f"{name}: the sender mixes two orders: the {own} is first here, and the {other} in {orders[0].file}"
+            )
+            remedy = "Each date was read in the only way possible. Ask the sender for one order."
+            yield Finding(order.file, "other_order", message, remedy, name, order.line, order.row_id)
+
+
+def _zones(connection: sql.Connection, seed: Seed, trait: Trait, rows: str) -> Iterator[Finding]:
+    name = trait.column.name
+    present = f"from ({rows}) where {sql.identifier(name)} is not null"
+    first = f"select _airlock_file, _airlock_line, {ROW_ID} {present} and {trait.name} order by 1, 2 limit 1"
+    for file, line, row_id in connection.execute(first).fetchall():
+        if bare := sql.first_row(connection, f"select count(*) {present} and not {trait.name}")[0]:
+            message = f"{name}: line {line} has an offset, but {bare} values have none and are taken as UTC"
+            remedy = (
+                f"State their zone, such as `time_zone: UTC`, in the column's meta.airlock in {seed.contract_path}."
+            )
+            yield Finding(file, "mixed_zones", message, remedy, name, line, row_id)

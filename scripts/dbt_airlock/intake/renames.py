@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.intake.survey import SAMPLE_SIZE, Survey
+from dbt_airlock.intake.survey import Survey
+from dbt_airlock.intake.survey_queries import SAMPLE_SIZE
 
 SAME_VALUES = 0.8
 SHARED_VALUES = 0.3
@@ -18,6 +19,8 @@ class Rename:
     new: Survey
     evidence: str
     strength: tuple[float, ...]
+    has_same_words: bool
+    """Its name has changed in spelling only, so it can hardly mean something else."""
 
 
 def find_renames(old: Sequence[Survey], new: Sequence[Survey], neighbours: set[tuple[int, int]]) -> list[Rename]:
@@ -71,7 +74,7 @@ def _weigh(old: Survey, new: Survey, same_place: bool) -> Rename | None:
         "same position": same_place,
     }
     strength = (likeness == 3, shared >= SAME_VALUES, likeness, same_place, shared)
-    return Rename(old, new, ", ".join(name for name, holds in evidence.items() if holds), strength)
+    return Rename(old, new, ", ".join(name for name, holds in evidence.items() if holds), strength, likeness >= 2)
 
 
 def _is_flag_value(value: str) -> bool:

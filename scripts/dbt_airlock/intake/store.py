@@ -8,16 +8,17 @@ import json
 import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import duckdb
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.disk import digest_of
 from dbt_airlock.intake.contract import Contract
-from dbt_airlock.intake.findings import Finding
+from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.table import Table
-from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, offset_flag, typed_rows, zoneless_columns
+from dbt_airlock.intake.traits import traits_of
+from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, typed_rows
 
 LARGE_FILE_BYTES = 16_000_000
 SAMPLE_ROWS = 2000
@@ -25,7 +26,7 @@ LINE_DIGITS = 10
 # The line is padded with zeros by way of a leading 1, which is a third faster than lpad.
 ROW_ID = f"_airlock_file || ':' || substr(cast(_airlock_line + {10**LINE_DIGITS} as varchar), 2)"
 OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
-FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar"
+FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Stored:
     """Of its own table, if it has one."""
     rows_hash: str | None = None
     """Of its rows as they were stored."""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """This and the next two are as in its `Table`."""
+    footer: Sequence[int] = ()
+    ending: str | None = None
 
 
 class Store:
@@ -117,16 +122,16 @@ class Store:
             )
         return {name: str(total) for query in queries for name, total in self.connection.execute(query).fetchall()}
 
-    def can_stand_alone(self, table: Table, size: int) -> bool:
+    def can_stand_alone(self, table: Table) -> bool:
         shadows_place = any(column.name.lower() == "rowid" for column in self.seed.contract.columns)
-        if size < LARGE_FILE_BYTES or not table.unnumbered or shadows_place:
+        if table.size < LARGE_FILE_BYTES or not table.unnumbered or table.questioned or shadows_place:
             return False
         return bool(sql.first_row(self.connection, "select current_setting('preserve_insertion_order')")[0])
 
-    def add_alone(self, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
+    def add_alone(self, name: str, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
         """Call outside a transaction: rows get their places when they are committed. No view reads the table yet."""
         suffix = f"__rows_{uuid.uuid4().hex[:16]}"
-        rows = typed_rows(table, self.seed.contract, positions, numbered=False)
+        rows = typed_rows(table, self.seed.contract, name, positions, numbered=False)
         if self.seed.contract.batch:
             rows = f"select *, {batch_of('', self.seed.contract)} as _batch from ({rows})"
         self.replace(suffix, self._columns_for(rows), [])
@@ -151,11 +156,11 @@ class Store:
             return
         columns = [f"{sql.identifier(column.name)} {column.sql_type}" for column in self.seed.contract.columns]
         columns += ["_batch varchar", "_airlock_file varchar", "_airlock_line bigint", f"_airlock_odd {ODD_CELLS_TYPE}"]
-        columns += [f"{offset_flag(column)} boolean" for column in zoneless_columns(self.seed.contract)]
+        columns += [f"{trait.name} {trait.type}" for trait in traits_of(self.seed.contract)]
         self.replace("__rows", ", ".join(columns), [])
 
     def add_shared(self, name: str, table: Table, positions: Mapping[str, int]) -> int:
-        rows = typed_rows(table, self.seed.contract, positions, numbered=True)
+        rows = typed_rows(table, self.seed.contract, name, positions, numbered=True)
         own = f"{sql.literal(name)} as _airlock_file, {batch_of(name, self.seed.contract)} as _batch"
         kept = f"select * exclude (_airlock_is_empty), {own} from ({rows}) where not _airlock_is_empty"
         return int(sql.first_row(self.connection, f"insert into {self.seed.table('__rows')} by name {kept}")[0])
@@ -185,8 +190,9 @@ class Store:
             f"create view {self.seed.table()} as select {columns}, {ROW_ID} as _row_id, _batch from ({rows})"
         )
         described = [
-            (file.name, self.seed.origin, file.sha256, file.rows, json.dumps(asdict(file) | {"reading": reading}))
+            (file.name, self.seed.origin, file.sha256, file.rows, state, json.dumps(file.skipped, sort_keys=True))
             for file in files
+            for state in [json.dumps(asdict(file) | {"reading": reading})]
         ]
         self.replace("__files", FILES_COLUMNS, described)
 

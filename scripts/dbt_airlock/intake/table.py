@@ -1,13 +1,14 @@
 """A file of any format, as a query over its cells as text."""
 
-import csv
-import tempfile
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.intake.header import Header, Row, filled, reach
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.header import Header
+from dbt_airlock.intake.looks import reach
 
 MAX_RECORD_CHARACTERS = 4_000_000
 
@@ -16,15 +17,58 @@ class StoredNumber(str):
     """A cell that its file holds as a number, so no decimal mark of the contract applies to it."""
 
 
+class StoredText(str):
+    """A cell that its file holds as text, where it could have held a number or a null."""
+
+
+class StoredTime(str):
+    """A cell that its file holds as a date or time, so no format of the contract applies to it."""
+
+
+class BrokenCell(str):
+    """A cell that is no value of any type: a spreadsheet's error, or a number that it has rounded."""
+
+
+MARKS = {str: "-", StoredNumber: "n", StoredText: "t", StoredTime: "d", BrokenCell: "e"}
+
+
+class Ending(StrEnum):
+    """How a file of delimited text ends."""
+
+    LINE_END = "line end"
+    WHOLE_VALUE = "whole value"
+    """With no line end, but in a value that cannot have been cut."""
+    OPEN = "open"
+
+
 @dataclass(frozen=True)
 class Table:
     header: Header
     query: str
-    """Gives `line`, `misfit` (the text of a row that does not fit the header), `stored_numbers`
-    (a 0 or 1 for each cell) and the cells `c0`, `c1`, ..., empty ones as NULL."""
-    notes: tuple[str, ...] = ()
+    """Gives `line`, `misfit` (the text of a row that does not fit the header), `marks` (one of MARKS for each cell)
+    and the cells `c0`, `c1`, ..., empty ones as NULL."""
+    marks: frozenset[str] = frozenset()
+    """Those that occur."""
+    findings: Sequence[Finding] = ()
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """How many lines the query leaves out, by reason."""
+    misfit_cause: str = "misfit"
+    questioned: Mapping[int, str] = field(default_factory=dict)
+    """The lines that do not look like data, each with its cause."""
+    footer: Sequence[int] = ()
+    """The lines that `footer_lines` would leave out, if that leaves out all that is questioned."""
+    ending: Ending | None = None
+    declared: Mapping[int, str] = field(default_factory=dict)
+    """The type that the file gives a column."""
+    unreadable: Mapping[int, str] = field(default_factory=dict)
+    """Why a column cannot be read."""
+    has_empty_text: bool = False
     unnumbered: str | None = None
     """The query without `line`, where its rows are exactly the lines from the second on, none of them a header."""
+    lines: int | None = None
+    """How many those are. Blank ones are among them."""
+    size: int = 0
+    """And their bytes."""
 
     @property
     def positions(self) -> range:
@@ -34,14 +78,23 @@ class Table:
         """The rows that fit the header, those that do not, and the line of the first that does not."""
         with sql.connect() as connection:
             has_value = " or ".join(f"c{position} is not null" for position in self.positions)
-            counts = f"count(*) filter ({has_value}), count(misfit), min(line) filter (misfit is not null)"
-            return sql.first_row(connection, f"select {counts} from ({self.query})")
+            fits = has_value if self.unnumbered else "misfit is null"
+            counts = f"count(*) filter ({fits}), count(misfit), min(line) filter (misfit is not null)"
+            return sql.first_row(connection, f"select {counts} from ({self.query}) where not {self.is_questioned}")
+
+    @property
+    def is_questioned(self) -> str:
+        return f"(line in ({', '.join(map(str, self.questioned))}))" if self.questioned else "false"
+
+    def holds(self, position: int, kind: type[str]) -> str | None:
+        """SQL for whether the cell at `position` is of this kind; None if no cell of the file is."""
+        return f"substr(marks, {position + 1}, 1) = '{MARKS[kind]}'" if MARKS[kind] in self.marks else None
 
     def cell(self, position: int, point: str) -> str:
         """The cell at `position`, as it would be written with `point` for a decimal mark."""
-        if point == ".":
+        is_number = self.holds(position, StoredNumber)
+        if point == "." or not is_number:
             return f"c{position}"
-        is_number = f"substr(stored_numbers, {position + 1}, 1) = '1'"
         return f"case when {is_number} then replace(c{position}, '.', ',') else c{position} end"
 
 
@@ -52,23 +105,3 @@ def read_csv(path: Path, columns: Iterable[str], options: str) -> str:
         f"read_csv({sql.path_literal(path)}, columns = {{{types}}}, auto_detect = false, strict_mode = true, "
         f"""quote = '"', escape = '"', hive_partitioning = false, compression = 'none', {options})"""
     )
-
-
-def transcribe(header: Header, rows: Iterable[Row], scratch: Path) -> str:
-    """Write the rows below the header to a plain CSV file, and return a `Table.query` over it."""
-    named, width = reach(header.names), len(header.names)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=scratch, delete=False) as file:
-        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for line, cells, text in rows:
-            if line <= header.line or not any(map(str.strip, cells)):
-                continue
-            if len(cells) != width or filled(cells[named:]):
-                writer.writerow([line, text.rstrip("\r\n"), "", *[""] * named])
-                continue
-            stored = "".join("01"[type(cell) is StoredNumber] for cell in cells) if type(cells) is tuple else ""
-            writer.writerow([line, "", stored, *cells[:named]])
-    columns = ["line", "misfit", "stored_numbers", *(f"c{position}" for position in range(named))]
-    options = (
-        rf"header = false, delim = ',', new_line = '\n', parallel = false, max_line_size = {5 * MAX_RECORD_CHARACTERS}"
-    )
-    return f"select * replace (cast(line as bigint) as line) from {read_csv(Path(file.name), columns, options)}"

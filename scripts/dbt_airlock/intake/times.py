@@ -1,12 +1,26 @@
-"""SQL that reads text as a date or timestamp when it can mean only one."""
+"""SQL that reads text as a date, timestamp or time when it can mean only one."""
 
 from collections.abc import Sequence
 
 from dbt_airlock.intake.contract import Column
+from dbt_airlock.settings.schema import is_clock_format
 from dbt_airlock.sql import let, literal, literals, matches
 
-ISO_DATE = r"\d{4}-\d\d-\d\d"
-ISO_TIMESTAMP = ISO_DATE + r"[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
+YEAR = r"[1-9]\d{3}"
+"""One before 1000 has lost its century."""
+ISO_DATE = rf"{YEAR}-\d\d-\d\d"
+ISO_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
+ISO_TIMESTAMP = f"{ISO_DATE}[ T]{ISO_TIME}"
+COMPACT_DATE = r"[12]\d{7}"
+DAY_FIRST = r"\s*(?:1[3-9]|[23]\d)[-/. ]\d\d?[-/. ]\d{4}.*"
+MONTH_FIRST = r"\s*\d\d?[-/. ](?:1[3-9]|[23]\d)[-/. ]\d{4}.*"
+# Seconds and milliseconds have no number in common but 0, so a sender who changes the unit is noticed.
+COUNTS = {
+    "epoch_seconds": (r"-?\d{1,10}(?:[.,]\d{1,6}0*)?", "1970-01-01", 10**6),
+    "epoch_milliseconds": (r"-?\d{11,14}(?:[.,]\d{1,3}0*)?|0", "1970-01-01", 10**3),
+    "excel_serial": (r"(?:6[1-9]|[7-9]\d|[1-9]\d{2,5})(?:[.,]\d+)?", "1899-12-30", 86400 * 10**6),
+}
+"""For each way to count time: its numbers, its start and the microseconds in its unit."""
 ZONE = r"Z|UTC|GMT|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?"
 CLOCK = r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,6})0*)?)?"
 MOMENT = rf"(?i)^(.*?)(?:(?:T|,?\pZ+){CLOCK}\pZ*([AP]M)?\pZ*({ZONE})?)?$"
@@ -18,15 +32,35 @@ NAMED_MONTH = [order.replace("M", month) for order in ("%d M %Y", "M %d %Y", "%Y
 
 def common_form(column: Column) -> str | None:
     """A pattern for the values that a plain cast does read exactly."""
-    if any(pattern.startswith("%Y-%d") for pattern in column.spelling.date_formats):
+    if column.kind == "time":
+        return ISO_TIME
+    if turns_iso_round(column):
         return None
     if column.kind == "date":
         return ISO_DATE
     return None if column.spelling.time_zone else ISO_TIMESTAMP
 
 
+def turns_iso_round(column: Column) -> bool:
+    return any(pattern.startswith("%Y-%d") for pattern in column.spelling.date_formats)
+
+
+def day_formats(column: Column) -> list[str]:
+    return [pattern for pattern in column.spelling.date_formats if not is_clock_format(pattern)]
+
+
+def read_clock(text: str, column: Column) -> str:
+    """A time of day. With an offset it has no one meaning."""
+    moment = _spelled_moment(f"'2000-01-01 ' || {text}", any_order=False)
+    spelled = let("moment", moment, f"case when moment.ahead is null and contains({text}, ':') then moment.clock end")
+    declared = [
+        f"try_strptime({text}, {literal(form)})" for form in filter(is_clock_format, column.spelling.date_formats)
+    ]
+    return f"cast(coalesce({', '.join([*declared, spelled])}) as time)"
+
+
 def read_time(text: str, column: Column) -> str:
-    formats, zone = column.spelling.date_formats, column.spelling.time_zone
+    formats, zone = day_formats(column), column.spelling.time_zone
     moment = _spelled_moment(text, any_order=not formats)
     if formats:
         moment = _declared_moment(text, formats, otherwise=moment)
@@ -66,11 +100,11 @@ def _day(text: str, any_order: bool) -> str:
     weekday = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\pZ+"
     spaced = rf"regexp_replace(regexp_replace({text}, {literal(weekday)}, ''), '[-/.,\pZ]+', ' ', 'g')"
     spaced = rf"regexp_replace({spaced}, '(\d)(st|nd|rd|th) ', '\1 ')"
-    year_first, year_last = r"\d{4} \d\d? \d\d?", r"\d\d? \d\d? \d{4}"
-    named = r"\d\d? \pL+ \d{4}|\pL+ \d\d? \d{4}|\d{4} \pL+ \d\d?"
+    year_first, year_last = rf"{YEAR} \d\d? \d\d?", rf"\d\d? \d\d? {YEAR}"
+    named = rf"\d\d? \pL+ {YEAR}|\pL+ \d\d? {YEAR}|{YEAR} \pL+ \d\d?"
     readings = {
         year_first: "try_strptime(words, '%Y %m %d')",
-        r"[12]\d{7}": "try_strptime(words, '%Y%m%d')",
+        COMPACT_DATE: "try_strptime(words, '%Y%m%d')",
         named: f"try_strptime(words, [{literals(NAMED_MONTH)}])",
     }
     if any_order:
@@ -81,6 +115,8 @@ def _day(text: str, any_order: bool) -> str:
 
 def _declared_moment(text: str, formats: Sequence[str], otherwise: str) -> str:
     def reading(pattern: str) -> str:
+        if pattern in COUNTS:
+            return _counted_moment(text, pattern)
         clock = f"try_strptime({text}, {literal(pattern)})"
         is_utc = "%z" in pattern.lower()
         clock = f"timezone('UTC', {clock})" if is_utc else f"cast({clock} as timestamp)"
@@ -88,8 +124,22 @@ def _declared_moment(text: str, formats: Sequence[str], otherwise: str) -> str:
 
     # %Y would take "26" as the year 26, and strptime also reads "infinity" and "epoch".
     is_real = rf"year(reading.clock) >= 1000 and regexp_matches({text}, '\d')"
-    readings = f"list_distinct(list_filter([{', '.join(map(reading, formats))}], lambda reading: {is_real}))"
+    each = list(map(reading, formats))
+    if "epoch_seconds" in formats:
+        # 20260524 is far more likely a date than a second in 1970, so it is ambiguous.
+        each.append(f"case when {matches(text, COMPACT_DATE)} then {reading('%Y%m%d')} end")
+    readings = f"list_distinct(list_filter([{', '.join(each)}], lambda reading: {is_real}))"
     return let("readings", readings, f"case len(readings) when 0 then {otherwise} when 1 then readings[1] end")
+
+
+def _counted_moment(text: str, name: str) -> str:
+    form, start, unit = COUNTS[name]
+    count = f"try_cast(replace(case when {matches(text, form)} then {text} end, ',', '.') as decimal(26, 12))"
+    is_serial = name == "excel_serial"
+    # A spreadsheet keeps milliseconds, and its fractions of a day are never exact.
+    microseconds = f"round({count} * {unit}, {-3 if is_serial else 0})"
+    clock = f"timestamp '{start}' + to_microseconds(cast({microseconds} as bigint))"
+    return f"{{'clock': {clock}, 'ahead': to_minutes({'null' if is_serial else 0})}}"
 
 
 def _only(readings: list[str]) -> str:

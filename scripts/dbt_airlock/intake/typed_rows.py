@@ -1,12 +1,13 @@
 """The query that types a file's rows in one pass, keeping the text of each cell that does not parse."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from dbt_airlock.intake import times
+from dbt_airlock.intake import times, traits
 from dbt_airlock.intake.causes import cause_of
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
-from dbt_airlock.intake.table import Table
+from dbt_airlock.intake.table import BrokenCell, StoredText, StoredTime, Table
 from dbt_airlock.sql import identifier, let, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
@@ -14,41 +15,40 @@ TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
 NO_BATCH = "(no batch)"
 
 
-def zoneless_columns(contract: Contract) -> list[Column]:
-    return [c for c in contract.columns if c.kind == "timestamp" and not c.spelling.time_zone]
+@dataclass(frozen=True)
+class Cell:
+    """SQL for a column that the file has."""
+
+    column: Column
+    text: str
+    is_common: str
+    value: str
+    is_broken: str | None
 
 
-def offset_flag(column: Column) -> str:
-    return identifier(f"_airlock_offset_{column.name}")
+def typed_rows(table: Table, contract: Contract, file: str, positions: Mapping[str, int], numbered: bool) -> str:
+    """The contract's columns, their `traits`, and `_airlock_` `odd`, `is_empty` and, if `numbered`, `line`."""
+    cells, flags, values = {}, [], []
+    for index, column in enumerate(contract.for_file(file).columns):
+        if column.name not in positions:
+            values.append(f"cast(null as {column.sql_type}) as v{index}")
+            continue
+        position = positions[column.name]
+        text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
+        cell = cells[column.name] = Cell(column, text, f"p{index}", f"v{index}", table.holds(position, BrokenCell))
+        flags += [] if column.kind == "text" else [f"{is_common(text, column)} as p{index}"]
+        values.append(f"{_value(table, position, cell)} as v{index}")
 
-
-def typed_rows(table: Table, contract: Contract, positions: Mapping[str, int], numbered: bool) -> str:
-    """The contract's columns, an `offset_flag` for each zoneless time, and `_airlock_` `odd`, `is_empty` and,
-    if `numbered`, `line`."""
-    found = [column for column in contract.columns if column.name in positions]
-    cells = {column.name: table.cell(positions[column.name], _point(column)) for column in found}
-    flags = {
-        f"p{index}": is_common(cells[column.name], column)
-        for index, column in enumerate(contract.columns)
-        if column.name in cells and column.kind != "text"
-    }
-    values = [
-        f"{read_cell(cells[column.name], column, f'p{index}')} as v{index}"
-        if column.name in cells
-        else f"cast(null as {column.sql_type}) as v{index}"
-        for index, column in enumerate(contract.columns)
-    ]
     named = [f"v{index} as {identifier(column.name)}" for index, column in enumerate(contract.columns)]
-    offsets = [
-        f"{_has_offset(cells.get(column.name, 'null'))} as {offset_flag(column)}"
-        for column in zoneless_columns(contract)
-    ]
-    own = ["is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
+    named += ["is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
+    for trait in traits.traits_of(contract):
+        found = cells.get(trait.column.name)
+        noted = trait.noted(found.column, found.text, found.is_common) if found else "null"
+        named.append(f"cast({noted} as {trait.type}) as {trait.name}")
     source = _marked_rows(table, table.query if numbered else table.unnumbered or "")
-    source = f"select {', '.join(['*', *(f'{test} as {flag}' for flag, test in flags.items())])} from ({source})"
     return f"""
-        select {", ".join([*named, *own, *offsets])}, {_odd_cells(contract.columns, cells)} as _airlock_odd
-        from (select *, {", ".join(values)} from ({source}))"""
+        select {", ".join(named)}, {_odd_cells(table, list(cells.values()))} as _airlock_odd
+        from (select *, {", ".join(values)} from (select {", ".join(["*", *flags])} from ({source})))"""
 
 
 def batch_of(file: str, contract: Contract) -> str:
@@ -57,23 +57,27 @@ def batch_of(file: str, contract: Contract) -> str:
     return literal(file)
 
 
-def _point(column: Column) -> str:
-    return column.spelling.point if column.kind in NUMERIC else "."
-
-
-def _has_offset(cell: str) -> str:
-    is_bare = f"length({cell}) = 19 and {cell} like '%:__:__'"
-    return f"case when {is_bare} then false else {matches(cell, times.WITH_OFFSET)} end"
+def _value(table: Table, position: int, cell: Cell) -> str:
+    column, text = cell.column, cell.text
+    if column.kind == "text" and column.spelling.keep_empty_text and table.has_empty_text:
+        text = f"coalesce({text}, case when {table.holds(position, StoredText)} then '' end)"
+    value = read_cell(text, column, cell.is_common)
+    if column.kind in TEMPORAL and times.turns_iso_round(column) and (is_stored := table.holds(position, StoredTime)):
+        as_stored = replace(column, spelling=replace(column.spelling, date_formats=()))
+        value = f"case when {is_stored} then {read_cell(text, as_stored)} else {value} end"
+    return f"case when {cell.is_broken} then null else {value} end" if cell.is_broken else value
 
 
 def _marked_rows(table: Table, query: str) -> str:
     """With `is_empty`. A second header, as left by joining two exports, becomes a misfit."""
     cells = [f"c{position}" for position in table.positions]
-    content = " or ".join(f"regexp_matches({cell}, '[^\\s\\pZ]')" for cell in cells)
-    is_empty = f"case when c0 > '!' and c0 < '~' then false else misfit is null and ({content}) is not true end"
-    query = f"select *, {is_empty} as is_empty from ({query})"
+    if table.unnumbered:
+        content = " or ".join(f"regexp_matches({cell}, '[^\\s\\pZ]')" for cell in cells)
+        is_empty = f"case when c0 > '!' and c0 < '~' then false else ({content}) is not true end"
+        return f"select *, {is_empty} as is_empty from ({query})"
+    query = f"select *, false as is_empty from ({query})"
     names = [(cell, name) for cell, name in zip(cells, table.header.names, strict=False) if name]
-    if len(names) < 2 or table.unnumbered:
+    if len(names) < 2 or not table.header.line:
         return query
     (first, first_name), *rest = names
     # A joined file brings its byte-order mark along.
@@ -91,37 +95,65 @@ def _marked_rows(table: Table, query: str) -> str:
         from (select *, case when {is_header} then true else false end as is_header from ({query}))"""
 
 
-def _odd_cells(columns: Sequence[Column], cells: Mapping[str, str]) -> str:
-    tests, entries = [], []
-    for index, column in enumerate(columns):
-        if column.kind == "text" or column.name not in cells:
-            continue
-        cell = cells[column.name]
-        is_odd = f"when v{index} is null then {is_present(cell, column)} else {_is_pointed(cell, column)}"
-        test = f"case when p{index} and (v{index} is not null or {cell} is null) then false {is_odd} end"
-        cause = f"case when v{index} is null then {cause_of(cell, column)} else 'decimal_point' end"
-        tests.append(f"not p{index}" + f" or (v{index} is null and {cell} is not null)" * (column.kind in TEMPORAL))
-        entries.append(f"case when {test} then ({literal(column.name)}, {cause}, {cell}) end")
-    misfit = "when misfit is not null then [(null, 'misfit', misfit)]"
-    if total := _total_label(columns, cells):
-        tests.append(f"{total} is not null")
-        entries.append(f"case when {total} is not null then (null, 'total', {total}) end")
-    found = f"list_filter([{', '.join(entries)}], lambda cell: cell is not null)"
-    odd = f"when {' or '.join(tests)} then {let('found', found, 'case when len(found) > 0 then found end')}"
-    return f"cast(case {misfit} {odd if tests else ''} end as {ODD_CELLS_TYPE})"
+def _odd_cells(table: Table, cells: Sequence[Cell]) -> str:
+    """Each entry is made only where its quick test is true."""
+    checks = [check for cell in cells if (check := _cell_check(cell))]
+    if row_check := _row_check(table, cells):
+        checks.append(row_check)
+    misfit = f"when misfit is not null then [(null, '{table.misfit_cause}', misfit)]"
+    found = f"list_filter([{', '.join(entry for _, entry in checks)}], lambda cell: cell is not null)"
+    listed = let("found", found, "case when len(found) > 0 then found end")
+    odd = f"when {' or '.join(test for test, _ in checks)} then {listed}" if checks else ""
+    return f"cast(case {misfit} {odd} end as {ODD_CELLS_TYPE})"
 
 
-def _total_label(columns: Sequence[Column], cells: Mapping[str, str]) -> str | None:
-    """The word that marks a spreadsheet's row of sums: all that the row holds besides numbers."""
-    labels = [cells[column.name] for column in columns if column.name in cells and column.kind not in NUMERIC]
+def _cell_check(cell: Cell) -> tuple[str, str] | None:
+    column, text, value = cell.column, cell.text, cell.value
+    tests, cases = [], []
+    if cell.is_broken:
+        cause = f"case when starts_with({text}, '#') then 'error_cell' else 'lost_digits' end"
+        tests.append(cell.is_broken)
+        cases.append(f"when {cell.is_broken} then case when {is_present(text, column)} then {cause} end")
+    if column.kind != "text":
+        tests.append(f"not {cell.is_common}")
+        if column.kind in TEMPORAL:
+            tests.append(f"({value} is null and {text} is not null)")
+        cases.append(
+            f"when {value} is null then case when {is_present(text, column)} then {cause_of(text, column)} end"
+        )
+    if column.kind == "integer":
+        is_pointed = f"contains({text}, {literal(column.spelling.point)}) and not contains(lower({text}), 'e')"
+        cases.append(f"when not {cell.is_common} and {is_pointed} then 'decimal_point'")
+    if not tests:
+        return None
+    test = " or ".join(tests)
+    entry = let(
+        "cause",
+        f"case {' '.join(cases)} end",
+        f"case when cause is not null then ({literal(column.name)}, cause, {text}) end",
+    )
+    return test, f"case when {test} then {entry} end"
+
+
+def _row_check(table: Table, cells: Sequence[Cell]) -> tuple[str, str] | None:
+    """For a row that is not data."""
+    cases = {}
+    whole_row = " || ',' || ".join(f"coalesce(c{position}, '')" for position in table.positions[:20])
+    for cause in sorted(set(table.questioned.values())):
+        lines = ", ".join(str(line) for line, own in table.questioned.items() if own == cause)
+        cases[f"line in ({lines})"] = f"(null, '{cause}', {whole_row})"
+    if label := _total_label(cells):
+        cases[f"{label} is not null"] = f"(null, 'total', {label})"
+    if not cases:
+        return None
+    return " or ".join(cases), f"case {' '.join(f'when {test} then {entry}' for test, entry in cases.items())} end"
+
+
+def _total_label(cells: Sequence[Cell]) -> str | None:
+    """The word "total", where that is all that a row holds besides numbers. It needs no sum, and may be anywhere."""
+    labels = [cell.text for cell in cells if cell.column.kind not in NUMERIC]
     if not 0 < len(labels) < len(cells):
         return None
     label = f"concat({', '.join(labels)})"
     could_be = f"{labels[0]} is null or {labels[1]} is null" if len(labels) > 1 else "true"
     return f"case when {could_be} then case when {matches(label, TOTAL)} then {label} end end"
-
-
-def _is_pointed(cell: str, column: Column) -> str:
-    if column.kind != "integer":
-        return "false"
-    return f"contains({cell}, {literal(column.spelling.point)}) and not contains(lower({cell}), 'e')"

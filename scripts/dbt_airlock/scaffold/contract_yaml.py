@@ -1,21 +1,27 @@
 """A draft contract as the YAML that a user goes on to edit. What was only observed is left in comments."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
 import yaml
 
-from dbt_airlock.intake.survey import EXAMPLES
+from dbt_airlock.intake.survey_queries import EXAMPLES
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
 from dbt_airlock.settings.schema import Layout, Spelling
+from dbt_airlock.settings.types import settings_of
 
 ROWS_FOR_EACH_CATEGORY = 3
 
 
 def written(value: Any) -> str:
     """One line of YAML that dbt reads back as `value`, though it passes every string through Jinja."""
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{_key(key)}: {written(inner)}' for key, inner in value.items())}}}"
+    if value is None:
+        return "null"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(written, value))}]"
     if not isinstance(value, str):
@@ -24,6 +30,11 @@ def written(value: Any) -> str:
         return value
     inert = re.sub(r"[{}]", r"{{ '\g<0>' }}", value)
     return yaml.safe_dump(inert, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
+
+
+def _key(key: str) -> str:
+    """dbt passes no key through Jinja."""
+    return key if key in settings_of(Layout, Spelling) else json.dumps(key, ensure_ascii=False)
 
 
 def seed_yaml(name: str, draft: Draft) -> str:
@@ -67,10 +78,13 @@ models:
 def _settings(draft: Draft) -> Iterator[str]:
     if draft.key:
         yield f"key: {written(draft.key)}"
-    for stated, default in ((draft.layout, Layout()), (draft.spelling, Spelling())):
+    for stated, default in ((draft.reading.layout, Layout()), (draft.reading.spelling, Spelling())):
         for setting in fields(stated):
             if (value := getattr(stated, setting.name)) != getattr(default, setting.name):
-                yield f"{setting.name}: {written(value)}"
+                is_one_line = setting.name == "header_line" and len(value) == 1
+                yield f"{setting.name}: {written(value[0] if is_one_line else value)}"
+    if draft.reading.per_file.globs:
+        yield f"per_file: {written(draft.reading.per_file.globs)}"
 
 
 def _table_rules(draft: Draft) -> Iterator[str]:
@@ -100,24 +114,26 @@ def _column(column: DraftColumn) -> Iterator[str]:
     yield f"- name: {written(column.name)}"
     yield f"  data_type: {found.type}"
     yield from ("  config:", "    meta:", "      airlock:", f"        header: {written(column.header)}")
+    if column.aliases:
+        yield f"        aliases: {written(column.aliases)}"
+    if column.offered_aliases:
+        yield "        # If the column was only renamed:"
+        yield f"        # aliases: {written(column.offered_aliases)}"
     if column.optional:
         yield "        optional: true"
     if column.hint:
         yield f"        # {_one_line(column.hint.note)}"
-        yield from (f"        # {_one_line(setting)}" for line in column.hint.lines for setting in _settings_of(line))
+        for choice in column.hint.choices:
+            yield from (f"        # {key}: {written(value)}" for key, value in choice.items())
     if found.low is not None:
         low, high = (
-            f'"{bound}"' if found.kind in ("date", "timestamp") else bound for bound in (found.low, found.high)
+            f'"{bound}"' if found.kind in ("date", "timestamp", "time") else bound for bound in (found.low, found.high)
         )
         yield "  # data_tests:"
         yield f"  #   - airlock.in_range: {{arguments: {{min: {low}, max: {high}}}}}"
     elif found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY):
         yield "  # data_tests:"
         yield f"  #   - airlock.one_of: {{arguments: {{values: {written(sorted(found.examples))}}}}}"
-
-
-def _settings_of(line: str) -> list[str]:
-    return re.split(r", (?=\w+: )", line)
 
 
 def _one_line(text: str) -> str:

@@ -2,31 +2,26 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from slugify import slugify
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake import causes, numbers
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.formats import open_alone
-from dbt_airlock.intake.header import folded, match_columns
-from dbt_airlock.intake.survey import Survey, cells_query, survey
+from dbt_airlock.intake.given_files import GivenFiles, Reading
+from dbt_airlock.intake.header import unnamed
+from dbt_airlock.intake.names import folded, match_columns
+from dbt_airlock.intake.offers import for_some_files, yaml_line
+from dbt_airlock.intake.renames import Rename
+from dbt_airlock.intake.survey import Source, Survey, survey
 from dbt_airlock.intake.table import Table
-from dbt_airlock.settings.schema import Layout, Spelling
+from dbt_airlock.scaffold.hints import Hint, hint_for
+from dbt_airlock.scaffold.renamed import renames_between
+from dbt_airlock.settings.per_file import PerFile
 
 MAX_NAME_LENGTH = 56
-AMOUNT = re.compile(r"[+-]?[$€£¥₹]\s?\d[\d.,]*|[+-]?\d[\d.,]*(\s?[%$€£]|\s[^\W\d]{1,5})")
-
-
-@dataclass(frozen=True)
-class Hint:
-    """A reading that only the user can confirm."""
-
-    note: str
-    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -36,48 +31,61 @@ class DraftColumn:
     optional: bool
     survey: Survey
     hint: Hint | None
+    renames: Sequence[Rename]
+
+    @property
+    def aliases(self) -> list[str]:
+        """Those that need no confirming."""
+        return [rename.new.name for rename in self.renames if rename.has_same_words]
+
+    @property
+    def offered_aliases(self) -> list[str]:
+        """All, if any needs confirming."""
+        return [rename.new.name for rename in self.renames] if len(self.aliases) < len(self.renames) else []
 
 
 @dataclass(frozen=True)
 class Draft:
     columns: Sequence[DraftColumn]
     rows: int
-    layout: Layout
-    spelling: Spelling
+    reading: Reading
     key: Sequence[str]
     required: Sequence[str]
     notes: Sequence[str]
 
 
-def draft_contract(
-    paths: Sequence[Path], layout: Layout, spelling: Spelling, key: Sequence[str], required: Sequence[str]
-) -> Draft:
-    known: list[Column] = []
-    queries, notes, places, rows = [], [], [], 0
+def draft_contract(paths: Sequence[Path], reading: Reading, key: Sequence[str], required: Sequence[str]) -> Draft:
     with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
-        for path in paths:
-            table = open_alone(path, layout, known, Path(scratch))
-            numbering = _number_columns(table, known)
-            queries.append(cells_query(table, numbering, spelling))
-            places.append(set(numbering.values()))
-            fitting, misfits, first_misfit = table.count_rows()
-            if not fitting + misfits:
-                raise AirlockError(f"{path}: the file has a header but no rows, so there is nothing to draft from")
-            rows += fitting
-            notes += [f"{path.name}: {note}." for note in _file_notes(table, misfits, first_misfit)]
-        surveys = survey(queries, {number: column.name for number, column in enumerate(known)}, spelling)
-    surveys = [found for found in surveys if found.present or not found.name.startswith("(column ")]
+        files = GivenFiles.at(paths, reading, Path(scratch))
+        sources, names = _open_all(files)
+        if spaced := _spaced_delimiters(sources):
+            files = replace(files, reading=_with_delimiters(reading, spaced, len(sources)))
+            sources, names = _open_all(files)
+        rows, notes = _rows_and_notes(files, sources)
+        surveys = survey(sources, names)
+        if renamed := renames_between(sources, surveys):
+            sources = [replace(source, numbering=_renumbered(source.numbering, renamed)) for source in sources]
+            surveys = survey(sources, {number: name for number, name in names.items() if number not in renamed})
+    reading = files.reading
+    if any(source.table.has_empty_text for source in sources):
+        reading = replace(reading, spelling=replace(reading.spelling, keep_empty_text=True))
+    if not reading.layout.has_no_header:
+        surveys = [found for found in surveys if found.present or found.name != unnamed(found.position)]
+
+    numbers_by_file = [set(source.numbering.values()) for source in sources]
     columns = [
-        DraftColumn(name, found.name, any(found.position not in place for place in places), found, _hint(found))
+        DraftColumn(
+            name,
+            found.name,
+            any(found.position not in numbers for numbers in numbers_by_file),
+            found,
+            hint_for(found, reading.spelling),
+            [rename for first, rename in renamed.values() if first == found.position],
+        )
         for name, found in zip(plain_names([found.name for found in surveys]), surveys, strict=True)
     ]
-    notes += [f"{column.name}: {column.hint.note}" for column in columns if column.hint]
-    notes += [
-        f"{column.name}: not in every file, so marked optional. If it was only renamed, use `aliases`."
-        for column in columns
-        if column.optional
-    ]
-    return Draft(columns, rows, layout, spelling, _resolve(key, columns), _resolve(required, columns), notes)
+    notes += [f"{column.name}: {note}" for column in columns for note in _column_notes(column)]
+    return Draft(columns, rows, reading, _resolve(key, columns), _resolve(required, columns), notes)
 
 
 def plain_names(headers: Sequence[str]) -> list[str]:
@@ -95,57 +103,75 @@ def plain_names(headers: Sequence[str]) -> list[str]:
     return names
 
 
+def _open_all(files: GivenFiles) -> tuple[list[Source], dict[int, str]]:
+    """The files, and the names of all their columns by number. A file with no header takes the others' names."""
+    known: list[Column] = []
+    sources = []
+    for export in sorted(files.exports, key=lambda export: files.reading.layout_of(export).has_no_header):
+        table = files.open(export, known)
+        sources.append(Source(export.name, table, _number_columns(table, known), files.reading.spelling_of(export)))
+    return sources, {number: column.name for number, column in enumerate(known)}
+
+
 def _number_columns(table: Table, known: list[Column]) -> dict[int, int]:
     """Each position's number among all columns seen so far, which gain those that are new."""
-    numbers_by_name = {column.name: number for number, column in enumerate(known)}
-    numbering = {position: numbers_by_name[name] for name, position in match_columns(table.header, known).items()}
+    numbers_by_name, labels = {column.name: number for number, column in enumerate(known)}, table.header.labels
+    numbering = {position: numbers_by_name[name] for name, position in match_columns(labels, known).items()}
     for position in table.positions:
         if position not in numbering:
             numbering[position] = len(known)
-            known.append(Column(table.header.label(position)))
+            known.append(Column(labels[position]))
     return numbering
 
 
-def _file_notes(table: Table, misfits: int, first_misfit: int | None) -> Iterator[str]:
-    if table.header.above:
-        yield f"the header is on line {table.header.line}, and what stands above it is skipped"
-    if misfits:
-        yield f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which stops the build"
-    yield from table.notes
+def _renumbered(numbering: Mapping[int, int], renamed: Mapping[int, tuple[int, Rename]]) -> dict[int, int]:
+    return {position: renamed[number][0] if number in renamed else number for position, number in numbering.items()}
 
 
-def _hint(found: Survey) -> Hint | None:
-    if found.strays:
-        examples = ", ".join(f"{stray.value[:40]!r} on line {stray.line}" for stray in found.strays)
-        values = [stray.value.strip() for stray in found.strays]
-        words = [value for value in values if re.fullmatch(causes.MISSING_WORD, value)]
-        lines = [causes.yaml_line("missing", words)] if words else _reading(values)[1]
-        note = f"{found.stray_count} of {found.present} values are not {found.kind} ({examples})."
-        remedy = f" If that is how they are written, declare {_either(lines)}." if lines else ""
-        return Hint(f"{note} They stop the build.{remedy}", lines)
-    if found.kind == "text" and found.examples:
-        type_name, lines = _reading([value.strip() for value in found.examples])
-        if lines:
-            note = f"kept as text, such as {found.examples[0][:40]!r}."
-            return Hint(f"{note} To read it as {type_name}, set that data_type and {_either(lines)}.", lines)
-    return None
+def _spaced_delimiters(sources: Sequence[Source]) -> dict[str, str]:
+    """By file. A space after every delimiter, in the header too, is no part of what was typed."""
+    padded = [(source.name, found) for source in sources for found in source.table.findings if found.kind == "padded"]
+    return {name: found.offers[0][1]["delimiter"] for name, found in padded}
 
 
-def _reading(values: Sequence[str]) -> tuple[str, list[str]]:
-    """A type, and the settings that could each make these values readable as it."""
-    if formats := causes.date_formats_fitting(values):
-        lines = [causes.yaml_line("date_formats", [pattern]) for pattern in formats]
-        return "timestamp" if ":" in formats[0] else "date", lines
-    if all(map(AMOUNT.fullmatch, values)):
-        return "double", [causes.affix_line(values[0])]
-    unread = [value for value in values if not re.fullmatch(numbers.NUMBER, value)]
-    doubtful = unread or [value for value in values if re.fullmatch(numbers.THOUSANDS_LOOKALIKE, value)]
-    marked = [causes.mark_lines(value) for value in doubtful]
-    return "double", min(marked, key=len, default=[])
+def _with_delimiters(reading: Reading, spaced: Mapping[str, str], files: int) -> Reading:
+    if len(spaced) == files and len(set(spaced.values())) == 1:
+        return replace(reading, layout=replace(reading.layout, delimiter=next(iter(spaced.values()))))
+    for name, delimiter in spaced.items():
+        globs = for_some_files({"delimiter": delimiter}, [name], reading.per_file)["per_file"]
+        reading = replace(reading, per_file=PerFile(globs))
+    return reading
 
 
-def _either(lines: Sequence[str]) -> str:
-    return " or ".join(f"`{line}`" for line in lines)
+def _rows_and_notes(files: GivenFiles, sources: Sequence[Source]) -> tuple[int, list[str]]:
+    exports = {export.name: export for export in files.exports}
+    rows, notes = 0, []
+    for source in sources:
+        fitting, misfits, first_misfit = source.table.count_rows()
+        if not fitting + misfits:
+            raise AirlockError(f"{source.name}: the file has a header but no rows, so there is nothing to draft from")
+        rows += fitting
+        own = files.notes(exports[source.name], source.table)
+        if misfits and first_misfit not in source.table.footer:
+            own.append(
+                f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which stops the build."
+            )
+        notes += [f"{source.name}: {note}" for note in own]
+    return rows, notes
+
+
+def _column_notes(column: DraftColumn) -> Iterator[str]:
+    if column.hint:
+        yield column.hint.note
+    for rename in column.renames:
+        seems = f"seems to be called {rename.new.name!r} in later files ({rename.evidence})"
+        if rename.has_same_words:
+            yield f"{seems}, so that is among its `aliases`."
+        else:
+            alias = yaml_line("aliases", column.offered_aliases)
+            yield f"{seems}, which stops the build. If so, set `{alias}`. If not, list both as `optional: true`."
+    if column.optional:
+        yield "not in every file, so marked optional. If it was only renamed, use `aliases`."
 
 
 def _resolve(given: Sequence[str], columns: Sequence[DraftColumn]) -> list[str]:

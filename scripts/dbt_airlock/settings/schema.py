@@ -3,14 +3,19 @@
 After a change here, run `python -m dbt_airlock.settings` in the checkout.
 """
 
-import codecs
 import re
 import zoneinfo
 from dataclasses import dataclass
 from typing import Annotated
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.settings.types import Anything, Flag, Means, NameMap, Share, Text, Texts, WholeNumber
+from dbt_airlock.settings.types import Anything, Flag, Means, NameMap, Share, Text, Texts, WholeNumber, WholeNumbers
+
+COUNTED_TIMES = ("epoch_seconds", "epoch_milliseconds", "excel_serial")
+
+
+def is_clock_format(pattern: str) -> bool:
+    return bool(re.search("%-?[HI]", pattern)) and not re.search("%-?[YymdbBj]", pattern)
 
 
 @dataclass(frozen=True)
@@ -31,31 +36,80 @@ class Feed:
             "glob's fixed part."
         ),
     ] = None
+    per_file: Annotated[
+        NameMap | None,
+        Means(
+            "`{GLOB: {SETTING: VALUE}}`: how the files with such names hold their table and write their values. It "
+            "goes before the settings of the seed and its columns, and a later glob before an earlier one."
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
 class Layout:
     """On a seed: how a file holds its table"""
 
-    encoding: Annotated[Text, Means("The files' encoding. It is never guessed.")] = "utf-8"
+    encoding: Annotated[Text, Means("The files' encoding, such as `cp1252` or `utf-16`. It is never guessed.")] = (
+        "utf-8"
+    )
     delimiter: Annotated[
-        Text | None, Means("By default a comma, semicolon, tab or pipe, whichever reveals the header.")
+        Text | None,
+        Means(
+            "By default a comma, semicolon, tab or pipe, whichever reveals the header. With a space after it, as in "
+            '`", "`, spaces after the delimiter are dropped.'
+        ),
     ] = None
     quote: Annotated[Text, Means("The quote character. Use `''` for files that quote nothing.")] = '"'
-    header_line: Annotated[
-        WholeNumber | None, Means("Where the header is, if that is past the first 100 rows or is not clear.")
+    escape: Annotated[
+        Text | None, Means("A character, such as `\\`, that makes text of a quote, a delimiter or itself.")
     ] = None
-    sheet: Annotated[Text | None, Means("The workbook's sheet, if several hold a table.")] = None
+    header_line: Annotated[
+        WholeNumbers,
+        Means(
+            "Where the header is, if that is not clear. `[1, 2]` is a header of two rows. With `0` there is none, and "
+            "the columns go by position."
+        ),
+    ] = ()
+    footer_lines: Annotated[
+        WholeNumber, Means("How many rows at the end are not data. Blank lines do not count.", looser="higher")
+    ] = 0
+    comment: Annotated[Text | None, Means("Lines that start with this are not data.")] = None
+    sheet: Annotated[
+        Text | None, Means("The workbook's sheet, if several hold a table; or the key of a JSON object's records.")
+    ] = None
+    merged_cells: Annotated[
+        Text | None,
+        Means("`fill` gives each cell of a merged range its value. `missing` gives it to the first cell only."),
+    ] = None
+    members: Annotated[Texts, Means("Globs for the files in a .zip that are data. By default all are.")] = ()
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding)
+            "a".encode(self.encoding)
         except LookupError:
             raise AirlockError(f"encoding {self.encoding!r} is unknown (try cp1252 or utf-16)") from None
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\r\n" + self.quote):
+        if self.delimiter is not None and (not re.fullmatch(r"[^\r\n] ?", self.delimiter) or self.mark == self.quote):
             raise AirlockError('delimiter must be one character (write a tab as "\\t")')
         if len(self.quote) > 1:
             raise AirlockError("quote must be one character, or '' for files that quote nothing")
+        if self.escape is not None and (len(self.escape) != 1 or self.escape in ("\r", "\n", self.quote, self.mark)):
+            raise AirlockError("escape must be one character, other than the quote and the delimiter")
+        lines = list(self.header_line)
+        if len(lines) > 1 and (0 in lines or lines != list(range(lines[0], lines[0] + len(lines)))):
+            raise AirlockError("header_line must be one line, 0, or lines that follow each other such as [1, 2]")
+        if self.comment == "":
+            raise AirlockError("comment may not be empty. To write #, put it in quotes")
+        if self.merged_cells not in (None, "fill", "missing"):
+            raise AirlockError("merged_cells must be fill or missing")
+
+    @property
+    def mark(self) -> str | None:
+        """The delimiter without its space."""
+        return self.delimiter[0] if self.delimiter else None
+
+    @property
+    def has_no_header(self) -> bool:
+        return self.header_line == (0,)
 
 
 @dataclass(frozen=True)
@@ -79,13 +133,23 @@ class Spelling:
         Texts, Means('Words that mean no value, such as `[NA, "-999"]`. An empty cell always does.', looser="longer")
     ] = ()
     trim: Annotated[Flag, Means("Strip the spaces round text.")] = False
+    keep_empty_text: Annotated[
+        Flag, Means("Keep the empty text of Parquet and JSON apart from null. By default both are missing.")
+    ] = False
     decimal_mark: Annotated[Text | None, Means("`.` or `,`.")] = None
     thousands_mark: Annotated[Text | None, Means("`,`, `.`, a space, `'` or `_`.")] = None
-    strip_prefix: Annotated[Texts, Means("A sign or unit before a number, or a list of them.")] = ()
-    strip_suffix: Annotated[Texts, Means("A sign or unit after a number, or a list of them.")] = ()
+    strip_prefix: Annotated[Texts, Means("A currency or unit before a number, or a list of them.")] = ()
+    strip_suffix: Annotated[Texts, Means("A currency or unit after a number, or a list of them.")] = ()
+    negative: Annotated[
+        Texts, Means('Other spellings of a negative number, with `#` for its digits: `["(#)", "#-", "# CR"]`.')
+    ] = ()
+    positive: Annotated[Texts, Means('Other spellings of a positive number, such as `["# DR"]`.')] = ()
     date_formats: Annotated[
         Texts,
-        Means('strftime patterns, such as `["%d/%m/%Y"]`. Dates with the year first or a named month still work.'),
+        Means(
+            'strftime patterns, such as `["%d/%m/%Y"]` or for a `time` `["%H%M"]`; or `epoch_seconds`, '
+            "`epoch_milliseconds` or `excel_serial`. Dates with the year first or a named month still work."
+        ),
     ] = ()
     time_zone: Annotated[
         Text | None,
@@ -108,8 +172,18 @@ class Spelling:
             except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
                 raise AirlockError(f"time_zone {self.time_zone!r} is no zone such as Europe/Berlin") from None
         for pattern in self.date_formats:
-            if not re.search("%[Yy]", pattern):
-                raise AirlockError(f"date format {pattern!r} has no year (write it like '%d/%m/%Y')")
+            if not (pattern in COUNTED_TIMES or re.search("%[Yy]", pattern) or is_clock_format(pattern)):
+                raise AirlockError(
+                    f"date format {pattern!r} has no year (write it like '%d/%m/%Y'), "
+                    f"and is not one of {', '.join(COUNTED_TIMES)}"
+                )
+        for form in (*self.negative, *self.positive):
+            if form.count("#") != 1 or form.strip() == "#":
+                raise AirlockError(
+                    f"{form!r} is no spelling of a sign. Write it with one # for the digits, as in '(#)'"
+                )
+        if both := set(self.negative) & set(self.positive):
+            raise AirlockError(f"{min(both)!r} is both negative and positive")
 
     @property
     def point(self) -> str:

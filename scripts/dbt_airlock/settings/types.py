@@ -30,7 +30,11 @@ def _listed(value: Any) -> Any:
 Text = Annotated[StrictStr, Takes("text", "text")]
 Texts = Annotated[tuple[StrictStr, ...], BeforeValidator(_listed), Takes("texts", "text")]
 Flag = Annotated[StrictBool, Takes("flag", "true or false")]
-WholeNumber = Annotated[StrictInt, Takes("whole_number", "a whole number")]
+_Count = Annotated[StrictInt, Field(ge=0)]
+WholeNumber = Annotated[_Count, Takes("whole_number", "a whole number")]
+WholeNumbers = Annotated[
+    tuple[_Count, ...], BeforeValidator(_listed), Takes("whole_numbers", "a whole number or a list of them")
+]
 Share = Annotated[float, Field(ge=0, le=1, strict=True), Takes("share", "a share from 0 to 1")]
 NameMap = Annotated[dict[str, Any], Takes("mapping", "names with a value for each")]
 Anything = Annotated[Any, Takes("anything", "anything")]

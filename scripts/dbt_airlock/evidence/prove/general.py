@@ -65,6 +65,8 @@ def _values(kind: str, cell: str, code: str) -> list[str]:
         return [f"{cell} + 1", f"{cell} - 1", *near, "0", "-1", "999", "-999", "999999999", "-999999999"]
     if kind in TEMPORAL:
         return [f"{cell} {sign} interval {span}" for span in ("1 day", "100 years") for sign in "+-"]
+    if kind == "time":
+        return [f"{cell} + interval 1 hour", f"{cell} - interval 1 hour", "'00:00'", "'23:59:59'"]
     if kind == "boolean":
         return [f"not {cell}"]
     return [literal(STRANGE_TEXT), "''", *(f"'{text}'" for text in texts), f"upper({cell})", f"repeat({cell}, 1000)"]

@@ -56,6 +56,8 @@ def just_past(target: Target, name: str, bound: Any, direction: int) -> str:
         moment = moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment
         moment += direction * (datetime.timedelta(days=1) if kind == "date" else datetime.timedelta(seconds=1))
         return literal(str(moment.date() if kind == "date" else moment))
+    if kind == "time":
+        return literal(str(target.lab.value(f"select cast({literal(str(bound))} as time) + to_seconds({direction})")))
     return literal(f"{bound} " if direction > 0 else str(bound)[:-1])
 
 
@@ -63,6 +65,8 @@ def _unknown_values(target: Target, name: str) -> Iterator[Damage]:
     kind, cell = target.saved.kind(name), identifier(name)
     if kind == "boolean":
         values = ["true", "false"]
+    elif kind == "time":
+        values = ["'03:14:15'", "'23:59:59'"]
     elif kind in NUMERIC or kind in TEMPORAL:
         steps = ["1", "1000003"] if kind in NUMERIC else ["interval 1 day", "interval 100 years"]
         ends = [

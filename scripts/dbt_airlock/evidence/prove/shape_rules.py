@@ -10,6 +10,7 @@ from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
 from dbt_airlock.project.build import Rule, run_exactly
 from dbt_airlock.project.declaration import Harm
+from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.schema import Layout
 from dbt_airlock.sql import identifier
 
@@ -22,7 +23,7 @@ def try_files(lab: Lab, rule: Rule, harm: Harm) -> Iterator[Tried]:
     request = lab.build.nodes[rule.subject].load
     if request is None:
         raise AirlockError(f"{rule.name} declares damage to a file, but its table is not loaded from files.")
-    contract = replace(request.contract(), layout=Layout())
+    contract = replace(request.contract(), layout=Layout(), per_file=PerFile())
     header = [column.headers[0] for column in contract.columns]
     row = ["x" if column.kind == "text" else "" for column in contract.columns]
     if harm.how == "file_without_column":

@@ -1,40 +1,14 @@
-"""What is odd about a file, in words. Findings only describe: `matches_header` and `parses` judge them."""
+"""How a file's columns depart from its contract's."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
-from dbt_airlock.intake.causes import yaml_line
 from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.offers import yaml_line
 from dbt_airlock.intake.renames import Rename, find_renames, same_places
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Table
 from dbt_airlock.settings.schema import Spelling
-
-
-class Finding(NamedTuple):
-    file: str
-    kind: str
-    message: str
-    remedy: str | None = None
-    column_name: str | None = None
-    line: int | None = None
-    row_id: str | None = None
-
-
-FINDINGS_COLUMNS = (
-    "file varchar, kind varchar, message varchar, remedy varchar, column_name varchar, line bigint, row_id varchar"
-)
-
-
-def layout_findings(file: str, table: Table, columns: Sequence[Column]) -> Iterator[Finding]:
-    if table.header.is_padded and any(column.kind == "text" and not column.spelling.trim for column in columns):
-        message = "a space follows every delimiter, and text is loaded with that space"
-        yield Finding(file, "padded", message, "To drop it, add `trim: true` to the seed's meta.airlock.")
-    for row in table.header.above:
-        message = f"line {row.line} is above the header and was skipped: {row.text.rstrip()[:200]!r}"
-        yield Finding(file, "skipped", message, line=row.line)
-    for note in table.notes:
-        yield Finding(file, "skipped", note)
 
 
 def header_findings(
@@ -47,7 +21,7 @@ def header_findings(
 ) -> Iterator[Finding]:
     new = sorted(set(table.positions) - set(positions.values()))
     renames = _renames(table, columns, positions, new, known_values)
-    line = table.header.line
+    line, labels = table.header.line, table.header.labels
     for column in columns:
         if column.name in positions:
             continue
@@ -58,12 +32,12 @@ def header_findings(
             kind = "optional_missing" if column.optional else "renamed"
             message += f"; {rename.new.name} is new (renamed? {rename.evidence})"
             alias = yaml_line("aliases", [*column.aliases, rename.new.name])
-            remedy = f"If it was renamed, add `{alias}` to the column's meta.airlock in {contract_path}."
+            remedy = f"If it was renamed, set `{alias}` in the column's meta.airlock in {contract_path}."
         elif column.optional:
             remedy = "Its values are missing in this file's rows."
         yield Finding(file, kind, message, remedy, column.name, line)
     for position in sorted(set(new) - {rename.new.position for rename in renames.values()}):
-        name = table.header.label(position)
+        name = labels[position]
         remedy = f"To load it, add it to {contract_path}."
         yield Finding(file, "new", f"column {name} is new and is not loaded", remedy, name, line)
 

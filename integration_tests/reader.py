@@ -1,0 +1,132 @@
+"""The loader on its own, with no dbt: files and a contract go in, and rows and findings come out."""
+
+import copy
+import json
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+from dbt_airlock import sql
+from dbt_airlock.intake.contract import WrittenColumn, read_contract
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.load import load
+from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.store import Seed
+from harness import REFERENCE, airlock
+
+CASES = REFERENCE.parent / "cases"
+ONLY_NOTED = ("skipped", "hidden", "new")
+SETTING = r"`([^`]+)`(?: and `([^`]+)`)?"
+
+needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason=f"the example files are not at {CASES}")
+
+
+def case(name):
+    return {name: (CASES / name).read_bytes()}
+
+
+def save(folder, files):
+    """`files` maps names to contents; text or bytes alone is a.csv."""
+    paths = []
+    for name, content in (files if isinstance(files, dict) else {"a.csv": files}).items():
+        paths.append(Path(folder, name))
+        paths[-1].write_bytes(content.encode() if isinstance(content, str) else content)
+    return paths
+
+
+@dataclass
+class Read:
+    files: object
+    columns: dict
+    settings: dict
+    rows: list
+    findings: list
+    skipped: dict
+
+    @property
+    def faults(self):
+        return [found for found in self.findings if found.kind not in ONLY_NOTED]
+
+    @property
+    def kinds(self):
+        return [found.kind for found in self.faults]
+
+    @property
+    def words(self):
+        return "\n".join(f"{found.file}: {found.message} {found.remedy or ''}" for found in self.findings)
+
+    @property
+    def clean_rows(self):
+        assert self.faults == [], self.words
+        return self.rows
+
+    def offers(self):
+        """Each alternative of the first remedy that offers a setting: its column, if any, and the settings."""
+        for found in self.faults:
+            offers = []
+            for lines, place in re.findall(
+                r"set (`.*?`) (in the seed's|in the column's|for the column)", found.remedy or ""
+            ):
+                for pair in re.findall(SETTING, lines):
+                    column = None if place == "in the seed's" else found.column_name
+                    offers.append((column, yaml.safe_load("\n".join(pair))))
+            if offers:
+                return offers
+        return []
+
+    def remedied(self, choice=0):
+        """Read again, with a remedy applied as it is printed."""
+        assert self.offers(), self.words
+        name, offered = self.offers()[choice]
+        columns, settings = copy.deepcopy(self.columns), dict(self.settings)
+        if name is None:
+            settings |= offered
+        else:
+            data_type, own = columns[name]
+            columns[name] = offered.pop("data_type", data_type), own | offered
+        return read(self.files, columns, **settings)
+
+
+def read(files, columns, /, **settings):
+    """`columns` maps names to a type, or to (type, settings)."""
+    columns = {name: (spec, {}) if isinstance(spec, str) else spec for name, spec in columns.items()}
+    written = [WrittenColumn(name=name, data_type=kind, settings=own) for name, (kind, own) in columns.items()]
+    seed = Seed("memory", "main", "raw", read_contract(settings, written), "raw.yml", "files")
+    with tempfile.TemporaryDirectory() as folder, sql.connect() as connection:
+        load(connection, seed, [Export(path.name, path) for path in save(folder, files)])
+        rows = connection.execute("select * exclude (_row_id, _batch) from raw order by _row_id").fetchall()
+        findings = [Finding(*row) for row in connection.execute("from raw__findings").fetchall()]
+        skipped = connection.execute("select file, skipped from raw__files").fetchall()
+    return Read(files, columns, settings, rows, findings, {file: json.loads(counts) for file, counts in skipped})
+
+
+@dataclass
+class Drafted:
+    files: object
+    code: int
+    words: str
+    columns: dict
+    settings: dict
+
+    @property
+    def types(self):
+        assert self.code == 0, self.words
+        return {name: kind for name, (kind, _) in self.columns.items()}
+
+    def read(self, files=None):
+        assert self.code == 0, self.words
+        return read(files or self.files, self.columns, **self.settings)
+
+
+def draft(files, *options):
+    """What `airlock init` makes of some files."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = airlock("init", Path(folder, "made"), "--name", "feed", *options, "--from", *save(folder, files))
+        if run.code:
+            return Drafted(files, run.code, run.err, {}, {})
+        (seed,) = yaml.safe_load(Path(folder, "made/seeds/raw_feed.yml").read_bytes())["seeds"]
+    columns = {each["name"]: (each["data_type"], each["config"]["meta"]["airlock"]) for each in seed["columns"]}
+    return Drafted(files, 0, run.out, columns, seed["config"]["meta"]["airlock"])

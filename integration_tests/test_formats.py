@@ -1,0 +1,185 @@
+"""Parquet, JSON and archives keep what they declare, within stated limits."""
+
+import gzip
+import io
+import resource
+import struct
+import subprocess
+import sys
+import zipfile
+from datetime import date, datetime, time
+from decimal import Decimal
+
+import duckdb
+import layouts
+import pytest
+from harness import ROOT
+from reader import case, draft, needs_cases, read
+
+PAIR = {"id": "integer", "name": "text"}
+
+
+def parquet(tmp_path, query):
+    duckdb.execute(f"copy ({query}) to '{tmp_path}/made.parquet'")
+    return {"a.parquet": (tmp_path / "made.parquet").read_bytes()}
+
+
+class TestParquet:
+    def test_f5_declared_types_are_kept_and_lists_become_json(self, tmp_path):
+        query = """
+            select '20' as code, '2026-01-01' as day_text, 2.0::double as ratio, 1.5::decimal(9,3) as price,
+                9007199254740993 as big, date '2026-01-01' as day, timestamptz '2026-01-01 12:00+02' as moment,
+                time '09:30' as opens, ['a, b', null] as tags, {'x': 1.10::decimal(3,2)} as place,
+                timestamp_ns '2026-01-01 00:00:00.000000001' as fine, null::integer as nothing"""
+        made = draft(parquet(tmp_path, query))
+        assert list(made.types.values()) == [
+            *("text", "text", "double", "decimal(9,3)", "integer", "date", "timestamp", "time", "text", "text"),
+            *("text", "integer"),
+        ]
+        assert made.read().clean_rows == [
+            (
+                *("20", "2026-01-01", 2.0, 1.5, 9007199254740993, date(2026, 1, 1), datetime(2026, 1, 1, 10)),
+                *(time(9, 30), '["a, b",null]', '{"x":1.1}', "2026-01-01 00:00:00.000000001", None),
+            )
+        ]
+
+    def test_f7_rows_of_nulls_are_rows_and_a_draft_keeps_empty_text(self, tmp_path):
+        files = parquet(tmp_path, "from (values (1, ''), (null, null), (3, 'c'), (null, null)) as t(id, name)")
+        assert draft(files).read().clean_rows == [(1, ""), (None, None), (3, "c"), (None, None)]
+        assert read(files, PAIR).clean_rows == [(1, None), (None, None), (3, "c"), (None, None)]
+
+    def test_f8_bytes_are_read_as_text_or_refused(self, tmp_path):
+        files = parquet(tmp_path, r"select 1 as id, encode('Müller a\b') as name, '\xFF'::blob as picture")
+        assert read(files, PAIR).clean_rows == [(1, "Müller a\\b")]
+        assert "column picture is binary, and not UTF-8 text" in read(files, PAIR | {"picture": "text"}).words
+
+    def test_a_stored_date_is_not_turned_round_by_a_format(self, tmp_path):
+        files = parquet(tmp_path, "select date '2026-03-04' as day") | {"b.csv": "day\n2026-04-03\n"}
+        assert read(files, {"day": "date"}, date_formats=["%Y-%d-%m"]).clean_rows == [(date(2026, 3, 4),)] * 2
+
+    @needs_cases
+    def test_f5_f7_f8_the_example_files(self):
+        assert draft(case("declared-types.parquet")).read().clean_rows == [
+            (1, "1.10", "1e5", 7),
+            (2, "1.1", "20", 9007199254740993),
+        ]
+        assert len(draft(case("rows-of-nulls.parquet")).read().clean_rows) == 4
+        assert [row[1] for row in draft(case("text-as-binary.parquet")).read().rows] == ["Müller", "O'Brien", "a\\b"]
+        wide = draft(case("wide-decimal.parquet")).read()
+        assert (wide.rows, "column v is a decimal of 76 digits" in wide.words) == ([], True)
+
+
+class TestJson:
+    RECORDS = (
+        '{"id": 1, "price": 1.10, "code": "007", "n": "12", "day": "2026-01-01", "more": {"a": [1.50, "é"]}}',
+        '{"code": "", "id": 12345678901234567, "price": null, "flag": true}',
+    )
+
+    @pytest.mark.parametrize(
+        ("name", "text"),
+        [
+            ("a.jsonl", "{}\r\n\r\n{}"),
+            ("a.ndjson", "\ufeff{}\n{}\n"),
+            ("a.json", "{}\n{}\n"),
+            ("a.json", "\n[\n  {},\n  {}\n]\n"),
+            ("a.JSONL.gz", "{}\n{}\n"),
+        ],
+    )
+    def test_records_keep_their_types_and_digits(self, name, text):
+        content = text.format(*self.RECORDS).encode()
+        assert draft({name: gzip.compress(content) if name.endswith("gz") else content}).read().clean_rows == [
+            (1, Decimal("1.10"), "007", "12", date(2026, 1, 1), '{"a":[1.50,"é"]}', None),
+            (12345678901234567, None, "", None, None, None, True),
+        ]
+
+    @pytest.mark.parametrize("line", ['{"id": 2, "na', '{"id": 2, "id": 3}', "[2]", "2", '{"name": "\\ud800"}'])
+    def test_a_line_that_is_no_record_fails_alone(self, line):
+        got = read({"a.jsonl": f'{{"id": 1, "name": "a"}}\n{line}\n'}, PAIR)
+        assert (got.rows, [(found.kind, found.line) for found in got.faults]) == (
+            [(1, "a"), (None, None)],
+            [("ragged", 2)],
+        )
+
+    @pytest.mark.parametrize(
+        ("text", "cause"),
+        [
+            ('[{"id": 1}, {"id": 2}', "broken or cut off"),
+            ('[{"id": 1}] [{"id": 2}]', "broken or cut off"),
+            ('[["id"], [1]]', "holds no JSON records"),
+            ('{"id": {"0": 1, "1": 2}}', "one JSON object"),
+            ("[]", "no rows"),
+        ],
+    )
+    def test_a_document_that_is_no_array_of_records(self, text, cause):
+        got = read({"a.json": text}, PAIR)
+        assert (got.rows, cause in got.words) == ([], True), got.words
+
+    def test_records_under_a_key(self):
+        files = {"a.json": '{"count": 1,\n "data": [{"id": 1, "name": "a"}]}'}
+        assert read(files, PAIR).remedied().clean_rows == [(1, "a")]
+
+
+class TestArchives:
+    def test_each_member_is_a_file_of_its_own(self):
+        members = {
+            "in/b.csv": "id,name\n2,b\n",
+            "../a.jsonl": '{"id": 1, "name": "a"}\n',
+            "bad.csv": b"id,name\n3,\xe9\n",
+        }
+        files = {"week.zip": layouts.as_zip(members | {"__MACOSX/._b.csv": "x", ".DS_Store": "x", "in/": ""})}
+        got = read(files, PAIR)
+        assert (got.rows, [found.file for found in got.faults]) == ([(1, "a"), (2, "b")], ["week.zip/bad.csv"])
+        assert got.remedied().clean_rows == [(1, "a"), (3, "é"), (2, "b")]
+
+    def test_a_member_that_is_not_data(self):
+        files = {"week.zip": layouts.as_zip({"a.csv": "id,name\n1,a\n", "README.txt": "Read me\nfirst\n"})}
+        assert '`members: ["*.csv"]`' in read(files, PAIR).words
+        assert draft(files, "--members", "*.csv").read().clean_rows == [(1, "a")]
+
+    def test_a_damaged_member_fails_alone(self):
+        content = bytearray(layouts.as_zip({"a.csv": "id,name\n1,a\n" * 9, "b.csv": "id,name\n2,b\n"}))
+        content[40] ^= 0xFF
+        got = read({"week.zip": bytes(content)}, PAIR)
+        assert (got.rows, [found.file for found in got.faults]) == ([(2, "b")], ["week.zip/a.csv"])
+
+
+def with_a_huge_part(archive, name):
+    """Only its stated size is huge, which is all that a refusal may look at."""
+    content = bytearray(archive)
+    entry = content.rindex(name.encode()) - 46
+    struct.pack_into("<I", content, entry + 24, 4_100_000_000)
+    return bytes(content)
+
+
+def far_corner():
+    with zipfile.ZipFile(io.BytesIO(layouts.as_workbook(["id"], [[1]]))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    stray = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+    return layouts.as_zip(parts | {sheet: parts[sheet].replace(b"</sheetData>", stray)})
+
+
+def repeated_cells():
+    cell = layouts.ods_cell(1, numbercolumnsrepeated=16_000)
+    return layouts.as_ods(["id"], [layouts.ods_row([cell], numberrowsrepeated=1_000_000)])
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("a.csv.gz", lambda: gzip.compress(b"1,a\n" * 10**6) * 500, "unpacks to more than"),
+        ("a.zip", lambda: with_a_huge_part(layouts.as_zip({"a.csv": "id\n1\n"}), "a.csv"), "unpacks to more than"),
+        ("a.zip", lambda: layouts.as_zip({f"{n}.csv": "" for n in range(10_001)}), "more than 10,000 files"),
+        ("a.xlsx", lambda: with_a_huge_part(layouts.as_workbook(["id"], []), "xl/styles.xml"), "unpacks to more than"),
+        ("a.xlsx", far_corner, "reaches to XFD1048576"),
+        ("a.ods", repeated_cells, "over the limit of 50,000,000 cells"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_within_a_cap_on_memory(tmp_path, name, make, cause):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (600_000_000, 600_000_000))
+
+    (tmp_path / name).write_bytes(make())
+    command = [sys.executable, "-m", "dbt_airlock", "init", tmp_path / "made", "--name", "a", "--from", tmp_path / name]
+    done = subprocess.run(command, cwd=ROOT, preexec_fn=cap, capture_output=True, text=True)
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr

@@ -1,0 +1,159 @@
+"""Comma-, semicolon-, tab- and pipe-separated text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from dbt_airlock.errors import UnreadableFile
+from dbt_airlock.intake.body import Body
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.cuts import with_ending
+from dbt_airlock.intake.edges import with_edges
+from dbt_airlock.intake.finding import Finding, remark
+from dbt_airlock.intake.formats import text
+from dbt_airlock.intake.formats.regular import DELIMITERS, open_if_regular
+from dbt_airlock.intake.header import (
+    HEAD_ROWS,
+    LONG_HEAD_ROWS,
+    find_header,
+    first_rows,
+    is_comment,
+    known_names,
+    shows_a_table,
+)
+from dbt_airlock.intake.looks import Row
+from dbt_airlock.intake.names import match_columns
+from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, Table
+from dbt_airlock.intake.transcript import transcribe
+from dbt_airlock.settings.schema import Layout
+
+
+class Head(NamedTuple):
+    delimiter: str
+    rows: list[Row]
+    fault: UnreadableFile | None
+    """It may only mean that this is the wrong delimiter."""
+
+
+def open_delimited(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    text.refuse_utf8_under_another_name(path, layout.encoding)
+    head = _best_head(path, layout, columns, HEAD_ROWS)
+    if len(head.rows) >= HEAD_ROWS and not shows_a_table(head.rows, columns):
+        longer = _best_head(path, layout, columns, LONG_HEAD_ROWS)
+        head = longer if shows_a_table(longer.rows, columns) else head
+    if head.fault:
+        raise head.fault
+
+    body = Body(find_header(head.rows, columns, layout), layout)
+    table = open_if_regular(path, head.delimiter, body, _rows(path, layout, head.delimiter))
+    table = table or transcribe(body.header, body.take(_rows(path, layout, head.delimiter)), scratch, with_marks=False)
+    positions = match_columns(body.header.labels, columns)
+    loaded = {positions[column.name]: column for column in columns if column.name in positions}
+    table = replace(table, findings=list(_padding(head, body, list(loaded.values()))))
+    point = "," if any(column.spelling.point == "," for column in columns) else "."
+    table = with_edges(table, body, point)
+    return with_ending(table, body, loaded.get(len(body.header.names) - 1))
+
+
+def _rows(path: Path, layout: Layout, delimiter: str) -> Iterator[Row]:
+    record: list[str] = []
+    start, size = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for line in text.lines_of(path, layout.encoding):
+            size += len(line)
+            if size > MAX_RECORD_CHARACTERS:
+                raise text.too_long(start)
+            record.append(line)
+            if layout.comment and len(record) == 1 and is_comment(Row(start, (), line), layout):
+                # A quote in a comment opens nothing.
+                yield re.sub(f"[{re.escape(layout.quote + (layout.escape or '')) or 'x'}]", "x", line)
+            else:
+                yield _with_lone_escapes_doubled(line, layout, delimiter) if layout.escape else line
+
+    reader = csv.reader(
+        lines(),
+        delimiter=delimiter,
+        quotechar=layout.quote or None,
+        quoting=csv.QUOTE_MINIMAL if layout.quote else csv.QUOTE_NONE,
+        escapechar=layout.escape,
+        skipinitialspace=len(layout.delimiter or "") > 1,
+        strict=True,
+    )
+    try:
+        for cells in reader:
+            yield Row(start, cells, "".join(record))
+            start, size = start + len(record), 0
+            record.clear()
+    except csv.Error:
+        raise _quote_fault(path, layout, delimiter, start, "".join(record)) from None
+
+
+def _with_lone_escapes_doubled(line: str, layout: Layout, delimiter: str) -> str:
+    """The csv module drops an escape before any character, which would turn C:\\temp into C:temp."""
+    escape = layout.escape or ""
+    escapable = (layout.quote, delimiter, escape)
+    return re.sub(
+        f"(?s){re.escape(escape)}(.?)",
+        lambda found: found[0] if found[1] and found[1] in escapable else escape + found[0],
+        line,
+    )
+
+
+def _quote_fault(path: Path, layout: Layout, delimiter: str, line: int, record: str) -> UnreadableFile:
+    cause = f"unclosed quote on line {line}, or text after its closing quote: {record.splitlines()[0][:80]!r}"
+    remedy, otherwise = "Ask the sender to mend that row.", "If not, ask the sender to mend that row."
+    if not layout.escape and "\\" + layout.quote in record:
+        return UnreadableFile(cause, otherwise, line, [("If a backslash escapes a quote there", {"escape": "\\"})])
+    quote, mark = re.escape(layout.quote), re.escape(delimiter)
+    quoted_cell = re.compile(rf"(^|{mark}) *{quote}([^{quote}]|{quote}{quote})*{quote}({mark}|\r?$)")
+    is_last = not record.endswith(("\n", "\r")) and "\n" not in record
+    if is_last or any(map(quoted_cell.search, text.lines_of(path, layout.encoding))):
+        return UnreadableFile(
+            cause, "The file may be cut off. Ask the sender for it again." if is_last else remedy, line
+        )
+    return UnreadableFile(cause, otherwise, line, [("If quotes are only text in this file", {"quote": ""})])
+
+
+def _best_head(path: Path, layout: Layout, columns: Sequence[Column], count: int) -> Head:
+    marks = layout.mark or DELIMITERS.replace(layout.escape or "\n", "").replace(layout.quote or "\n", "")
+    return max((_head(path, layout, mark, count) for mark in marks), key=lambda head: _fit(head.rows, columns))
+
+
+def _head(path: Path, layout: Layout, delimiter: str, count: int) -> Head:
+    rows: list[Row] = []
+    try:
+        rows.extend(first_rows(_rows(path, layout, delimiter), layout, count))
+    except UnreadableFile as fault:
+        return Head(delimiter, rows, fault)
+    return Head(delimiter, rows, None)
+
+
+def _fit(head: Sequence[Row], columns: Sequence[Column]) -> tuple[int, int, int]:
+    """Ranks delimiters: by the known names they reveal, then by the rows they split alike."""
+    widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
+    width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    is_table = 2 * alike >= len(head) or (alike > 1 and len(head[-1].cells) == width)
+    return max(known_names(head, columns), default=0), alike * is_table, width * is_table
+
+
+def _padding(head: Head, body: Body, loaded: Sequence[Column]) -> Iterator[Finding]:
+    """As in a file that was typed. Whether the space is part of the text, only the user can say."""
+    rows = [row for row in head.rows if row.line >= body.header.line]
+    later_cells = [cell for row in rows for cell in row.cells[1:] if cell]
+    if not later_cells or not all(cell.startswith(" ") for cell in later_cells):
+        return
+    if any(f"{head.delimiter}{body.layout.quote} " in row.text for row in rows if body.layout.quote):
+        return
+    hides_quotes = body.layout.quote and any(cell.lstrip().startswith(body.layout.quote) for cell in later_cells)
+    keeps_spaces = any(column.kind == "text" and not column.spelling.trim for column in loaded)
+    if hides_quotes or keeps_spaces or not loaded:
+        offer = ("To drop the space", {"delimiter": f"{head.delimiter} "})
+        remedy = "If the space is part of the text, give `matches_header` `on_padded: pass`."
+        yield remark("padded", "a space follows every delimiter", remedy=remedy, offers=[offer])

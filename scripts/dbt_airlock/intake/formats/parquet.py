@@ -1,0 +1,100 @@
+"""Parquet, with the types, nulls and rows that it declares."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from dbt_airlock import sql
+from dbt_airlock.intake.header import Header, unnamed
+from dbt_airlock.intake.table import MARKS, StoredNumber, StoredText, StoredTime, Table
+
+MOST_DECIMAL_DIGITS = 38
+CONTRACT_TYPES = {
+    "UBIGINT": "decimal(20,0)",
+    "U?(TINY|SMALL|BIG)INT|U?INTEGER": "integer",
+    "FLOAT|DOUBLE": "double",
+    "BOOLEAN": "boolean",
+    "DATE": "date",
+    r"TIMESTAMP[\w ]*": "timestamp",
+    "TIME(_NS)?": "time",
+}
+
+
+def open_parquet(path: Path) -> Table:
+    """The query gives times with zones in the connection's own, which must be UTC."""
+    source = f"read_parquet({sql.path_literal(path)}, hive_partitioning = false, binary_as_string = true)"
+    with sql.connect() as connection:
+        types = [row[1] for row in connection.execute(f"describe select * from {source}").fetchall()]
+        names, unreadable = [], {}
+        for position, (name, digits, is_binary) in enumerate(_top_columns(connection, path)):
+            names.append(name.strip() or unnamed(position))
+            if digits > MOST_DECIMAL_DIGITS:
+                unreadable[position] = f"a decimal of {digits} digits, and the limit is {MOST_DECIMAL_DIGITS}"
+            elif is_binary and not _is_text(connection, source, position):
+                unreadable[position] = "binary, and not UTF-8 text"
+        texts = [
+            "cast(null as varchar)" if position in unreadable else _as_text(f"#{position + 1}", stored)
+            for position, stored in enumerate(types)
+        ]
+        read = [f"#{position + 1}" for position in range(len(types)) if position not in unreadable]
+        empty = [f"{texts[position]} = ''" for position, stored in enumerate(types) if stored == "VARCHAR"]
+        # Damage inside the file must show here, where it fails this file alone.
+        checks = f"max(hash({', '.join(read) or 1})), bool_or({' or '.join(empty) or 'false'})"
+        _, has_empty_text = sql.first_row(connection, f"select {checks} from {source}")
+
+    declared = {position: _contract_type(stored) for position, stored in enumerate(types) if stored != '"NULL"'}
+    marks = [_mark(text, declared.get(position, "text")) for position, text in enumerate(texts)]
+    cells = ", ".join(f"nullif({text}, '') as c{position}" for position, text in enumerate(texts))
+    return Table(
+        Header(0, tuple(names)),
+        f"select row_number() over () as line, cast(null as varchar) as misfit, concat({', '.join(marks)}) as marks, "
+        f"{cells} from {source}",
+        marks=frozenset(MARKS[kind] for kind in (StoredNumber, StoredText, StoredTime)),
+        declared=declared | dict.fromkeys(unreadable, "text"),
+        unreadable=unreadable,
+        has_empty_text=bool(has_empty_text),
+    )
+
+
+def _top_columns(connection: sql.Connection, path: Path) -> Iterator[tuple[str, int, bool]]:
+    """Each one's name as written, the digits of its widest decimal, and whether it holds bytes of no stated type."""
+    is_binary = "type like '%BYTE_ARRAY' and converted_type is null and logical_type is null"
+    query = f"select name, num_children, precision, {is_binary} from parquet_schema({sql.path_literal(path)})"
+    parts = iter(connection.execute(query).fetchall()[1:])
+    for column in parts:
+        tree, waiting = [column], column[1] or 0
+        while waiting:
+            tree.append(next(parts))
+            waiting += (tree[-1][1] or 0) - 1
+        yield column[0], max(part[2] or 0 for part in tree), any(part[3] for part in tree)
+
+
+def _is_text(connection: sql.Connection, source: str, position: int) -> bool:
+    try:
+        connection.execute(f"select max(hash(#{position + 1})) from {source}").fetchall()
+    except duckdb.InvalidInputException:
+        return False
+    return True
+
+
+def _contract_type(stored: str) -> str:
+    if re.fullmatch(r"DECIMAL\(\d+,\d+\)", stored):
+        return stored.lower()
+    return next((name for form, name in CONTRACT_TYPES.items() if re.fullmatch(form, stored)), "text")
+
+
+def _as_text(column: str, stored: str) -> str:
+    if stored.endswith("]") or stored.startswith(("STRUCT", "MAP", "VARIANT")):
+        return f"cast(to_json({column}) as varchar)"
+    if stored.startswith(("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")):
+        return f"replace(cast({column} as varchar), '+00', 'Z')"
+    return f"cast({column} as varchar)"
+
+
+def _mark(text: str, declared: str) -> str:
+    if declared == "text":
+        return f"case when {text} is null then '{MARKS[str]}' else '{MARKS[StoredText]}' end"
+    is_number = declared.startswith(("integer", "double", "decimal"))
+    return f"'{MARKS[StoredNumber if is_number else str if declared == 'boolean' else StoredTime]}'"

@@ -1,0 +1,71 @@
+"""Rows of text, and what their cells look like before any type is known."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+MISSING_WORD = r"(?i)n/?a|n\.a\.|#n/a|nan|nat|null|none|nil|missing|unknown|\\N|-+|\?|\."
+VALUE_LIKE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*")
+AMOUNT = re.compile(r"(\(|[-\u2212+])?[$€£¥₹]?\s?(-)?(\d[\d.,'\s]*?)\s?[%$€£]?([-)])?", re.ASCII)
+BLANK, WORD, NUMBER = "", "word", "number"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+    text: str
+
+    def cell(self, position: int) -> str:
+        return self.cells[position].strip() if position < len(self.cells) else ""
+
+    @property
+    def excerpt(self) -> str:
+        return repr(self.text.rstrip()[:200])
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def reach(cells: Sequence[str]) -> int:
+    """The width of a row without its empty trailing cells."""
+    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
+
+
+def is_value(cell: str) -> bool:
+    return VALUE_LIKE.fullmatch(cell.strip()) is not None
+
+
+def is_names(row: Row) -> bool:
+    return not any(map(is_value, row.cells))
+
+
+def is_blank(cell: str) -> bool:
+    return not cell or re.fullmatch(MISSING_WORD, cell) is not None
+
+
+def amount(cell: str, point: str = ".") -> Decimal | None:
+    """A rough reading, good enough to notice a sum. No value is ever loaded this way."""
+    found = AMOUNT.fullmatch(cell.replace("\u00a0", " ").replace("\u202f", " "))
+    if not found:
+        return None
+    digits = re.sub(r"['\s]", "", found[3])
+    for own_point, thousands in [(",", "."), (".", ",")] if point == "," else [(".", ","), (",", ".")]:
+        if re.fullmatch(rf"(\d+|\d{{1,3}}([{thousands}]\d{{3}})+)([{own_point}]\d+)?", digits):
+            size = Decimal(digits.replace(thousands, "").replace(own_point, "."))
+            return -size if found[1] not in (None, "+") or found[2] or found[4] else size
+    return None
+
+
+def look(cell: str) -> str:
+    """BLANK, NUMBER, WORD, or for a date, a code or an address its pattern, such as `9-9-9`."""
+    if is_blank(cell):
+        return BLANK
+    if amount(cell) is not None or re.fullmatch(r"[-+]?[\d.]+[eE][-+]?\d+", cell):
+        return NUMBER
+    if cell.lower() in ("true", "false"):
+        return "flag"
+    if re.fullmatch(r"\S+@\S+", cell):
+        return "a@a"
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell)) if re.search(r"\d", cell) else WORD
