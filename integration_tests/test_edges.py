@@ -74,6 +74,27 @@ class TestHeaders:
     def test_an_ordinary_header_is_not(self, text):
         assert len(draft(text).read().clean_rows) == text.count("\n") - 1
 
+    @pytest.mark.parametrize(
+        "text", ["Ann,NA\nBob,3.5\nCy,4.5\n", "name,qty\nAnn,1\nBob,5\n\ncity,code\nLeeds,7\nYork,9\n"]
+    )
+    def test_init_skips_no_data(self, text):
+        assert "looks like data" in draft(text).words
+
+    def test_rows_of_words_above_the_header_and_the_header_in_another_order(self):
+        names = dict.fromkeys(["name", "city"], "text")
+        assert "looks like data" in read("Eve,Leeds\nFay,York\nname,city\nZoe,Leeds\n", names).words
+        assert read("name,city\nEve,Leeds\ncity,name\nYork,Fay\n", names).kinds == ["ragged"]
+        twice = read("A,B\nname,city\nEve,Leeds\nA,B\nname,city\nFay,York\n", names, header_line=[1, 2])
+        assert "2 of 4 rows are ragged" in twice.words
+
+    @pytest.mark.parametrize("under", ["----,----,----,----", ",,-,$"])
+    def test_dashes_or_units_under_a_known_header(self, under):
+        assert read(SALES_FILE.replace("\n", f"\n{under}\n", 1), SALES).remedied().clean_rows == SALES_ROWS
+
+    def test_the_three_rows_that_pandas_writes(self):
+        made = with_advised_options(draft(",amt,amt\n,sum,mean\nshop,,\nA,10,2.5\nB,12,3.5\nC,1,1.5\n"))
+        assert (list(made.types), len(made.read().clean_rows)) == (["shop", "amt_sum", "amt_mean"], 3)
+
     def test_f2_under_a_contract_and_among_files_that_have_a_header(self):
         files = {"a.csv": ORDERS_FILE, "b.csv": "4,2026-05-04,1.25\n5,2026-05-05,2.50\n"}
         got = read(files, ORDERS).remedied()
@@ -162,11 +183,28 @@ class TestLastRows:
             "name,qty\nAnn,100\nBo,200\nMary Ann,300\n",
             "name,qty\na,1\nb,2\nc,3\nd,6\n",
             "day,qty\n2026-01-01,100\n2026-01-02,250\n2026-01-03,125\n2026-01-04,475\n",
+            "day,what,amount\n2026-01-01,a,100.00\n2026-01-02,b,50.00\n2026-01-03,c,25.50\n2026-01-04,Transfer,175.50\n",
             "id,a,b\n1,x,y\n2,x,y\n3,,\n",
         ],
     )
     def test_f3_an_ordinary_last_row_is_left_alone(self, text):
         assert len(draft(text).read().clean_rows) == text.count("\n") - 1
+
+    @pytest.mark.parametrize(
+        "last", ["TRAILER,25,", "Count,,25", ",,25", "Closing balance,,1083.25", "Total (25 items),,9"]
+    )
+    def test_trailers(self, last):
+        rows = "".join(f"Name{chr(97 + number)},Town,{number}.25\n" for number in range(25))
+        got = read(f"name,town,amount\n{rows}{last}\n", {"name": "text", "town": "text", "amount": "double"})
+        assert len(got.remedied().clean_rows) == 25
+
+    def test_a_total_on_top(self):
+        got = read(SALES_FILE.replace("\n", "\nInsgesamt,alle,6,61.00\n", 1), SALES)
+        assert [(found.kind, found.line) for found in got.faults] == [("total_row", 2)]
+
+    @pytest.mark.parametrize("last", ["4,2026-05-04,\n", "4,2026-05-04,3,50\n", "4,2026-05", "4"])
+    def test_footer_lines_does_not_hide_a_faulty_row_of_data(self, last):
+        assert read(ORDERS_FILE + last, ORDERS, footer_lines=1).kinds == ["skipped_data"]
 
     def test_a_total_of_many_rows_in_another_spelling(self):
         amounts = [Decimal(number * 37 % 1000 - 300) / 4 for number in range(3000)]

@@ -107,6 +107,7 @@ class TestJson:
             ('[{"id": 1}] [{"id": 2}]', "broken or cut off"),
             ('[["id"], [1]]', "holds no JSON records"),
             ('{"id": {"0": 1, "1": 2}}', "one JSON object"),
+            ('{"rows": [{"id": 1}], "rows": [{"id": 2}]}', "a key twice"),
             ("[]", "no rows"),
         ],
     )
@@ -114,8 +115,11 @@ class TestJson:
         got = read({"a.json": text}, PAIR)
         assert (got.rows, cause in got.words) == ([], True), got.words
 
+    def test_a_stored_number_has_no_thousands_mark(self):
+        assert read({"a.jsonl": '{"n": 1.250}\n'}, {"n": "decimal(9,2)"}).clean_rows == [(1.25,)]
+
     def test_records_under_a_key(self):
-        files = {"a.json": '{"count": 1,\n "data": [{"id": 1, "name": "a"}]}'}
+        files = {"a.json": '{"count": 1,\n "data": {"items": [{"id": 1, "name": "a"}]}}'}
         assert read(files, PAIR).remedied().clean_rows == [(1, "a")]
 
 
@@ -134,7 +138,9 @@ class TestArchives:
     def test_a_member_that_is_not_data(self):
         files = {"week.zip": layouts.as_zip({"a.csv": "id,name\n1,a\n", "README.txt": "Read me\nfirst\n"})}
         assert '`members: ["*.csv"]`' in read(files, PAIR).words
-        assert draft(files, "--members", "*.csv").read().clean_rows == [(1, "a")]
+        assert '`members: ["*.csv"]`' in draft(files).words
+        got = draft(files, "--members", "*.csv").read()
+        assert (got.clean_rows, "also holds README.txt" in got.words) == ([(1, "a")], True)
 
     def test_a_damaged_member_fails_alone(self):
         content = bytearray(layouts.as_zip({"a.csv": "id,name\n1,a\n" * 9, "b.csv": "id,name\n2,b\n"}))

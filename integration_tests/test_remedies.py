@@ -6,6 +6,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import pytest
+from dbt_airlock.errors import AirlockError
 from reader import draft, read
 
 MONEY = "decimal(18,2)"
@@ -45,6 +46,12 @@ def remedied_fully(got):
         ("integer", {}, ["7 pcs", "12 pcs"], [7, 12]),
         ("integer", {}, ["2.5", "3"], [2.5, 3]),
         ("integer", {}, ["1_000"], [1000]),
+        (MONEY, {}, ["1,23,456.00"], [123456]),
+        ("timestamp", {}, ["202601011200"], [datetime(2026, 1, 1, 12)]),
+        ("timestamp", {}, ["2026010112"], [datetime(2026, 1, 1, 12)]),
+        ("date", {}, ["25042026"], [date(2026, 4, 25)]),
+        ("time", {}, ["1030", "130"], [time(10, 30), time(1, 30)]),
+        ("date", {"date_formats": ["%d/%m/%Y"]}, ["24/05/2026", "05/24/2026"], [date(2026, 5, 24)] * 2),
         ("integer", {"missing": ["NA"]}, ["NA", "n/a", "-", "1"], [None, None, None, 1]),
         ("integer", {}, ["12345678901234567890123"], [12345678901234567890123]),
         pytest.param("double", {}, ["999999999999999.99"], [Decimal("999999999999999.99")], id="f6-double"),
@@ -80,6 +87,10 @@ def test_the_first_remedy_each_time_gives_the_right_values(data_type, settings, 
                 ["<5"],
                 ["~3"],
                 ["12k"],
+                ["12 kEUR"],
+                ["50¢"],
+                ["12.50 Af"],
+                ["INV-1001"],
                 ["1.5 m"],
                 ["33.9 S"],
                 ["12+"],
@@ -99,6 +110,19 @@ def test_f17_no_setting_is_offered_that_would_change_a_value(data_type, written,
     got = read_values(written, data_type)
     assert (cause in got.words, got.offers(), {value for _, value in got.rows}) == (True, [], {None}), got.words
     assert "strip_" not in draft(column_of(written)).words
+
+
+def test_a_unit_is_not_stripped_beside_numbers_that_have_none():
+    assert read_values(["12%", "0.155"], "double").offers() == []
+
+
+@pytest.mark.parametrize(
+    ("data_type", "pattern", "written"),
+    [("date", "%d%m%y", "20226"), ("timestamp", "%d/%m/%Y %H:%M %Z", "01/07/2026 10:00 BST")],
+)
+def test_a_declared_format_does_not_guess(data_type, pattern, written):
+    got = read_values([written], data_type, date_formats=[pattern])
+    assert (got.rows, got.offers()) == ([(0, None)], [])
 
 
 def test_f14_a_second_currency_is_not_stripped_beside_the_declared_one():
@@ -141,6 +165,14 @@ def test_a_file_in_another_locale_gets_settings_of_its_own():
     assert values_of(days) == [date(2026, 4, 3), date(2026, 3, 4), date(2026, 3, 25)]
 
 
+def test_the_longer_glob_of_per_file_goes_first_and_a_tie_is_refused():
+    files, columns = {"us-1.csv": "day\n03/04/2026\n"}, {"day": "date"}
+    american, british = ({"date_formats": [pattern]} for pattern in ("%m/%d/%Y", "%d/%m/%Y"))
+    assert read(files, columns, per_file={"us-*.csv": american, "*.csv": british}).clean_rows == [(date(2026, 3, 4),)]
+    with pytest.raises(AirlockError, match="both set date_formats"):
+        read(files, columns, per_file={"us-1*": american, "*.csv": british})
+
+
 class TestQuoting:
     PARTS = dict.fromkeys(["id", "part"], "text")
 
@@ -157,7 +189,17 @@ class TestQuoting:
         assert read('id,part\n1,"5 pipe\n2,b\n', self.PARTS).remedied().clean_rows == [("1", '"5 pipe'), ("2", "b")]
         assert read('id,part\n1,"a"\n2,"12" pipe"\n', self.PARTS).offers() == []
 
+    def test_commas_in_every_row_do_not_make_the_comma_the_delimiter(self):
+        made = draft("Datum;Betrag, netto\n2026-01-01;1,50\n2026-01-02;2,75\n", "--decimal-mark", ",")
+        assert made.read().clean_rows == [(date(2026, 1, 1), 1.5), (date(2026, 1, 2), 2.75)]
+        alone = read("amount\n1,50\n2,75\n", {"amount": MONEY}, decimal_mark=",")
+        assert alone.remedied().clean_rows == [(1.5,), (2.75,)]
+
+    def test_spaces_between_quoted_values(self):
+        assert read('"id" "part"\n1 "a b"\n', self.PARTS).remedied().clean_rows == [("1", "a b")]
+
     def test_a_space_after_every_delimiter(self):
+        assert read('id, part\n1,"a, b"\n2, c\n', self.PARTS).remedied().clean_rows == [("1", "a, b"), ("2", "c")]
         text = 'id, part\n1, "a, b"\n2, c\n'
         assert read(text, self.PARTS).remedied().clean_rows == [("1", "a, b"), ("2", "c")]
         assert draft(text).read().clean_rows == [(1, "a, b"), (2, "c")]
@@ -172,6 +214,13 @@ class TestEncodings:
         files = {"a.csv": self.TEXT, "b [1].csv": self.TEXT.encode(encoding), "c.csv": self.TEXT.encode(encoding)}
         got = read(files, self.NAMES).remedied()
         assert (list(got.settings), got.clean_rows) == (["per_file"], [("1", "Café")] * 3)
+
+    def test_latin_1_is_refused_for_the_signs_of_cp1252(self):
+        got = read("id,name\n1,€5\n".encode("cp1252"), self.NAMES, encoding="latin-1")
+        assert got.remedied().clean_rows == [("1", "€5")]
+
+    def test_marks_of_joined_files_and_of_dos(self):
+        assert read("id,name\n1,a\n\ufeff2,b\n\x1a", self.NAMES).clean_rows == [("1", "a"), ("2", "b")]
 
     def test_f16_init_advises_per_file(self):
         files = {"a.csv": self.TEXT, "b.csv": self.TEXT.encode("cp1252")}
@@ -206,6 +255,7 @@ class TestDrafts:
             (["3", "3.00", "0.25"], MONEY),
             (["999999999999999.99", "1"], "decimal(38,2)"),
             (["5012345678901", "5012345678902", "5.01235E+12"], "integer"),
+            (["5.01235E+12", "5.01236E+12"], "integer"),
             (["09:30", "17:45:10"], "time"),
             (["3:10", "1:30"], "text"),
             (["2026-03-01 10:20:20.123456789"], "text"),
@@ -214,8 +264,9 @@ class TestDrafts:
     def test_the_type_merges_no_values(self, values, expected):
         assert draft(column_of(values)).types["value"] == expected
 
-    def test_a_file_that_was_saved_again_has_the_same_numbers(self):
-        assert draft({"a.csv": column_of(["1.10"]), "b.csv": column_of(["1.1"])}).types["value"] == MONEY
+    def test_f5_nor_values_of_two_files(self):
+        made = draft({"a.csv": column_of(["1.10"]), "b.csv": column_of(["1.1"])})
+        assert (made.types["value"], "'1.1' and '1.10' would become one number" in made.words) == ("text", True)
 
     @pytest.mark.parametrize(
         ("options", "written", "expected"),
@@ -253,6 +304,11 @@ class TestDrafts:
         assert (list(made.types), '`aliases: ["site"]`' in made.words) == (["id", "net_amount", "place"], True)
         assert made.read().kinds == ["renamed"]
         assert len(made.read().remedied().clean_rows) == 40
+
+    @pytest.mark.parametrize("names", [("Price $", "Price €"), ("usd_to_eur", "eur_to_usd"), ("Margin", "Margin %")])
+    def test_a_name_that_may_mean_something_else_is_no_alias_unasked(self, names):
+        made = draft({f"{number}.csv": f"id,{name}\n1,{number}.5\n" for number, name in enumerate(names)})
+        assert made.read().kinds == ["renamed"]
 
     def test_f21_what_every_file_does_is_not_a_stray(self):
         usual = ["2013 (1888)", *map(str, range(1990, 2002))]

@@ -161,6 +161,17 @@ class TestNumberFormats:
         assert values(book(formatted((21340001, "00000-0000"))), "integer") == [21340001]
         assert values(book(formatted((1 / 4 + 1e-16, "0.00"))), "double") == [1 / 4 + 1e-16]
 
+    def test_the_noise_of_a_difference(self, book):
+        files = book(formatted((1234.56 - 1234, "0.00"), (0.1 + 0.2 - 0.3, "0.00"), (0.5600001, "0.00")))
+        assert read(files, PAIR | {"v": "decimal(18,2)"}).rows == [(1, Decimal("0.56")), (2, 0), (3, None)]
+
+    def test_a_date_that_is_shown_with_its_leading_zero(self, book):
+        assert values(book(formatted((50112, "000000"))), "date", date_formats=["%y%m%d"]) == [date(2005, 1, 12)]
+
+    def test_f18_dates_that_the_spreadsheet_read_in_part(self, book):
+        files = book(formatted((46085, "mm/dd/yyyy"), ("13/04/2026", "@")))
+        assert read(files, PAIR | {"v": "date"}).kinds == ["swapped_dates"]
+
     def test_f6_a_long_id_that_the_sheet_has_rounded(self, book):
         files = book(formatted((4111111111111110, "0")))
         assert "digits were lost" in draft(files).read().words

@@ -73,8 +73,7 @@ def _survey(files: GivenFiles, export: Export, known: Sequence[Column]) -> tuple
         raise AirlockError(f"{export.path}: {cause}, so its types are unknown")
     surveys = survey_table(table, files.reading.spelling_of(export))
     columns = [found for found in surveys if found.present or table.header.names[found.position]]
-    notes = files.notes(export, table)
-    notes += [f"{misfits} rows do not fit the header (first: line {first_misfit})"] if misfits else []
+    notes = files.notes(export, table, misfits, first_misfit)
     notes += [
         f"{found.name}: {found.stray_count} of {found.present} values are not {_type(found)} "
         f"(first: line {found.strays[0].line}, {found.strays[0].value[:40]!r})"

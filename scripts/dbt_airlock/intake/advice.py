@@ -8,25 +8,30 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dbt_airlock.intake import numbers
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.settings.schema import Spelling
 
 DAY_ORDERS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y"]
-MONTH_ORDERS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y"]
+MONTH_ORDERS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%b %y"]
 CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", "T%H:%M:%S"]
 COUNTS = {
     "epoch_seconds": r"\d{9,10}([.,]\d+)?",
     "epoch_milliseconds": r"\d{12,13}([.,]\d+)?",
-    "excel_serial": r"[1-7]\d{4}([.,]\d+)?",
+    "excel_serial": r"[2-7]\d{4}([.,]\d+)?",
 }
 AFFIXED = re.compile(r"([^\d]*?)(\s*)[\d.,]?\d(?:[\d.,' ]*\d)?(\s*)([^\d]*)")
 SIGN = re.compile(r"(?i)(?<![a-z])(cr|dr|db)\.?(?![a-z])|[()<>\u2013\u2014△▲-]")
 OPPOSITES = {"cr": ("dr", "db"), "dr": ("cr",), "db": ("cr",)}
-CURRENCY_WORDS = re.compile(r"[A-Z]{3}|(?i:kr|zł|kč|ft|fr|rs|rp|rm|lei)\.?")
-NOT_UNITS = re.compile(
-    r"(?i)cr|dr|db|neg|minus|credit|debit|soll|haben|north|south|east|west|est|approx|ca|max|min|up|down|"
-    r"k|mm?|mn|mio|mln|mrd|bn|tsd|lakh|crore|dozen|doz|hundred|thousand|million|billion"
+COMPACT = ["%Y%m%d%H%M%S", "%Y%m%d%H%M", "%Y%m%d%H", "%d%m%Y", "%m%d%Y", "%Y%m", "%y%m%d", "%d%m%y", "%m%d%y"]
+# Only words that are known to be neither a sign nor a multiplier.
+CURRENCY = re.compile(
+    r"(?i)(usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|ron|brl|mxn|zar|sgd|hkd|krw|try|aed"
+    r"|kr|zł|kč|ft|fr|rs|rp|rm|lei)\.?"
 )
-ONE_LETTER_UNITS = "glsht"
+UNIT = re.compile(
+    r"(%|°[CF]?|[mk]?g|t|lbs?|oz|m?l|[ck]m|mi|ft|m?s|h|k?Wh?|V|h?Pa|mph|km/h|ppm"
+    r"|(?i:pcs?|pieces?|units?|items?|ea|stk|stück|secs?|seconds?|mins|minutes?|hrs?|hours?|days?|weeks?|years?))\.?"
+)
 
 
 class Advice(NamedTuple):
@@ -40,20 +45,41 @@ def for_missing(values: Sequence[str], spelling: Spelling) -> Advice:
 
 def for_dates(values: Sequence[str], spelling: Spelling) -> Advice:
     """The usual formats that read every one of the values."""
-
-    def fits(pattern: str) -> bool:
-        try:
-            return all(datetime.datetime.strptime(value, pattern).year >= 1000 for value in values)
-        except ValueError:
-            return False
-
     candidates = [*itertools.product(DAY_ORDERS, "/.- ", CLOCKS), *itertools.product(MONTH_ORDERS, "/.- ", [""])]
-    formats = list(filter(fits, (order.replace(" ", mark) + clock for order, mark, clock in candidates)))
+    patterns = [order.replace(" ", mark) + clock for order, mark, clock in candidates]
+    formats = [pattern for pattern in [*patterns, *COMPACT] if all(_fits(value, pattern) for value in values)]
     counts = [next((name for name, form in COUNTS.items() if re.fullmatch(form, value)), "") for value in values]
-    formats += counts[:1] if all(counts) else []
-    is_month = any("%d" not in pattern and "%" in pattern for pattern in formats)
+    # Digits that are meant as a date, and have only lost a zero, are no count of days.
+    if all(counts) and not formats and not set(spelling.date_formats) & set(COMPACT):
+        formats = counts[:1]
+    is_month = bool(formats) and all("%d" not in pattern and "%" in pattern for pattern in formats)
     condition = "To read a month as its first day" if is_month else "To say which is meant"
     return Advice(condition, [{"date_formats": _beside(spelling.date_formats, pattern)} for pattern in formats])
+
+
+def _fits(value: str, pattern: str) -> bool:
+    try:
+        moment = datetime.datetime.strptime(value, pattern)
+    except ValueError:
+        return False
+    if pattern in COMPACT:
+        return 1900 <= moment.year < 2100 and moment.strftime(pattern) == value
+    return moment.year >= 1000
+
+
+def for_both_orders(values: Sequence[str], spelling: Spelling) -> Advice:
+    """For a column whose other dates are in the other order of day and month."""
+    formats = [choice["date_formats"][0] for choice in for_dates(values[:1], Spelling()).choices[:1]]
+    turned = [pattern.translate(str.maketrans("dm", "md")) for pattern in formats]
+    both = _with(spelling.date_formats, [*formats, *turned])
+    choices = [{"date_formats": both}] if len(both) > len(spelling.date_formats) else []
+    return Advice("Ask the sender for one order of day and month. If both are meant", choices)
+
+
+def for_clocks(values: Sequence[str], spelling: Spelling) -> Advice:
+    pattern = "%H%M%S" if max(map(len, values)) > 4 else "%H%M"
+    is_new = pattern not in spelling.date_formats
+    return Advice("If those are hours and minutes", [{"date_formats": [*spelling.date_formats, pattern]}] * is_new)
 
 
 def _beside(declared: Sequence[str], pattern: str) -> list[str]:
@@ -70,7 +96,8 @@ def for_marks(values: Sequence[str], spelling: Spelling) -> Advice:
     bare = [re.sub(r"\s", " ", re.sub(r"^[^\d]*|[^\d]*$", "", value)) for value in values]
     choices: list[dict[str, Any]] = []
     for point, thousands in [(".", ","), (",", "."), (".", " "), (",", " "), (".", "'"), (".", "_")]:
-        form = rf"([1-9]\d{{0,2}}([{thousands}]\d{{3}})+|\d+)([{point}]\d+)?"
+        lakhs = r"(,\d\d)*" if thousands == "," else ""
+        form = rf"([1-9]\d{{0,2}}{lakhs}([{thousands}]\d{{3}})+|\d+)([{point}]\d+)?"
         if all(re.fullmatch(form, value) for value in bare):
             marks = {"thousands_mark": thousands, "decimal_mark": point}
             used = {key: mark for key, mark in marks.items() if any(mark in value for value in bare)}
@@ -80,7 +107,8 @@ def for_marks(values: Sequence[str], spelling: Spelling) -> Advice:
 
 
 def for_affixes(values: Sequence[str], spelling: Spelling) -> Advice:
-    parts = [AFFIXED.fullmatch(value) for value in values]
+    # The dash in INV-1001 is no minus.
+    parts = [None if re.match(r"[^\W\d]+-", value) else AFFIXED.fullmatch(value) for value in values]
     found = [part for part in parts if part]
     forms = dict.fromkeys(filter(None, map(_sign_form, found)))
     if new_forms := [form for form in forms if form not in (*spelling.negative, *spelling.positive)]:
@@ -89,7 +117,7 @@ def for_affixes(values: Sequence[str], spelling: Spelling) -> Advice:
     if len(found) < len(parts) or len(affixes) != 1:
         return Advice("", [])
     ((prefix, suffix),) = affixes
-    if (prefix and not _is_currency(prefix)) or (suffix and not (_is_currency(suffix) or _is_unit(suffix))):
+    if (prefix and not _is_currency(prefix)) or (suffix and not (_is_currency(suffix) or UNIT.fullmatch(suffix))):
         return Advice("", [])
     settings: dict[str, Any] = {}
     for key, affix in (("strip_prefix", prefix), ("strip_suffix", suffix)):
@@ -131,36 +159,31 @@ def _for_signs(new: Sequence[str], spelling: Spelling) -> Advice:
         choice = {"negative": sorted(negative), "positive": sorted(positive)}
         choices.append({key: value for key, value in choice.items() if value != sorted(getattr(spelling, key))})
     distinct = [choice for index, choice in enumerate(choices) if choice not in choices[:index]]
-    return Advice(
-        "To say which sign is meant" if any("positive" in c for c in distinct) else "If that is a minus", distinct
-    )
+    has_two_signs = any("positive" in choice for choice in distinct)
+    return Advice("To say which sign is meant" if has_two_signs else "If that is a minus", distinct)
 
 
 def _is_currency(affix: str) -> bool:
-    symbols = [letter for letter in affix if unicodedata.category(letter) == "Sc"]
-    is_symbol = len(symbols) == 1 and re.fullmatch("[A-Z]{0,3}", affix.removesuffix(symbols[0])) is not None
-    return is_symbol or (CURRENCY_WORDS.fullmatch(affix) is not None and not NOT_UNITS.fullmatch(affix))
+    symbols = [letter for letter in affix if unicodedata.category(letter) == "Sc" and letter != "¢"]
+    is_symbol = len(symbols) == 1 and re.fullmatch("US|CA|AU|NZ|HK|[ACRS]?", affix.removesuffix(symbols[0]))
+    return bool(is_symbol or CURRENCY.fullmatch(affix))
 
 
-def _is_unit(suffix: str) -> bool:
-    if suffix in ("%", "°", "°C", "°F", *ONE_LETTER_UNITS):
-        return True
-    return re.fullmatch(r"[^\W\d_][^\W\d_/]*/?[^\W\d_]+\.?", suffix) is not None and not NOT_UNITS.fullmatch(
-        suffix.rstrip(".")
-    )
-
-
-def for_size(values: Sequence[str], kind: str) -> Advice:
+def for_size(values: Sequence[str], column: Column) -> Advice:
     """A type that holds these numbers."""
     plain = [re.fullmatch(r"[+-]?0*(\d*)(?:[.,](\d*?)0*)?", value) for value in values]
     whole, places = (max((len(found[part] or "") for found in plain if found), default=0) for part in (1, 2))
-    if not all(plain) or whole + places > 38:
-        wider = (
-            "double" if kind != "double" and all(re.fullmatch(numbers.NUMBER, value) for value in values) else "text"
-        )
-    else:
+    places = max(places, column.scale)
+    if all(plain) and whole + places <= 38:
         wider = f"decimal({18 if whole + places < 15 else 38},{places})"
-    return Advice("To keep every digit", [{"data_type": wider}])
+    elif column.kind != "double" and all(re.fullmatch(numbers.NUMBER, value) for value in values):
+        wider = "double"
+    else:
+        wider = "text"
+    condition = "To keep every digit"
+    if not column.spelling.decimal_mark and all(re.fullmatch(numbers.THOUSANDS_LOOKALIKE, value) for value in values):
+        condition = "If the point marks thousands, state that as the column's thousands_mark. If it does not"
+    return Advice(condition, [{"data_type": wider}])
 
 
 def _with(declared: Sequence[str], new: Sequence[str]) -> list[str]:

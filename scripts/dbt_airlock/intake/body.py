@@ -3,10 +3,11 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dbt_airlock.intake.finding import Finding, remark
 from dbt_airlock.intake.header import Header, is_comment
-from dbt_airlock.intake.looks import Row
+from dbt_airlock.intake.looks import Row, filled
 from dbt_airlock.settings.schema import Layout
 
 SAMPLE_ROWS = 200
@@ -25,6 +26,8 @@ class Body:
     """The first of those below the header."""
     footer: deque[Row] = field(default_factory=deque)
     skipped: Counter[str] = field(default_factory=Counter)
+    headers_again: list[int] = field(default_factory=list)
+    """The lines that repeat a row of the header, in any order."""
     final: Row | None = None
     """The file's very last row, whatever it is."""
 
@@ -55,7 +58,16 @@ class Body:
     def keep(self, row: Row) -> Row:
         (self.first if len(self.first) < SAMPLE_ROWS else self.last).append(row)
         self.count += 1
+        names = self._header_rows.get(row.cells[0].strip())
+        if names and sorted(map(str.strip, row.cells)) in names:
+            self.headers_again.append(row.line)
         return row
+
+    @cached_property
+    def _header_rows(self) -> dict[str, list[list[str]]]:
+        """By each name in them."""
+        rows = [sorted(map(str.strip, row.cells)) for row in self.header.rows if filled(row.cells) > 1]
+        return {name: rows for names in rows for name in names}
 
     def _is_blank(self, row: Row) -> bool:
         """In a table of one column, `""` is how a row with no value is written."""

@@ -14,7 +14,7 @@ from dbt_airlock.sql import matches
 MARKED = r"[+-]?\d[\d.,' \pZ_]*[.,' \pZ_]\d+"
 AFFIXED = r"[^\d]*\d(?:[\d.,' ]*\d)?[^\d]*"
 NUMERIC_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?:\D.*)?"
-MONTH_OR_COUNT = r"\d{4}[-/. ]\d\d?|\w{1,9}[-/. ]\d{4}|\d{5,13}(?:[.,]\d+)?"
+MONTH_OR_COUNT = r"\d{4}[-/. ]\d\d?|\w{1,9}[-/. ]\d{4}|\pL{3}[-/. ]\d\d|\d{5,14}(?:[.,]\d+)?"
 EARLY_YEAR = r"0\d{3}[-/.]\d\d?[-/.]\d\d?(?:\D.*)?|\d\d?[-/.]\d\d?[-/.]0\d{3}(?:\D.*)?"
 CLOCK_ALONE = rf"(?i){times.CLOCK}\pZ*(?:[AP]M)?"
 NANOSECONDS = r".*\d:\d\d[.,]\d{6}0*[1-9].*"
@@ -42,10 +42,6 @@ def _type(condition: str, name: str) -> Callable[[Sequence[str], Column], Advice
     return lambda values, column: Advice(condition, [{"data_type": name}])
 
 
-def _wider(values: Sequence[str], column: Column) -> Advice:
-    return advice.for_size(values, column.kind)
-
-
 def _sentinel(values: Sequence[str], column: Column) -> Advice:
     is_sentinel = all(value.startswith(("0000", "0001-01-01")) for value in values)
     return advice.for_missing(values, column.spelling) if is_sentinel else Advice("", [])
@@ -53,13 +49,6 @@ def _sentinel(values: Sequence[str], column: Column) -> Advice:
 
 def _spreadsheet_error(values: Sequence[str], column: Column) -> Advice:
     return advice.for_missing(values, column.spelling) if list(values) == ["#N/A"] else Advice("", [])
-
-
-def _both_orders(values: Sequence[str], column: Column) -> Advice:
-    formats = [choice["date_formats"][0] for choice in advice.for_dates(values[:1], Spelling()).choices]
-    turned = [pattern.replace("%d", "%_").replace("%m", "%d").replace("%_", "%m") for pattern in formats]
-    choices = [{"date_formats": list(pair)} for pair in zip(formats, turned, strict=True)]
-    return Advice("Ask the sender for one order. If both are meant", choices[:1])
 
 
 CAUSES = {
@@ -71,8 +60,8 @@ CAUSES = {
         "data_type text.",
         _by_spelling(advice.for_affixes),
     ),
-    "fraction": Cause("not whole: a fraction in an integer column", advise=_wider, kind="fraction"),
-    "no_fit": Cause("too large or too precise for the column's type, so digits would be lost", advise=_wider),
+    "fraction": Cause("not whole: a fraction in an integer column", advise=advice.for_size, kind="fraction"),
+    "no_fit": Cause("too large or too precise for the column's type, so digits would be lost", advise=advice.for_size),
     "lost_digits": Cause(
         "rounded by a spreadsheet: digits were lost",
         f"{AS_TEXT} If it is a measurement and may be rounded, make its data_type double.",
@@ -84,11 +73,12 @@ CAUSES = {
         kind="decimal_point",
     ),
     "date_format": Cause("not {type} in a known format, or ambiguous", advise=_by_spelling(advice.for_dates)),
+    "clock_format": Cause("not {type} in a known format", advise=_by_spelling(advice.for_clocks)),
     "early_year": Cause("in a year before 1000: digits were lost", "Ask the sender for years in full.", _sentinel),
     "mixed_order": Cause(
         "in another order of day and month than the rest: the sender mixes two orders",
         "Ask the sender for one order.",
-        _both_orders,
+        _by_spelling(advice.for_both_orders),
         kind="mixed_order",
     ),
     "time_of_day": Cause("not {type}: there is a time of day", advise=_type("To keep it", "timestamp")),
@@ -106,6 +96,7 @@ CAUSES = {
         kind="ragged",
     ),
     "total": Cause("a row of totals, not of data", NOT_DATA, kind="total_row"),
+    "rule": Cause("a line of dashes, not of data", NOT_DATA, kind="total_row"),
     "note": Cause("unlike the rows above, and more like a footer", NOT_DATA, kind="total_row"),
     "other": Cause("not {type}"),
 }
@@ -114,14 +105,16 @@ CAUSES = {
 def cause_of(cell: str, column: Column) -> str:
     """SQL for the key in CAUSES of a cell that `read_cell` could not read."""
     text = trimmed(cell)
-    tests = {"missing_word": matches(text, MISSING_WORD)}
+    tests = {"missing_word": matches(text, MISSING_WORD), "error_cell": matches(text, "#[A-Z/0]+[!?]")}
     if column.kind in NUMERIC:
         tests |= _number_tests(text, column)
     elif column.kind in (*TEMPORAL, "time"):
         tests["nanoseconds"] = matches(text, NANOSECONDS)
         plain = replace(column, type="timestamp", spelling=replace(column.spelling, time_zone=None))
         is_moment = f"{times.read_time(text, plain)} is not null"
-        if column.kind != "time":
+        if column.kind == "time":
+            tests["clock_format"] = matches(text, r"\d{3,6}")
+        else:
             tests["time_of_day" if column.kind == "date" else "clock_change"] = is_moment
             tests["no_day"] = matches(text, CLOCK_ALONE)
             tests["early_year"] = matches(text, EARLY_YEAR)

@@ -17,7 +17,7 @@ def trimmed(cell: str) -> str:
 def is_present(cell: str, column: Column) -> str:
     """Whether a cell of a typed column holds something that ought to be read."""
     is_written = f"{trimmed(cell)} not in ({literals(['', *column.spelling.missing])})"
-    sentinels = [word for word in column.spelling.missing if re.fullmatch(numbers.NUMBER, word)]
+    sentinels = [word for word in column.spelling.missing if re.fullmatch(numbers.NUMBER, word, re.ASCII)]
     if not sentinels or column.kind not in NUMERIC:
         return is_written
     # -999 also stands for -999.0.

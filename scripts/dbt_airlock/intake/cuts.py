@@ -7,7 +7,7 @@ from dataclasses import replace
 from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.finding import remark
-from dbt_airlock.intake.looks import Row, amount, is_blank
+from dbt_airlock.intake.looks import LONGEST_VALUE, Row, amount, is_blank
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.intake.transcript import fits
 
@@ -21,7 +21,7 @@ def with_ending(table: Table, body: Body, last_column: Column | None) -> Table:
     final, rows = body.final, body.sample
     if final is None or final.text.endswith(("\n", "\r")):
         return replace(table, ending=Ending.LINE_END)
-    if not rows or rows[-1] is not final or final.line in table.footer:
+    if not rows or rows[-1] is not final or final.line in table.mends:
         return replace(table, ending=Ending.OPEN)
     others = [row for row in rows[:-1] if fits(row, table.header)]
     is_quoted = bool(body.layout.quote) and final.text.endswith(body.layout.quote)
@@ -43,7 +43,7 @@ def _sign_of_a_cut(last: str, cells: Sequence[str], column: Column) -> str | Non
     """In words, if the last cell is only the start of what all others are like."""
     missing, point = column.spelling.missing, column.spelling.point
     others = [cell for cell in cells if not is_blank(cell) and cell not in missing]
-    if last in missing or last in cells or len(others) < 2:
+    if last in missing or last in cells or len(others) < 2 or len(last) > LONGEST_VALUE:
         return None
     if not last and len(others) < max(len(cells), FEWEST_FOR_A_PATTERN):
         return None

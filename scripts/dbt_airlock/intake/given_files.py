@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dbt_airlock.errors import AirlockError, UnreadableFile
+from dbt_airlock.intake.causes import CAUSES
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats import packed
 from dbt_airlock.intake.formats.opening import open_table
@@ -71,7 +72,7 @@ class GivenFiles:
             return False
         return True
 
-    def notes(self, export: Export, table: Table) -> list[str]:
+    def notes(self, export: Export, table: Table, misfits: int, first_misfit: int | None) -> list[str]:
         """What is odd about a file, and the options that would read it."""
         only_for = export.name if len(self.exports) > 1 else None
         notes = []
@@ -79,12 +80,14 @@ class GivenFiles:
             options = as_options(finding.offers, only_for, self.reading.per_file)
             remedy = [finding.remedy] if finding.remedy and not options else []
             notes.append(" ".join([f"{finding.message}.", *remedy, *options]))
-        if table.footer:
-            count = self.reading.layout_of(export).footer_lines + len(table.footer)
-            (option,) = as_options([("If that is a footer", {"footer_lines": count})], only_for, self.reading.per_file)
-            notes.append(f"from line {table.footer[0]} on it does not look like data, which stops the build. {option}")
-        elif table.questioned:
-            notes.append(f"line {min(table.questioned)} is a row of totals, not of data, which stops the build.")
+        for line, cause in sorted(table.questioned.items())[:1]:
+            notes.append(f"line {line} is {CAUSES[cause].problem}, which stops the build.")
+        if misfits:
+            notes.append(
+                f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which stops the build."
+            )
+        if mend := table.mends.get(min(table.questioned, default=0)) or table.mends.get(first_misfit or 0):
+            notes[-1] += " " + as_options([mend], only_for, self.reading.per_file)[0]
         labels = table.header.labels
         notes += [f"column {labels[at]} is {why}, which stops the build." for at, why in table.unreadable.items()]
         return notes

@@ -1,6 +1,7 @@
 """Finding the header among a file's first rows."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake import header_doubts
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.looks import Row, filled, is_names, reach
+from dbt_airlock.intake.looks import RULE, BrokenCell, Row, filled, is_names, reach
 from dbt_airlock.intake.names import folded, known_spellings, squeezed
 from dbt_airlock.settings.schema import Layout
 
@@ -24,6 +25,8 @@ class Header:
     names: tuple[str, ...]
     """One for each cell of a whole row; '' where the column has no name."""
     above: tuple[Row, ...] = ()
+    rows: tuple[Row, ...] = ()
+    """Its own, as they are written."""
 
     def __post_init__(self) -> None:
         if reach(self.names) > MAX_COLUMNS:
@@ -51,7 +54,9 @@ def unnamed(position: int) -> str:
 
 
 def is_comment(row: Row, layout: Layout) -> bool:
-    return layout.comment is not None and row.text.startswith(layout.comment) and row.line not in layout.header_line
+    if layout.comment is None or not row.text.startswith(layout.comment):
+        return False
+    return row.line not in layout.header_line and not (row.cells and isinstance(row.cells[0], BrokenCell))
 
 
 def first_rows(rows: Iterable[Row], layout: Layout, count: int) -> Iterable[Row]:
@@ -85,7 +90,9 @@ def find_header(rows: Sequence[Row], columns: Sequence[Column], layout: Layout) 
         header_doubts.refuse_if_doubtful(rows, first, is_known=max(scores) > 0)
     names = _joined(rows[first : last + 1], columns)
     width = _row_width(names, rows[last + 1 :])
-    return Header(rows[last].line, tuple((names + [""] * width)[:width]), tuple(rows[:first]))
+    return Header(
+        rows[last].line, tuple((names + [""] * width)[:width]), tuple(rows[:first]), tuple(rows[first : last + 1])
+    )
 
 
 def _index_of_line(rows: Sequence[Row], line: int) -> int:
@@ -125,7 +132,7 @@ def _joined(rows: Sequence[Row], columns: Sequence[Column]) -> list[str]:
     uses = Counter(squeezed(part) for stack in stacks for part in set(stack))
     names = []
     for stack in stacks:
-        whole = " ".join(dict.fromkeys(filter(None, stack)))
+        whole = " ".join(dict.fromkeys(part for part in stack if part and not re.fullmatch(f"-|{RULE}", part)))
         # A contract may know a column by one row alone, as when the other gives units.
         parts = [part for part in stack if uses[squeezed(part)] == 1]
         names.append(next((name for name in (whole, *parts) if squeezed(name) in known), whole))

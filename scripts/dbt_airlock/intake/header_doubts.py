@@ -21,7 +21,7 @@ def refuse_if_doubtful(rows: Sequence[Row], index: int, is_known: bool) -> None:
     if not is_known:
         _refuse_preamble(header, below)
         _refuse_data(header, below[:ROWS_COMPARED])
-    _refuse_data_above(above, header, below)
+    _refuse_data_above(above, header, below, is_known)
 
 
 def _as_it_is(header: Row) -> Offer:
@@ -66,12 +66,20 @@ def _refuse_half_a_header(above: Sequence[Row], header: Row, below: Sequence[Row
             for position in range(len(below[0].cells))
             if look(below[0].cell(position)) == WORD and _looks(below[1:ROWS_COMPARED], position) == {NUMBER}
         ]
-        if len(heads_values) > 1 and below[0].cells != header.cells:
+        words = sum(look(cell.strip()) != BLANK for cell in below[0].cells)
+        if len(heads_values) >= min(2, max(words, 1)) and below[0].cells != header.cells:
             lines = [header.line, below[0].line]
     if lines:
-        offers = [("If both name the columns", {"header_line": lines}), _as_it_is(header)]
-        cause = f"the header seems to take two rows, on lines {lines[0]} and {lines[1]}"
+        lines += _names_the_rest([*above, header, *below], lines)
+        offers = [("If they all name the columns", {"header_line": lines}), _as_it_is(header)]
+        cause = f"the header seems to take several rows, from line {lines[0]} to line {lines[-1]}"
         raise UnreadableFile(cause, "", lines[0], offers[:1] if _has_repeats(header) else offers)
+
+
+def _names_the_rest(rows: Sequence[Row], lines: Sequence[int]) -> list[int]:
+    """The next line, if it only names columns that these leave unnamed, as pandas writes an index."""
+    named = {position for row in rows if row.line in lines for position in range(len(row.cells)) if row.cell(position)}
+    return [row.line for row in rows if row.line == lines[-1] + 1 and not any(map(row.cell, named))]
 
 
 def _refuse_preamble(header: Row, below: Sequence[Row]) -> None:
@@ -111,6 +119,8 @@ def _numbers_its_columns(row: Row) -> bool:
 def _likeness(cell: str, below: Sequence[Row], position: int) -> int:
     """1 if a cell is like the values under it, -1 if it is unlike them, and 0 if it says nothing."""
     own, looks = look(cell), _looks(below, position)
+    if re.fullmatch(r"NA|N/A|NULL|NaN|\\N", cell) and looks and WORD not in looks:
+        return 1
     if own == BLANK or not looks:
         return 0
     if YEAR.fullmatch(cell) and not any(YEAR.fullmatch(row.cell(position)) for row in below):
@@ -122,13 +132,21 @@ def _likeness(cell: str, below: Sequence[Row], position: int) -> int:
     return 0 if WORD in looks else -1
 
 
-def _refuse_data_above(above: Sequence[Row], header: Row, below: Sequence[Row]) -> None:
+def _refuse_data_above(above: Sequence[Row], header: Row, below: Sequence[Row], is_known: bool) -> None:
     def values(row: Row) -> list[bool]:
         return list(map(is_value, row.cells))
 
+    as_wide = [row for row in above if filled(row.cells) == filled(header.cells) > 1]
+    words_below = {cell for row in below for cell in enumerate(row.cells) if look(cell[1].strip()) == WORD}
+    alike = [row for row in above if any(values(row)) and values(row) in map(values, below[:1])]
     for row in above:
         # Export details are as wide as a narrow table, so there a row must also read like those below.
-        is_like_the_rest = row.line + 1 == header.line and any(values(row)) and values(row) in map(values, below[:1])
-        if is_like_the_rest or filled(row.cells) >= max(3, filled(header.cells) - 1):
+        is_like_the_rest = row in alike and (row.line + 1 == header.line or (len(alike) > 1 and not is_known))
+        shares_a_word = (
+            row in as_wide
+            and row.line + 1 == header.line
+            and not words_below.isdisjoint(cell for other in as_wide for cell in enumerate(other.cells))
+        )
+        if is_like_the_rest or shares_a_word or filled(row.cells) >= max(3, filled(header.cells) - 1):
             cause = f"line {row.line} looks like data, but stands above the header on line {header.line}"
             raise UnreadableFile(cause, "", row.line, [_skipping(above, header, below)])

@@ -34,6 +34,10 @@ class Usual:
         """Numbers, dates or codes, and not free text."""
         return self.is_numeric or (0 < len(self.looks) <= min(2, len(self.cells) / 2) and WORD not in self.looks)
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        return self.point == "," or any(re.search(r",\d\d?\D*$", cell[-20:]) for cell in self.cells)
+
     @cached_property
     def amounts(self) -> list[Decimal]:
         """Of all the rows."""

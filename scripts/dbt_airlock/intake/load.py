@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dbt_airlock import sql
+from dbt_airlock.disk import state_of
 from dbt_airlock.errors import AirlockError, UnreadableFile
 from dbt_airlock.intake import cuts
 from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
@@ -49,7 +50,7 @@ def load(
 ) -> int:
     """Bring the seed's tables in line with these files, all at once. Returns the number of rows."""
     store, contract = Store(connection, seed), seed.contract
-    states = {export.name: _state(export.path) for export in exports}
+    states = {export.name: state_of(export.path) for export in exports}
     members = [
         member for export in exports for member in packed.members_of(export, contract.for_file(export.name).layout)
     ]
@@ -74,14 +75,9 @@ def load(
             store.replace("__findings", FINDINGS_COLUMNS, [finding[:-1] for finding in worded])
             store.settle(files)
             for export in exports:
-                if _state(export.path) != states[export.name]:
+                if state_of(export.path) != states[export.name]:
                     raise AirlockError(f"{export.name} changed while it was being read. Build again.")
     return sum(file.rows for file in files)
-
-
-def _state(path: Path) -> tuple[int, ...]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _open(reader: Reader, name: str) -> Stored:
@@ -107,7 +103,7 @@ def _open(reader: Reader, name: str) -> Stored:
         positions,
         len(table.positions),
         skipped=table.skipped,
-        footer=table.footer,
+        mends=list(table.mends.items()),
         ending=table.ending,
     )
     if not _could_be_renamed(file, reader.seed):
@@ -146,6 +142,9 @@ def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Finding]
     is_one_unended = len(unended) == 1 and any(file.ending == Ending.LINE_END for file in files)
     for index, file in enumerate(files):
         yield from file.findings
+        if passed_over := reader.exports[file.name].passed_over:
+            names = ", ".join(passed_over[:5]) + (" and more" if len(passed_over) > 5 else "")
+            yield Finding(file.name, "skipped", f"its archive also holds {names}, which `members` leaves out")
         if file.ending == Ending.OPEN and is_one_unended:
             message = "the file may be cut off: it has no last line end, and the feed's other files all have one"
             yield Finding(file.name, "unended", message, cuts.REMEDY)

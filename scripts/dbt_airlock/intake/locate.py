@@ -21,6 +21,8 @@ class Export:
     path: Path
     member: str | None = None
     """Its name in the .zip at `path`."""
+    passed_over: tuple[str, ...] = ()
+    """On an archive's first member: the names of those that are not read."""
 
 
 def find_exports(declared: Sequence[str], other: object, own_file: Path, root: Path) -> tuple[str, list[Export]]:

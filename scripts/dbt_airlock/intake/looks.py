@@ -8,7 +8,26 @@ from typing import NamedTuple
 MISSING_WORD = r"(?i)n/?a|n\.a\.|#n/a|nan|nat|null|none|nil|missing|unknown|\\N|-+|\?|\."
 VALUE_LIKE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*")
 AMOUNT = re.compile(r"(\(|[-\u2212+])?[$€£¥₹]?\s?(-)?(\d[\d.,'\s]*?)\s?[%$€£]?([-)])?", re.ASCII)
+RULE = r"[-=]{2,}"
+LONGEST_VALUE = 100
+"""A longer cell is free text."""
 BLANK, WORD, NUMBER = "", "word", "number"
+
+
+class StoredNumber(str):
+    """A cell that its file holds as a number, so no decimal mark of the contract applies to it."""
+
+
+class StoredText(str):
+    """A cell that its file holds as text, where it could have held a number or a null."""
+
+
+class StoredTime(str):
+    """A cell that its file holds as a date or time, so no format of the contract applies to it."""
+
+
+class BrokenCell(str):
+    """A cell that is no value of any type: a spreadsheet's error, or a number that it has rounded."""
 
 
 class Row(NamedTuple):
@@ -47,7 +66,7 @@ def is_blank(cell: str) -> bool:
 
 def amount(cell: str, point: str = ".") -> Decimal | None:
     """A rough reading, good enough to notice a sum. No value is ever loaded this way."""
-    found = AMOUNT.fullmatch(cell.replace("\u00a0", " ").replace("\u202f", " "))
+    found = len(cell) <= LONGEST_VALUE and AMOUNT.fullmatch(cell.replace("\u00a0", " ").replace("\u202f", " "))
     if not found:
         return None
     digits = re.sub(r"['\s]", "", found[3])
@@ -62,6 +81,8 @@ def look(cell: str) -> str:
     """BLANK, NUMBER, WORD, or for a date, a code or an address its pattern, such as `9-9-9`."""
     if is_blank(cell):
         return BLANK
+    if len(cell) > LONGEST_VALUE:
+        return WORD
     if amount(cell) is not None or re.fullmatch(r"[-+]?[\d.]+[eE][-+]?\d+", cell):
         return NUMBER
     if cell.lower() in ("true", "false"):

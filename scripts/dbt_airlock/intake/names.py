@@ -23,13 +23,13 @@ def known_spellings(columns: Sequence[Column]) -> set[str]:
 
 def match_columns(labels: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
     """The position in the file of each contract column that it has."""
-    own = [(column.name, column.headers[0]) for column in columns]
-    aliases = [(column.name, alias) for column in columns for alias in column.aliases]
+    wanted = [(column.name, spelling) for column in columns for spelling in column.headers]
     hits: dict[tuple[str, str], list[int]] = {}
     for simplify in (folded, squeezed):
-        _claim(labels, [*own, *aliases], simplify, hits)
+        _claim(labels, wanted, simplify, hits)
     # A column's own name stands in for its header, unless the file has that.
-    _claim(labels, [(name, name) for name, header in own if (name, header) not in hits], squeezed, hits)
+    unmet = [column.name for column in columns if (column.name, column.headers[0]) not in hits]
+    _claim(labels, [(name, name) for name in unmet], squeezed, hits)
 
     claimed: dict[str, list[int]] = {}
     for (name, _), positions in hits.items():

@@ -75,7 +75,8 @@ def respelled(text: str, spelling: Spelling) -> str:
         text = _signed(text, spelling)
     if spelling.thousands_mark:
         mark = r"\pZ" if spelling.thousands_mark == " " else f"[{spelling.thousands_mark}]"
-        grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?:[{spelling.point}]\d*)?"
+        in_threes, in_lakhs = rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}})+", r"[1-9]\d?(?:,\d\d)+,\d{3}"
+        grouped = rf"[+-]?(?:{in_threes}{f'|{in_lakhs}' * (spelling.thousands_mark == ',')})(?:[{spelling.point}]\d*)?"
         ungrouped = f"regexp_replace(marked, {literal(mark)}, '', 'g')"
         text = let("marked", text, f"case when {matches('marked', grouped)} then {ungrouped} else marked end")
     if spelling.point == ",":

@@ -1,13 +1,15 @@
 """The table `<seed>__cells`, of what did not parse or was oddly spelled, and the findings that sum it up."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dbt_airlock import sql
 from dbt_airlock.intake import times
 from dbt_airlock.intake.causes import CAUSES, noun_of
+from dbt_airlock.intake.cells import TEMPORAL
 from dbt_airlock.intake.finding import Finding
-from dbt_airlock.intake.remedies import OddCells, Remedies
+from dbt_airlock.intake.remedies import OddCells, Read, Remedies
 from dbt_airlock.intake.store import ROW_ID, Seed, Stored
 from dbt_airlock.intake.traits import Trait, traits_of
 
@@ -64,21 +66,30 @@ def _cell_findings(connection: sql.Connection, seed: Seed, files: Sequence[Store
     """).fetchall()
     if not groups:
         return
-    names = list({name for _, name, *_ in groups if name is not None})
-    counts = ", ".join(["count(*)", *(f"count({sql.identifier(name)})" for name in names)])
-    by_file = connection.execute(f"select _airlock_file, {counts} from ({rows}) group by 1").fetchall()
-    read = {file: dict(zip([None, *names], row, strict=True)) for file, *row in by_file}
-    wanting_marks: dict[str, list[str]] = {}
-    for file, name, cause, *_ in groups:
-        wanting_marks.setdefault(name, []).extend([file] if cause == "marks" else [])
-    remedies = Remedies(seed, {file.name: file for file in files}, wanting_marks)
+    read = _values_read(connection, seed, {name for _, name, *_ in groups if name is not None}, rows)
+    wanting_marks = Counter(name for _, name, cause, *_ in groups if cause == "marks")
+    remedies = Remedies(seed, {file.name: file for file in files}, wanting_marks, read)
+    rows_of = {file.name: file.rows for file in files}
     for file, name, cause, problem, cells, line, row_id, values, unread in groups:
-        total = read[file][name] + (unread or 0)
-        share = f"{name}: {cells} of {total} values" if name else f"{cells} of {read[file][None]} rows"
+        if name:
+            share = f"{name}: {cells} of {read[name][file].values + (unread or 0)} values"
+        else:
+            share = f"{cells} of {rows_of[file]} rows"
         problem = problem if cells == 1 else "are" + problem.removeprefix("is")
         message = f"{share} {problem} (first: line {line}, {values[0][:200]!r})"
-        remedy, offers = remedies.of(OddCells(file, name, cause, line, values))
+        remedy, offers = remedies.of(OddCells(file, name, cause, line, [value[:200] for value in values]))
         yield Finding(file, CAUSES[cause].kind, message, remedy, name, line, row_id, offers)
+
+
+def _values_read(connection: sql.Connection, seed: Seed, names: set[str], rows: str) -> dict[str, dict[str, Read]]:
+    """By column and file."""
+    columns = [column for column in seed.contract.columns if column.name in names]
+    figures = ["_airlock_file"]
+    for column in columns:
+        value = sql.identifier(column.name)
+        figures.append(f"(count({value}), {f'max(day({value})) > 12' if column.kind in TEMPORAL else 'false'})")
+    by_file = connection.execute(f"select {', '.join(figures)} from ({rows}) group by 1").fetchall()
+    return {column.name: {row[0]: Read(*row[at]) for row in by_file} for at, column in enumerate(columns, start=1)}
 
 
 def _orders(connection: sql.Connection, trait: Trait, rows: str) -> list[Order]:

@@ -50,7 +50,7 @@ def for_some_files(settings: Mapping[str, Any], names: Sequence[str], per_file: 
     """The whole of `per_file`, with these settings added for these files."""
     globs = dict(per_file.globs)
     for name in map(glob.escape, names):
-        globs[name] = {**globs.pop(name, {}), **settings}
+        globs[name] = {**globs.get(name, {}), **settings}
     return {"per_file": globs}
 
 

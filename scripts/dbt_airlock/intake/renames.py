@@ -11,6 +11,7 @@ from dbt_airlock.intake.survey_queries import SAMPLE_SIZE
 SAME_VALUES = 0.8
 SHARED_VALUES = 0.3
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+SYMBOL = re.compile(r"[^\w\s./()-]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,21 @@ def _weigh(old: Survey, new: Survey, same_place: bool) -> Rename | None:
         "same position": same_place,
     }
     strength = (likeness == 3, shared >= SAME_VALUES, likeness, same_place, shared)
-    return Rename(old, new, ", ".join(name for name, holds in evidence.items() if holds), strength, likeness >= 2)
+    return Rename(
+        old,
+        new,
+        ", ".join(name for name, holds in evidence.items() if holds),
+        strength,
+        _is_respelled(old.name, new.name),
+    )
+
+
+def _is_respelled(old: str, new: str) -> bool:
+    """Word for word in the same order, and with the same symbols: `Price $` is not `Price €`."""
+    words, symbols = ([pattern.findall(name) for name in (old, new)] for pattern in (WORD, SYMBOL))
+    was, now = ([word.lower() for word in own] for own in words)
+    is_word_for_word = len(was) == len(now) and all(map(_are_alike, was, now))
+    return bool(was) and symbols[0] == symbols[1] and (is_word_for_word or "".join(was) == "".join(now))
 
 
 def _is_flag_value(value: str) -> bool:

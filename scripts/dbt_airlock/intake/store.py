@@ -14,6 +14,7 @@ import duckdb
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.disk import digest_of
+from dbt_airlock.errors import Offer
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.table import Table
@@ -66,7 +67,7 @@ class Stored:
     """Of its rows as they were stored."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """This and the next two are as in its `Table`."""
-    footer: Sequence[int] = ()
+    mends: Sequence[tuple[int, Offer]] = ()
     ending: str | None = None
 
 
@@ -91,7 +92,12 @@ class Store:
         recalled, reading = {}, self.seed.reading
         for (text,) in self.connection.execute(f"select state from {self.seed.table('__files')}").fetchall():
             state = json.loads(text)
-            if state.pop("reading") == reading and (state["suffix"] or "__rows") in existing:
+            # What kept a file from being read may have passed, as a lack of memory does.
+            if (
+                state.pop("reading") == reading
+                and state["positions"] is not None
+                and (state["suffix"] or "__rows") in existing
+            ):
                 recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
         return recalled
 

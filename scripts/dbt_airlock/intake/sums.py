@@ -27,6 +27,16 @@ def is_total(row: Row, columns: Sequence[Usual], sum_of: SumOf | None = None) ->
     labels, numbers, has_gaps = _parts(row, columns)
     if rows_above < 2 or (labels and not has_gaps and all(usual.is_familiar(cell) for usual, cell in labels)):
         return False
+    first = columns[0]
+    if (
+        not has_gaps
+        and first.is_typed
+        and not first.is_numeric
+        and len(set(first.cells)) > 1
+        and first.is_familiar(row.cell(0))
+    ):
+        # A whole row with a date or a code of its own, such as a transfer of all that came in.
+        return False
     lacks_its_label = columns[0].is_filled and is_blank(row.cell(0))
     stands_out = lacks_its_label or any(usual.is_foreign(cell) for usual, cell in labels)
     oddness = has_gaps + (2 if stands_out else any(usual.strangeness(cell) for usual, cell in labels))
@@ -44,7 +54,16 @@ def is_total(row: Row, columns: Sequence[Usual], sum_of: SumOf | None = None) ->
         return oddness > 0 and rows_above > 2
     # A total over rows that the file no longer has.
     towers = bool(numbers) and all(number > max(usual.amounts) for usual, number in numbers)
-    return towers and oddness >= CONVINCING and rows_above > 2
+    is_far_above = towers and all(number > 2 * max(usual.amounts) for usual, number in numbers)
+    return (towers and oddness >= CONVINCING and rows_above > 2) or (is_far_above and oddness > 1 and rows_above > 9)
+
+
+def is_total_on_top(row: Row, columns: Sequence[Usual]) -> bool:
+    """A first row may well be the largest, so only sums that are beyond chance count."""
+    labels, numbers, _ = _parts(row, columns)
+    found = _arithmetic(numbers, None, is_odd=False)
+    is_beyond_chance = len(columns[0].rows) > 2 and sum(found.sums) > CONVINCING + 1 and not found.misses
+    return is_beyond_chance and not all(usual.is_familiar(cell) for usual, cell in labels) and is_total(row, columns)
 
 
 def _parts(row: Row, columns: Sequence[Usual]) -> tuple[list[tuple[Usual, str]], list[tuple[Usual, Decimal]], bool]:
@@ -74,7 +93,7 @@ def _arithmetic(numbers: Sequence[tuple[Usual, Decimal]], sum_of: SumOf | None, 
             sums.append(_unlikeliness(number, parts))
         elif set(usual.amounts) != {number}:
             is_mean = not sum_of and _rounds_to(total / len(usual.amounts), number, 1)
-            means += is_mean and number % 1 != 0 and number not in usual.amounts
+            means += is_mean and number != number.to_integral_value() and number not in usual.amounts
             misses += not is_mean
     return Arithmetic(sums, means, misses)
 
@@ -83,7 +102,7 @@ def _rounds_to(exact: Decimal, shown: Decimal, parts: int) -> bool:
     """A sheet adds before it rounds, so a sum of fractions may be off in its last place."""
     exponent = int(shown.as_tuple().exponent)
     if exponent >= 0:
-        return exact == shown
+        return abs(exact - shown) <= (Decimal("0.5") if exact != exact.to_integral_value() and abs(shown) > 9 else 0)
     allowed = Decimal(1).scaleb(exponent) * (1 if parts > 2 and exponent <= -2 else Decimal("0.5"))
     return abs(exact - shown) <= max(allowed, abs(shown) * Decimal("1e-13"))
 

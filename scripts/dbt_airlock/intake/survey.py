@@ -43,7 +43,7 @@ class Survey:
     has_decimal_points: bool = False
     mixes_orders: bool = False
     lookalikes: Sequence[str] = ()
-    """Two values of one file that differ, and would be the same number."""
+    """Two values that differ, and would be the same number."""
     low: str | None = None
     high: str | None = None
     median: float | None = None

@@ -8,8 +8,8 @@ from dbt_airlock.intake import numbers, times
 from dbt_airlock.intake.causes import CLOCK_ALONE
 from dbt_airlock.intake.cells import is_present, read_cell, trimmed
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.looks import MISSING_WORD
-from dbt_airlock.intake.table import MARKS, BrokenCell, StoredNumber, StoredText, Table
+from dbt_airlock.intake.looks import MISSING_WORD, BrokenCell, StoredNumber, StoredText
+from dbt_airlock.intake.table import MARKS, Table
 from dbt_airlock.settings.schema import Spelling
 
 SAMPLE_SIZE = 1000
@@ -98,7 +98,8 @@ TALLIES = rf"""
         bool_and(mark = '{MARKS[StoredText]}') filter (not says_nothing) as is_stored_as_text,
         bool_and(as_integer is not null and places <= 1) filter (number is not null) as is_integers,
         bool_and(as_integer is not null or has_lost_digits) filter (number is not null)
-            and bool_or(abs(as_integer) >= 1e{numbers.LONG_NUMBER_EXPONENT}) as is_long_integers,
+            and bool_or(abs(as_integer) >= 1e{numbers.LONG_NUMBER_EXPONENT} or number like '%E+%')
+            and max(abs(roughly)) between 1e{numbers.LONG_NUMBER_EXPONENT} and 1e18 as is_long_integers,
         bool_and(as_double is not null) filter (number is not null) as is_doubles,
         bool_or(
             regexp_matches(number, '^[+-]?0\d') or not isfinite(roughly)
@@ -120,7 +121,7 @@ LOOKALIKES = r"""
             from cells where number is not null and roughly <> 0 and not is_stored_number
         )
         where position in (select position from cells where regexp_matches(number, '\.\d*[1-9]0+$|[eE]') or digits > 15)
-        group by position, file, coalesce(cast(as_double as varchar), rtrim(spelled, '0'))
+        group by position, coalesce(cast(as_double as varchar), rtrim(spelled, '0'))
         having min(spelled) <> max(spelled)
     ) group by position"""
 

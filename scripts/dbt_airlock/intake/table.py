@@ -6,27 +6,12 @@ from enum import StrEnum
 from pathlib import Path
 
 from dbt_airlock import sql
+from dbt_airlock.errors import Offer
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.header import Header
-from dbt_airlock.intake.looks import reach
+from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime, reach
 
 MAX_RECORD_CHARACTERS = 4_000_000
-
-
-class StoredNumber(str):
-    """A cell that its file holds as a number, so no decimal mark of the contract applies to it."""
-
-
-class StoredText(str):
-    """A cell that its file holds as text, where it could have held a number or a null."""
-
-
-class StoredTime(str):
-    """A cell that its file holds as a date or time, so no format of the contract applies to it."""
-
-
-class BrokenCell(str):
-    """A cell that is no value of any type: a spreadsheet's error, or a number that it has rounded."""
 
 
 MARKS = {str: "-", StoredNumber: "n", StoredText: "t", StoredTime: "d", BrokenCell: "e"}
@@ -55,8 +40,8 @@ class Table:
     misfit_cause: str = "misfit"
     questioned: Mapping[int, str] = field(default_factory=dict)
     """The lines that do not look like data, each with its cause."""
-    footer: Sequence[int] = ()
-    """The lines that `footer_lines` would leave out, if that leaves out all that is questioned."""
+    mends: Mapping[int, Offer] = field(default_factory=dict)
+    """For a line that may be part of the header or of a footer, the setting that would leave it out."""
     ending: Ending | None = None
     declared: Mapping[int, str] = field(default_factory=dict)
     """The type that the file gives a column."""

@@ -1,5 +1,6 @@
 """SQL that reads text as a date, timestamp or time when it can mean only one."""
 
+import re
 from collections.abc import Sequence
 
 from dbt_airlock.intake.contract import Column
@@ -11,6 +12,8 @@ YEAR = r"[1-9]\d{3}"
 ISO_DATE = rf"{YEAR}-\d\d-\d\d"
 ISO_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
 ISO_TIMESTAMP = f"{ISO_DATE}[ T]{ISO_TIME}"
+AMBIGUOUS_ZONE = r"(?i)\b(ACT|AET|AGT|ART|AST|BET|BST|CNT|CST|CTT|ECT|IET|IST|MIT|NET|NST|PLT|PNT|PRT|SST|VST)\b"
+"""DuckDB takes BST for Bangladesh, and AST for Alaska."""
 COMPACT_DATE = r"[12]\d{7}"
 DAY_FIRST = r"\s*(?:1[3-9]|[23]\d)[-/. ]\d\d?[-/. ]\d{4}.*"
 MONTH_FIRST = r"\s*\d\d?[-/. ](?:1[3-9]|[23]\d)[-/. ]\d{4}.*"
@@ -53,9 +56,7 @@ def read_clock(text: str, column: Column) -> str:
     """A time of day. With an offset it has no one meaning."""
     moment = _spelled_moment(f"'2000-01-01 ' || {text}", any_order=False)
     spelled = let("moment", moment, f"case when moment.ahead is null and contains({text}, ':') then moment.clock end")
-    declared = [
-        f"try_strptime({text}, {literal(form)})" for form in filter(is_clock_format, column.spelling.date_formats)
-    ]
+    declared = [_strptime(text, form) for form in filter(is_clock_format, column.spelling.date_formats)]
     return f"cast(coalesce({', '.join([*declared, spelled])}) as time)"
 
 
@@ -117,7 +118,7 @@ def _declared_moment(text: str, formats: Sequence[str], otherwise: str) -> str:
     def reading(pattern: str) -> str:
         if pattern in COUNTS:
             return _counted_moment(text, pattern)
-        clock = f"try_strptime({text}, {literal(pattern)})"
+        clock = _strptime(text, pattern)
         is_utc = "%z" in pattern.lower()
         clock = f"timezone('UTC', {clock})" if is_utc else f"cast({clock} as timestamp)"
         return f"{{'clock': {clock}, 'ahead': to_minutes({0 if is_utc else 'null'})}}"
@@ -130,6 +131,18 @@ def _declared_moment(text: str, formats: Sequence[str], otherwise: str) -> str:
         each.append(f"case when {matches(text, COMPACT_DATE)} then {reading('%Y%m%d')} end")
     readings = f"list_distinct(list_filter([{', '.join(each)}], lambda reading: {is_real}))"
     return let("readings", readings, f"case len(readings) when 0 then {otherwise} when 1 then readings[1] end")
+
+
+def _strptime(text: str, pattern: str) -> str:
+    """NULL where strptime would guess: at digits that run together and are too few, or at a zone's initials."""
+    if re.fullmatch(r"(%[YymdHMS]){2,}", pattern):
+        width = len(pattern) + 2 * pattern.count("%Y")
+        # An hour that was once a number has lost its leading zeros.
+        padded = f"repeat('0', greatest({width} - length({text}), 0)) || {text}" if pattern[1] == "H" else text
+        text = f"case when {matches(text, '[0-9]+')} and length({padded}) = {width} then {padded} end"
+    if "%Z" in pattern:
+        text = f"case when not regexp_matches({text}, {literal(AMBIGUOUS_ZONE)}) then {text} end"
+    return f"try_strptime({text}, {literal(pattern)})"
 
 
 def _counted_moment(text: str, name: str) -> str:

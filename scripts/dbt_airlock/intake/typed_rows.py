@@ -7,7 +7,8 @@ from dbt_airlock.intake import times, traits
 from dbt_airlock.intake.causes import cause_of
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
-from dbt_airlock.intake.table import BrokenCell, StoredText, StoredTime, Table
+from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
+from dbt_airlock.intake.table import Table
 from dbt_airlock.sql import identifier, let, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
@@ -35,6 +36,9 @@ def typed_rows(table: Table, contract: Contract, file: str, positions: Mapping[s
             continue
         position = positions[column.name]
         text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
+        if column.kind in ("integer", "decimal") and (is_stored := table.holds(position, StoredNumber)):
+            # A stored 1.250 cannot be 1250, so it must not look as if it could.
+            text = f"case when {is_stored} and {text} like '%.__0' then {text} || '0' else {text} end"
         cell = cells[column.name] = Cell(column, text, f"p{index}", f"v{index}", table.holds(position, BrokenCell))
         flags += [] if column.kind == "text" else [f"{is_common(text, column)} as p{index}"]
         values.append(f"{_value(table, position, cell)} as v{index}")

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from slugify import slugify
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.formats.packed import if_it_is_not_data
 from dbt_airlock.intake.given_files import GivenFiles, Reading
 from dbt_airlock.intake.header import unnamed
 from dbt_airlock.intake.names import folded, match_columns
@@ -110,7 +112,18 @@ def _open_all(files: GivenFiles) -> tuple[list[Source], dict[int, str]]:
     for export in sorted(files.exports, key=lambda export: files.reading.layout_of(export).has_no_header):
         table = files.open(export, known)
         sources.append(Source(export.name, table, _number_columns(table, known), files.reading.spelling_of(export)))
+    _refuse_strangers(files, sources)
     return sources, {number: column.name for number, column in enumerate(known)}
+
+
+def _refuse_strangers(files: GivenFiles, sources: Sequence[Source]) -> None:
+    """Such as an archive's README, which reads as a table of one column."""
+    uses = Counter(number for source in sources for number in source.numbering.values())
+    exports = {export.name: export for export in files.exports}
+    for source in sources:
+        is_alone = all(uses[number] == 1 for number in source.numbering.values())
+        if is_alone and (hint := if_it_is_not_data(exports[source.name], files.exports)):
+            raise AirlockError(f"{source.name} shares no column with the other files.{hint}")
 
 
 def _number_columns(table: Table, known: list[Column]) -> dict[int, int]:
@@ -151,11 +164,7 @@ def _rows_and_notes(files: GivenFiles, sources: Sequence[Source]) -> tuple[int, 
         if not fitting + misfits:
             raise AirlockError(f"{source.name}: the file has a header but no rows, so there is nothing to draft from")
         rows += fitting
-        own = files.notes(exports[source.name], source.table)
-        if misfits and first_misfit not in source.table.footer:
-            own.append(
-                f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which stops the build."
-            )
+        own = files.notes(exports[source.name], source.table, misfits, first_misfit)
         notes += [f"{source.name}: {note}" for note in own]
     return rows, notes
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from dbt_airlock.intake import advice, numbers
 from dbt_airlock.intake.causes import CLOCK_ALONE
-from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.intake.looks import MISSING_WORD
 from dbt_airlock.intake.offers import either
 from dbt_airlock.intake.survey import Survey
@@ -39,7 +39,8 @@ def hint_for(found: Survey, spelling: Spelling) -> Hint | None:
         return None
     if found.lookalikes:
         first, second = found.lookalikes
-        return Hint(f"kept as text, since {first!r} and {second!r} would become one number.")
+        because = f"{first!r} and {second!r} would become one number"
+        return Hint(f"kept as text, since {because}. If they are one, change its data_type.")
     kept = f"kept as text, such as {found.examples[0][:40]!r}."
     if all(re.fullmatch(CLOCK_ALONE.replace(r"\pZ", r"\s"), value) for value in values):
         return Hint(f"{kept} If those are times of day, set `data_type: time`.")
@@ -59,7 +60,8 @@ def _for_strays(found: Survey, spelling: Spelling) -> Hint:
         choices = advice.for_missing(words, spelling).choices
     elif found.kind != "text":
         type_name, choices = _reading(values, spelling)
-        choices = choices if (type_name in NUMERIC) == (found.kind in NUMERIC) else []
+        choices = [choice for choice in choices if not advice.UNIT.fullmatch(choice.get("strip_suffix", ""))]
+        choices = choices if (type_name not in TEMPORAL) == (found.kind in NUMERIC) else []
     are_not = "are a spreadsheet's errors or have lost digits" if found.kind == "text" else f"are not {found.kind}"
     note = f"{found.stray_count} of {found.present} values {are_not} ({', '.join(examples)}). They stop the build."
     return Hint(f"{note} If that is how they are written, set {either(choices)}." if choices else note, choices)
@@ -70,7 +72,11 @@ def _reading(values: Sequence[str], spelling: Spelling) -> tuple[str, Choices]:
     unread = [value for value in values if not re.fullmatch(numbers.NUMBER, value)]
     if unread and (formats := advice.for_dates(values, spelling).choices):
         return "timestamp" if ":" in formats[0]["date_formats"][-1] else "date", formats
+    is_money = not any(re.search(r"[.,](\d{4,}|\d{3}\D*$)", value) for value in values)
+    number_type = "decimal(18,2)" if is_money else "double"
     if affixed := [value for value in unread if re.search(r"^[+-]?[^\d+-]|\D$", value)]:
-        return "double", advice.for_affixes(affixed, spelling).choices
+        choices = advice.for_affixes(affixed, spelling).choices
+        has_a_unit = any(advice.UNIT.fullmatch(choice.get("strip_suffix", "")) for choice in choices)
+        return number_type, [] if has_a_unit and len(affixed) < len(values) else choices
     doubtful = unread or [value for value in values if re.fullmatch(numbers.THOUSANDS_LOOKALIKE, value)]
-    return "double", advice.for_marks(doubtful, spelling).choices if doubtful else []
+    return number_type, advice.for_marks(doubtful, spelling).choices if doubtful else []

@@ -20,6 +20,10 @@ def is_named_by(name: str, glob: str) -> bool:
     return any(part == glob or fnmatchcase(part, glob) for part in (name, path.name, *map(str, path.parents[:-1])))
 
 
+def _spelled_out(glob: str) -> int:
+    return len(glob) - glob.count("*") - glob.count("?")
+
+
 @dataclass(frozen=True)
 class PerFile:
     globs: Mapping[str, Any] = field(default_factory=dict)
@@ -33,11 +37,19 @@ class PerFile:
             read_group(Spelling, settings)
 
     def of(self, name: str) -> dict[str, Any]:
-        chosen = [settings for glob, settings in self.globs.items() if is_named_by(name, glob)]
-        return {key: value for settings in chosen for key, value in settings.items()}
+        """The glob that spells out more goes first. Their order cannot decide: dbt does not notice when it changes."""
+        found: dict[str, tuple[str, Any]] = {}
+        for glob in sorted((glob for glob in self.globs if is_named_by(name, glob)), key=_spelled_out):
+            for key, value in self.globs[glob].items():
+                rival, other = found.get(key, ("", value))
+                if rival and other != value and _spelled_out(rival) == _spelled_out(glob):
+                    raise AirlockError(f"per_file: {rival!r} and {glob!r} both set {key} for {name}. Make one longer.")
+                found[key] = glob, value
+        return {key: value for key, (_, value) in found.items()}
 
     def applied(self, name: str, group: Group) -> Group:
+        own = self.of(name)
         try:
-            return read_group(type(group), asdict(group) | self.of(name))
+            return read_group(type(group), asdict(group) | own)
         except AirlockError as error:
             raise AirlockError(f"per_file, for {name}: {error}") from None

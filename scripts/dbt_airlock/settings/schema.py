@@ -40,7 +40,7 @@ class Feed:
         NameMap | None,
         Means(
             "`{GLOB: {SETTING: VALUE}}`: how the files with such names hold their table and write their values. It "
-            "goes before the settings of the seed and its columns, and a later glob before an earlier one."
+            "goes before the settings of the seed and its columns, and a longer glob before a shorter one."
         ),
     ] = None
 

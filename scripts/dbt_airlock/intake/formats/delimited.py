@@ -41,7 +41,7 @@ class Head(NamedTuple):
 
 def open_delimited(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
-    text.refuse_utf8_under_another_name(path, layout.encoding)
+    text.refuse_if_it_would_garble(path, layout.encoding)
     head = _best_head(path, layout, columns, HEAD_ROWS)
     if len(head.rows) >= HEAD_ROWS and not shows_a_table(head.rows, columns):
         longer = _best_head(path, layout, columns, LONG_HEAD_ROWS)
@@ -70,6 +70,8 @@ def _rows(path: Path, layout: Layout, delimiter: str) -> Iterator[Row]:
             size += len(line)
             if size > MAX_RECORD_CHARACTERS:
                 raise text.too_long(start)
+            # Files that were joined bring their byte-order marks along.
+            line = line if record else line.removeprefix("\ufeff")
             record.append(line)
             if layout.comment and len(record) == 1 and is_comment(Row(start, (), line), layout):
                 # A quote in a comment opens nothing.
@@ -111,6 +113,8 @@ def _quote_fault(path: Path, layout: Layout, delimiter: str, line: int, record: 
     remedy, otherwise = "Ask the sender to mend that row.", "If not, ask the sender to mend that row."
     if not layout.escape and "\\" + layout.quote in record:
         return UnreadableFile(cause, otherwise, line, [("If a backslash escapes a quote there", {"escape": "\\"})])
+    if not layout.delimiter and re.match(r'"[^"]*" "', record):
+        return UnreadableFile(cause, otherwise, line, [("If spaces separate the values", {"delimiter": " "})])
     quote, mark = re.escape(layout.quote), re.escape(delimiter)
     quoted_cell = re.compile(rf"(^|{mark}) *{quote}([^{quote}]|{quote}{quote})*{quote}({mark}|\r?$)")
     is_last = not record.endswith(("\n", "\r")) and "\n" not in record
@@ -123,7 +127,7 @@ def _quote_fault(path: Path, layout: Layout, delimiter: str, line: int, record: 
 
 def _best_head(path: Path, layout: Layout, columns: Sequence[Column], count: int) -> Head:
     marks = layout.mark or DELIMITERS.replace(layout.escape or "\n", "").replace(layout.quote or "\n", "")
-    return max((_head(path, layout, mark, count) for mark in marks), key=lambda head: _fit(head.rows, columns))
+    return max((_head(path, layout, mark, count) for mark in marks), key=lambda head: _fit(head, columns, layout))
 
 
 def _head(path: Path, layout: Layout, delimiter: str, count: int) -> Head:
@@ -135,23 +139,30 @@ def _head(path: Path, layout: Layout, delimiter: str, count: int) -> Head:
     return Head(delimiter, rows, None)
 
 
-def _fit(head: Sequence[Row], columns: Sequence[Column]) -> tuple[int, int, int]:
-    """Ranks delimiters: by the known names they reveal, then by the rows they split alike."""
-    widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
+def _fit(head: Head, columns: Sequence[Column], layout: Layout) -> tuple[int, ...]:
+    """Ranks delimiters: by the known names they reveal, then by the rows they split alike.
+
+    If two split as many, the comma loses: values hold commas far more often than any of the others."""
+    rows = head.rows
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
-    is_table = 2 * alike >= len(head) or (alike > 1 and len(head[-1].cells) == width)
-    return max(known_names(head, columns), default=0), alike * is_table, width * is_table
+    is_table = 2 * alike >= len(rows) or (alike > 1 and len(rows[-1].cells) == width)
+    known = max(width, 1) == len(columns) if layout.has_no_header else max(known_names(rows, columns), default=0)
+    return known, alike * is_table, is_table and alike > 1 and head.delimiter != ",", width * is_table
 
 
 def _padding(head: Head, body: Body, loaded: Sequence[Column]) -> Iterator[Finding]:
     """As in a file that was typed. Whether the space is part of the text, only the user can say."""
-    rows = [row for row in head.rows if row.line >= body.header.line]
-    later_cells = [cell for row in rows for cell in row.cells[1:] if cell]
+    quote = body.layout.quote
+    later_cells = [
+        cell
+        for row in head.rows
+        for cell in row.cells[1:]
+        if row.line >= body.header.line and cell and not (quote and f"{head.delimiter}{quote}{cell[0]}" in row.text)
+    ]
     if not later_cells or not all(cell.startswith(" ") for cell in later_cells):
         return
-    if any(f"{head.delimiter}{body.layout.quote} " in row.text for row in rows if body.layout.quote):
-        return
-    hides_quotes = body.layout.quote and any(cell.lstrip().startswith(body.layout.quote) for cell in later_cells)
+    hides_quotes = quote and any(cell.lstrip().startswith(quote) for cell in later_cells)
     keeps_spaces = any(column.kind == "text" and not column.spelling.trim for column in loaded)
     if hides_quotes or keeps_spaces or not loaded:
         offer = ("To drop the space", {"delimiter": f"{head.delimiter} "})

@@ -8,7 +8,8 @@ import duckdb
 
 from dbt_airlock import sql
 from dbt_airlock.intake.header import Header, unnamed
-from dbt_airlock.intake.table import MARKS, StoredNumber, StoredText, StoredTime, Table
+from dbt_airlock.intake.looks import StoredNumber, StoredText, StoredTime
+from dbt_airlock.intake.table import MARKS, Table
 
 MOST_DECIMAL_DIGITS = 38
 CONTRACT_TYPES = {

@@ -12,8 +12,8 @@ from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats import text
 from dbt_airlock.intake.header import MAX_COLUMNS, Header, unnamed
-from dbt_airlock.intake.looks import Row
-from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, StoredNumber, StoredText, Table
+from dbt_airlock.intake.looks import Row, StoredNumber, StoredText
+from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, Table
 from dbt_airlock.intake.transcript import transcribe
 from dbt_airlock.settings.schema import Layout
 
@@ -40,7 +40,7 @@ DECODER = json.JSONDecoder(
 
 
 def open_records(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
-    text.refuse_utf8_under_another_name(path, layout.encoding)
+    text.refuse_if_it_would_garble(path, layout.encoding)
     keys: dict[str, None] = {}
     first, blank, has_empty_text = None, 0, False
     for record in _records(path, layout):
@@ -76,7 +76,7 @@ def _records(path: Path, layout: Layout) -> Iterator[Record]:
         for number, line in enumerate(text.lines_of(path, layout.encoding), start=1):
             if len(line) > MAX_RECORD_CHARACTERS:
                 raise text.too_long(number)
-            yield _on_one_line(number, line)
+            yield _on_one_line(number, line.removeprefix("\ufeff"))
         return
     if path.stat().st_size > MOST_DOCUMENT_BYTES:
         cause = f"the JSON document is over the limit of {MOST_DOCUMENT_BYTES // 10**6:,} MB"
@@ -120,6 +120,11 @@ def _items(array: str) -> Iterator[tuple[Any, str]]:
 def _inside(document: Any, layout: Layout) -> list[tuple[Any, str]]:
     """The records of a document that is no array."""
     members = dict(document) if isinstance(document, _Pairs) else {}
+    if len(members) < len(document if members else ()):
+        raise UnreadableFile("the JSON object has a key twice", "Ask the sender which one counts.")
+    members |= {
+        f"{key}.{inner}": value for key, outer in members.items() if type(outer) is _Pairs for inner, value in outer
+    }
     lists = [key for key, value in members.items() if type(value) is list]
     if layout.sheet in lists:
         return [(item, _as_json(item)) for item in members[layout.sheet]]

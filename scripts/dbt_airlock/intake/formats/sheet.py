@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, CellError
 
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake.formats.packed import refuse_if_too_large
-from dbt_airlock.intake.table import BrokenCell
+from dbt_airlock.intake.looks import BrokenCell
 
 MOST_UNPACKED_BYTES = 4_000_000_000
 MOST_CELLS = 50_000_000

@@ -5,12 +5,14 @@ import re
 from decimal import Decimal
 from functools import cache
 
+from dbt_airlock.intake.cells import NUMERIC
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats.sheet import Value
-from dbt_airlock.intake.table import BrokenCell, StoredNumber, StoredText, StoredTime
+from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
 
 DIGITS = 15
 """A spreadsheet keeps and shows no more."""
+NOISE, NOISY_DIGITS, NOISE_FREE_PLACES = 1e-9, 12, 6
 LONGEST_ID = 1e20
 TOKEN = re.compile(r'(?i)"[^"]*"|[\\_*].|\[[^\]]*\]|AM/PM|General|h+|m+|s+|d+|y+|\.0+|.')
 DAY = datetime.timedelta(days=1)
@@ -47,8 +49,8 @@ def matters(code: str) -> bool:
     return bool(_units(code)) or _is_mask(code)
 
 
-def is_float_noise(text: str) -> bool:
-    """Whether a formula's result, though stored as text, is a binary fraction written in full."""
+def _is_float_in_full(text: str) -> bool:
+    """As some programs store a formula's result."""
     return re.fullmatch(r"-?\d+\.\d+", text) is not None and len(text) > DIGITS + 1 and repr(float(text)) == text
 
 
@@ -67,6 +69,8 @@ def from_serial(number: float, code: str, is_1904: bool) -> Value:
 
 def as_text(value: Value, code: str = "", column: Column = ANY_TEXT) -> str:
     """`code` is the cell's number format, and `column` the contract's."""
+    if isinstance(value, str) and column.kind in ("decimal", "integer") and _is_float_in_full(value):
+        value = float(value)
     if isinstance(value, str):
         return value if not value or isinstance(value, BrokenCell) else StoredText(value)
     if isinstance(value, bool):
@@ -92,7 +96,11 @@ def _number(value: float, code: str, column: Column) -> str:
     exact = Decimal(repr(value)).normalize()
     is_within_scale = -int(exact.as_tuple().exponent) <= column.scale
     text = f"{exact:f}" if is_within_scale else f"{value:.{DIGITS}g}"
-    if column.kind == "text" and text.isdigit() and _is_mask(code):
+    # Taking one large number from another leaves noise in far fewer than 15 digits.
+    is_noisy = len(exact.as_tuple().digits) >= NOISY_DIGITS and abs(value - round(value, column.scale)) < NOISE
+    if column.kind in NUMERIC and not is_within_scale and is_noisy and column.scale <= NOISE_FREE_PLACES:
+        text = f"{Decimal(repr(round(value, column.scale))).normalize():f}"
+    if column.kind not in NUMERIC and text.isdigit() and _is_mask(code):
         return StoredNumber(_masked(text, code))
     return StoredNumber("0" if text == "-0" else text)
 

@@ -1,6 +1,7 @@
 """A file's lines, in the one encoding that its contract states. A fault says which encoding to state."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,7 +27,9 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
                     cause = f"the file holds a NUL character, so it is not {encoding} text"
                     offers = _wide_encoding(path, encoding)
                     raise UnreadableFile(cause, "" if offers else ASK, offers=offers)
-                yield line
+                # DOS ended a text file with Ctrl-Z.
+                if line != "\x1a":
+                    yield line
                 line = file.readline(MAX_RECORD_CHARACTERS + 1)
     except UnicodeError:
         raise undecodable(path, encoding) from None
@@ -37,7 +40,7 @@ def too_long(line: int) -> UnreadableFile:
     return UnreadableFile(cause, "Look for an unclosed quote there.", line)
 
 
-def refuse_utf8_under_another_name(path: Path, encoding: str) -> None:
+def refuse_if_it_would_garble(path: Path, encoding: str) -> None:
     """An encoding of one byte for each letter reads any file, and would turn é into Ã©."""
     is_one_byte = (
         len(bytes(range(256)).decode(encoding, "replace")) == 256 and "utf" not in codecs.lookup(encoding).name
@@ -47,6 +50,11 @@ def refuse_utf8_under_another_name(path: Path, encoding: str) -> None:
         if good and not bad:
             cause = f"the file is UTF-8, and {encoding} would garble line {good[0]}"
             raise UnreadableFile(cause, "", good[0], [("To read it", {"encoding": "utf-8"})])
+    if codecs.lookup(encoding).name == "iso8859-1":
+        for number, line in enumerate(lines_of(path, encoding), start=1):
+            if re.search("[\x80-\x9f]", line):
+                cause = f"line {number} holds bytes that are no letters in {encoding}, but such as € or “ in cp1252"
+                raise UnreadableFile(cause, "", number, [("To read those", {"encoding": "cp1252"})])
 
 
 def undecodable(path: Path, encoding: str) -> UnreadableFile:

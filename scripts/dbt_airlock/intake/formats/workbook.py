@@ -1,11 +1,13 @@
 """The table in a workbook, as its sheet shows it."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dbt_airlock.errors import UnreadableFile
+from dbt_airlock.intake import times
 from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.edges import with_edges
@@ -16,12 +18,13 @@ from dbt_airlock.intake.formats.shown import ANY_TEXT, as_text
 from dbt_airlock.intake.formats.xls import xls_sheets
 from dbt_airlock.intake.formats.xlsx import xlsx_sheets
 from dbt_airlock.intake.header import HEAD_ROWS, LONG_HEAD_ROWS, find_header, first_rows, known_names, shows_a_table
-from dbt_airlock.intake.looks import Row, filled, is_names, reach
+from dbt_airlock.intake.looks import Row, StoredText, StoredTime, filled, is_names, reach
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.transcript import transcribe
 from dbt_airlock.settings.schema import Layout
 
+SHOWS_ITS_ORDER = re.compile(f"{times.DAY_FIRST}|{times.MONTH_FIRST}")
 READERS = {".xlsx": xlsx_sheets, ".xlsm": xlsx_sheets, ".xls": xls_sheets, ".ods": ods_sheets}
 
 
@@ -36,16 +39,17 @@ def open_workbook(path: Path, layout: Layout, columns: Sequence[Column], scratch
             sheet.uncalculated[0] + 1,
         )
     header = find_header(heads[sheet.title], columns, layout)
-    header = replace(header, names=header.names[: reach(header.names)])
+    width = reach(header.names)
+    header = replace(header, names=header.names[:width], rows=tuple(_padded(row, width) for row in header.rows))
     positions = match_columns(header.labels, columns)
     loaded = {positions[column.name]: column for column in columns if column.name in positions}
 
     body = Body(header, layout)
     merged = [area for area in sheet.merged if area.top >= header.line]
     rows = _rows(sheet, loaded, merged if layout.merged_cells else [], fills=layout.merged_cells == "fill")
-    table = transcribe(header, body.take(_padded(row, len(header.names)) for row in rows), scratch, with_marks=True)
+    table = transcribe(header, body.take(_padded(row, width) for row in rows), scratch, with_marks=True)
     table = with_edges(table, body, ".")
-    findings = [*table.findings, *_hidden(sheet, body)]
+    findings = [*table.findings, *_hidden(sheet, body), *_half_read_dates(body, list(loaded or table.positions))]
     findings += [
         remark("skipped", f"sheet {name!r} was not read") for name in heads if heads[name] and name != sheet.title
     ]
@@ -120,7 +124,7 @@ def _last_line(body: Body) -> int:
 
 def _merged(merged: Sequence[Range], table: Table, body: Body, loaded: Sequence[int]) -> list[Finding]:
     """Only the user knows whether a merged value holds for each of its cells."""
-    not_data = {*table.footer, *table.questioned, *(row.line for row in body.comments)}
+    not_data = {*table.mends, *table.questioned, *(row.line for row in body.comments)}
     last_line = _last_line(body)
     areas = [
         area
@@ -136,6 +140,20 @@ def _merged(merged: Sequence[Range], table: Table, body: Body, loaded: Sequence[
     ]
     others = f", and so are {len(areas) - 1} more ranges" if len(areas) > 1 else ""
     return [remark("merged", f"the cells {min(areas)} are merged{others}", min(areas).top + 1, offers=offers)]
+
+
+def _half_read_dates(body: Body, loaded: Sequence[int]) -> Iterator[Finding]:
+    """A spreadsheet that opens day-first text as month-first turns round what it can, and leaves the rest as text."""
+    for position in loaded:
+        cells = [row.cells[position] for row in body.sample]
+        days = [cell[:10].split("-")[1:] for cell in cells if isinstance(cell, StoredTime) and cell[4:5] == "-"]
+        texts = [cell for cell in cells if isinstance(cell, StoredText) and SHOWS_ITS_ORDER.fullmatch(cell)]
+        if texts and all(int(day) <= 12 for _, day in days) and any(month != day for month, day in days):
+            message = (
+                f"column {body.header.labels[position]} holds {texts[0][:30]!r} as text, and as dates only days up to "
+                "the 12th, whose day and month a spreadsheet may have swapped"
+            )
+            yield remark("swapped_dates", message, remedy="Ask the sender for the file from before it was opened.")
 
 
 def _hidden(sheet: Sheet, body: Body) -> Iterator[Finding]:

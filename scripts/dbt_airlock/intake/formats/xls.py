@@ -10,7 +10,7 @@ import xlrd
 
 from dbt_airlock.intake.formats import shown
 from dbt_airlock.intake.formats.sheet import Range, Sheet, Value
-from dbt_airlock.intake.table import BrokenCell
+from dbt_airlock.intake.looks import BrokenCell
 
 
 def xls_sheets(path: Path, only: str | None) -> Iterator[Sheet]:

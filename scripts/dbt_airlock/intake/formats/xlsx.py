@@ -136,8 +136,6 @@ def _scan_row(element: Element, row: int, sheet: Sheet, book: Book, results: dic
                 sheet.uncalculated = sheet.uncalculated or (row, column)
             first, all_zero = results.get(column, (row, True))
             results[column] = first, all_zero and stored == "0" and kind == "n"
-            if kind == "str" and shown.is_float_noise(stored):
-                sheet.corrections.setdefault(row, {})[column] = float(stored)
         if style < len(book.formats) and book.formats[style]:
             formats[column] = book.formats[style]
             # calamine gives midnight for any day before 1900.
