@@ -65,6 +65,7 @@ class TestHeaders:
             "land,2020\nx,1\ny,3\n",
             "item,1,2,3,4\nx,5,9,2,2\n",
             "place,2026-01-01,2026-01-02\nx,1,2\n",
+            "note,region_code_2\n,ITF4\nx,ITG1\n",
             "pm2.5,q1\n1.5,2\n3,4\n",
             "name,town\nAnn,Leeds\nBo,Bath\n",
             "#,name\n1,Ann\n2,Bo\n",

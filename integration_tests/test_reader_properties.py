@@ -8,6 +8,11 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import layouts
+from dbt_airlock.errors import UnreadableFile
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.formats.opening import open_table
+from dbt_airlock.intake.locate import Export
+from dbt_airlock.settings.schema import Layout
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from reader import draft, read
@@ -142,6 +147,7 @@ def test_any_table_comes_back_exactly_or_is_refused():
         event(f"{list(files)} {got.kinds}")
         outcomes.append(not got.faults)
         assert got.faults or got.rows == rows
+        assert "cannot be read" not in got.words
 
     check()
     assert sum(outcomes) > 0.8 * len(outcomes)
@@ -172,3 +178,43 @@ def test_a_draft_makes_two_spellings_one_only_if_they_are_one_whole_number(numer
         spellings.setdefault(value, set()).add(numeral)
     for own in spellings.values():
         assert len(own) == 1 or all(Decimal(numeral) % 1 == 0 for numeral in own)
+
+
+CELLS = [
+    "",
+    " ",
+    "1",
+    "2",
+    "3",
+    "6",
+    "1.50",
+    "-2,5",
+    "(3)",
+    "NA",
+    "a",
+    "Sum",
+    "A-1",
+    "2026-01-01",
+    "#x",
+    '"',
+    "--",
+    "x y",
+]
+
+
+@settings(seeded, max_examples=10 * EXAMPLES)
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), min_size=1, max_size=7),
+    st.sampled_from(["\n", ""]),
+    st.sampled_from([{}, {}, {"footer_lines": 1}, {"comment": "#"}, {"header_line": (0,)}, {"header_line": (1, 2)}]),
+    st.sampled_from([(), (Column("a"), Column("Sum", "decimal(9,2)"))]),
+)
+def test_any_text_is_a_table_or_has_a_cause_of_its_own(tmp_path_factory, rows, end, layout, columns):
+    folder = tmp_path_factory.getbasetemp()
+    (folder / "any.csv").write_text("\n".join(map(";".join, rows)) + end)
+    try:
+        table = open_table(Export("any.csv", folder / "any.csv"), Layout(**layout), columns, folder)
+    except UnreadableFile as fault:
+        assert "cannot be read" not in fault.cause
+    else:
+        assert sum(table.skipped.values()) <= len(rows)

@@ -5,10 +5,14 @@
 
 import os
 import signal
+from functools import partial
 from pathlib import Path
+from random import Random
 
+import layouts
 import pytest
-from harness import BIN, ROOT, Project, airlock, process
+from harness import BIN, REFERENCE, ROOT, Project, airlock, process
+from test_any_layout import make_table
 
 STORED = ["runs", "results", "rule_sql", "quarantine", "measurements", "inputs", "batches", "holds"]
 RULES = """
@@ -26,16 +30,18 @@ def week(number, amount="12.50"):
     return "id,amount,paid,size\n" + "".join(rows)
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
+def run_released(program, *arguments, cwd, expect=0):
     if "AIRLOCK_RELEASED_BIN" not in os.environ:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("run .ci/upgrade")
+    done = process(Path(os.environ["AIRLOCK_RELEASED_BIN"], program), *arguments, cwd=cwd)
+    assert done.code == expect, done.out
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     project = Project(folder / "shop")
-
-    def run(program, *arguments, cwd=project.path, expect=0):
-        done = process(Path(os.environ["AIRLOCK_RELEASED_BIN"], program), *arguments, cwd=cwd)
-        assert done.code == expect, done.out
+    run = partial(run_released, cwd=project.path)
 
     (folder / "w1.csv").write_text(week(1))
     run("airlock", "init", "shop", "--name", "orders", "--from", "w1.csv", "--key", "id", cwd=folder)
@@ -119,3 +125,27 @@ def test_a_project_that_was_not_upgraded_is_told_to_be(released, tmp_path):
     project = released.copy(tmp_path)
     assert "Run `airlock upgrade`" in project.dbt("seed", "--select", "raw_orders").out
     assert "Run `airlock upgrade`" in project.airlock("report").err
+
+
+def test_the_released_contracts_read_their_files_to_the_same_values(tmp_path):
+    project = Project(tmp_path / "shop")
+    real = [min(ROOT.glob("samples/orders/weekly/*.csv")), *sorted(REFERENCE.glob("covid_daily/*.csv"))[::2]]
+    real += [*REFERENCE.glob("helpdesk/t*.csv"), *REFERENCE.glob("weather/[bP]*.csv")]
+    drafted = {f"real_{number}": path for number, path in enumerate(real)}
+    for name, path in drafted.items():
+        options = ("--missing", "NA", "--date-format", "%m/%d/%y %H:%M")
+        run_released("airlock", "init", "shop", "--name", name, "--from", path, *options, cwd=tmp_path)
+    for seed in range(20, 26):
+        random = Random(seed)
+        types, rows = make_table(random)
+        saved = [layouts.save(types, rows, random) for _ in range(12)]
+        project.feed(f"made_{seed}", types, {f"{n:02}{ending}": content for n, (ending, content) in enumerate(saved)})
+    run_released("dbt", "build", cwd=project.path)
+    names = [*drafted, *(f"made_{seed}" for seed in range(20, 26))]
+    before = {name: project.manifest(name) for name in names}
+
+    assert project.airlock("upgrade").code == 0
+    project.build()
+    for name in names:
+        assert project.manifest(name)["version"] != before[name]["version"]
+        assert project.manifest(name)["fingerprint"] == before[name]["fingerprint"], name

@@ -29,6 +29,8 @@ class Header:
     """Its own, as they are written."""
 
     def __post_init__(self) -> None:
+        if not any(self.names):
+            raise UnreadableFile("the header holds no names", "Correct `header_line`.", self.line)
         if reach(self.names) > MAX_COLUMNS:
             raise UnreadableFile(
                 f"the header has {reach(self.names)} columns, and the limit is {MAX_COLUMNS}",

@@ -128,7 +128,8 @@ def _likeness(cell: str, below: Sequence[Row], position: int) -> int:
     if own == WORD and WORD in looks:
         return int(any(row.cell(position) == cell for row in below))
     if own in looks:
-        return 1
+        # A name such as region_code_2 has the pattern of a code, but not its length.
+        return int(own == NUMBER or "@" in own or len(cell) <= 2 * max(len(row.cell(position)) for row in below))
     return 0 if WORD in looks else -1
 
 

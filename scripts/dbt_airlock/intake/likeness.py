@@ -75,4 +75,4 @@ def _has_punctuation(cell: str) -> bool:
 
 
 def _case(cell: str) -> str:
-    return "upper" if cell.isupper() else "capital" if cell[0].isupper() else "lower"
+    return "upper" if cell.isupper() else "capital" if cell[:1].isupper() else "lower"

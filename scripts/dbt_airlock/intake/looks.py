@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 MISSING_WORD = r"(?i)n/?a|n\.a\.|#n/a|nan|nat|null|none|nil|missing|unknown|\\N|-+|\?|\."
+_MISSING = re.compile(MISSING_WORD)
 VALUE_LIKE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*")
 AMOUNT = re.compile(r"(\(|[-\u2212+])?[$€£¥₹]?\s?(-)?(\d[\d.,'\s]*?)\s?[%$€£]?([-)])?", re.ASCII)
 RULE = r"[-=]{2,}"
 LONGEST_VALUE = 100
 """A longer cell is free text."""
+CELLS_REMEMBERED = 10_000
 BLANK, WORD, NUMBER = "", "word", "number"
 
 
@@ -61,9 +64,10 @@ def is_names(row: Row) -> bool:
 
 
 def is_blank(cell: str) -> bool:
-    return not cell or re.fullmatch(MISSING_WORD, cell) is not None
+    return not cell or _MISSING.fullmatch(cell) is not None
 
 
+@lru_cache(maxsize=CELLS_REMEMBERED)
 def amount(cell: str, point: str = ".") -> Decimal | None:
     """A rough reading, good enough to notice a sum. No value is ever loaded this way."""
     found = len(cell) <= LONGEST_VALUE and AMOUNT.fullmatch(cell.replace("\u00a0", " ").replace("\u202f", " "))
@@ -77,6 +81,7 @@ def amount(cell: str, point: str = ".") -> Decimal | None:
     return None
 
 
+@lru_cache(maxsize=CELLS_REMEMBERED)
 def look(cell: str) -> str:
     """BLANK, NUMBER, WORD, or for a date, a code or an address its pattern, such as `9-9-9`."""
     if is_blank(cell):

@@ -115,7 +115,7 @@ def _setting_differences(base: Revision, head: Revision) -> Iterator[Difference]
 
 def _settings(node: Node) -> dict[str, Any]:
     written = {key: value for key, value in node.settings.items() if not _is_for_people(key)}
-    settings = _defaults(schema.Dataset, schema.Spelling) | written
+    settings = _defaults(schema.Dataset, schema.Layout, schema.Spelling) | written
     for column in node.load.columns if node.load else []:
         own = _defaults(*schema.ON_COLUMNS) | column.settings
         settings[f"column {column.name}"] = {**own, "data_type": column.data_type}
