@@ -246,6 +246,7 @@ def test_agrees_with_does_not_pass_a_window_with_no_second_source(built):
     ]
 
 
+@pytest.mark.slow
 def test_no_baseline_is_never_green_and_no_build_makes_one(project):
     project.model(
         "rows", "select range as n from range(100)", [rule("distribution", "drift", baseline=BASE)], publish="d"

@@ -147,6 +147,7 @@ def test_a_file_that_changes_while_it_is_read(sales, monkeypatch):
     assert_recovers(sales)
 
 
+@pytest.mark.slow
 def test_two_builds_at_once(sales):
     builds = [start(sales), start(sales)]
     outputs = [build.communicate()[0] for build in builds]

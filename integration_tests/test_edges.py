@@ -185,6 +185,7 @@ class TestLastRows:
             "name,qty\na,1\nb,2\nc,3\nd,6\n",
             "day,qty\n2026-01-01,100\n2026-01-02,250\n2026-01-03,125\n2026-01-04,475\n",
             "day,what,amount\n2026-01-01,a,100.00\n2026-01-02,b,50.00\n2026-01-03,c,25.50\n2026-01-04,Transfer,175.50\n",
+            "name,id\nAnn,0\nBo,1\nCy,2\n,3\n",
             "id,a,b\n1,x,y\n2,x,y\n3,,\n",
         ],
     )

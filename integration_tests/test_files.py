@@ -159,6 +159,7 @@ def test_rows_in_the_seeds_own_file_are_not_passed_over(project):
     assert "raw_parcels.csv has rows" in project.build(expect=1).out
 
 
+@pytest.mark.slow
 def test_a_wide_file_with_every_column_required(project):
     columns = {f"c{n}": "integer" for n in range(520)}
     rows = [list(columns), ["1"] * 520, ["", *["2"] * 517, "x", ""]]

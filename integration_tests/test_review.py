@@ -43,6 +43,7 @@ def test_raising_the_word_limit(examples):
     assert "`test`" not in text
 
 
+@pytest.mark.slow
 def test_every_kind_of_change_on_files_that_git_does_not_have(project):
     def feed(*rules, **columns):
         files = {
@@ -113,6 +114,7 @@ WAYS = [
 ]
 
 
+@pytest.mark.slow
 def test_which_way_a_change_goes(project):
     def write_rules(loosened, tightened):
         rules = [

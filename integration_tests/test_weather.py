@@ -60,6 +60,7 @@ def test_the_loose_gate_holds_no_clean_day(frozen, tmp_path):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_the_strict_gate_holds_37_days_and_a_waiver_releases_one_until_it_changes(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     strict = {"airlock_files": FILES, "weather_gate": "strict"}

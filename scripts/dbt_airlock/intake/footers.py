@@ -51,7 +51,8 @@ class Footers:
         columns = self.columns(self.rows[:start])
         sum_of = None if self.body.is_all_sampled else partial(self._sum_above, start)
         count = self.body.count - (len(self.rows) - start)
-        if sums.is_total(row, columns, sum_of) or _is_count(row, columns, count):
+        is_numbered = any(usual.is_counted_on_by(row.cell(usual.position)) for usual in columns)
+        if not is_numbered and (sums.is_total(row, columns, sum_of) or _is_count(row, columns, count)):
             return "total"
         return "note" if _is_note(row, columns) else None
 

@@ -50,6 +50,12 @@ class Usual:
         is_short_code = len(cell) <= 2 or cell.isupper()
         return is_short_code and {(len(seen), _case(seen)) for seen in self.cells} == {(len(cell), _case(cell))}
 
+    def is_counted_on_by(self, cell: str) -> bool:
+        """Whether the column numbers its rows, and this is the next number."""
+        numbers = [int(own) for own in [*self.cells, cell] if re.fullmatch("[0-9]{1,18}", own)]
+        is_all = len(numbers) == len(self.cells) + 1 > 3
+        return is_all and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
     def is_foreign(self, cell: str) -> bool:
         """Words among numbers, dates or codes."""
         return self.is_typed and look(cell) not in self.looks and bool(re.search(r"[^\W\d]", cell))
