@@ -9,7 +9,7 @@ from dbt_airlock import sql
 from dbt_airlock.intake import sums
 from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.likeness import Usual
-from dbt_airlock.intake.looks import Row, amount, is_blank
+from dbt_airlock.intake.looks import WORD, Row, amount, is_blank, look
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.transcript import fits
 
@@ -91,7 +91,7 @@ def _is_count(row: Row, columns: Sequence[Usual], count: int) -> bool:
     labels = [(usual, cell) for usual, cell in cells if cell.lstrip("0") != str(count)]
     if len(cells) - len(labels) != 1 or len(labels) > 1 or row.cell(0).isdigit() or not is_sparse(row, columns):
         return False
-    if any(usual.is_familiar(cell) for usual, cell in labels):
+    if any(usual.is_familiar(cell) or look(cell) != WORD for usual, cell in labels):
         return False
     return count >= MANY_ROWS or (count > 2 and any(usual.strangeness(cell) for usual, cell in labels))
 

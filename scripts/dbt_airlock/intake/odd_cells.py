@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from dbt_airlock import sql
 from dbt_airlock.intake import times
-from dbt_airlock.intake.causes import CAUSES, noun_of
+from dbt_airlock.intake.causes import CAUSES, cause_of, noun_of
 from dbt_airlock.intake.cells import TEMPORAL
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.remedies import OddCells, Read, Remedies
 from dbt_airlock.intake.store import ROW_ID, Seed, Stored
 from dbt_airlock.intake.traits import Trait, traits_of
+from dbt_airlock.intake.typed_rows import UNREAD
 
 EXAMPLES = 30
 
@@ -31,7 +33,8 @@ def list_odd_cells(connection: sql.Connection, seed: Seed, files: Sequence[Store
     traits = list(traits_of(seed.contract))
     orders = {trait: _orders(connection, trait, rows) for trait in traits if trait.what == "order"}
     odd_rows = f"({rows}) where _airlock_odd is not null"
-    cells = [f"select _airlock_file, _airlock_line, unnest(_airlock_odd) as cell from {odd_rows}"]
+    stored = f"select _airlock_file, _airlock_line, unnest(_airlock_odd) as cell from {odd_rows}"
+    cells = [_with_causes(connection, seed, stored)]
     for trait, by_file in orders.items():
         cells += [_out_of_order(trait, order, rows) for order in by_file if order.is_mixed]
 
@@ -48,6 +51,22 @@ def list_odd_cells(connection: sql.Connection, seed: Seed, files: Sequence[Store
     for trait in traits:
         findings += _other_orders(trait, orders[trait]) if trait in orders else _zones(connection, seed, trait, rows)
     return findings
+
+
+def _with_causes(connection: sql.Connection, seed: Seed, cells: str) -> str:
+    unread = f"select distinct _airlock_file, cell.column_name from ({cells}) where cell.cause = '{UNREAD}'"
+    columns = {column.name: column for column in seed.contract.columns}
+    places: dict[Column, list[str]] = {}
+    for file, name in connection.execute(unread).fetchall():
+        spelling = seed.contract.per_file.applied(file, columns[name].spelling)
+        places.setdefault(Column("", columns[name].type, spelling=spelling), []).append(f"{file}//{name}")
+    place = "concat(_airlock_file, '//', cell.column_name)"
+    cases = [f"when cell.cause <> '{UNREAD}' then cell.cause"]
+    cases += [
+        f"when {place} in ({sql.literals(own)}) then {cause_of('cell.value', column)}" for column, own in places.items()
+    ]
+    cell = f"{{'column_name': cell.column_name, 'cause': case {' '.join(cases)} end, 'value': cell.value}}"
+    return f"select * replace ({cell} as cell) from ({cells})"
 
 
 def _cell_findings(connection: sql.Connection, seed: Seed, files: Sequence[Stored], rows: str) -> Iterator[Finding]:

@@ -27,15 +27,7 @@ def is_total(row: Row, columns: Sequence[Usual], sum_of: SumOf | None = None) ->
     labels, numbers, has_gaps = _parts(row, columns)
     if rows_above < 2 or (labels and not has_gaps and all(usual.is_familiar(cell) for usual, cell in labels)):
         return False
-    first = columns[0]
-    if (
-        not has_gaps
-        and first.is_typed
-        and not first.is_numeric
-        and len(set(first.cells)) > 1
-        and first.is_familiar(row.cell(0))
-    ):
-        # A whole row with a date or a code of its own, such as a transfer of all that came in.
+    if not has_gaps and _has_its_own_date_or_code(row, columns[0]):
         return False
     lacks_its_label = columns[0].is_filled and is_blank(row.cell(0))
     stands_out = lacks_its_label or any(usual.is_foreign(cell) for usual, cell in labels)
@@ -56,6 +48,11 @@ def is_total(row: Row, columns: Sequence[Usual], sum_of: SumOf | None = None) ->
     towers = bool(numbers) and all(number > max(usual.amounts) for usual, number in numbers)
     is_far_above = towers and all(number > 2 * max(usual.amounts) for usual, number in numbers)
     return (towers and oddness >= CONVINCING and rows_above > 2) or (is_far_above and oddness > 1 and rows_above > 9)
+
+
+def _has_its_own_date_or_code(row: Row, first: Usual) -> bool:
+    """As a transfer of all that came in has, though its amount is the sum."""
+    return first.is_typed and not first.is_numeric and len(set(first.cells)) > 1 and first.is_familiar(row.cell(0))
 
 
 def is_total_on_top(row: Row, columns: Sequence[Usual]) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dbt_airlock.intake import times, traits
-from dbt_airlock.intake.causes import cause_of
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
 from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
@@ -13,6 +12,8 @@ from dbt_airlock.sql import identifier, let, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
 TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
+UNREAD = "unread"
+"""Stands for a cause that is found later: the SQL for it is long, and most columns never need it."""
 NO_BATCH = "(no batch)"
 
 
@@ -122,9 +123,7 @@ def _cell_check(cell: Cell) -> tuple[str, str] | None:
         tests.append(f"not {cell.is_common}")
         if column.kind in TEMPORAL:
             tests.append(f"({value} is null and {text} is not null)")
-        cases.append(
-            f"when {value} is null then case when {is_present(text, column)} then {cause_of(text, column)} end"
-        )
+        cases.append(f"when {value} is null then case when {is_present(text, column)} then '{UNREAD}' end")
     if column.kind == "integer":
         is_pointed = f"contains({text}, {literal(column.spelling.point)}) and not contains(lower({text}), 'e')"
         cases.append(f"when not {cell.is_common} and {is_pointed} then 'decimal_point'")
