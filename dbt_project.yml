@@ -39,6 +39,8 @@ vars:
   helpdesk_max_rate: 0.3
   helpdesk_min_escalated: 30
 
+  orders_as_of: "2026-01-21"
+
   weather_gate: loose
   weather_mostly: 1
   weather_window_days: 14

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,7 +101,9 @@ class Project:
         return cls(path)
 
     def copy(self, path):
-        shutil.copytree(self.path, path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "logs"))
+        shutil.copytree(
+            self.path, path, dirs_exist_ok=True, symlinks=True, ignore=shutil.ignore_patterns("target", "logs")
+        )
         return Project(path)
 
     def snapshot(self):
@@ -116,6 +119,9 @@ class Project:
         if not isinstance(content, str | bytes):
             content = yaml.safe_dump(content, sort_keys=False)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
+        if str(name).startswith(("inbox/", "seeds/")):
+            # A build waits for a file that was written a moment ago.
+            os.utime(path, (time.time() - 60,) * 2)
         return path
 
     def edit(self, name, old, new):

@@ -40,7 +40,7 @@ def built(module_project):
         types, rows = make_table(random)
         saved = [layouts.save(types, rows, random) for _ in range(FILES_A_TABLE)]
         files = {f"{number:02}{ending}": content for number, (ending, content) in enumerate(saved)}
-        module_project.feed(f"table_{seed}", types, files)
+        module_project.feed(f"table_{seed}", types, files, keep_copies=True)
     module_project.build()
     return module_project
 

@@ -286,7 +286,7 @@ def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
     ]
     intake = [rule("matches_header", on_fail="hold_batch"), rule("parses", on_fail="hold_batch")]
     files = {"=1 'a'.csv": "id,n\n1,500\n", "b.csv": "id,n\n2,x\n", "c.csv": "", "d.csv": "id,n\n" + "3,3\n" * 9}
-    project.feed("sales", {"id": "integer", "n": "integer"}, files, rules, intake)
+    project.feed("sales", {"id": "integer", "n": "integer"}, files, rules, intake, {"held": "warn"})
     assert "does not hold" in project.airlock("release", "sales", "b.csv", "--reason", "too soon").err
     project.build()
     assert "no row of c.csv could be read" in project.airlock("release", "sales", "c.csv", "--reason", "x").err

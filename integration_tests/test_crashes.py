@@ -210,7 +210,7 @@ def test_only_changed_files_are_parsed_and_the_result_is_that_of_a_build_from_sc
         "c.csv": rows(300, 30, 1),
         "d.csv": rows(400, 30, 1),
     }
-    project.feed("sales", COLUMNS, files, rules, intake)
+    project.feed("sales", COLUMNS, files, rules, intake, {"max_set_aside": 0.3})
     project.build()
 
     parsed.clear()

@@ -85,7 +85,9 @@ REFUSED = {
 def built(module_project):
     files = SOUND | {name: content for name, (content, _) in REFUSED.items()} | {"~$lock.xlsx": "", ".DS_Store": ""}
     intake = [rule("matches_header", on_fail="hold_batch"), rule("parses", on_fail="hold_batch")]
-    module_project.feed("parcels", COLUMNS, files, intake=intake, dataset={"max_held": 1})
+    module_project.feed(
+        "parcels", COLUMNS, files, intake=intake, dataset={"max_held": 1, "held": "warn"}, keep_copies=True
+    )
     module_project.edit("seeds/raw_parcels.yml", "raw_parcels/*", "raw_parcels/**/*")
     module_project.build()
     return module_project
@@ -179,7 +181,7 @@ def test_skipped_lines_are_in_the_manifest_and_each_member_of_an_archive_is_a_ba
     early = rule("in_range", "early", column_name="opens", max="17:00", on_fail="warn")
     columns, per_file = {"id": "integer", "opens": "time"}, {"*.csv": {"comment": "#", "footer_lines": 1}}
     project.feed("shops", columns, {"w1.zip": layouts.as_zip(members)}, [early], intake, per_file=per_file)
-    project.build()
+    project.build(expect=1)
     assert project.delivered("shops") == [(1, time(9, 30)), (2, time(11)), (3, time(17, 0, 30))]
     assert project.returned("early", "id") == [(3,)]
     manifest = project.manifest("shops")

@@ -186,17 +186,19 @@ def test_the_life_of_a_held_file(project):
 
     project.write("inbox/raw_sales/w2.csv", "id,amount\n21,one\n22,2\n")
     project.write("inbox/raw_sales/w3.csv", "id,amount\n31,1\n")
-    assert "Published before and held now: w2.csv." in project.build().out
+    assert "w2.csv was overwritten, and 0 of its rows pass" in project.build(expect=1).out
     assert project.report("sales")["held_batches"] == project.rules("sales")["parse"]["failed_batches"] == ["w2.csv"]
     assert project.query("select rule, line, is_cause, row_json from audit.quarantine_open order by line") == [
         ("parse", 2, True, '{"id":21,"amount":"one"}'),
         ("parse", 3, False, '{"id":22,"amount":2}'),
     ]
+    assert project.airlock("dismiss", "sales", "w2.csv", "--reason", "The week was wrong").code == 0
+    assert "Published before and held now: w2.csv." in project.build().out
     assert [row[0] for row in project.delivered("sales")] == [*range(1, 21), 31]
 
     project.write("inbox/raw_sales/w2.csv", files["w2.csv"])
     project.write("inbox/raw_sales/w4.csv", "id\n41\n")
-    assert "The newest batch is among them" in project.build(expect=1).out
+    assert "Held: w4.csv." in project.build(expect=1).out
     assert project.report("sales")["status"] == "published"
     assert [row[0] for row in project.delivered("sales")] == [*range(1, 23), 31]
     assert project.query("select distinct batch from audit.quarantine_open") == [("w4.csv",)]
@@ -235,7 +237,7 @@ def test_an_unreadable_value_that_only_warns_is_missing_to_the_other_rules(proje
 def test_a_bad_file_holds_every_batch_that_it_has_rows_in(project):
     files = {"a.csv": GOOD, "b.csv": "id\n1\n12\n"}
     project.feed("sales", COLUMNS, files, intake=HOLDING, batch="'part ' || id % 10")
-    project.build()
+    project.build(expect=1)
     assert project.report("sales")["held_batches"] == ["part 1", "part 2"]
     assert [row[0] for row in project.delivered("sales")] == [*range(3, 11), *range(13, 21)]
 

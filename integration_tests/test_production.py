@@ -363,14 +363,14 @@ class TestOnlyCheckedRowsAreDelivered:
         holding = rule("in_range", "small", column_name="amount", max=100, on_fail="hold_batch")
         files = {"a.csv": "id,amount\n1,1234567890123456.78\n", "b.csv": GOOD}
         project.feed("sales", {"id": "integer", "amount": "decimal(18,2)"}, files, [holding])
-        project.build()
+        project.build(expect=1)
         assert "1234567890123456.78" in project.query("select row_json from audit.quarantine_open")[0][0]
         assert project.airlock("release", "sales", "a.csv", "--reason", "A real order").code == 0
         project.build()
         assert len(project.delivered("sales")) == 21
         project.edit(INBOX + "a.csv", ".78", ".81")
-        assert "Changed since their waiver, which is void: a.csv." in project.build().out
-        assert len(project.delivered("sales")) == 20
+        assert "Changed since their waiver, which is void: a.csv." in project.build(expect=1).out
+        assert project.report("sales")["held_batches"] == ["a.csv"]
 
 
 class TestCommandsDoNotReadTheLog:

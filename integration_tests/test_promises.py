@@ -159,7 +159,7 @@ class TestEveryRowIsAccountedFor:
         project.seed("raw", COLUMNS, files, [*RULES, held])
         account = rule("reconciles", "account", source="ref('raw')", dropped={"odd": "id % 2 = 1"})
         sql = "select * from ({{ airlock.passed(ref('raw')) }}) where id % 2 = 0"
-        project.model("even", sql, [account], publish="even")
+        project.model("even", sql, [account], publish="even", held="warn")
         project.build()
         raw, even = project.manifest("even")["steps"]
         assert (raw["rows"], raw["held"], raw["set_aside"], even["dropped"], even["rows"]) == (

@@ -201,7 +201,7 @@ def test_each_kind_of_change_has_an_action_of_its_own(project):
         rule("parses", on_fail="set_aside", on_fraction="warn", on_decimal_point="set_aside"),
     ]
     project.feed("mixed", {"id": "integer", "n": "integer"}, files, intake=intake, dataset={"max_set_aside": 1})
-    project.build()
+    project.build(expect=1)
     assert project.delivered("mixed") == [(1, 1), (3, None), (8, 8)]
     assert project.report("mixed")["held_batches"] == ["b.csv"]
 

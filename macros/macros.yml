@@ -15,6 +15,8 @@ macros:
   - {name: test_not_stuck, description: "Rule: a column takes enough different values."}
   - {name: test_no_gaps, description: "Rule: no two times in a row are too far apart."}
   - {name: test_fresh, description: "Rule: the newest time is near enough to a stated one."}
+  - {name: test_arrives, description: "Rule: a seed has a file for each period that is due."}
+  - {name: test_restated, description: "Rule: the rows that readers have do not change or go."}
   - {name: test_reconciles, description: "Rule: each row of a source is here, was kept out, or was dropped for a named reason."}
   - {name: test_splits_cover, description: "Rule: the splits together are exactly the table."}
   - {name: test_splits_disjoint, description: "Rule: no key is in two splits."}

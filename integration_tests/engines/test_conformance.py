@@ -10,6 +10,7 @@ import uuid
 from decimal import Decimal
 
 import pytest
+from feeds import COLUMNS, HOLDING, pairs, text, week
 from harness import BIN, REFERENCE, ROOT, Project, process, read_csv, rule, warn
 from test_helpdesk import FILES as HELPDESK_FILES
 from test_weather import FILES as WEATHER_FILES
@@ -247,6 +248,49 @@ def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(results, name
     (engine.path / "inbox/raw_small/c.csv").rename(engine.path / "c.csv")
     (engine.path / "inbox/raw_small/a.csv").unlink()
     assert "the last delivery took a.csv, now gone" in engine.run("+twice", expect=1, **again)[0]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_each_kind_of_feed_over_two_builds(results, name):
+    engine, _, _ = results(name)
+    monthly = {"period": "%Y-%m", "key": ["id"]}
+    once = rule("unique_key", "added_once", columns=["id"], on_fail="hold_batch")
+    arrives = rule("arrives", "added_arrives", every="month", as_of="{{ var('today', '2026-01-01') }}")
+    small = rule("in_range", "updated_small", column_name="amount", max=100, on_fail="set_aside")
+    engine.feed("added", COLUMNS, {"2026-01.csv": week(1)}, [once, arrives], **monthly)
+    engine.feed("whole", COLUMNS, {"2026-01.csv": week(1)}, intake=HOLDING, mode="snapshot", **monthly)
+    engine.feed("updated", COLUMNS, {"2026-01.csv": week(1) + "1,500\n"}, [small], mode="upsert", **monthly)
+    restated = rule("restated", "whole_settled", on_fail="warn")
+    engine.model("whole", "{{ airlock.passed(ref('raw_whole')) }}", [restated], publish="whole")
+    selection, names = ["+added", "+whole", "+updated"], ["added", "whole", "updated"]
+    engine.run(*selection, today="2026-02-01")
+
+    engine.write("inbox/raw_added/2026-03.csv", text([(100, 6)]))
+    engine.write("inbox/raw_whole/2026-02.csv", text([(100, 6), *pairs(101, 29)]))
+    engine.write("inbox/raw_whole/2026-03.csv", week(1, amount="x"))
+    engine.write("inbox/raw_updated/2026-02.csv", text([(1, 7), (100, 7)]))
+    _, dumped = engine.run(*selection, expect=1, dump=names, today="2026-04-01")
+    assert {table: sorted(tuple(map(int, row)) for row in dumped[table]) for table in names} == {
+        "added": pairs(100),
+        "whole": [(100, 6), *pairs(101, 29)],
+        "updated": [(1, 7), (100, 7), *pairs(101, 29)],
+    }
+    assert {(row[0], row[1], row[3]) for row in dumped["quarantine"] if row[0] in names} == {
+        ("added", "added_once", "2026-03.csv"),
+        ("added", "added_arrives", "missing-2026-02"),
+        ("whole", "parse", "2026-03.csv"),
+        ("whole", "whole_settled", ""),
+    }
+    status = process(
+        dbt_for(name).with_name("airlock"),
+        "status",
+        "--json",
+        "--target",
+        name,
+        cwd=engine.path,
+        AIRLOCK_SCHEMA=engine.schema,
+    )
+    assert [len(status.json()[table]["needs"]) for table in names] == [2, 1, 0]
 
 
 def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results):

@@ -66,6 +66,7 @@ def released(tmp_path_factory):
 def upgraded(released, tmp_path):
     project = released.copy(tmp_path)
     assert project.airlock("upgrade").code == 0
+    project.edit("models/orders.yml", "publish: orders", "publish: orders\n          held: warn")
     return project
 
 
@@ -75,7 +76,7 @@ def stored(project):
 
 def assert_whole(released, upgraded):
     before, after = stored(released), stored(upgraded)
-    assert {table: rows[: len(before[table])] for table, rows in after.items()} == before
+    assert {table: [row for row in rows if row in before[table]] for table, rows in after.items()} == before
     report = upgraded.report("orders")
     assert (report["status"], report["held_batches"]) == ("published", ["w3.csv"])
     assert [waiver["batch"] for waiver in report["waivers"]] == ["w2.csv"]
@@ -112,13 +113,31 @@ def test_the_next_build_delivers_the_same_and_knows_the_old_tables_as_its_own(re
 
 
 @pytest.mark.parametrize(
-    "words", ['"audit"."edges" (', '"audit"."publications" values', '"audit"."builds" values', "orders.json"]
+    "words",
+    [
+        '"audit"."edges" (',
+        '"audit"."quarantine" as',
+        '"audit"."publications" values',
+        '"audit"."builds" values',
+        "orders.json",
+    ],
 )
 def test_a_kill_during_the_migration_loses_nothing(released, upgraded, words):
     killed = process(BIN / "python", ROOT / "integration_tests/killed_dbt.py", words, "build", cwd=upgraded.path)
     assert killed.code == -signal.SIGKILL, killed.out
     upgraded.build()
     assert_whole(released, upgraded)
+
+
+def test_a_held_batch_is_red_without_the_upgrade_step_and_an_old_version_can_be_rolled_back_to(released, tmp_path):
+    project = released.copy(tmp_path)
+    assert project.airlock("upgrade").code == 0
+    (project.path / "inbox/orders/w3.csv").unlink()
+    project.write("inbox/orders/w6.csv", week(6, "8000.00"))
+    project.build(expect=1)
+    assert (project.report("orders")["status"], project.report("orders")["held_batches"]) == ("published", ["w6.csv"])
+    assert project.airlock("rollback", "orders", released.latest("orders"), "--reason", "A test").code == 0
+    assert project.query("from published.orders") == released.delivered("orders")
 
 
 def test_a_project_that_was_not_upgraded_is_told_to_be(released, tmp_path):
@@ -145,6 +164,8 @@ def test_the_released_contracts_read_their_files_to_the_same_values(tmp_path):
     before = {name: project.manifest(name) for name in names}
 
     assert project.airlock("upgrade").code == 0
+    for seed in range(20, 26):
+        project.edit(f"seeds/raw_made_{seed}.yml", "files:", "keep_copies: true\n        files:")
     project.build()
     for name in names:
         assert project.manifest(name)["version"] != before[name]["version"]

@@ -10,6 +10,8 @@
             'tables': dataset.tables | map(attribute='unique_id') | list,
             'nodes': dataset.nodes | map(attribute='unique_id') | list,
             'rules': dataset.rules | map(attribute='unique_id') | list,
+            'waivers': airlock._decisions_on(dataset, 'waivers'),
+            'dismissals': airlock._decisions_on(dataset, 'dismissals'),
             'unguarded': airlock._coverage(dataset).unguarded}}) %}
         {% for node in dataset.nodes %}
             {% do described.nodes.update({node.unique_id: dict(airlock._describe_node(node),
@@ -19,7 +21,7 @@
         {% for rule in dataset.rules %}
             {% do described.rules.update({rule.unique_id: dict(airlock._describe_node(rule),
                 type=rule.rule_type, generic=rule.generic, namespace=rule.namespace, action=rule.on_fail,
-                subject=rule.subject_id, declared=rule.settings if rule.is_rule else {}, waivers=rule.waivers,
+                subject=rule.subject_id, declared=rule.settings if rule.is_rule else {},
                 definition=rule.raw_code, source=airlock._test_source(rule) if rule.rule_type else none,
                 arguments=rule.get('arguments', {}), written=rule.written, measuring=rule.get('measuring'),
                 file=rule.original_file_path, where=rule.where,

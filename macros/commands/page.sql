@@ -31,7 +31,7 @@
         {% set sample %}
             select action, batch, file, line, row_key, column_name, reason, row_json
             from {{ ledger.quarantine }}
-            where {{ of_run }} and rule_id = {{ airlock.literal(entry.id) }} and is_cause
+            where {{ of_run }} and rule_id = {{ airlock.literal(entry.id) }} and is_cause and action <> 'superseded'
             order by file, line, batch, row_json
             limit {{ sample_rows }}
         {% endset %}
@@ -73,7 +73,7 @@
     {% endset %}
     {% set column_failures %}
         select column_name, count(*) from {{ ledger.quarantine }}
-        where {{ of_run }} and column_name is not null and action <> 'tolerated'
+        where {{ of_run }} and column_name is not null and action not in ('tolerated', 'superseded')
         group by 1
     {% endset %}
     {% set open %}

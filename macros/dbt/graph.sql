@@ -15,6 +15,8 @@
         is_ephemeral=node.config.get('materialized') == 'ephemeral') %}
     {% if node.resource_type == 'test' %}
         {% set generic = node.get('test_metadata') or {} %}
+        {% set subject_id = airlock._subject_id(manifest.nodes.get(id) or manifest.disabled[id][0]) %}
+        {% set mode = airlock._settings(manifest.nodes[subject_id]).get('mode') if subject_id in manifest.nodes %}
         {% do node.update(
             generic=generic.get('name'),
             namespace=generic.get('namespace'),
@@ -23,8 +25,8 @@
             is_rule='on_fail' in settings,
             rule_type=generic.get('name') if 'on_fail' in settings else none,
             on_fail=settings.get('on_fail') or ('warn' if node.config.severity | lower == 'warn' else 'stop'),
-            actions=settings.get('actions', []),
-            subject_id=airlock._subject_id(manifest.nodes.get(id) or manifest.disabled[id][0])) %}
+            actions=airlock._actions_under_mode(settings, mode) if mode else settings.get('actions', []),
+            subject_id=subject_id) %}
     {% endif %}
     {{ return(node) }}
 {% endmacro %}
@@ -60,6 +62,15 @@
         {{ return(airlock._node(source.unique_id)) }}
     {% endfor %}
     {% do airlock._refuse('There is no model, seed or source called %r.' % name) %}
+{% endmacro %}
+
+{% macro _files_of_other_seeds(seed) %}
+    {% set patterns = [] %}
+    {% for node in builtins.ref.manifest.nodes.values() | selectattr('resource_type', 'eq', 'seed')
+           if node.unique_id != seed.unique_id %}
+        {% do patterns.extend(airlock._as_list(airlock._settings(node).get('files')) | map('string')) %}
+    {% endfor %}
+    {{ return(patterns) }}
 {% endmacro %}
 
 {% macro _node_if_any(id) %}

@@ -25,3 +25,10 @@
     {% endif %}
     {% do airlock._python_module().reply(value) %}
 {% endmacro %}
+
+{# Tell `airlock status` which datasets this build has yet to finish. `every` lists the project's datasets. #}
+{% macro _note_unfinished(names, every=none) %}
+    {% if airlock._python_module() %}
+        {% do airlock._python_module().note_unfinished(names, every) %}
+    {% endif %}
+{% endmacro %}

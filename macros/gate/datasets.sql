@@ -60,7 +60,8 @@
     {% for id in ids %}
         {% set node = dict(airlock._node(id), **outcomes.get(id, not_run)) %}
         {% do node.update(was_built=node.status == 'success', has_looked=node.status in ('pass', 'warn', 'fail'),
-                          is_loaded=airlock._is_loaded_seed(node), guards=[], waivers=[], waived=[]) %}
+                          is_loaded=airlock._is_loaded_seed(node), guards=[], waivers=[], waived=[], dismissed=[],
+                          superseded=[]) %}
         {% do node.update(was_loaded=node.was_loaded and node.is_loaded) %}
         {% do by_id.update({id: node}) %}
     {% endfor %}

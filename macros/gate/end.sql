@@ -29,8 +29,8 @@
     {% for dataset in datasets %}
         {% set report = airlock._conclude(dataset) %}
         {% do reports.update({dataset.name or '': report}) %}
-        {% do print(airlock._verdict(report, dataset.results | selectattr('counts') | list)) %}
-        {% if report.outcome == 'stop' or report.newest_batch_held or report.faults %}
+        {% do print(airlock._verdict(report, dataset.results | selectattr('counts') | selectattr('failures') | list)) %}
+        {% if report.needs_attention or report.faults %}
             {% do failing.append(dataset.name or 'the rules outside any dataset') %}
         {% endif %}
     {% endfor %}
@@ -38,6 +38,7 @@
         {% do print("The name %s.%s is not Airlock's, so those records are in %s."
             % (table.schema, name, airlock._as_typed(table))) %}
     {% endfor %}
+    {% do airlock._note_unfinished(reports.values() | selectattr('faults') | map(attribute='dataset') | list) %}
     {% do airlock._let_other_builds_in() %}
     {% if experiment is not none %}
         {% do airlock._reply(airlock._describe_build(datasets, reports)) %}
@@ -52,11 +53,16 @@
 {% macro _conclude(dataset) %}
     {% set readers = airlock._what_readers_have(dataset) %}
     {% set report = airlock._report(dataset, readers) %}
-    {% set problems = airlock._problems(dataset, readers, may_publish=not report.not_published_because) %}
+    {% set problems = airlock._problems(dataset, report, readers) %}
+    {% if readers.rollback and not readers.rollback.is_complete and not report.not_published_because %}
+        {% do problems.append(airlock._problem('rollback', dataset.name, 'the rollback to version %s did not finish. '
+            % readers.rollback.version ~ 'Run `airlock rollback` again, or end it.')) %}
+    {% endif %}
     {% set noted = report.rules | selectattr('status', 'in', ['warn', 'not_judged', 'error']) | list %}
     {% do report.update(outcome='stop' if problems else 'warn' if noted else 'pass') %}
 
-    {% if not problems and not report.not_published_because %}
+    {% if not problems and not report.not_published_because and not readers.rollback %}
+        {% do report.update(airlock._failure_report(dataset, report, [])) %}
         {% set published = airlock._publish(dataset, report, readers) %}
         {% if 'result' in published %}
             {{ return(published.result) }}
@@ -69,12 +75,13 @@
         {% do entry.update(blocks=entry.id in blocking) %}
     {% endfor %}
     {% do report.update(problems=problems | map(attribute='message') | select | list) %}
+    {% do report.update(airlock._failure_report(dataset, report, problems)) %}
     {% if not report.not_published_because %}
-        {% do report.update(status='stopped', outcome='stop') %}
+        {% do report.update({'status': 'stopped', 'outcome': 'stop'} if problems else {'status': 'rolled_back'}) %}
     {% endif %}
     {% do airlock._transact(airlock._recording_run(dataset, report, problems)) %}
     {# A crash may have left LATEST behind the tables. #}
-    {% set catch_up = readers.lagging_since if not report.not_published_because else none %}
+    {% set catch_up = readers.lagging_since if not report.not_published_because and not readers.rollback else none %}
     {% set finished = airlock._finish(dataset, report, readers, [], catch_up) %}
     {{ return(dict(report, faults=finished.get('result', [finished.error]))) }}
 {% endmacro %}

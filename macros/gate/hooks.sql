@@ -12,6 +12,8 @@
     {% set own_schemas = [generate_schema_name('audit', model) | trim, generate_schema_name('published', model) | trim] %}
     {% if airlock._may_concern_airlock(selection) or airlock._builds_in(selection, own_schemas) %}
         {% do airlock._begin_run(selection) %}
+    {% else %}
+        {% do airlock._note_unfinished([]) %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}

@@ -13,8 +13,21 @@
     {{ return(guards) }}
 {% endmacro %}
 
-{# Conditions on the row `alias` of `node`: these guards have it `held`, `set_aside`, `either` or `neither`. #}
+{# Conditions on the row `alias` of `node`: it is `held`, `set_aside` or `superseded`; `either` of those, or `neither`. #}
 {% macro _kept_out(node, guards, alias, columns) %}
+    {% set found = airlock._failure_tests(node, guards, alias, columns) %}
+    {% set superseded = airlock._is_superseded(node, guards, alias, columns) %}
+    {% do found.update({'superseded': superseded} if superseded else {}) %}
+    {{ return({
+        'held': found.get('held', '(1 = 0)'),
+        'set_aside': found.get('set_aside', '(1 = 0)'),
+        'superseded': found.get('superseded', '(1 = 0)'),
+        'either': '(%s)' % (found.values() | join(' or ') or '1 = 0'),
+        'neither': 'not ' ~ found.values() | join(' and not ') if found else '1 = 1'}) }}
+{% endmacro %}
+
+{# `held` and `set_aside` alone, each only if one of these guards can do it. #}
+{% macro _failure_tests(node, guards, alias, columns) %}
     {% set found = {} %}
     {% for fate, action in {'held': 'hold_batch', 'set_aside': 'set_aside'}.items() %}
         {% set acting = [] %}
@@ -31,11 +44,7 @@
                 acting, action, airlock._column_list(key, 'stored'), airlock._same_key('failure', alias, key))) %}
         {% endif %}
     {% endfor %}
-    {{ return({
-        'held': found.get('held', '(1 = 0)'),
-        'set_aside': found.get('set_aside', '(1 = 0)'),
-        'either': '(%s)' % (found.values() | join(' or ') or '1 = 0'),
-        'neither': 'not ' ~ found.values() | join(' and not ') if found else '1 = 1'}) }}
+    {{ return(found) }}
 {% endmacro %}
 
 {% macro _among_failures(rules, action, selected, match) -%}

@@ -1,5 +1,6 @@
-{# Why a dataset must stop: a list of {reason, subject, message}. Each reason is one query, in gate/reasons/. #}
-{% macro _problems(dataset, readers, may_publish) %}
+{# Why a dataset must stop: a list of `_problem`. Each reason is one query, in gate/reasons/. #}
+{% macro _problems(dataset, report, readers) %}
+    {% set may_publish = not report.not_published_because %}
     {% set reasons = {
         'failed_rules': airlock._stop_for_failed_rules(),
         'failed_builds': airlock._stop_for_failed_builds(),
@@ -9,8 +10,10 @@
     {% if not (airlock._builds_no_rows() or airlock._builds_a_sample()) %}
         {% do reasons.update(
             empty_tables=airlock._stop_for_empty_tables(airlock._dataset_setting(dataset, 'allow_empty')),
-            too_many_set_aside=airlock._stop_for_too_many('set_aside', airlock._dataset_setting(dataset, 'max_set_aside')),
-            too_many_held=airlock._stop_for_too_many('held', airlock._dataset_setting(dataset, 'max_held'))) %}
+            too_many_set_aside=airlock._stop_for_too_many_set_aside(airlock._dataset_setting(dataset, 'max_set_aside')),
+            thinned_batches=airlock._stop_for_thinned_batches(airlock._dataset_setting(dataset, 'max_set_aside')),
+            too_many_held=airlock._stop_for_too_many_held(airlock._dataset_setting(dataset, 'max_held')),
+            no_snapshot=airlock._stop_for_no_snapshot()) %}
     {% endif %}
     {% if dataset.name %}
         {% do reasons.update(
@@ -23,7 +26,10 @@
             kept_history=airlock._stop_for_kept_history(),
             unfiltered_reads=airlock._stop_for_unfiltered_reads(),
             leaked_rows=airlock._stop_for_leaked_rows(),
-            gone_files=airlock._stop_for_gone_files()) %}
+            gone_files=airlock._stop_for_gone_files(),
+            shrunken_files=airlock._stop_for_shrunken_files(),
+            shrunken_snapshots=airlock._stop_for_shrunken_snapshots(),
+            displaced_files=airlock._stop_for_displaced_files()) %}
     {% endif %}
     {% if may_publish %}
         {% do reasons.update(
@@ -38,7 +44,9 @@
         {% endif %}
     {% endif %}
 
-    {% set problems = airlock._ask_reasons(dataset, readers, reasons) %}
+    {% set judged = airlock._after_waivers(dataset, report, airlock._ask_reasons(dataset, readers, reasons)) %}
+    {% do report.waivers.extend(judged.waivers) %}
+    {% set problems = judged.problems %}
     {% for mistake in (airlock._setting_mistakes(dataset, readers.tables) if dataset.name else []) %}
         {% do problems.append(airlock._problem('settings', none, mistake)) %}
     {% endfor %}
@@ -49,8 +57,9 @@
     {{ return(problems | rejectattr('reason', 'in', ['skipped_nodes', 'no_rules']) | list or problems) }}
 {% endmacro %}
 
-{% macro _problem(reason, subject, message) %}
-    {{ return({'reason': reason, 'subject': subject, 'message': message}) }}
+{# `hold` is what a waiver would have to name to overrule it, where one can. #}
+{% macro _problem(reason, subject, message, names=[], hold=none) %}
+    {{ return({'reason': reason, 'subject': subject, 'message': message, 'names': names, 'hold': hold}) }}
 {% endmacro %}
 
 {# Run the reasons as one statement. Each sees this run's rows of the ledger under the tables' plain names, and as
@@ -60,7 +69,7 @@
     {% set text = airlock._type('text') %}
     {% set query %}
         with
-        {% for name in ('nodes', 'edges', 'builds', 'steps', 'results', 'quarantine', 'files') %}
+        {% for name in ('nodes', 'edges', 'builds', 'steps', 'results', 'quarantine', 'batches', 'files') %}
         {{ name }} as (select * from {{ dataset.ledger[name] }} where {{ dataset.ledger.here }}),
         {% endfor %}
         delivered as ({{ readers.files }})
@@ -80,10 +89,34 @@
     {% for name, reason in reasons.items() %}
         {% for group in groups | selectattr(0, 'eq', name) | sort %}
             {% set items = groups[group] | unique(case_sensitive=true) | sort(case_sensitive=true) %}
-            {% do problems.append(airlock._problem(name, group[1], reason.sentence % {
-                'subject': group[1], 'detail': group[2], 'items': airlock._some(items),
-                'all_items': tojson(items) | replace("'", '\\u0027')} if reason.sentence else none)) %}
+            {% for names in items | batch(1 if reason.limit else items | length) %}
+                {% set message = reason.sentence % {
+                    'subject': group[1], 'detail': group[2], 'items': airlock._some(names),
+                    'all_items': tojson(names) | replace("'", '\\u0027')} if reason.sentence else none %}
+                {% set hold = {'table_name': group[1], 'batch': names[0], 'rule': reason.limit,
+                               'content': local_md5(group[2])} if reason.limit else none %}
+                {% do problems.append(airlock._problem(name, group[1], message, names | select | list, hold)) %}
+            {% endfor %}
         {% endfor %}
     {% endfor %}
     {{ return(problems) }}
+{% endmacro %}
+
+{# The `problems` that no waiver overrules, and the `waivers` that overrule the others. A waiver names the counts that
+   were accepted and, if the batch is a file, its content. #}
+{% macro _after_waivers(dataset, report, problems) %}
+    {% set waivers = airlock._decisions_on(dataset, 'waivers') if problems | selectattr('hold') | list else [] %}
+    {% set left, used = [], [] %}
+    {% for problem in problems %}
+        {% set hold, matching = problem.hold, [] %}
+        {% if hold %}
+            {% set checksums = report.files | selectattr('file', 'eq', hold.batch) | map(attribute='sha256') | join %}
+            {% do hold.update(content=local_md5(hold.content ~ checksums)) %}
+            {% do matching.extend(waivers | selectattr('content', 'eq', hold.content) | selectattr('batch', 'eq', hold.batch)
+                | selectattr('rule', 'eq', hold.rule)) %}
+        {% endif %}
+        {% do used.extend(matching) %}
+        {% do left.extend([] if matching else [problem]) %}
+    {% endfor %}
+    {{ return({'problems': left, 'waivers': used}) }}
 {% endmacro %}

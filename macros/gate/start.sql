@@ -2,8 +2,9 @@
     {% if airlock._experiment() is not none %}
         {{ return(airlock._refuse_writing_outside_scratch(selection)) }}
     {% endif %}
-    {% set members = {} %}
-    {% for ids in airlock._memberships_of(selection).values() %}
+    {% set members, touched = {}, airlock._memberships_of(selection) %}
+    {% do airlock._note_unfinished(touched | select | list, airlock._dataset_names()) %}
+    {% for ids in touched.values() %}
         {% do members.update(ids) %}
     {% endfor %}
     {% if not members and not airlock._ledger_if_any() %}

@@ -1,16 +1,38 @@
 {# The waivers that `airlock release` wrote for a rule on `subject`. #}
 {% macro _waivers_for(rule, subject) %}
-    {% set seed = airlock._waivers_seed(rule.package_name) if 'hold_batch' in rule.actions else none %}
-    {% set waivers = [] %}
-    {% for row in (airlock._waiver_rows(seed) if seed else [])
-        if (row.rule, row.table_name) == (rule.name, subject.name) %}
-        {% do waivers.append(dict(row, batch=(row.batch or '')[1:-1], reason=(row.reason or '')[1:-1])) %}
-    {% endfor %}
-    {{ return(waivers) }}
+    {% set can_be_waived = 'hold_batch' in rule.actions or rule.settings.get('is_releasable') %}
+    {% set waivers = airlock._decisions('waivers', rule.package_name) if can_be_waived else [] %}
+    {{ return(waivers | selectattr('rule', 'eq', rule.name) | selectattr('table_name', 'eq', subject.name) | list) }}
 {% endmacro %}
 
-{% macro _waivers_seed(package) %}
-    {{ return(airlock._node_if_any('seed.%s.airlock_waivers' % package)) }}
+{# The rows of a package's seed of `waivers` or `dismissals`. #}
+{% macro _decisions(kind, package) %}
+    {% set seed = airlock._decisions_seed(kind, package) %}
+    {% set decisions = [] %}
+    {% for row in (airlock._waiver_rows(seed) if seed else []) %}
+        {% do decisions.append(dict(row, batch=(row.batch or '')[1:-1], reason=(row.reason or '')[1:-1])) %}
+    {% endfor %}
+    {{ return(decisions) }}
+{% endmacro %}
+
+{% macro _decisions_seed(kind, package) %}
+    {{ return(airlock._node_if_any('seed.%s.airlock_%s' % (package, kind))) }}
+{% endmacro %}
+
+{% macro _decisions_on(dataset, kind) %}
+    {% set decisions = airlock._decisions(kind, dataset.tables[0].package_name) if dataset.tables else [] %}
+    {{ return(decisions | selectattr('dataset', 'eq', dataset.name) | list) }}
+{% endmacro %}
+
+{# Whether a waiver accepts exactly these failures of the current rule. #}
+{% macro _is_released(subject, failures) %}
+    {% set contents = airlock._waivers_for(airlock._this_node(), subject) | map(attribute='content') | list %}
+    {{ return(contents and airlock._runs_rules() and airlock._failures_content('(%s)' % failures) in contents) }}
+{% endmacro %}
+
+{% macro _failures_content(relation) %}
+    {% set query = "select '' as name, _airlock_value as content from %s as failure where _airlock_value is not null" %}
+    {{ return(airlock._hashes(query % relation).get('')) }}
 {% endmacro %}
 
 {# A rule's `waivers`, and as `waived` those whose batch still holds exactly the rows that were released. The rows are

@@ -7,9 +7,9 @@
         or airlock._rules_on(node) | selectattr('settings.by_kind') | list | length > 0) }}
 {% endmacro %}
 
-{# A baseline or the waivers, which Airlock wrote itself. #}
+{# A baseline, the waivers or the dismissals, which Airlock wrote itself. #}
 {% macro _is_own_seed(node) %}
-    {{ return('baseline' in node.settings or node.name == 'airlock_waivers') }}
+    {{ return('baseline' in node.settings or node.name in ('airlock_waivers', 'airlock_dismissals')) }}
 {% endmacro %}
 
 {% macro _load_request(seed) %}
@@ -27,7 +27,23 @@
         'contract_path': (seed.patch_path or seed.original_file_path).split('://') | last,
         'own_file': airlock._path_of(seed),
         'other_files': (other_files[seed.name] or []) if seed.name in other_files else none,
+        'rival_files': airlock._files_of_other_seeds(seed),
+        'key_actions': airlock._rules_on(seed) | selectattr('settings.key') | map(attribute='on_fail') | list,
     }) }}
+{% endmacro %}
+
+{# The files of a seed that readers have rows of. #}
+{% macro _delivered_of(seed) %}
+    {% set ledger = airlock._ledger_if_any(needing='files') %}
+    {% if not ledger %}
+        {{ return([]) }}
+    {% endif %}
+    {% set query %}
+        select distinct file, sha256, profile from ({{ airlock._delivered_files(ledger, '1 = 1') }}) as delivered
+        where seed = {{ airlock.literal(seed.name) }} and passed > 0
+            and file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
+    {% endset %}
+    {{ return(airlock._records(query)) }}
 {% endmacro %}
 
 {# One of the tables beside a loaded seed: `files`, `findings`, `cells` or `rows`. #}

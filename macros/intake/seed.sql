@@ -17,8 +17,9 @@
         {{ run_hooks(pre_hooks, inside_transaction=true) }}
         {{ adapter.commit() }}
     {% endif %}
-    {% set loaded = airlock._ask_python('load',
-        {'seed': airlock._load_request(seed), 'from_scratch': should_full_refresh(), 'as_text': is_plain_text}) %}
+    {% set loaded = airlock._ask_python('load', {
+        'seed': airlock._load_request(seed), 'delivered': [] if is_plain_text else airlock._delivered_of(seed),
+        'from_scratch': should_full_refresh(), 'as_text': is_plain_text}) %}
     {% if 'error' in loaded %}
         {% do airlock._refuse(loaded.error) %}
     {% endif %}

@@ -1,8 +1,10 @@
 {# Who reads whom. Below a table whose rules keep rows out there is also an edge to each node further down that keeps
    earlier runs' rows, names the table in its SQL, or has rows that were kept out. #}
 {% macro _recording_edges(dataset, steps) %}
-    {% set lost_rows = steps | selectattr('held') | map(attribute='id') | list
-        + steps | selectattr('set_aside') | map(attribute='id') | list %}
+    {% set lost_rows = [] %}
+    {% for step in steps if step.held or step.set_aside or step.superseded %}
+        {% do lost_rows.append(step.id) %}
+    {% endfor %}
     {% set counted = steps | rejectattr('error') | map(attribute='id') | list %}
     {% set guarded_above = {} %}
     {% set rows = [] %}

@@ -4,15 +4,7 @@
     {% set schema = airlock._in_schema('audit', 'any') %}
     {% set existing = airlock._relations_beside(schema) %}
     {% set ledger = airlock._ledger_places(existing) %}
-    {% set own = [] %}
-    {% for name in airlock._ledger_tables()
-           if ledger[name].identifier in existing and airlock._is_ledger_table(ledger[name], name, existing) %}
-        {% do own.append(name) %}
-    {% endfor %}
-    {% if 'quarantine' in own and existing.get(ledger.quarantine_open.identifier) == 'view' %}
-        {% do own.append('quarantine_open') %}
-    {% endif %}
-
+    {% set own = airlock._own_names(ledger, existing) %}
     {% set stored = airlock._fetch('select max(format_version) from %s' % ledger.runs)[0][0] if 'runs' in own %}
     {% if stored and stored > airlock._ledger_format() %}
         {{ return({'error': 'The audit tables have format %s, and this Airlock knows up to %s. Upgrade Airlock. '
@@ -21,7 +13,7 @@
 
     {% set models = airlock._tables_where('schema', [schema.schema | lower]) | map(attribute='alias') | map(
         'lower') | list %}
-    {% set statements = [] %}
+    {% set statements, moved = [], [] %}
     {% for name, place in ledger.items() | list %}
         {% set is_taken = place.identifier in models or (place.identifier in existing and name not in own) %}
         {% if is_taken and place.identifier != name %}
@@ -29,13 +21,18 @@
                 % airlock._as_typed(place)}) }}
         {% elif is_taken %}
             {% do ledger.update({name: place.replace_path(identifier='airlock_' ~ name)}) %}
+            {% do moved.append(name) %}
         {% endif %}
-        {% if name == 'quarantine_open' %}
-            {% set follows_a_move = ledger.results.identifier != 'results'
-                or ledger.quarantine.identifier != 'quarantine' %}
-            {% if is_taken or follows_a_move or name not in own %}
-                {% do statements.extend(airlock._new_view(ledger[name], airlock._open_failures(ledger))) %}
+        {% if name in ('quarantine', 'quarantine_open') %}
+            {% if moved or own.get(name) != 'view' %}
+                {% set query = airlock._all_failures(ledger) if name == 'quarantine' else airlock._open_failures(ledger) %}
+                {% do statements.extend(airlock._new_view(ledger[name], query)) %}
+                {% do moved.append(name) %}
             {% endif %}
+        {% elif name == 'quarantine_rows' and own.get('quarantine') == 'table' %}
+            {# In format 1 the rows had the name that the view now has. #}
+            {% do statements.extend(airlock._renaming(ledger.quarantine, ledger[name].identifier)) %}
+            {% do airlock._forget_relation(ledger.quarantine) %}
         {% elif name not in own %}
             {% do statements.append(airlock._new_ledger_table(ledger[name], name)) %}
         {% elif is_taken %}
@@ -49,6 +46,22 @@
         {% do airlock._migrate_from_format_1(ledger) %}
     {% endif %}
     {{ return({'result': ledger}) }}
+{% endmacro %}
+
+{# {name: 'table' or 'view'} for the parts of the ledger that exist and are Airlock's. #}
+{% macro _own_names(ledger, existing) %}
+    {% set own = {} %}
+    {% for name in airlock._ledger_tables() if airlock._is_ledger_table(ledger[name], name, existing) %}
+        {% do own.update({name: 'table'}) %}
+    {% endfor %}
+    {% set kind = 'view' if 'quarantine_rows' in own else 'table' %}
+    {% if airlock._is_ledger_table(ledger.quarantine, 'quarantine_rows', existing, kind) %}
+        {% do own.update(quarantine=kind) %}
+    {% endif %}
+    {% if ('quarantine' in own or 'quarantine_rows' in own) and existing.get(ledger.quarantine_open.identifier) == 'view' %}
+        {% do own.update(quarantine_open='view') %}
+    {% endif %}
+    {{ return(own) }}
 {% endmacro %}
 
 {% macro _new_ledger_table(relation, name) %}
@@ -83,30 +96,4 @@
         {% endfor %}
     {% endfor %}
     {% do airlock._transact(['insert into %s values %s' % (ledger.publications, rows | join(', '))] if rows else []) %}
-{% endmacro %}
-
-{# What each rule found the last time that it looked at the real files, if the rule still exists. #}
-{% macro _open_failures(ledger) %}
-    with last_looks as (
-        select dataset, rule_id, max(recorded_at) as last_listed,
-            max(case when status in ('pass', 'warn', 'fail', 'not_judged') then recorded_at end) as last_looked
-        from {{ ledger.results.include(database=false) }}
-        where not is_trial
-        group by dataset, rule_id
-    ),
-
-    current_rules as (
-        select * from (
-            select last_looks.*, max(last_listed) over (partition by dataset) as last_run from last_looks
-        ) as listed
-        where last_listed = last_run
-    )
-
-    select quarantine.*
-    from {{ ledger.quarantine.include(database=false) }} as quarantine
-    inner join current_rules
-        on quarantine.rule_id = current_rules.rule_id
-        and quarantine.recorded_at = current_rules.last_looked
-        and coalesce(quarantine.dataset, '') = coalesce(current_rules.dataset, '')
-    where quarantine.action not in ('tolerated', 'waived')
 {% endmacro %}

@@ -3,43 +3,74 @@
     {% set statements = [] %}
     {% for rule, result in zip(dataset.rules, results) if result.counts %}
         {% set subject, stored = dataset.by_id[rule.subject_id], airlock._columns(rule.relation_name) %}
-        {% do statements.append(airlock._failures_insert(dataset.ledger, rule, subject, stored)) %}
+        {% set parts = [airlock._failing_rows(rule, subject, stored)] %}
         {% if 'hold_batch' in result.counts and '_batch' in stored and not subject.is_unreadable %}
-            {% do statements.append(airlock._held_rows_insert(dataset.ledger, rule, subject, stored)) %}
+            {% do parts.append(airlock._other_held_rows(rule, subject, stored)) %}
         {% endif %}
+        {% do statements.extend(airlock._storing_once(dataset, rule, parts | join('\nunion all\n'))) %}
     {% endfor %}
-    {{ return(statements + airlock._recording_holds(dataset, results)) }}
+    {{ return(statements) }}
 {% endmacro %}
 
-{% macro _failures_insert(ledger, rule, subject, stored) %}
-    {% set action = airlock._action_of(rule, 'failure') %}
+{# Statements that store those batches of `rows` which no earlier run has stored just so, and refer to the others. #}
+{% macro _storing_once(dataset, rule, rows) %}
+    {% set ledger, texts = dataset.ledger, [] %}
+    {% for name in airlock._ledger_columns('quarantine_rows')[3:] %}
+        {% do texts.append("coalesce('+' || %s, '-')" % airlock._text(airlock._quote(name))) %}
+    {% endfor %}
+    {% set contents = airlock._hashes(
+        "select coalesce(batch, '') as name, %s as content from (%s) as listed" % (texts | join(' || '), rows)) %}
+    {% set earlier %}
+        select content, first_run_id from {{ ledger.quarantine_sets }}
+        where run_id = first_run_id and rule_id = {{ airlock.literal(rule.unique_id) }}
+            and coalesce(dataset, '') = {{ airlock.literal(dataset.name or '') }}
+            and content in ({{ airlock.literals([''] + contents.values() | list) }})
+    {% endset %}
+    {% set first_runs = dict(airlock._fetch(earlier)) %}
+    {% set sets, known = [], [] %}
+    {% for batch, content in contents.items() %}
+        {% do sets.append([rule.unique_id, batch, content, first_runs.get(content, invocation_id)]) %}
+        {% do known.extend([batch] if content in first_runs else []) %}
+    {% endfor %}
+    {% set insert %}
+        insert into {{ ledger.quarantine_rows }}
+        select {{ ledger.stamp }}, listed.* from ({{ rows }}) as listed
+        {{ "where coalesce(batch, '') not in (%s)" % airlock.literals(known) if known }}
+    {% endset %}
+    {{ return(([insert] if known | length < sets | length else []) + airlock._appending(ledger, 'quarantine_sets', sets)) }}
+{% endmacro %}
+
+{% macro _failing_rows(rule, subject, stored) %}
     {% set extras = {} %}
     {% for name in ('column', 'value', 'reason') %}
-        {% do extras.update({name: 'failure._airlock_' ~ name if '_airlock_' ~ name in stored else 'null'}) %}
+        {% do extras.update({name: airlock._text('failure._airlock_' ~ name if '_airlock_' ~ name in stored else 'null')}) %}
     {% endfor %}
-    insert into {{ ledger.quarantine }}
     select
-        {{ ledger.stamp }}, {{ airlock.literals([rule.name, rule.unique_id]) }},
-        {{ "'tolerated'" if rule.status == 'pass' and not rule.rule_type else action }},
+        {{ airlock._naming(rule) }},
+        {{ airlock._text(airlock._recorded_action(rule, subject, stored)) }} as action,
         {{ airlock._whereabouts(subject, stored, rule.settings.get('returns')) }},
-        {{ extras.column }}, {{ extras.value }},
-        coalesce({{ extras.reason }}, {{ airlock.literal(airlock._claim_of(rule)) }}),
-        true, {{ airlock._whole_row(subject, stored) }}
+        {{ extras.column }} as column_name,
+        {{ extras.value }} as value,
+        coalesce({{ extras.reason }}, {{ airlock.literal(airlock._claim_of(rule)) }}) as reason,
+        true as is_cause,
+        {{ airlock._whole_row(subject, stored) }} as row_json
     from {{ rule.relation_name }} as failure
-    where {{ action }} <> 'not_judged'
+    where {{ airlock._action_of(rule, 'failure') }} <> 'not_judged'
 {% endmacro %}
 
-{% macro _held_rows_insert(ledger, rule, subject, stored) %}
+{# A batch that is superseded has no other rows worth keeping. #}
+{% macro _other_held_rows(rule, subject, stored) %}
     {% set columns = airlock._columns(subject.relation_name) %}
     {% set identity = ['_row_id'] if '_row_id' in columns else columns | list %}
-    insert into {{ ledger.quarantine }}
     select
-        {{ ledger.stamp }}, {{ airlock.literals([rule.name, rule.unique_id, 'hold_batch']) }},
+        {{ airlock._naming(rule) }},
+        case when {{ airlock._is_among_batches('failure', subject.dismissed) }} then 'dismissed' else 'hold_batch' end,
         {{ airlock._whereabouts(subject, columns, 'rows') }},
         null, null, 'its batch is held', false, {{ airlock._whole_row(subject, columns) }}
     from (
         select * from {{ subject.relation_name }} as held
         where {{ airlock._has_failure(rule, 'hold_batch', airlock._same_batch('failure', 'held')) }}
+            and not {{ airlock._is_among_batches('held', subject.superseded) }}
         {% if not identity | reject('in', stored) | list %}
             and not exists (
                 select 1 from {{ rule.relation_name }} as cause where {{ airlock._same_key('cause', 'held', identity) }}
@@ -48,36 +79,55 @@
     ) as failure
 {% endmacro %}
 
-{# A hash of the rows of each held batch, for a waiver to name. #}
-{% macro _recording_holds(dataset, results) %}
-    {% set held = {} %}
-    {% for rule, result in zip(dataset.rules, results) if 'hold_batch' in result.counts and result.status != 'error' %}
-        {% set batches = airlock._fetch("select distinct %s from %s as failure where %s = 'hold_batch'" % (
-            airlock._batch_name('failure._batch'), rule.relation_name, airlock._action_of(rule, 'failure'))) %}
-        {% do held.setdefault(rule.subject_id, {}).update(dict.fromkeys(batches | map('first'))) %}
-    {% endfor %}
-    {% set rows = [] %}
-    {% for id, batches in held.items() if not dataset.by_id[id].is_unreadable %}
-        {% for batch, content in airlock._batch_contents(dataset.by_id[id], batches).items() %}
-            {% do rows.append([dataset.by_id[id].name, batch, content]) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(airlock._appending(dataset.ledger, 'holds', rows)) }}
+{% macro _naming(rule) -%}
+    {{ airlock._text(airlock.literal(rule.name)) }} as {{ airlock._quote('rule') }},
+    {{ airlock._text(airlock.literal(rule.unique_id)) }} as rule_id
+{%- endmacro %}
+
+{# What became of the stored row `failure`, now that all rules have run. A fault of a whole file of updates is not
+   mended by later rows, since rows may be missing from it. #}
+{% macro _recorded_action(rule, subject, stored) %}
+    {% set action = "'tolerated'" if rule.status == 'pass' and not rule.rule_type else airlock._action_of(rule, 'failure') %}
+    {% if '_batch' not in stored or not (subject.dismissed or airlock._mode_of(subject) != 'append') %}
+        {{ return(action) }}
+    {% endif %}
+    {% set is_upsert = airlock._mode_of(subject) == 'upsert' %}
+    case
+        when {{ action }} in ('stop', 'not_judged') then {{ action }}
+        {% if not (is_upsert and rule.settings.get('returns') == 'files') %}
+        when {{ airlock._is_among_batches('failure', subject.superseded) }} then 'superseded'
+        {% endif %}
+        {% if is_upsert and '_row_id' in stored %}
+        when {{ action }} <> 'hold_batch' and {{ airlock._kept_out_in_this_run(subject, 'failure').superseded }}
+            then 'superseded'
+        {% endif %}
+        when {{ action }} = 'hold_batch' and {{ airlock._is_among_batches('failure', subject.dismissed) }} then 'dismissed'
+        else {{ action }}
+    end
 {% endmacro %}
+
+{% macro _is_among_batches(alias, batches) -%}
+    ({{ '%s in (%s)' % (airlock._batch_name(alias ~ '._batch'), airlock.literals(batches)) if batches else '1 = 0' }})
+{%- endmacro %}
 
 {# Table, batch, file, line and key of the row `failure`, as far as its columns tell. #}
 {% macro _whereabouts(subject, columns, returns) %}
     {% set key = airlock._as_list(subject.settings.get('key') or subject.settings.get('order_by')) %}
-    {{ airlock.literal(subject.name) }},
-    {% if '_batch' not in columns %} null,
-    {% elif returns == 'measurements' %} failure._batch,
-    {% else %} {{ airlock._batch_name('failure._batch') }},
+    {% set place = {'batch': 'null', 'file': 'null', 'line': 'null'} %}
+    {% if '_batch' in columns %}
+        {% do place.update(batch='failure._batch' if returns == 'measurements' else airlock._batch_name('failure._batch')) %}
     {% endif %}
-    {% if '_row_id' in columns %} {{ airlock._file_of('failure._row_id') }}, {{ airlock._line_of('failure._row_id') }},
-    {% elif returns == 'files' %} failure.file, failure.line,
-    {% else %} null, null,
+    {% if '_row_id' in columns %}
+        {% do place.update(file=airlock._file_of('failure._row_id'), line=airlock._line_of('failure._row_id')) %}
+    {% elif returns == 'files' %}
+        {% do place.update(file='failure.file', line='failure.line') %}
     {% endif %}
-    {{ airlock._key_text(key, 'failure') if key and not key | reject('in', columns) | list else 'null' }}
+    {{ airlock._text(airlock.literal(subject.name)) }} as table_name,
+    {{ airlock._text(place.batch) }} as batch,
+    {{ airlock._text(place.file) }} as file,
+    cast({{ place.line }} as {{ airlock._type('integer') }}) as line,
+    {{ airlock._text(airlock._key_text(key, 'failure') if key and not key | reject('in', columns) | list else 'null') }}
+        as row_key
 {% endmacro %}
 
 {% macro _whole_row(subject, columns) %}

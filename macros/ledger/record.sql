@@ -25,6 +25,7 @@
     {% do airlock._mark_tried_nodes(dataset) %}
     {% set steps = airlock._steps(dataset) %}
     {% set results = airlock._results(dataset, steps) %}
+    {% set holds = airlock._holds(dataset, results) %}
     {% do airlock._transact(
         airlock._recording_nodes(dataset)
         + airlock._recording_edges(dataset, steps)
@@ -32,10 +33,11 @@
         + airlock._recording_steps(dataset, steps)
         + airlock._recording_results(dataset, results)
         + airlock._recording_failures(dataset, results)
+        + airlock._recording_holds(dataset.ledger, holds)
         + airlock._recording_measurements(dataset)
-        + airlock._recording_batches(dataset)
+        + airlock._recording_batches(dataset, steps)
         + airlock._recording_files(dataset)) %}
-    {{ return({'steps': steps, 'results': results}) }}
+    {{ return({'steps': steps, 'results': results, 'holds': holds}) }}
 {% endmacro %}
 
 {# Those of these nodes that a trial built last, and so still hold its data. #}
@@ -71,13 +73,14 @@
         {% do rows.append([
             node.unique_id, node.name, node.resource_type, node.config.get('materialized'), node.schema, node.alias,
             node.unique_id in published, node.is_loaded, node.is_loaded and 'files' in node.settings,
-            none, none, false, not node.is_ephemeral and node.resource_type != 'source']) %}
+            none, none, false, not node.is_ephemeral and node.resource_type != 'source',
+            airlock._mode_of(node) | string, airlock._feed_setting(node, 'max_shrink') if node.is_loaded else none]) %}
     {% endfor %}
     {% for rule in dataset.rules %}
         {# Another package's test that only warns may be dropped by dbt without stopping anything. #}
         {% do rows.append([
             rule.unique_id, rule.name, 'test', none, none, none, false, false, false, rule.subject_id, rule.rule_type,
-            airlock._keeps_rows_out(rule), rule.config.enabled or rule.is_rule or rule.on_fail == 'stop']) %}
+            airlock._keeps_rows_out(rule), rule.config.enabled or rule.is_rule or rule.on_fail == 'stop', none, none]) %}
     {% endfor %}
     {{ return(airlock._appending(dataset.ledger, 'nodes', rows)) }}
 {% endmacro %}
@@ -94,29 +97,18 @@
     {{ return(airlock._appending(ledger, 'builds', rows, lead=now)) }}
 {% endmacro %}
 
-{% macro _recording_files(dataset) %}
-    {% set seeds = dataset.nodes | selectattr('was_loaded') | list %}
-    {% set insert %}
-        insert into {{ dataset.ledger.files }}
-        {% for seed in seeds %}
-        select {{ dataset.ledger.stamp }}, {{ airlock.literal(seed.name) }}, file, origin, sha256, row_count
-        from {{ airlock._beside(seed, 'files') }}
-        {{ 'union all' if not loop.last }}
-        {% endfor %}
-    {% endset %}
-    {{ return([insert] if seeds else []) }}
-{% endmacro %}
-
-{# The batches of each table that files were loaded into, or that a rule may hold batches of. #}
-{% macro _recording_batches(dataset) %}
+{# The batches of each table that files were loaded into, or that a rule may hold batches or has set rows aside of. #}
+{% macro _recording_batches(dataset, steps) %}
     {% set ledger = dataset.ledger %}
     {% set statements = [] %}
-    {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable) %}
+    {% set thinned = steps | selectattr('set_aside') | map(attribute='id') | list %}
+    {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable)
+           or (node.unique_id in thinned and '_batch' in airlock._column_names(node.relation_name)) %}
         {% set insert %}
             insert into {{ ledger.batches }}
             select {{ ledger.stamp }}, {{ airlock.literal(node.name) }}, batch, row_count, batch in (
                 select batch from {{ ledger.quarantine }}
-                where {{ ledger.here }} and action = 'hold_batch' and batch is not null
+                where {{ ledger.here }} and action in ('hold_batch', 'dismissed') and batch is not null
             )
             from (
                 select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count

@@ -41,7 +41,7 @@
 {# What a rule's stored rows add to its result: their `counts` by action, and what follows from those.
    A rule that was skipped keeps an earlier run's rows, so this is for one that has looked. #}
 {% macro _stored_failures(rule, subject) %}
-    {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 %}
+    {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 or rule.settings.get('is_releasable') %}
     {% if not (rule.config.store_failures and may_have_rows) %}
         {{ return({}) }}
     {% endif %}
@@ -54,12 +54,23 @@
         {% if unjudged and not counts %}
             {% do found.update(status='not_judged') %}
         {% endif %}
+        {% if airlock._mode_of(subject) != 'append' and counts %}
+            {% do found.update(airlock._without_superseded(rule, subject)) %}
+        {% endif %}
         {% set fault = airlock._removal_fault(rule, subject, counts) %}
         {% if fault %}
             {% do found.update(status='error', message=fault) %}
         {% endif %}
     {% endif %}
     {{ return(found) }}
+{% endmacro %}
+
+{# Failures in rows that later ones have replaced do not count against a rule. #}
+{% macro _without_superseded(rule, subject) %}
+    {% set action = airlock._recorded_action(rule, subject, airlock._column_names(rule.relation_name)) %}
+    {% set query = "select count(*) from %s as failure where %s not in ('superseded', 'not_judged')" %}
+    {% set failures = airlock._fetch(query % (rule.relation_name, action))[0][0] %}
+    {{ return({'failures': failures} if failures else {'failures': 0, 'status': 'pass'}) }}
 {% endmacro %}
 
 {% macro _recording_results(dataset, results) %}

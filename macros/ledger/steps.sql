@@ -7,22 +7,24 @@
         {% set may_fail = wanted or airlock._may_fail_to_read(node) or node.guards | rejectattr('rule_type') | list %}
         {% set counted = airlock._first_row(airlock._counting(node, wanted), may_fail) %}
         {% do node.update(is_unreadable='error' in counted) %}
-        {% set figures = counted.get('result', [none, none, none]) %}
+        {% set figures = counted.get('result', [none] * 4) %}
+        {% do node.update(superseded=[] if node.is_unreadable else airlock._superseded_batches(node)) %}
         {% do steps.append({
             'name': node.name, 'id': node.unique_id, 'rows': figures[0], 'held': figures[1], 'set_aside': figures[2],
-            'counts': dict(zip(wanted, figures[3:])),
+            'superseded': figures[3], 'counts': dict(zip(wanted, figures[4:])),
             'error': airlock._cause(counted.error) if 'error' in counted else none}) %}
     {% endfor %}
     {{ return(steps) }}
 {% endmacro %}
 
-{# A query for rows, rows held, other rows set aside, and then the counts that the table's YAML asks for. #}
+{# A query for rows; those held, set aside and superseded, each row once; and the counts that the YAML asks for. #}
 {% macro _counting(node, wanted) %}
     {% set out = airlock._kept_out_in_this_run(node, 'counted') %}
     select
         count(*),
-        count(case when {{ out.held }} then 1 end),
-        count(case when {{ out.set_aside }} and not {{ out.held }} then 1 end)
+        count(case when {{ out.held }} and not {{ out.superseded }} then 1 end),
+        count(case when {{ out.set_aside }} and not {{ out.held }} and not {{ out.superseded }} then 1 end),
+        count(case when {{ out.superseded }} then 1 end)
         {%- for condition in wanted.values() %},
         count(case when {{ condition }}
             then 1 end)
@@ -34,6 +36,24 @@
     from {{ node.relation_name }} as counted
 {% endmacro %}
 
+{# The files of a seed that later ones have wholly replaced. #}
+{% macro _superseded_batches(node) %}
+    {% set mode = airlock._mode_of(node) %}
+    {% if mode not in ('snapshot', 'upsert') or '_row_id' not in airlock._column_names(node.relation_name) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set query %}
+        select _batch from (
+            select _batch, case when {{ airlock._kept_out_in_this_run(node, 'counted').superseded }} then 1 else 0 end as is_out
+            from {{ node.relation_name if mode == 'upsert'
+                else '(select file as _batch from %s)' % airlock._beside(node, 'files') }} as counted
+        ) as marked
+        group by _batch
+        having min(is_out) = 1
+    {% endset %}
+    {{ return(airlock._fetch(query) | map('first') | sort(case_sensitive=true)) }}
+{% endmacro %}
+
 {% macro _may_hold_batches(node) %}
     {{ return('hold_batch' in node.guards | selectattr('has_looked') | sum(attribute='actions', start=[])) }}
 {% endmacro %}
@@ -41,7 +61,7 @@
 {# As `_kept_out`, by those of a node's rules that have found something in this run and say which rows. #}
 {% macro _kept_out_in_this_run(node, alias) %}
     {% set guards = node.guards | selectattr('has_looked') | selectattr('failures') | list %}
-    {% set columns = airlock._columns(node.relation_name) if guards else {} %}
+    {% set columns = airlock._columns(node.relation_name) if guards or airlock._mode_of(node) != 'append' else {} %}
     {% set usable = [] %}
     {% for rule in guards if rule.rule_type or not airlock._lacking_columns(rule, node, columns) %}
         {% do usable.append(rule) %}
@@ -52,7 +72,7 @@
 {% macro _recording_steps(dataset, steps) %}
     {% set rows = [] %}
     {% for step in steps %}
-        {% do rows.append([step.id, step.name, step.rows, step.held, step.set_aside, step.error]) %}
+        {% do rows.append([step.id, step.name, step.rows, step.held, step.set_aside, step.superseded, step.error]) %}
     {% endfor %}
     {{ return(airlock._appending(dataset.ledger, 'steps', rows)) }}
 {% endmacro %}

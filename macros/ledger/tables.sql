@@ -11,28 +11,32 @@
         'runs': ['format_version integer', 'command', 'status', 'outcome', 'version', 'fingerprint', 'report'],
         'nodes': ['node_id', 'name', 'kind', 'materialized', 'schema_name', 'alias', 'is_published boolean',
                   'is_loaded boolean', 'has_files boolean', 'subject_id', 'rule_type', 'keeps_rows_out boolean',
-                  'must_run boolean'],
+                  'must_run boolean', 'mode', 'max_shrink double'],
         'edges': ['node_id', 'parent_id', 'is_direct boolean', 'reads_unfiltered boolean', 'leaked_rows integer'],
         'builds': ['noted_at timestamp', 'node_id', 'name', 'kind', 'status', 'message', 'is_trial boolean',
                    'was_loaded boolean', 'sql_hash'],
-        'steps': ['node_id', 'table_name', 'row_count integer', 'held integer', 'set_aside integer', 'message'],
+        'steps': ['node_id', 'table_name', 'row_count integer', 'held integer', 'set_aside integer', 'superseded integer',
+                  'message'],
         'results': ['rule', 'rule_id', 'rule_type', 'table_name', 'action', 'status', 'failures integer',
                     'rows_examined integer', 'message', 'is_trial boolean', 'sql_hash'],
         'rule_sql': ['sql_hash', 'compiled_sql'],
-        'quarantine': ['rule', 'rule_id', 'action', 'table_name', 'batch', 'file', 'line integer', 'row_key',
-                       'column_name', 'value', 'reason', 'is_cause boolean', 'row_json'],
+        'quarantine_rows': ['rule', 'rule_id', 'action', 'table_name', 'batch', 'file', 'line integer', 'row_key',
+                            'column_name', 'value', 'reason', 'is_cause boolean', 'row_json'],
+        'quarantine_sets': ['rule_id', 'batch', 'content', 'first_run_id'],
         'measurements': ['rule', 'rule_id', 'batch', 'column_name', 'label', 'measure', 'measured double',
                          'min_allowed double', 'max_allowed double', 'outcome', 'note'],
         'batches': ['table_name', 'batch', 'row_count integer', 'is_held boolean'],
         'holds': ['table_name', 'batch', 'content'],
-        'files': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
+        'files': ['seed', 'file', 'origin', 'sha256', 'row_count integer', 'fate', 'passed integer', 'live integer',
+                  'order_key', 'period', 'profile'],
         'problems': ['reason', 'subject', 'message'],
         'publications': ['table_name', 'state', 'version', 'column_names', 'target_schema'],
         'inputs': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
+        'interventions': ['command', 'version', 'reason', 'receipt'],
     }) }}
 {% endmacro %}
 
-{# A table of the ledger, or the view `quarantine_open`. #}
+{# A table or view of the ledger. #}
 {% macro audit_table(name) %}
     {% set plain = airlock._in_schema('audit', name) %}
     {{ return(airlock._ledger_place(plain, airlock._relations_beside(plain)) if execute else plain) }}
@@ -48,26 +52,30 @@
 {% macro _ledger_places(existing) %}
     {% set schema = airlock._in_schema('audit', 'any') %}
     {% set ledger = {} %}
-    {% for name in airlock._ledger_tables() | list + ['quarantine_open'] %}
+    {% for name in airlock._ledger_tables() | list + ['quarantine', 'quarantine_open'] %}
         {% do ledger.update({name: airlock._ledger_place(schema.replace_path(identifier=name), existing)}) %}
     {% endfor %}
     {{ return(ledger) }}
 {% endmacro %}
 
-{# The ledger for reading; none if no run is recorded in it. #}
-{% macro _ledger_if_any() %}
+{# The ledger for reading; none if no run is recorded in it, or if it is of a format without the table that is needed. #}
+{% macro _ledger_if_any(needing='runs') %}
     {% set existing = airlock._relations_beside(airlock._in_schema('audit', 'any')) %}
     {% set ledger = airlock._ledger_places(existing) %}
-    {% set is_there = ledger.runs.identifier in existing and airlock._is_ledger_table(ledger.runs, 'runs', existing) %}
-    {{ return(ledger if is_there else none) }}
+    {{ return(ledger if airlock._is_ledger_table(ledger[needing], needing, existing) else none) }}
 {% endmacro %}
 
-{% macro _is_ledger_table(relation, name, existing) %}
+{% macro _ledger_columns(name) %}
     {% set columns = ['run_id', 'recorded_at', 'dataset'] %}
     {% for column in airlock._ledger_tables()[name] %}
         {% do columns.append(column.split() | first) %}
     {% endfor %}
-    {{ return(existing[relation.identifier] == 'table' and airlock._column_names(relation) == columns) }}
+    {{ return(columns) }}
+{% endmacro %}
+
+{% macro _is_ledger_table(relation, name, existing, kind='table') %}
+    {{ return(existing.get(relation.identifier) == kind
+        and airlock._column_names(relation) == airlock._ledger_columns(name)) }}
 {% endmacro %}
 
 {% macro _published(name) %}

@@ -3,7 +3,8 @@
     {% set inputs, steps, rules = [], [], [] %}
     {% for file in report.files %}
         {% do inputs.append({'seed': file.seed, 'file': file.file, 'origin': file.origin, 'rows': file.row_count,
-                             'skipped': file.skipped, 'sha256': file.sha256}) %}
+                             'skipped': file.skipped, 'sha256': file.sha256, 'passed': file.passed, 'live': file.live,
+                             'order_key': file.order_key}) %}
     {% endfor %}
     {% for step in report.steps %}
         {% set node = dataset.by_id[step.id] %}
@@ -55,7 +56,7 @@
 {% macro _kept_out_query(ledger) %}
     select table_name, batch, file, line, row_key, rule, action, reason, row_json
     from {{ ledger.quarantine }}
-    where {{ ledger.here }} and action in ('set_aside', 'hold_batch')
+    where {{ ledger.here }} and action in ('set_aside', 'hold_batch', 'dismissed')
 {% endmacro %}
 
 {# A step's compiled SQL, or a seed's contract. #}

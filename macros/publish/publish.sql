@@ -42,7 +42,7 @@
     {% endif %}
     {% set plan = airlock._delivery_plan(dataset, report, tables) %}
     {% if airlock._delivers_files() %}
-        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output))) }}
+        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, stamps=airlock._stamps(dataset)))) }}
     {% endif %}
     {% for table in tables %}
         {% set copy = 'create table %s as select %s from %s'
@@ -53,6 +53,15 @@
         {% endif %}
     {% endfor %}
     {{ return({'result': airlock._names_without_files(plan)}) }}
+{% endmacro %}
+
+{# How each loaded file stood on its disk when it was read. #}
+{% macro _stamps(dataset) %}
+    {% set stamps = [] %}
+    {% for seed in dataset.nodes | selectattr('was_loaded') %}
+        {% do stamps.extend(airlock._fetch('select distinct stamp from %s' % airlock._beside(seed, 'files')) | map('first')) %}
+    {% endfor %}
+    {{ return(stamps) }}
 {% endmacro %}
 
 {% macro _dropping_staged(tables) %}
@@ -101,7 +110,8 @@
     {% endif %}
     {% set statements = swap.result
         + airlock._appending(ledger, 'publications', publications)
-        + ['insert into %s select * from %s where %s' % (ledger.inputs, ledger.files, ledger.here)]
+        + ['insert into %s select %s from %s where %s'
+            % (ledger.inputs, airlock._column_list(airlock._ledger_columns('inputs')), ledger.files, ledger.here)]
         + airlock._recording_run(dataset, report, []) %}
     {% set finished = airlock._finish(dataset, report, readers, statements, run_started_at.isoformat()) %}
     {% if 'error' in finished %}
@@ -119,5 +129,6 @@
     {% endif %}
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
+        'stamps': airlock._stamps(dataset) if statements else [],
         'published_at': published_at if airlock._delivers_files() else none})) }}
 {% endmacro %}

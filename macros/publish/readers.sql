@@ -4,6 +4,7 @@
      files                 a query for the files that the version was made from
      gone_version          a version that was delivered, and whose files are no longer there
      lagging_since         when the version was published, if LATEST has yet to name it
+     rollback              the version that they were put back to, and why
      output                the folder of this target's reports and deliveries
      error                 why that folder cannot be used #}
 {% macro _what_readers_have(dataset) %}
@@ -15,19 +16,10 @@
     {% set tables = airlock._fetch('select table_name from (%s) as standing where %s order by 1'
         % (airlock._standing_publications(ledger), of_dataset)) if published else [] %}
     {# A table that comes from another dataset, as after a typo in `publish`, brings that dataset's files along. #}
-    {% set last_inputs %}
-        select seed, file, origin, sha256, row_count
-        from {{ ledger.inputs }} as inputs
-        where exists (
-            select 1 from ({{ airlock._standing_publications(ledger) }}) as standing
-            where standing.run_id = inputs.run_id and standing.dataset = inputs.dataset and (
-                standing.{{ of_dataset }} or lower(standing.table_name)
-                    in ({{ airlock.literals([''] + dataset.tables | map(attribute='alias') | map('lower') | list) }})
-            )
-        )
-    {% endset %}
-    {% set readers = dict(last, tables=tables | map('first') | list, files=last_inputs,
-                          gone_version=none, lagging_since=none, output=none, error=none) %}
+    {% set names = airlock.literals([''] + dataset.tables | map(attribute='alias') | map('lower') | list) %}
+    {% set files = airlock._delivered_files(ledger, 'standing.%s or lower(standing.table_name) in (%s)' % (of_dataset, names)) %}
+    {% set readers = dict(last, tables=tables | map('first') | list, files=files,
+                          gone_version=none, lagging_since=none, rollback=none, output=none, error=none) %}
     {% if dataset.name and airlock._delivers_files() and airlock._is_plain_name(dataset.name) %}
         {% do readers.update(airlock._what_is_delivered(dataset, published)) %}
     {% endif %}
@@ -43,7 +35,14 @@
     {% set found = dict(reply.result) %}
     {% set inputs = found.pop('inputs') %}
     {% if inputs is not none %}
-        {% do found.update(files=airlock._text_rows(['seed', 'file', 'origin', 'sha256', 'row_count'], inputs)) %}
+        {% set names = ['seed', 'file', 'origin', 'sha256', 'row_count', 'passed', 'live', 'order_key'] %}
+        {% set files %}
+            select
+                seed, file, origin, sha256, order_key
+                {%- for name in ('row_count', 'passed', 'live') %}, cast({{ name }} as bigint) as {{ name }}{% endfor %}
+            from ({{ airlock._text_rows(names, inputs) }}) as listed
+        {% endset %}
+        {% do found.update(files=files) %}
     {% endif %}
     {{ return(found) }}
 {% endmacro %}

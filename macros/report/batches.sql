@@ -2,27 +2,16 @@
 {% macro _batch_report(dataset, entries, readers) %}
     {% set ledger = dataset.ledger %}
     {% set query %}
-        select rule_id, table_name, batch, max(case when action = 'hold_batch' then 1 else 0 end)
+        select rule_id, batch, max(case when action in ('hold_batch', 'dismissed') then 1 else 0 end)
         from {{ ledger.quarantine }}
-        where {{ ledger.here }} and batch is not null and action <> 'tolerated'
-        group by 1, 2, 3
-        order by 3
+        where {{ ledger.here }} and batch is not null and action not in ('tolerated', 'superseded')
+        group by 1, 2
+        order by 2
     {% endset %}
-    {% set held_in, held = {}, {} %}
-    {% for rule_id, table, batch, is_held in airlock._fetch(query) %}
+    {% set held = {} %}
+    {% for rule_id, batch, is_held in (airlock._fetch(query) if dataset.results | selectattr('counts') | list else []) %}
         {% do entries[rule_id].failed_batches.append(batch) %}
-        {% if is_held %}
-            {% do held_in.setdefault(table, []).append(batch) %}
-            {% do held.update({batch: none}) %}
-        {% endif %}
-    {% endfor %}
-
-    {# Compared here, since engines order text by their own locales. #}
-    {% set has_newest = [] %}
-    {% for table, names in held_in.items() %}
-        {% set batches = airlock._fetch('select batch from %s where %s and table_name = %s'
-            % (ledger.batches, ledger.here, airlock.literal(table))) %}
-        {% do has_newest.append((batches | map('first') | list + names) | max(case_sensitive=true) in names) %}
+        {% do held.update({batch: none} if is_held else {}) %}
     {% endfor %}
     {% set published_batches %}
         select distinct batch from {{ ledger.batches }}
@@ -30,10 +19,13 @@
             and not is_held
     {% endset %}
     {% set had = airlock._fetch(published_batches) | map('first') if held and readers.run_id else [] %}
+    {% set undecided = dict.fromkeys(dataset.holds | rejectattr('dismissal') | map(attribute='batch')) %}
     {{ return({
         'held_batches': held | sort(case_sensitive=true),
         'withdrawn_batches': had | select('in', held) | sort(case_sensitive=true),
-        'newest_batch_held': true in has_newest}) }}
+        'dismissed_batches': dataset.holds | map(attribute='batch') | reject('in', undecided)
+            | unique(case_sensitive=true) | sort(case_sensitive=true),
+        'holds': dataset.holds}) }}
 {% endmacro %}
 
 {# This run's waivers: `waivers` that let a batch through, and `void_waivers` whose batch has changed and is held. #}
@@ -47,6 +39,9 @@
                 {% do void.append(waiver) %}
             {% endif %}
         {% endfor %}
+    {% endfor %}
+    {% for rule, result in zip(dataset.rules, dataset.results) if rule.settings.get('is_releasable') %}
+        {% do used.extend(airlock._waivers_for(rule, dataset.by_id[rule.subject_id]) if 'waived' in result.counts else []) %}
     {% endfor %}
     {{ return({'waivers': used, 'void_waivers': void}) }}
 {% endmacro %}

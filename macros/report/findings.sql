@@ -11,7 +11,7 @@
                         partition by rule_id, action, reason order by file, line, batch, row_key, row_json
                     ) as nth
                 from {{ dataset.ledger.quarantine }}
-                where {{ dataset.ledger.here }} and is_cause and action <> 'waived'
+                where {{ dataset.ledger.here }} and is_cause and action not in ({{ airlock._closed_actions() }})
             ) as failures
             where nth = 1
         ) as firsts
@@ -30,7 +30,7 @@
             {% do found.append({'action': 'stop', 'message': entry.name ~ ' could not run: ' ~ entry.message,
                                 'remedy': 'The rule is in %s.' % rule.original_file_path}) %}
         {% elif rule.has_looked and entry.is_on_files %}
-            {% do found.extend(airlock._file_findings(rule, dataset.by_id[rule.subject_id])) %}
+            {% do found.extend(airlock._file_findings(dataset.ledger, rule, dataset.by_id[rule.subject_id])) %}
         {% elif rule.has_looked %}
             {% for group in groups_of.get(entry.id, []) %}
                 {% do found.append(airlock._finding(rule, entry, group)) %}
@@ -44,15 +44,35 @@
     {{ return(findings) }}
 {% endmacro %}
 
-{# A finding that was let pass is still noted if it says what is not loaded. Any other would only repeat its advice. #}
-{% macro _file_findings(rule, seed) %}
+{# A finding that was let pass is still noted if it says what is not loaded. Any other would only repeat its advice.
+   One that holds its file is shown for as long as the file is held, and nobody has decided on it. #}
+{% macro _file_findings(ledger, rule, seed) %}
     {% set query %}
-        select {{ airlock._action_by_kind(rule.settings.by_kind) }} as action, file || ': ' || message as message, remedy
-        from {{ airlock._beside(seed, 'findings') }}
-        where kind in ({{ airlock.literals(rule.settings.by_kind) }})
-            and (
-                {{ airlock._action_by_kind(rule.settings.by_kind) }} <> 'pass'
-                or kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden')
+        with findings as (
+            select *, {{ airlock._action_by_kind(rule.settings.by_kind) }} as declared
+            from {{ airlock._beside(seed, 'findings') }}
+            where kind in ({{ airlock.literals(rule.settings.by_kind) }})
+        ),
+
+        open_files as (
+            select file as open_file, max(case when action = 'stop' then 2 when action = 'hold_batch' then 1 else 0 end) as gravity
+            from {{ ledger.quarantine }}
+            where {{ ledger.here }} and rule_id = {{ airlock.literal(rule.unique_id) }} and is_cause
+                and action not in ({{ airlock._closed_actions() }})
+            group by file
+        )
+
+        select
+            case when declared = 'stop' and gravity = 1 then 'hold_batch' else declared end as action,
+            file || ': ' || message as message,
+            remedy
+        from findings
+        left join open_files on file = open_file
+        where (gravity > 0 and declared <> 'pass')
+            or (gravity = 0 and declared in ('set_aside', 'warn'))
+            or (
+                declared = 'pass' and file not in ({{ airlock.literals([''] + seed.superseded) }})
+                and kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden', 'same_as_last')
             )
         order by file, line, 2
     {% endset %}

@@ -23,6 +23,7 @@
         'gone_version': readers.gone_version, 'published_schema': airlock._published('any').schema,
         'tables': [], 'delivery': none, 'output': readers.output,
         'quarantine': airlock._as_typed(ledger.quarantine if airlock._trial_reason() else ledger.quarantine_open),
+        'rollback': readers.rollback, 'passed_over': airlock._passed_over(dataset),
         'problems': [], 'faults': [], 'retired_tables': [], 'rules': entries.values() | list} %}
     {% do report.update(airlock._batch_report(dataset, entries, readers)) %}
     {% do report.update(airlock._waiver_report(dataset, entries)) %}
@@ -82,8 +83,8 @@
     {% set steps = [] %}
     {% for step in dataset.steps if not step.error %}
         {% do steps.append({
-            'name': step.name, 'id': step.id, 'rows': step.rows, 'kept': step.rows - step.held - step.set_aside,
-            'set_aside': step.set_aside, 'held': step.held,
+            'name': step.name, 'id': step.id, 'rows': step.rows, 'kept': step.rows - step.held - step.set_aside - step.superseded,
+            'set_aside': step.set_aside, 'held': step.held, 'superseded': step.superseded,
             'dropped': dropped.get(step.id, {}), 'counts': step.counts}) %}
     {% endfor %}
     {{ return(steps) }}

@@ -9,17 +9,10 @@
             {% do lines.extend(airlock._finding_lines(label, rule, findings, 8 if label == 'FAIL' else 4)) %}
         {% endfor %}
         {% if action == 'stop' %}
-            {% for problem in report.problems + report.faults %}
-                {% do lines.append('  FAIL  ' ~ problem) %}
-            {% endfor %}
+            {% do lines.extend(airlock._problem_lines(report)) %}
         {% endif %}
     {% endfor %}
-    {% if report.held_batches %}
-        {% do lines.append('  Held: ' ~ airlock._some(report.held_batches, 10) ~ '.'
-            ~ (' The newest batch is among them.' if report.newest_batch_held else '')) %}
-        {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT'
-            % report.dataset) %}
-    {% endif %}
+    {% do lines.extend(airlock._decision_lines(report)) %}
     {% for words, waivers in [('Released by a waiver', report.waivers),
                               ('Changed since their waiver, which is void', report.void_waivers)] if waivers %}
         {% do lines.append(
@@ -43,6 +36,50 @@
     {{ return('\n' ~ modules.re.sub('[\x00-\x09\x0b-\x1f\x7f-\x9f]', '?', lines | join('\n')) ~ '\n') }}
 {% endmacro %}
 
+{% macro _problem_lines(report, most=12) %}
+    {% set lines, problems = [], report.problems + report.faults %}
+    {% for problem in problems[:most] %}
+        {% do lines.append('  FAIL  ' ~ problem) %}
+    {% endfor %}
+    {% if problems | length > most %}
+        {% do lines.append('        ... and %s more: see the report.' % (problems | length - most)) %}
+    {% endif %}
+    {% if report.releasable | selectattr('rule', 'in', ['max_shrink', 'max_set_aside']) | list and report.dataset %}
+        {% do lines.append('        If it is right as it is: airlock release %s BATCH --reason TEXT' % report.dataset) %}
+    {% endif %}
+    {{ return(lines) }}
+{% endmacro %}
+
+{# What is out of the dataset as a whole file or batch, and whether someone has yet to decide on it. #}
+{% macro _decision_lines(report) %}
+    {% set lines = [] %}
+    {% set open_files = report.passed_over | rejectattr('dismissal') | list %}
+    {% for label, files in {'FAIL': open_files | rejectattr('is_harmless'), 'NOTE': open_files | selectattr('is_harmless')}.items() %}
+        {% set findings = [] %}
+        {% for file in files %}
+            {% do findings.append({'message': '%s: %s' % (file.batch, file.message), 'remedy': file.remedy}) %}
+        {% endfor %}
+        {% do lines.extend(airlock._finding_lines(label, {'name': 'the inbox'}, findings, 8)) %}
+    {% endfor %}
+    {% set undecided = report.held_batches | reject('in', report.dismissed_batches) | list %}
+    {% if undecided %}
+        {% do lines.append('  Held: ' ~ airlock._some(undecided, 10) ~ '.') %}
+    {% endif %}
+    {% if undecided and report.dataset %}
+        {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT'
+            % report.dataset) %}
+    {% endif %}
+    {% if report.dataset and (undecided or open_files | rejectattr('is_harmless') | list) %}
+        {% do lines.append('        To accept that one stays out: airlock dismiss %s BATCH --reason TEXT' % report.dataset) %}
+    {% endif %}
+    {% set dismissed = report.dismissed_batches + report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
+    {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list %}
+    {% for words, names in {'Dismissed': dismissed, 'Superseded, and free to leave the inbox': superseded}.items() if names %}
+        {% do lines.append('  %s: %s.' % (words, airlock._some(names, 5))) %}
+    {% endfor %}
+    {{ return(lines) }}
+{% endmacro %}
+
 {% macro _headline(report) %}
     {% set counts = [] %}
     {% for words, statuses in {'failed': ['fail', 'error'], 'warned': ['warn'], 'could not judge': ['not_judged'],
@@ -54,7 +91,7 @@
     {% endfor %}
     {% set failed = ', AND FAILED' if report.status == 'checked' and report.outcome == 'stop' else '' %}
     {{ return('%s: %s%s. %s.' % (
-        report.dataset or 'Rules outside any dataset', report.status | upper, failed, counts | join(', ') or 'No rules')) }}
+        report.dataset or 'Rules outside any dataset', report.status | upper | replace('_', ' '), failed, counts | join(', ') or 'No rules')) }}
 {% endmacro %}
 
 {% macro _finding_lines(label, rule, findings, most) %}
@@ -92,6 +129,10 @@
         {% set readers = ' Readers have no files: the delivery of version %s is gone.' % report.gone_version %}
     {% else %}
         {% set readers = ' Readers have no version yet.' if report.dataset else '' %}
+    {% endif %}
+    {% if report.rollback and not report.not_published_because %}
+        {{ return('Nothing was delivered: readers were put back to version %s (%s). To go on: airlock rollback %s --end'
+            % (report.rollback.version, report.rollback.reason, report.dataset)) }}
     {% endif %}
     {% set because = ': ' ~ report.not_published_because if report.not_published_because else '' %}
     {{ return('Nothing was delivered' ~ because ~ '.' ~ readers) }}

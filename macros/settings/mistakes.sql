@@ -46,7 +46,8 @@
 {% macro _mistakes_of(node, dataset) %}
     {% set known = airlock._known_settings() %}
     {% set allowed = known | list + (['baseline'] if node.resource_type == 'seed' else []) %}
-    {% set words = {'flag': 'is true or false', 'share': 'is a share from 0 to 1', 'mapping': 'maps each name to a value'} %}
+    {% set words = {'flag': 'is true or false', 'share': 'is a share from 0 to 1', 'mapping': 'maps each name to a value',
+                    'fail_or_warn': 'is fail or warn'} %}
     {% set mistakes = [] %}
     {% for key, value in node.settings.items() %}
         {% if key not in known %}
@@ -71,6 +72,7 @@
     {{ return({
         'flag': value is boolean,
         'share': value is number and value is not boolean and 0 <= value <= 1,
+        'fail_or_warn': value in ('fail', 'warn'),
         'mapping': value is mapping}.get(takes, true)) }}
 {% endmacro %}
 
@@ -82,7 +84,7 @@
     {% set mistakes = [] %}
     {% if airlock._other_files() %}
         {% set seeds = airlock._tables_where('resource_type', ['seed']) | rejectattr('settings.baseline', 'defined')
-            | map(attribute='name') | reject('eq', 'airlock_waivers') | sort %}
+            | map(attribute='name') | reject('in', ['airlock_waivers', 'airlock_dismissals']) | sort %}
         {% for name in airlock._other_files() if name not in seeds %}
             {% do mistakes.append('airlock_files names %r, which is not a seed that takes files (%s).'
                 % (name, airlock._nearest(name, seeds))) %}

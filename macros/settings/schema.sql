@@ -10,6 +10,7 @@
         'model': {'takes': 'mapping', 'default': None},
         'allow_empty': {'takes': 'anything', 'default': False, 'of_dataset': True},
         'max_set_aside': {'takes': 'share', 'default': 0.1, 'of_dataset': True},
+        'held': {'takes': 'fail_or_warn', 'default': 'fail', 'of_dataset': True},
         'max_held': {'takes': 'share', 'default': 0.5, 'of_dataset': True},
         'source': {'takes': 'anything', 'default': None, 'of_dataset': True},
         'licence': {'takes': 'anything', 'default': None, 'of_dataset': True},
@@ -18,13 +19,27 @@
     }) }}
 {% endmacro %}
 
+{% macro _known_feed_settings() %}
+    {{ return({
+        'files': {'takes': 'texts', 'default': []},
+        'ignore': {'takes': 'texts', 'default': []},
+        'mode': {'takes': 'text', 'default': 'append'},
+        'period': {'takes': 'text', 'default': None},
+        'max_shrink': {'takes': 'share', 'default': 0.1},
+        'keep_copies': {'takes': 'flag', 'default': False},
+        'quiet_seconds': {'takes': 'whole_number', 'default': 3},
+        'batch': {'takes': 'text', 'default': None},
+        'per_file': {'takes': 'mapping', 'default': None},
+    }) }}
+{% endmacro %}
+
 {% macro _known_baseline_settings() %}
     {{ return({
         'of': {'takes': 'text', 'default': None},
         'where': {'takes': 'text', 'default': None},
         'season': {'takes': 'text', 'default': None},
-        'time': {'takes': 'texts', 'default': ()},
-        'exclude': {'takes': 'texts', 'default': ()},
+        'time': {'takes': 'texts', 'default': []},
+        'exclude': {'takes': 'texts', 'default': []},
     }) }}
 {% endmacro %}
 
@@ -32,7 +47,7 @@
     {{ return({
         'airlock_files': {'takes': 'mapping', 'default': None},
         'airlock_check_only': {'takes': 'flag', 'default': False},
-        'airlock_forget_files': {'takes': 'texts', 'default': ()},
+        'airlock_forget_files': {'takes': 'texts', 'default': []},
         'airlock_experiment': {'takes': 'mapping', 'default': None},
     }) }}
 {% endmacro %}

@@ -21,13 +21,17 @@
 
 {# A date or time from YAML or a var, as a timestamp. One with an offset is turned to UTC. #}
 {% macro timestamp(value, compared_with='timestamp') %}
+    {% set moment = airlock._moment_of(value) %}
+    {{ return(airlock._moment(moment, compared_with) if moment else 'null') }}
+{% endmacro %}
+
+{% macro _moment_of(value) %}
     {% if not modules.re.match('\\d{4}-?(\\d\\d-?\\d\\d|W\\d\\d)', value | string) %}
         {% do airlock._refuse('%r is not a date or time such as "2026-05-24 09:30".' % value) %}
-        {{ return('null') }}
+        {{ return(none) }}
     {% endif %}
     {% set moment = modules.datetime.datetime.fromisoformat(value | string) %}
-    {% set moment = moment.astimezone(modules.pytz.utc).replace(tzinfo=none) if moment.tzinfo else moment %}
-    {{ return(airlock._moment(moment, compared_with)) }}
+    {{ return(moment.astimezone(modules.pytz.utc).replace(tzinfo=none) if moment.tzinfo else moment) }}
 {% endmacro %}
 
 {% macro _text(expression) %}

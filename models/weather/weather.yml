@@ -6,6 +6,7 @@ models:
         airlock:
           publish: weather
           order_by: [observed_at]
+          held: warn
           source: Hourly readings in the layout of UCI's Beijing PM2.5 data. The shipped sample is made up.
           licence: MIT for the shipped sample. For the real data, see its page at UCI.
           limitations: A steady error of a few degrees passes the gate; only second_source warns of it.

@@ -11,6 +11,10 @@ class AirlockError(Exception):
     """The call or the set-up is wrong."""
 
 
+class NoFiles(AirlockError):
+    """A path or glob reaches no file."""
+
+
 class UnreadableFile(AirlockError):
     """A file cannot be read as a table."""
 

@@ -81,6 +81,7 @@ class FileResult(Message):
     reasons: list[FileReason]
     changes: list[FileChange]
     skipped: dict[str, int] = Field(default_factory=dict)
+    fate: Literal["used", "held", "dismissed", "superseded", "copy"] = "used"
 
 
 class ChangedFile(Message):
@@ -96,6 +97,7 @@ class Step(Message):
     kept: int
     set_aside: int
     held: int
+    superseded: int = 0
     dropped: dict[str, int]
     counts: dict[str, int]
 
@@ -109,6 +111,52 @@ class Waiver(Message):
     reason: str
 
 
+class Hold(Message):
+    """A batch or file that is out of the dataset."""
+
+    table_name: str
+    batch: str
+    content: str
+    dismissal: str | None
+    """Why that was accepted, if it was."""
+
+
+class PassedOver(Hold):
+    kind: str
+    message: str
+    remedy: str | None
+    is_harmless: bool
+
+
+class Releasable(Message):
+    table_name: str
+    batch: str
+    rule: str
+    content: str | None
+
+
+class Failure(Message):
+    key: str
+    state: Literal["new", "continuing", "resolved"]
+    since: str
+    needs_attention: bool
+    source: str
+    action: str
+    table: str | None
+    rule: str | None
+    batch: str | None
+    columns: list[str]
+    count: int | None
+    summary: str
+
+
+class Rollback(Message):
+    version: str
+    reason: str
+    at: str
+    is_complete: bool
+
+
 class PublishedTable(Message):
     name: str
     rows: int
@@ -117,7 +165,7 @@ class PublishedTable(Message):
 class Report(Message):
     format_version: int
     dataset: str | None
-    status: Literal["published", "stopped", "checked"]
+    status: Literal["published", "stopped", "checked", "rolled_back"]
     outcome: Literal["pass", "warn", "stop"]
     not_published_because: str | None
     command: str
@@ -139,7 +187,14 @@ class Report(Message):
     rules: list[RuleResult]
     held_batches: list[str]
     withdrawn_batches: list[str]
-    newest_batch_held: bool
+    dismissed_batches: list[str] = Field(default_factory=list)
+    holds: list[Hold] = Field(default_factory=list)
+    passed_over: list[PassedOver] = Field(default_factory=list)
+    releasable: list[Releasable] = Field(default_factory=list)
+    needs_attention: bool = False
+    failures: list[Failure] = Field(default_factory=list)
+    resolved: list[Failure] = Field(default_factory=list)
+    rollback: Rollback | None = None
     waivers: list[Waiver]
     void_waivers: list[Waiver]
     unguarded_columns: dict[str, list[str]]

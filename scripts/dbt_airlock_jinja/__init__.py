@@ -10,12 +10,20 @@ from typing import Any
 from dbt.context import base as jinja_context
 from dbt.plugins import dbtPlugin
 
+from dbt_airlock_jinja.invocation import begin_attempt, refuse_an_empty_retry
+
 DBT_MODULES = jinja_context.get_context_modules
 
 
 class AirlockPlugin(dbtPlugin):
+    def __init__(self, project_name: str) -> None:
+        # Not in `initialize`, whose errors dbt turns into its own.
+        refuse_an_empty_retry()
+        super().__init__(project_name)
+
     def initialize(self) -> None:
-        jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": {"answer": answer, "reply": reply}}
+        module = {"answer": answer, "reply": reply, "note_unfinished": begin_attempt()}
+        jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Made-up weekly order files: three good weeks, and seven more that drift in one way each."""
+"""A made-up shop: three good weeks of orders, seven more that drift in one way each, and snapshots of its stock."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -26,6 +26,13 @@ def write(root: Path) -> None:
     for week, (name, drift) in enumerate(DRIFTS.items(), start=4):
         orders = [drift(order) for order in _orders(random, week)]
         write_csv(root / f"samples/orders/drifting/2026-W{week:02}-{name}.csv", orders)
+    for week in range(1, 4):
+        write_csv(root / f"samples/orders/stock/stock-{date.fromisocalendar(2026, week, 7)}.csv", _stock(random, week))
+
+
+def _stock(random: Random, week: int) -> list[Row]:
+    """Each week one product goes, and two are new."""
+    return [{"sku": f"P{number:03}", "on_hand": random.randint(0, 80)} for number in range(week, 30 + 2 * week)]
 
 
 def _orders(random: Random, week: int) -> list[Row]:

@@ -43,7 +43,7 @@
         where origin = 'files'
             and seed not in (select name from nodes)
             and exists (select 1 from files where files.seed not in (select seed from delivered))
-            and sha256 not in (select sha256 from files)
+            and live > 0 and sha256 not in (select sha256 from files)
             and file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
     {% endset %}
     {{ return({'query': query, 'sentence': airlock._stop_for_gone_files().sentence}) }}
@@ -61,16 +61,34 @@
         ~ '`airlock_check_only: true`. If this is meant, add `airlock_forget_files: %(all_items)s`.'}) }}
 {% endmacro %}
 
-{# The delivered files of a seed with `files` that this run lacks. Only a file in its usual place may be sent again with
-   other content: from anywhere else, the same name is not enough. #}
+{# The files that readers have rows of, and that this run lacks. Only a file in its usual place may be renamed, be sent
+   again with other content, or give way to a later snapshot. #}
 {% macro _files_that_would_leave() %}
     select delivered.seed, delivered.file
     from delivered
     inner join nodes on delivered.seed = nodes.name and nodes.is_loaded
-    left join files
-        on delivered.seed = files.seed and delivered.file = files.file
-        and (delivered.sha256 = files.sha256 or (delivered.origin = 'files' and files.origin = 'files'))
-    where files.file is null
-        and (delivered.origin = 'files' or (delivered.origin = 'airlock_files' and nodes.has_files))
+    where (delivered.origin = 'files' or (delivered.origin = 'airlock_files' and nodes.has_files))
+        and delivered.live > 0
         and delivered.file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
+        and not exists (
+            select 1 from files
+            where delivered.seed = files.seed and delivered.file = files.file and delivered.sha256 = files.sha256
+        )
+        and not exists (
+            select 1 from files
+            where delivered.seed = files.seed and delivered.origin = 'files' and files.origin = 'files'
+                and (delivered.file = files.file or delivered.sha256 = files.sha256)
+        )
+        and not (nodes.mode = 'snapshot' and exists (
+            select 1 from ({{ airlock._new_snapshots() }}) as later
+            where delivered.seed = later.seed and (later.period is null or later.order_key > coalesce(delivered.order_key, ''))
+        ))
+{% endmacro %}
+
+{# The snapshot that is to be the table, unless the last delivery had already found a later one. #}
+{% macro _new_snapshots() %}
+    select files.seed, files.period, files.order_key
+    from files
+    left join delivered as known on files.seed = known.seed and files.file = known.file and files.sha256 = known.sha256
+    where files.fate = 'used' and files.origin = 'files' and coalesce(known.passed, 0) = 0
 {% endmacro %}

@@ -17,6 +17,7 @@
         where row_count = 0
             and node_id in (select node_id from nodes where is_published union all select subject_id from nodes)
             and table_name not in (select table_name from results where rule_type = 'matches_header' and status = 'fail')
+            and not exists (select 1 from ({{ airlock._stop_for_no_snapshot().query }}) as all_held)
             {% if allowed is true %}
             and 1 = 0
             {% elif allowed %}
@@ -27,20 +28,86 @@
         '%(subject)s has no rows. If that can be right, set `allow_empty: [%(subject)s]` beside `publish`.'}) }}
 {% endmacro %}
 
-{# `fate` is `set_aside` or `held`. #}
-{% macro _stop_for_too_many(fate, limit) %}
-    {% set double = airlock._type('double') %}
+{% macro _stop_for_too_many_set_aside(limit) %}
     {% set query %}
-        select
-            table_name as subject,
-            null as item,
-            {{ airlock._text(fate) }} || ' of ' || {{ airlock._text('row_count') }} as detail
+        select table_name as subject, null as item, {{ airlock._sentence(['', 'set_aside', ' of ', 'row_count - superseded']) }} as detail
         from steps
-        where cast({{ fate }} as {{ double }}) / nullif(row_count, 0) > cast('{{ limit }}' as {{ double }})
+        where {{ airlock._is_over('set_aside', 'row_count - superseded', limit) }}
+            and table_name not in (select name from nodes where mode = 'snapshot')
     {% endset %}
-    {{ return({'query': query, 'sentence':
-        '%(subject)s: %(detail)s rows were ' ~ fate | replace('_', ' ') ~ ', more than %g' % (100 * limit) ~ '%%. '
-        ~ 'Mend the data, or raise `max_' ~ fate ~ '` beside `publish`.'}) }}
+    {{ return({'query': query, 'sentence': '%(subject)s: ' ~ airlock._too_many('set_aside', limit)}) }}
+{% endmacro %}
+
+{# By file too, since a row that cannot be read may have no batch. #}
+{% macro _stop_for_thinned_batches(limit) %}
+    {% set row = "coalesce(file || ':' || %s, row_key, row_json)" % airlock._text('line') %}
+    {% set query %}
+        select distinct
+            sizes.table_name as subject, sizes.batch as item,
+            {{ airlock._sentence(['', 'set_aside', ' of ', 'sizes.row_count']) }} as detail
+        from (
+            select table_name, batch, count(distinct {{ row }}) as set_aside from quarantine
+            where action = 'set_aside' and batch <> '(no batch)'
+            group by table_name, batch
+            union
+            select table_name, file, count(distinct line) from quarantine
+            where action = 'set_aside'
+            group by table_name, file
+        ) as losses
+        inner join (
+            select table_name, batch, row_count from batches where not is_held
+            union
+            select seed, file, row_count from files where fate = 'used'
+        ) as sizes on losses.table_name = sizes.table_name and losses.batch = sizes.batch
+        where {{ airlock._is_over('set_aside', 'sizes.row_count', limit) }}
+            and sizes.table_name not in (select subject from ({{ airlock._stop_for_too_many_set_aside(limit).query }}) as whole)
+    {% endset %}
+    {{ return({'query': query, 'limit': 'max_set_aside', 'sentence':
+        '%(subject)s: in %(items)s, ' ~ airlock._too_many('set_aside', limit)}) }}
+{% endmacro %}
+
+{# What is dismissed does not count. Nor do snapshots, of which one is enough. #}
+{% macro _stop_for_too_many_held(limit) %}
+    {% set query %}
+        select table_name as subject, null as item, {{ airlock._sentence(['', 'held', ' of ', 'row_count']) }} as detail
+        from (
+            select
+                steps.table_name,
+                held - coalesce(dismissed.row_count, 0) as held,
+                steps.row_count - superseded - coalesce(dismissed.row_count, 0) as row_count
+            from steps
+            left join (
+                select batches.table_name, sum(row_count) as row_count
+                from batches
+                inner join (select distinct table_name, batch from quarantine where action = 'dismissed') as closed
+                    on batches.table_name = closed.table_name and batches.batch = closed.batch
+                group by batches.table_name
+            ) as dismissed on steps.table_name = dismissed.table_name
+        ) as undecided
+        where held > 0 and {{ airlock._is_over('held', 'row_count', limit) }}
+            and table_name not in (select name from nodes where mode = 'snapshot')
+    {% endset %}
+    {{ return({'query': query, 'sentence': '%(subject)s: ' ~ airlock._too_many('held', limit)}) }}
+{% endmacro %}
+
+{% macro _stop_for_no_snapshot() %}
+    {% set query %}
+        select name as subject, null as item, null as detail
+        from nodes
+        where mode = 'snapshot' and name in (select seed from files)
+            and name not in (select seed from files where fate = 'used')
+    {% endset %}
+    {{ return({'query': query, 'sentence': '%(subject)s: no snapshot in the inbox passes. Have one sent again.'}) }}
+{% endmacro %}
+
+{% macro _is_over(part, whole, limit) -%}
+    {% set double = airlock._type('double') -%}
+    cast({{ part }} as {{ double }}) / nullif({{ whole }}, 0) > cast('{{ limit }}' as {{ double }})
+{%- endmacro %}
+
+{% macro _too_many(fate, limit) %}
+    {{ return('%(detail)s rows were ' ~ fate | replace('_', ' ') ~ ', more than %g' % (100 * limit) ~ '%%. '
+        ~ 'Mend the data, or raise `max_' ~ fate ~ '` beside `publish`.') }}
 {% endmacro %}
 
 {% macro _stop_for_rows_with_no_batch() %}

@@ -17,10 +17,11 @@
      needs     what its baseline must have frozen
      key       the columns that it makes a key
      splits    the tables that it takes as splits
+     is_releasable  `airlock release` can accept its failures, which it tells apart by `_airlock_value`
      unknown   the arguments that the rule has no name for #}
 {% macro _declare(claim, on_fail, returns='rows', mostly=1, kind='consistency', reads=none, looser={}, damage=none,
                   dial=none, remedy=none, measures=false, by_kind={}, implied={}, needs=none, key=none, splits=none,
-                  unknown=none) %}
+                  is_releasable=false, unknown=none) %}
     {% if unknown is not none %}
         {% do airlock._check_argument_names(unknown) %}
     {% endif %}
@@ -38,7 +39,7 @@
         'mostly': mostly if is_share else 1, 'claim': claim, 'returns': returns, 'kind': kind,
         'reads': none if reads is none else airlock._as_list(reads) | map('string') | list,
         'looser': looser, 'damage': damage, 'dial': dial, 'remedy': remedy, 'by_kind': by_kind, 'implied': implied,
-        'needs': needs, 'key': key, 'splits': splits}) %}
+        'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable}) %}
     {% do airlock._configure(declaration, {
         'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
         'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}

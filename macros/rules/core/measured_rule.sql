@@ -22,7 +22,10 @@
         column_name as _airlock_column,
         {{ airlock._text('measured') }} as _airlock_value,
         coalesce(not_judged, reason) as _airlock_reason,
-        case when outcome = 'fail' then '{{ rule.on_fail }}' else outcome end as _airlock_action
+        case
+            when outcome = 'fail' then {{ airlock._action_in_feed(airlock.literal(rule.on_fail), '_batch') }}
+            else outcome
+        end as _airlock_action
     from _airlock_measured
     where outcome <> 'pass'
     union all
@@ -59,9 +62,14 @@
     {{ airlock._text(not_judged) }} as not_judged
 {% endmacro %}
 
-{# SQL for a row's batch if the rule works by batch, as it must to hold one; otherwise for no batch. #}
+{# A rule must work by batch to hold one, and where each batch is a whole table. #}
+{% macro _is_by_batch(by_batch, on_fail) %}
+    {{ return(by_batch or on_fail == 'hold_batch' or airlock._judged_mode() == 'snapshot') }}
+{% endmacro %}
+
+{# SQL for a row's batch if the rule works by batch, and otherwise for no batch. #}
 {% macro _batch_if(by_batch, on_fail) %}
-    {{ return(airlock._batch_name('_batch') if by_batch or on_fail == 'hold_batch' else airlock._text('null')) }}
+    {{ return(airlock._batch_name('_batch') if airlock._is_by_batch(by_batch, on_fail) else airlock._text('null')) }}
 {% endmacro %}
 
 {# SQL that joins text: strings at even places stand for themselves, those at odd places are SQL. #}

@@ -84,7 +84,7 @@
 
 {# The rows of `_airlock_broken`. If `blind` holds, also one empty row that keeps dbt from showing a pass. #}
 {% macro _with_action(action, blind) %}
-    select broken.*, {{ action }} as _airlock_action from _airlock_broken as broken
+    select broken.*, {{ airlock._action_in_feed(action, 'broken._batch') }} as _airlock_action from _airlock_broken as broken
     union all
     select nothing_to_judge.*, 'not_judged'
     from (select 1 as one) as one_row

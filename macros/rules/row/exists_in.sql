@@ -10,6 +10,10 @@
                     '%s is %s and %s is %s, so 007 would equal 7. Give them one type.' % (column_name, own, field, theirs)) %}
             {% endif %}
         {% endif %}
+        {% if execute and airlock._mode_of(airlock._parent_at(to)) != 'append' %}
+            {% do airlock._refuse('%s also holds superseded rows. Look in a model that selects it through airlock.passed.'
+                % lookup) %}
+        {% endif %}
         not exists (
             select 1 from (select * from {{ to }}) as lookup
             where lookup.{{ airlock.column(field) }} = judged.{{ airlock.column(column_name) }}

@@ -1,4 +1,5 @@
-{# Every row that shares its key with another. Missing parts count as equal, unless the whole key is missing. #}
+{# Every row that shares its key with another. Missing parts count as equal, unless the whole key is missing.
+   In a feed of snapshots or updates, a key must be unique within each file. #}
 {% test unique_key(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set is_compound = names | length > 1 %}
@@ -7,7 +8,9 @@
         unknown=kwargs) %}
     {% if execute %}
         {% set key = airlock._column_list(airlock._kinds_of(model, airlock._named_columns(column_name, columns))) %}
+        {% set scope = key ~ (', _batch' if airlock._judged_mode() != 'append' else '') %}
         {% set has_key = airlock._has_any_value(names) %}
+        {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' else none %}
         {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s)' % (model, has_key)) %}
             select
                 judged.*,
@@ -16,8 +19,20 @@
                 {{ airlock.literal(names | join(', ') ~ ' must be unique' ~ (' together' if is_compound else '')) }}
                     as _airlock_reason
             from (
-                select candidates.*, count(*) over (partition by {{ key }}) as _airlock_copies
-                from (select * from {{ model }} where {{ has_key }} and {{ airlock._may_repeat(model, key) }}) as candidates
+                select
+                    candidates.*,
+                    {% if seniors %}
+                    case
+                        when _airlock_senior is null then count(*) over (partition by {{ scope }})
+                        else count(_airlock_senior) over (partition by {{ scope }})
+                    end as _airlock_copies
+                    {% else %}
+                    count(*) over (partition by {{ scope }}) as _airlock_copies
+                    {% endif %}
+                from (
+                    select * from {{ model }} where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}
+                ) as candidates
+                {{ seniors or '' }}
                 {% if is_compound %}
                 where not {{ airlock._is_unreadable(names) }}
                 {% endif %}
@@ -26,3 +41,23 @@
         {% endcall %}
     {% endif %}
 {% endtest %}
+
+{# A join that gives `_airlock_senior` to the rows of files that readers have, so that only a newcomer which repeats
+   their keys is held. A file that was let in by a waiver stays the newcomer. #}
+{% macro _senior_files(model) %}
+    {% set subject = airlock._subject() %}
+    {% set released = airlock._waivers_for(airlock._this_node(), subject) | map(attribute='batch') | list %}
+    {% set selects = [] %}
+    {% for seed in airlock._loaded_seeds_of(subject) if not seed.settings.get('batch') %}
+        {% do selects.append('select file, is_senior from %s' % airlock._beside(seed, 'files')) %}
+    {% endfor %}
+    {% if not selects %}
+        {{ return(none) }}
+    {% endif %}
+    left join (
+        select file as _airlock_senior from ({{ selects | join(' union all ') }}) as loaded
+        where file not in ({{ airlock.literals([''] + released) }})
+        group by file
+        having min(is_senior) = 1
+    ) as seniors on {{ airlock._batch_name('candidates._batch') }} = _airlock_senior
+{% endmacro %}

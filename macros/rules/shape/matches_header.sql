@@ -1,13 +1,15 @@
 {# One row for each way in which a file departs from the contract: a column gone or new, no rows, cut off, unreadable. #}
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
                        on_new='pass', on_no_rows=none, on_cut_off=none, on_unended='warn', on_padded=none,
-                       on_skipped_data=none, on_swapped_dates=none) %}
+                       on_skipped_data=none, on_swapped_dates=none, on_empty_column=none, on_overlap=none) %}
     {% set choices = ['stop', 'hold_batch', 'warn', 'pass'] %}
     {% set given = {'missing': on_missing, 'renamed': on_renamed, 'optional_missing': on_optional_missing,
                     'new': on_new, 'no_rows': on_no_rows, 'cut_off': on_cut_off, 'unended': on_unended,
-                    'padded': on_padded, 'skipped_data': on_skipped_data, 'swapped_dates': on_swapped_dates} %}
+                    'padded': on_padded, 'skipped_data': on_skipped_data, 'swapped_dates': on_swapped_dates,
+                    'empty_column': on_empty_column, 'overlap': on_overlap} %}
     {% set unreadable = 'hold_batch' if on_fail == 'hold_batch' else 'stop' %}
-    {% set by_kind = {'unreadable_file': unreadable, 'merged': unreadable, 'skipped': 'pass', 'hidden': 'pass'} %}
+    {% set by_kind = {'unreadable_file': unreadable, 'merged': unreadable, 'unordered': 'stop', 'overwritten': 'stop',
+                      'skipped': 'pass', 'hidden': 'pass', 'same_as_last': 'pass'} %}
     {% set implied, looser = {}, {} %}
     {% for kind, action in given.items() %}
         {% do by_kind.update({kind: airlock._action(action or on_fail, choices, 'on_' ~ kind if action else 'on_fail')}) %}
@@ -29,7 +31,7 @@
             findings.kind,
             findings.column_name as _airlock_column,
             findings.message as _airlock_reason,
-            findings.action as _airlock_action
+            {{ airlock._action_in_feed('findings.action', 'findings.file') }} as _airlock_action
         from findings
         left join (
             select distinct {{ airlock._file_of('_row_id') }} as file, _batch from {{ model }}

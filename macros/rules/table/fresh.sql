@@ -16,7 +16,7 @@
                     {{ airlock._batch_if(by_batch, on_fail) }} as batch,
                     max(case when {{ time }} <= {{ now }} then {{ time }} end) as newest
                 from {{ model }}
-                {{ 'group by 1' if by_batch or on_fail == 'hold_batch' }}
+                {{ 'group by 1' if airlock._is_by_batch(by_batch, on_fail) }}
             ) as ages
         {% endcall %}
     {% endif %}

@@ -13,6 +13,7 @@
             {% set gap = 'least(%s, %s)' % (gap, airlock.seconds_between(
                 airlock._in_utc('earlier', time_zone), airlock._in_utc('moment', time_zone))) %}
         {% endif %}
+        {% set series = 'label, batch' if airlock._judged_mode() == 'snapshot' else 'label' %}
         {% call airlock._outside_limits(rule) %}
             with moments as (
                 select distinct
@@ -28,9 +29,9 @@
                 from (
                     select
                         moments.*,
-                        lag(moment) over (partition by label order by moment, batch) as earlier,
-                        min(moment) over (partition by label) as first_moment,
-                        max(moment) over (partition by label) as last_moment
+                        lag(moment) over (partition by {{ series }} order by moment, batch) as earlier,
+                        min(moment) over (partition by {{ series }}) as first_moment,
+                        max(moment) over (partition by {{ series }}) as last_moment
                     from moments
                 ) as pairs
             )

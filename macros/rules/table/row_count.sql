@@ -11,7 +11,7 @@
             select {{ airlock.measurement('rows', 'counted', min=min, max=max, batch='batch', reason=airlock._sentence(
                 ['', 'counted', ' rows%s; there must be %s' % (' where ' ~ where if where else '', limit)])) }}
             from (
-                {% if by_batch or on_fail == 'hold_batch' %}
+                {% if airlock._is_by_batch(by_batch, on_fail) %}
                     {# A batch with no row that meets `where` has a count too. #}
                     select batch, sum(counts) as counted
                     from (

@@ -6,35 +6,33 @@ from typing import Any
 
 import duckdb
 
+from dbt_airlock.bridge.job import Job
+from dbt_airlock.bridge.upkeep import Prune, RollBack, StageVersion
 from dbt_airlock.delivery import write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.staging import copy_aside
-from dbt_airlock.delivery.target import Target, output_of
+from dbt_airlock.delivery.standing import keep_standing
+from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import as_json, read_csv_rows, replace_text
 from dbt_airlock.engines import locks
 from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.locate import find_exports
+from dbt_airlock.intake.feed.past import Delivered
+from dbt_airlock.intake.feed.stamps import refuse_if_any_changes
 from dbt_airlock.intake.request import SeedRequest
-from dbt_airlock.messages import Message, as_plain
+from dbt_airlock.messages import as_plain
 from dbt_airlock.report import Report
 
 PROTOCOL = 2
 EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
 
 
-class Job(Message):
-    target: Target
-
-    def run(self, warehouse: Warehouse) -> Any:
-        raise NotImplementedError
-
-
 class Load(Job):
     seed: SeedRequest
+    delivered: list[Delivered]
     from_scratch: bool
     as_text: bool
     """For a baseline or the waivers, where dbt's own loader would change them."""
@@ -43,9 +41,8 @@ class Load(Job):
         request = self.seed
         if self.as_text and isinstance(warehouse, StagedWarehouse):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
-        contract = request.contract()
-        origin, exports = find_exports(contract.files, request.other_files, request.own_file, self.target.project)
-        return warehouse.load(request.seed(contract, origin), exports, self.from_scratch)
+        inbox = request.inbox(self.target.project)
+        return warehouse.load(request.seed(request.contract(), inbox, self.delivered), inbox.exports, self.from_scratch)
 
 
 class Read(Job):
@@ -88,17 +85,17 @@ class Look(Job):
     """The ledger's last publications, newest first."""
 
     def run(self, warehouse: Warehouse) -> Any:
-        output = output_of(self.target)
-        return {
-            "output": output,
-            **DeliveryFolder(self.target, output, self.dataset).served(self.published).model_dump(),
-        }
+        folder = DeliveryFolder(self.target, output_of(self.target), self.dataset)
+        rollback = folder.rollback.model_dump() if folder.rollback else None
+        return {"output": folder.output, "rollback": rollback, **folder.served(self.published).model_dump()}
 
 
 class Deliver(Job, Plan):
     output: str
+    stamps: list[str]
 
     def run(self, warehouse: Warehouse) -> Any:
+        refuse_if_any_changes(self.stamps)
         if not isinstance(warehouse, DuckDb):
             raise AirlockError("files are delivered from DuckDB only")
         for table in self.tables:
@@ -121,12 +118,15 @@ class Finish(Job):
     """Once the statements are committed, move LATEST and write the report. Returns what went wrong with those two."""
 
     statements: list[str]
+    stamps: list[str]
+    """Of the files that the statements publish."""
     report: Report
     output: str | None
     published_at: str | None
     """When the report's version was published, if LATEST is to name it."""
 
     def run(self, warehouse: Warehouse) -> list[str]:
+        refuse_if_any_changes(self.stamps)
         warehouse.transact(self.statements)
         faults = []
         try:
@@ -138,8 +138,10 @@ class Finish(Job):
                 except OSError as error:
                     faults.append(f"LATEST could not be moved: {error}")
             if not folder.other_owner():
-                report = self.report.model_copy(update={"faults": faults}).model_dump()
-                replace_text(self.target.project / output / "reports" / f"{folder.dataset}.json", as_json(report))
+                report, root = self.report.model_copy(update={"faults": faults}), self.target.project / output
+                replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()))
+                if not report.not_published_because:
+                    keep_standing(root, report)
         except EXPECTED_ERRORS as error:
             faults.append(f"the report could not be written: {error}")
         return faults
@@ -155,6 +157,9 @@ JOBS: dict[str, type[Job]] = {
     "look": Look,
     "deliver": Deliver,
     "finish": Finish,
+    "stage_version": StageVersion,
+    "roll_back": RollBack,
+    "prune": Prune,
 }
 
 

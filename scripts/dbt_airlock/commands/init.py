@@ -8,6 +8,7 @@ from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.reading import add_reading_options, reading_of
 from dbt_airlock.scaffold import project
 from dbt_airlock.scaffold.draft import draft_contract
+from dbt_airlock.settings.schema import MODES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(
             option, action="extend", nargs="+", default=[], metavar="COLUMN", help=f"columns that {meaning}"
         )
+    parser.add_argument("--mode", choices=MODES, help="how the files add up; default: append")
+    parser.add_argument("--period", metavar="PATTERN", help="the date in a file's name, such as %%Y-%%m")
     parser.add_argument("--workflow", action="store_true", help="add a GitHub Actions workflow for pull requests")
     add_json_option(parser)
     add_reading_options(parser)
@@ -25,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     project.check_name(given.name)
-    draft = draft_contract(given.files, reading_of(given), given.key, given.required)
+    draft = draft_contract(given.files, reading_of(given), given.key, given.required, given.mode, given.period)
     project.create(given.folder, given.name, given.files, draft, given.workflow)
     contract = given.folder / "seeds" / f"raw_{given.name}.yml"
     types = {column.name: column.survey.type for column in draft.columns}

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dbt_airlock.baseline.release import release
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
+from dbt_airlock.operate.decisions import release
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,17 +1,26 @@
 """A dataset's folder of deliveries: whose it is, and which version it serves."""
 
-from collections.abc import Sequence
+import errno
+import re
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from dbt_airlock.delivery import verify
+from dbt_airlock.delivery.manifest import MANIFEST
 from dbt_airlock.delivery.target import OWNERS, Owner, Target, read_owner, rivals_of
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
+from dbt_airlock.report import Rollback
 
-INPUT_COLUMNS = ("seed", "file", "origin", "sha256", "rows")
+CURRENT = "current"
+ROLLBACK = "ROLLBACK.json"
+VERSION_NAME = re.compile(r"[0-9a-f]{12}")
+NO_LINKS_HERE = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
 
 
 class Publication(Message):
@@ -23,7 +32,7 @@ class Publication(Message):
 class Served(Message):
     version: str | None = None
     fingerprint: str | None = None
-    inputs: list[list[str]] | None = None
+    inputs: list[list[str | None]] | None = None
     """The files that the version was made from, if it is not the ledger's last."""
     gone_version: str | None = None
     lagging_since: str | None = None
@@ -55,14 +64,66 @@ class DeliveryFolder:
             replace_text(self._owner_file, as_json(self.target.owner.model_dump()))
 
     def point(self, version: str, published_at: str) -> None:
-        if verify.resolve(self.path).name != version:
+        self._link_current(version)
+        before = self._owner()
+        since = before.since if before and self.latest == version else None
+        if self.latest != version:
             replace_text(self.path / verify.LATEST, version + "\n")
-        owner = self.target.owner.model_copy(update={"published_at": published_at})
+        owner = self.target.owner.model_copy(update={"published_at": published_at, "since": since or published_at})
         replace_text(self._owner_file, as_json(owner.model_dump()))
+
+    def _link_current(self, version: str) -> None:
+        """A disk that has no symbolic links has LATEST alone."""
+        link, draft = self.path / CURRENT, self.path / f".{CURRENT}.draft"
+        draft.unlink(missing_ok=True)
+        try:
+            draft.symlink_to(version, target_is_directory=True)
+        except OSError as error:
+            if error.errno in NO_LINKS_HERE:
+                return
+            raise
+        # Copying a project may have turned the link into a folder.
+        if not link.is_symlink() and (link / MANIFEST).is_file():
+            shutil.rmtree(link)
+        draft.replace(link)
+
+    @property
+    def latest(self) -> str | None:
+        return verify.resolve(self.path).name if (self.path / verify.LATEST).is_file() else None
+
+    @property
+    def since(self) -> str | None:
+        owner = self._owner()
+        return owner.since if owner else None
+
+    def versions(self) -> list[str]:
+        """The oldest folder first."""
+        folders = [path.parent for path in self.path.glob(f"*/{MANIFEST}") if VERSION_NAME.fullmatch(path.parent.name)]
+        return [path.name for path in sorted(folders, key=lambda path: (path / MANIFEST).stat().st_mtime_ns)]
+
+    def remove(self, version: str) -> None:
+        """It loses its name first, so that no reader finds half of it."""
+        (self.path / version).rename(self.path / f".removed-{version}")
+        for path in self.path.glob(".removed-*"):
+            shutil.rmtree(path)
+
+    @property
+    def rollback(self) -> Rollback | None:
+        path = self.path / ROLLBACK
+        try:
+            return Rollback.model_validate_json(path.read_bytes()) if path.is_file() else None
+        except ValueError:
+            raise AirlockError(f"{path} is damaged. Remove it, and roll back again if that is still meant.") from None
+
+    def keep_rollback(self, rollback: Rollback | None) -> None:
+        if rollback:
+            replace_text(self.path / ROLLBACK, as_json(rollback.model_dump()))
+        else:
+            (self.path / ROLLBACK).unlink()
 
     def served(self, published: Sequence[Publication]) -> Served:
         """What readers have, beside the ledger's last publications, newest first."""
-        named = verify.resolve(self.path).name if (self.path / verify.LATEST).is_file() else None
+        named = self.latest
         is_known = any(publication.version == named for publication in published)
         self._refuse_if_anothers(is_stranger=named is not None and not is_known)
 
@@ -76,7 +137,7 @@ class DeliveryFolder:
             return Served(gone_version=named or (last.version if last else None))
         try:
             manifest = verify.read_manifest(self.path / named)
-            inputs = [[entry[key] for key in INPUT_COLUMNS] for entry in manifest["inputs"]]
+            inputs = [_as_delivered(entry, manifest) for entry in manifest["inputs"]]
             return Served(version=manifest["version"], fingerprint=manifest["fingerprint"], inputs=inputs)
         except (AirlockError, ValueError, KeyError, TypeError) as error:
             raise AirlockError(f"the last delivery cannot be read: {error}. Restore it, or remove LATEST.") from None
@@ -101,6 +162,13 @@ class DeliveryFolder:
                 f"{self.path} has a delivery that this warehouse did not make, and may belong to the target "
                 f"{' or '.join(rivals)}. Give the one that it belongs to `output: .` in the plugin's config."
             )
+
+
+def _as_delivered(entry: Mapping[str, Any], manifest: Mapping[str, Any]) -> list[Any]:
+    """A manifest of 0.1.0 says only whether a batch was held."""
+    rows = 0 if entry["file"] in manifest["held_batches"] else entry["rows"]
+    counts = [rows if entry.get(key) is None else entry[key] for key in ("passed", "live")]
+    return [*(entry[key] for key in ("seed", "file", "origin", "sha256", "rows")), *counts, entry.get("order_key")]
 
 
 def _moment(text: str) -> datetime:

@@ -28,6 +28,9 @@ class InputFile(Message):
     rows: int
     skipped: dict[str, int]
     sha256: str | None = None
+    passed: int | None = None
+    live: int | None = None
+    order_key: str | None = None
     path: Path | None = None
     """Of a seed that dbt loaded, and that is yet to be hashed."""
 

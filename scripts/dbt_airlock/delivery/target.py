@@ -21,7 +21,9 @@ class Owner(Message):
     warehouse: str
     schema_name: str
     published_at: str | None = None
-    """Of the version that LATEST names."""
+    """When the version that LATEST names was last published."""
+    since: str | None = None
+    """When LATEST came to name it."""
 
     def is_same(self, other: "Owner") -> bool:
         """A target may be renamed, and is still the same."""

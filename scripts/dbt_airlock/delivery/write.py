@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from dbt_airlock.intake.contract import RESERVED_NAME
 from dbt_airlock.report import Report
 
 DRAFT = ".draft"
+MOST_TWINS_TRIED = 5
 KEPT_OUT = "KEPT-OUT"
 QUALITY_REPORT = "QUALITY.json"
 QUALITY_OF_A_RULE = {"name", "table", "claim", "where", "mostly", "action", "status"}
@@ -32,21 +34,36 @@ def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, A
     draft.mkdir(parents=True)
     try:
         outputs = [
-            _write_table(connection, draft, table.name, _rows_of(connection, table.staged), kind)
+            write_table(connection, draft, table.name, _rows_of(connection, table.staged), kind)
             for table in plan.tables
             for kind in COPY_OPTIONS
         ]
-        outputs.append(_write_text(draft / QUALITY_REPORT, as_json(_quality(plan.report))))
+        outputs.append(write_text(draft / QUALITY_REPORT, as_json(_quality(plan.report))))
         if plan.kept_out_query:
             outputs.append(_write_kept_out(connection, draft, plan.kept_out_query))
+        for output in outputs:
+            _share_if_stored(draft / output["file"], output["sha256"], folder)
         manifest = _manifest(connection, plan, outputs)
         card = dataset_card(manifest, plan.report.rules, _previous_manifest(folder, plan.report.previous_version))
-        outputs.append(_write_text(draft / CARD, card))
-        _write_text(draft / MANIFEST, as_json(manifest))
-        _settle(draft, folder / manifest["version"])
+        outputs.append(write_text(draft / CARD, card))
+        write_text(draft / MANIFEST, as_json(manifest))
+        settle(draft, folder / manifest["version"])
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return manifest
+
+
+def _share_if_stored(path: Path, sha256: str, folder: Path) -> None:
+    """Make a file a hard link to an equal one of another version, where the disk has such links."""
+    size = path.stat().st_size
+    twins = [each for version in folder.glob("[0-9a-f]*") if (each := version / path.name).is_file()]
+    sized = {twin.stat().st_ino: twin for twin in twins if twin.stat().st_size == size}
+    newest = sorted(sized.values(), key=lambda twin: -twin.stat().st_mtime_ns)[:MOST_TWINS_TRIED]
+    if twin := next((twin for twin in newest if sha256_of(twin) == sha256), None):
+        link = path.with_name(".link")
+        with suppress(OSError):
+            link.hardlink_to(twin)
+            link.replace(path)
 
 
 def _quality(report: Report) -> dict[str, Any]:
@@ -63,7 +80,7 @@ def _rows_of(connection: sql.Connection, staged: str) -> str:
     return f"select * {f'replace ({replaced})' * bool(narrowed)} from {staged}"
 
 
-def _write_table(connection: sql.Connection, draft: Path, name: str, query: str, kind: str) -> dict[str, Any]:
+def write_table(connection: sql.Connection, draft: Path, name: str, query: str, kind: str) -> dict[str, Any]:
     if re.search(r"[/\\]", name):
         raise AirlockError(f"the table name {name!r} cannot be a file name")
     path = draft / f"{name}.{kind}"
@@ -77,7 +94,7 @@ def _write_kept_out(connection: sql.Connection, draft: Path, query: str) -> dict
     """For people with a spreadsheet, so a cell that it would run as a formula gets an apostrophe in front."""
     cells = r"""regexp_replace(cast(columns(*) as varchar), '^\s*[=+@-]', '''\0')"""
     ordered = f"select {cells} from (select * from ({query}) order by all)"
-    return _write_table(connection, draft, KEPT_OUT, ordered, "csv")
+    return write_table(connection, draft, KEPT_OUT, ordered, "csv")
 
 
 def _previous_manifest(folder: Path, name: str | None) -> dict[str, Any] | None:
@@ -89,7 +106,7 @@ def _previous_manifest(folder: Path, name: str | None) -> dict[str, Any] | None:
         return {"version": name}
 
 
-def _write_text(path: Path, text: str) -> dict[str, Any]:
+def write_text(path: Path, text: str) -> dict[str, Any]:
     path.write_text(text, encoding="utf-8", newline="\n")
     sync(path)
     return {"file": path.name, "sha256": sha256_of(path)}
@@ -149,7 +166,7 @@ def _content_hash(connection: sql.Connection, relation: str) -> str:
     return str(sql.first_row(connection, query)[0])
 
 
-def _settle(draft: Path, target: Path) -> None:
+def settle(draft: Path, target: Path) -> None:
     if not target.exists():
         sync(draft)
         draft.rename(target)

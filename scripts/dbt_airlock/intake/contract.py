@@ -58,9 +58,13 @@ class Column:
 class Contract:
     columns: tuple[Column, ...]
     layout: Layout = field(default_factory=Layout)
-    files: tuple[str, ...] = ()
-    batch: str | None = None
+    feed: Feed = field(default_factory=Feed)
     per_file: PerFile = field(default_factory=PerFile)
+    upsert_key: tuple[str, ...] = ()
+
+    @property
+    def batch(self) -> str | None:
+        return self.feed.batch
 
     def for_file(self, name: str) -> "Contract":
         if not self.per_file.of(name):
@@ -84,7 +88,19 @@ def read_contract(settings: Mapping[str, Any], columns: Iterable[WrittenColumn])
     if not read:
         raise AirlockError("the contract lists no columns")
     feed = read_group(Feed, settings)
-    return Contract(read, read_group(Layout, settings), feed.files, feed.batch, PerFile(feed.per_file or {}))
+    key = _read_key(settings.get("key"), read) if feed.mode == "upsert" else ()
+    return Contract(read, read_group(Layout, settings), feed, PerFile(feed.per_file or {}), key)
+
+
+def _read_key(written: Any, columns: Iterable[Column]) -> tuple[str, ...]:
+    if not written:
+        raise AirlockError("`mode: upsert` needs a `key`, such as `key: [id]`")
+    key = tuple(map(str, written if isinstance(written, list) else [written]))
+    names = {column.name.lower() for column in columns}
+    for name in key:
+        if name.lower() not in names:
+            raise AirlockError(f"the key names {name}, which is not one of the columns")
+    return key
 
 
 def _read_column(column: WrittenColumn, defaults: Mapping[str, Any]) -> Column:

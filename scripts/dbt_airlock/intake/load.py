@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.disk import state_of
 from dbt_airlock.errors import AirlockError, UnreadableFile
 from dbt_airlock.intake import cuts
+from dbt_airlock.intake.feed.lineup import Lineup
+from dbt_airlock.intake.feed.stamps import Stamp
 from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
 from dbt_airlock.intake.formats import packed
 from dbt_airlock.intake.formats.opening import open_table
@@ -50,7 +51,7 @@ def load(
 ) -> int:
     """Bring the seed's tables in line with these files, all at once. Returns the number of rows."""
     store, contract = Store(connection, seed), seed.contract
-    states = {export.name: state_of(export.path) for export in exports}
+    stamps = {export.path: Stamp.of(export.name, export.path, contract.feed.quiet_seconds) for export in exports}
     members = [
         member for export in exports for member in packed.members_of(export, contract.for_file(export.name).layout)
     ]
@@ -70,14 +71,23 @@ def load(
             store.keep_only([name for name, file in kept.items() if not file.suffix])
             added = store.sealed([_add_if_small(store, reader, file) for file in fresh])
             files = sorted([*kept.values(), *added], key=lambda file: file.name)
-            findings = [*_file_findings(reader, files), *list_odd_cells(connection, seed, files, store.all_rows(files))]
-            worded = with_offers_for_a_contract(findings, list(reader.exports), contract.per_file, seed.contract_path)
+            lineup = Lineup.of(store, files)
+            worded = with_offers_for_a_contract(
+                _findings(reader, lineup), list(reader.exports), contract.per_file, seed.contract_path
+            )
             store.replace("__findings", FINDINGS_COLUMNS, [finding[:-1] for finding in worded])
-            store.settle(files)
-            for export in exports:
-                if state_of(export.path) != states[export.name]:
-                    raise AirlockError(f"{export.name} changed while it was being read. Build again.")
-    return sum(file.rows for file in files)
+            store.settle(files, lineup.places(), {each.name: stamps[each.path].as_text for each in members})
+            for stamp in stamps.values():
+                if stamp.has_changed:
+                    raise AirlockError(f"{stamp.name} changed while it was being read. Build again.")
+    return sum(file.rows for file in lineup.files)
+
+
+def _findings(reader: Reader, lineup: Lineup) -> list[Finding]:
+    store, files = lineup.store, sorted(lineup.files, key=lambda file: file.name)
+    of_files = list(_file_findings(reader, files))
+    of_cells = list_odd_cells(store.connection, store.seed, files, store.all_rows(files))
+    return [*of_files, *of_cells, *lineup.findings(of_cells), *store.seed.passed_over]
 
 
 def _open(reader: Reader, name: str) -> Stored:

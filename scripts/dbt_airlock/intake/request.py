@@ -1,10 +1,13 @@
 """A seed that is to be loaded, as the dbt package describes it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import Contract, WrittenColumn, read_contract
+from dbt_airlock.intake.feed.past import Delivered, Past
+from dbt_airlock.intake.locate import Inbox, find_exports
 from dbt_airlock.intake.store import Seed
 from dbt_airlock.messages import Message
 
@@ -19,6 +22,9 @@ class SeedRequest(Message):
     own_file: Path
     other_files: Any
     """What `airlock_files` gives for this seed, as the user wrote it."""
+    rival_files: list[str]
+    """The `files` of the project's other seeds."""
+    key_actions: list[str]
 
     def contract(self) -> Contract:
         try:
@@ -26,5 +32,10 @@ class SeedRequest(Message):
         except AirlockError as error:
             raise AirlockError(f"{self.contract_path}: {error}") from None
 
-    def seed(self, contract: Contract, origin: str) -> Seed:
-        return Seed(self.database or "", self.schema_name, self.name, contract, self.contract_path, origin)
+    def inbox(self, project: Path) -> Inbox:
+        return find_exports(self.contract().feed, self.other_files, self.own_file, project, self.rival_files)
+
+    def seed(self, contract: Contract, inbox: Inbox, delivered: Sequence[Delivered] = ()) -> Seed:
+        past = Past(tuple(delivered), frozenset(self.key_actions))
+        place = self.database or "", self.schema_name, self.name
+        return Seed(*place, contract, self.contract_path, inbox.origin, past, inbox.passed_over)

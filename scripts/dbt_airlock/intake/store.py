@@ -7,8 +7,9 @@ numbering the rows while reading them would leave DuckDB a single thread.
 import json
 import re
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
+from typing import Any
 
 import duckdb
 
@@ -16,6 +17,7 @@ from dbt_airlock import __version__, sql
 from dbt_airlock.disk import digest_of
 from dbt_airlock.errors import Offer
 from dbt_airlock.intake.contract import Contract
+from dbt_airlock.intake.feed.past import Past, Profile
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.traits import traits_of
@@ -27,7 +29,11 @@ LINE_DIGITS = 10
 # The line is padded with zeros by way of a leading 1, which is a third faster than lpad.
 ROW_ID = f"_airlock_file || ':' || substr(cast(_airlock_line + {10**LINE_DIGITS} as varchar), 2)"
 OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
-FILES_COLUMNS = "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar"
+SAMPLE_KEYS = 32
+FILES_COLUMNS = (
+    "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar, "
+    "profile varchar, stamp varchar, place bigint, order_key varchar, period varchar, is_senior bigint"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,9 @@ class Seed:
     contract_path: str
     origin: str
     """Where the files came from: `seed`, `files` or `airlock_files`."""
+    past: Past = field(default_factory=Past)
+    passed_over: Sequence[Finding] = ()
+    """On what lies in the inbox and is not read."""
 
     def table(self, suffix: str = "") -> str:
         return ".".join(map(sql.identifier, (self.database, self.schema, self.name + suffix)))
@@ -46,7 +55,7 @@ class Seed:
     @property
     def reading(self) -> str:
         """A hash of all, besides a file itself, that decides what is read from it."""
-        contract = asdict(self.contract) | {"files": None}
+        contract = asdict(self.contract) | {"feed": self.contract.batch}
         return digest_of([__version__, duckdb.__version__, contract, self.contract_path])
 
 
@@ -69,6 +78,25 @@ class Stored:
     """This and the next two are as in its `Table`."""
     mends: Sequence[tuple[int, Offer]] = ()
     ending: str | None = None
+    values_hash: str | None = None
+    """Of its rows' values, whatever their order. This and the next two come with `rows_hash`."""
+    missing: Mapping[str, int] = field(default_factory=dict)
+    keys: Sequence[str] = ()
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(rows=self.rows, missing=dict(self.missing), keys=list(self.keys))
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file's standing among the others."""
+
+    number: int | None = None
+    order_key: str | None = None
+    period: str | None = None
+    is_senior: bool = False
+    """Readers have it, or it is the original of a copy. A newcomer that repeats its keys is the one at fault."""
 
 
 class Store:
@@ -101,32 +129,53 @@ class Store:
                 recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
         return recalled
 
+    @property
+    def values(self) -> str:
+        """A row's values, with the text of those that did not parse."""
+        return ", ".join([*(sql.identifier(column.name) for column in self.seed.contract.columns), "_airlock_odd"])
+
+    @property
+    def key_hash(self) -> str:
+        key = ", ".join(map(sql.identifier, self.seed.contract.upsert_key))
+        return f"left(md5(concat_ws(chr(31), {key})), 12)"
+
     def intact(self, files: Sequence[Stored]) -> list[Stored]:
         """Those whose stored rows are still the ones that were read: anyone can update a table."""
         try:
-            hashes = self._hashes(files)
+            sums = self._sums(files)
         except (duckdb.BinderException, duckdb.CatalogException):
             return []
-        return [file for file in files if hashes.get(file.name) == file.rows_hash]
+        return [file for file in files if sums.get(file.name, [None])[0] == file.rows_hash]
 
     def sealed(self, files: Sequence[Stored]) -> list[Stored]:
-        """These files, just stored, with the hash of their rows."""
-        hashes = self._hashes(files)
-        return [replace(file, rows_hash=hashes.get(file.name)) for file in files]
+        """These files, just stored, with what sums up their rows."""
+        names = [column.name for column in self.seed.contract.columns]
+        present = ", ".join(f"count({sql.identifier(name)})" for name in names)
+        keys = f"min(distinct {self.key_hash}, {SAMPLE_KEYS})" if self.seed.contract.upsert_key else "[]"
+        values = "cast(sum(case when not _airlock_is_empty then hash(_airlock_code) end) as varchar)"
+        sums = self._sums(files, values, f"[{present}]", keys)
+        sealed = []
+        for file in files:
+            rows_hash, values_hash, counts, sample = sums.get(file.name, [None, None, [0] * len(names), []])
+            missing = {name: file.rows - count for name, count in zip(names, counts, strict=True) if count < file.rows}
+            sealed.append(replace(file, rows_hash=rows_hash, values_hash=values_hash, missing=missing, keys=sample))
+        return sealed
 
-    def _hashes(self, files: Sequence[Stored]) -> dict[str, str]:
-        """Of every column, and of each row's place in its file."""
+    def _sums(self, files: Sequence[Stored], *aggregates: str) -> dict[str, list[Any]]:
+        """By file: a hash of every column and of each row's place, and then these aggregates."""
+        bookkeeping = "*columns('^_(airlock_(code|line|is_empty|offset_.*|order_.*)|batch)$')"
+        figures = ", ".join([f"cast(sum(hash({bookkeeping})) as varchar)", *aggregates])
+        coded = f"select *, hash({self.values}) as _airlock_code"
         queries = [
-            f"select {sql.literal(file.name)}, sum(hash(rowid, *columns(*))) from {self.seed.table(file.suffix)}"
+            f"select {sql.literal(file.name)}, {figures} "
+            f"from ({coded}, rowid as _airlock_line from {self.seed.table(file.suffix)})"
             for file in files
             if file.suffix
         ]
-        if shared := [file.name for file in files if not file.suffix]:
-            queries.append(
-                f"select _airlock_file, sum(hash(*columns(*))) from {self.seed.table('__rows')} "
-                f"where _airlock_file in (select unnest([{sql.literals(shared)}])) group by 1"
-            )
-        return {name: str(total) for query in queries for name, total in self.connection.execute(query).fetchall()}
+        if shared := [file for file in files if not file.suffix]:
+            rows = f"{coded}, false as _airlock_is_empty from ({self.all_rows(shared)})"
+            queries.append(f"select _airlock_file, {figures} from ({rows}) group by 1")
+        return {name: sums for query in queries for name, *sums in self.connection.execute(query).fetchall()}
 
     def can_stand_alone(self, table: Table) -> bool:
         shadows_place = any(column.name.lower() == "rowid" for column in self.seed.contract.columns)
@@ -171,8 +220,10 @@ class Store:
         kept = f"select * exclude (_airlock_is_empty), {own} from ({rows}) where not _airlock_is_empty"
         return int(sql.first_row(self.connection, f"insert into {self.seed.table('__rows')} by name {kept}")[0])
 
-    def all_rows(self, files: Iterable[Stored]) -> str:
-        """A query for every row, with its bookkeeping columns."""
+    def all_rows(self, files: Sequence[Stored]) -> str:
+        """A query for every row of these files, with its bookkeeping columns."""
+        names = sql.literals(["", *(file.name for file in files if not file.suffix)])
+        shared = f"select * from {self.seed.table('__rows')} where _airlock_file in ({names})"
         alone = (
             "select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line, "
             + f"{sql.literal(file.name)} as _airlock_file"
@@ -181,25 +232,28 @@ class Store:
             for file in files
             if file.suffix
         )
-        return " union all by name ".join([f"select * from {self.seed.table('__rows')}", *alone])
+        return " union all by name ".join([shared, *alone])
 
-    def settle(self, files: Sequence[Stored]) -> None:
-        """Make the seed a view of these files, and forget all others."""
+    def settle(self, files: Sequence[Stored], places: Mapping[str, Place], stamps: Mapping[str, str]) -> None:
+        """Make the seed a view of the files that have a place, and forget all that are not among `files`."""
         in_use, reading = {file.suffix for file in files}, self.seed.reading
         for suffix, kind in self._existing().items():
             if not suffix or (kind == "table" and suffix not in in_use and self._is_own_table(suffix)):
                 self.connection.execute(f"drop {kind} {self.seed.table(suffix)}")
         columns = ", ".join(sql.identifier(column.name) for column in self.seed.contract.columns)
         # Without the database, so that the view still works in a copy of the file.
-        rows = self.all_rows(files).replace(f"from {sql.identifier(self.seed.database)}.", "from ")
+        placed = [file for file in files if file.name in places]
+        rows = self.all_rows(placed).replace(f"from {sql.identifier(self.seed.database)}.", "from ")
         self.connection.execute(
             f"create view {self.seed.table()} as select {columns}, {ROW_ID} as _row_id, _batch from ({rows})"
         )
-        described = [
-            (file.name, self.seed.origin, file.sha256, file.rows, state, json.dumps(file.skipped, sort_keys=True))
-            for file in files
-            for state in [json.dumps(asdict(file) | {"reading": reading})]
-        ]
+        described = []
+        for file in files:
+            count, skipped = (file.rows, file.skipped) if file.name in places else (0, {"copy": file.rows})
+            *place, is_senior = astuple(places.get(file.name, Place()))
+            state = json.dumps(asdict(file) | {"reading": reading})
+            facts = (json.dumps(skipped, sort_keys=True), file.profile.model_dump_json(), stamps[file.name])
+            described.append((file.name, self.seed.origin, file.sha256, count, state, *facts, *place, int(is_senior)))
         self.replace("__files", FILES_COLUMNS, described)
 
     def _is_own_table(self, suffix: str) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 
 from dbt_airlock.pages.data import PageData
 
-STATE_OF_ACTION = {"stop": "fail", "hold_batch": "held", "set_aside": "aside", "waived": "warn", "warn": "warn"}
+STATE_OF_ACTION = {"stop": "fail", "hold_batch": "held", "dismissed": "held", "set_aside": "aside"}
+STATE_OF_ACTION |= {"waived": "warn", "warn": "warn", "superseded": "warn"}
 MOST_MONTHS = 60
 MOST_LISTED = 100
 

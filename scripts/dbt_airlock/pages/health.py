@@ -65,6 +65,7 @@ def figures(data: PageData) -> dict[str, int]:
         "kept": max(kept, default=0),
         "set aside": sum(step.set_aside for step in steps),
         "held": sum(step.held for step in steps),
+        **({"superseded": sum(step.superseded for step in steps)} if any(step.superseded for step in steps) else {}),
     }
 
 

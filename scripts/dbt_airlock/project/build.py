@@ -51,7 +51,6 @@ class Rule(Described):
     """Of the generic rule's macro."""
     measuring: str | None
     """A query for all of its measurements, passes too."""
-    waivers: list[Waiver]
     action: str
     subject: str
     arguments: dict[str, Any]
@@ -83,6 +82,8 @@ class Members(Message):
     tables: list[str]
     nodes: list[str]
     rules: list[str]
+    waivers: list[Waiver]
+    dismissals: list[dict[str, str | None]]
     unguarded: dict[str, list[str]]
 
 

@@ -58,7 +58,7 @@ def _kept_out(revision: Revision, dataset: str) -> str:
             string_agg(distinct reason, '; ' order by reason) as reason
         from {report.quarantine}
         where run_id = {sql.literal(report.run_id)} and dataset = {sql.literal(dataset)}
-            and action in ('set_aside', 'hold_batch') and not (is_cause and rule_id in ({measured}))
+            and action in ('set_aside', 'hold_batch', 'dismissed') and not (is_cause and rule_id in ({measured}))
         group by 1"""
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import Progress
+from dbt_airlock.intake.feed.remote import is_url
 from dbt_airlock.project.build import Build, build_past_failures
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
@@ -84,7 +85,7 @@ def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revis
     files = {}
     for node in head.build.nodes.values():
         if node.load:
-            patterns = node.load.other_files or list(node.load.contract().files) or str(node.load.own_file)
+            patterns = node.load.other_files or list(node.load.contract().feed.files) or str(node.load.own_file)
             files[node.name] = [
                 _absolute(pattern, project) for pattern in ([patterns] if isinstance(patterns, str) else patterns)
             ]
@@ -95,4 +96,4 @@ def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revis
 
 
 def _absolute(pattern: str, project: Path) -> str:
-    return str(project / Path(pattern).expanduser())
+    return pattern if is_url(pattern) else str(project / Path(pattern).expanduser())

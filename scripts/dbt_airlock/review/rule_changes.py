@@ -15,7 +15,7 @@ from dbt_airlock.templating import tidy_sql
 
 ORDER = [LOOSENED, "removed", CHANGED, "tightened", "added"]
 SETTINGS = settings_of(*schema.ON_SEEDS, *schema.ON_COLUMNS)
-LOOSER_SETTINGS = {name: setting.means.looser for name, setting in SETTINGS.items()}
+LOOSER_SETTINGS = {name: as_plain(setting.means.looser) for name, setting in SETTINGS.items()}
 SHOWN_FIGURES = ("rows", "role", "type", "minimum", "maximum", "median", "batch_spread", "usual_difference", "season")
 
 
@@ -89,12 +89,19 @@ def _rule_differences(old: Build, new: Build) -> Iterator[Difference]:
 
 
 def _waiver_differences(old: Build, new: Build) -> Iterator[Difference]:
-    before, after = ([waiver for rule in build.rules.values() for waiver in rule.waivers] for build in (old, new))
-    for waivers, others, direction in ((after, before, LOOSENED), (before, after, "tightened")):
-        for waiver in (waiver for waiver in waivers if waiver not in others):
-            was, now = (None, waiver.reason) if direction == LOOSENED else (waiver.reason, None)
-            change = Change(f"waiver for {waiver.batch}", was, now, direction)
-            yield Difference(direction, "waiver", waiver.rule, waiver.table_name, [change])
+    before, after = _decisions(old), _decisions(new)
+    for decisions, others, direction in ((after, before, LOOSENED), (before, after, "tightened")):
+        for kind, decision in (each for each in decisions if each not in others):
+            was, now = (None, decision["reason"]) if direction == LOOSENED else (decision["reason"], None)
+            change = Change(f"{kind} for {decision['batch']}", was, now, direction)
+            table = decision["table_name"]
+            yield Difference(direction, kind, decision.get("rule", table), table, [change])
+
+
+def _decisions(build: Build) -> list[tuple[str, dict[str, Any]]]:
+    datasets = build.datasets.values()
+    waivers = [("waiver", dict(waiver)) for members in datasets for waiver in members.waivers]
+    return waivers + [("dismissal", dismissal) for members in datasets for dismissal in members.dismissals]
 
 
 def _setting_differences(base: Revision, head: Revision) -> Iterator[Difference]:

@@ -76,6 +76,10 @@ models:
 
 
 def _settings(draft: Draft) -> Iterator[str]:
+    if draft.feed.mode != "append":
+        yield f"mode: {draft.feed.mode}"
+    if draft.feed.period:
+        yield f"period: {written(draft.feed.period)}"
     if draft.key:
         yield f"key: {written(draft.key)}"
     for stated, default in ((draft.reading.layout, Layout()), (draft.reading.spelling, Spelling())):
@@ -88,14 +92,19 @@ def _settings(draft: Draft) -> Iterator[str]:
 
 
 def _table_rules(draft: Draft) -> Iterator[str]:
-    def rule(name: str, columns: list[str]) -> str:
-        return f"- airlock.{name}: {{arguments: {{columns: {written(columns)}}}}}"
+    # So that the snapshot before a bad one is published.
+    action = {"on_fail": "hold_batch"} if draft.feed.mode == "snapshot" else {}
 
-    yield "- airlock.matches_header"
+    def rule(name: str, columns: list[str] | None = None, **others: str) -> str:
+        arguments = ({"columns": columns} if columns else {}) | others | action
+        listed = ", ".join(f"{key}: {written(value)}" for key, value in arguments.items())
+        return f"- airlock.{name}: {{arguments: {{{listed}}}}}" if arguments else f"- airlock.{name}"
+
+    yield rule("matches_header")
     if any(column.survey.has_decimal_points for column in draft.columns):
-        yield "- airlock.parses: {arguments: {on_decimal_point: pass}}  # these files write 12 as 12.0"
+        yield rule("parses", on_decimal_point="pass") + "  # these files write 12 as 12.0"
     else:
-        yield "- airlock.parses"
+        yield rule("parses")
     required = list(dict.fromkeys([*draft.key, *draft.required]))
     if required:
         yield rule("required", required)

@@ -19,9 +19,11 @@ from dbt_airlock.intake.offers import for_some_files, yaml_line
 from dbt_airlock.intake.renames import Rename
 from dbt_airlock.intake.survey import Source, Survey, survey
 from dbt_airlock.intake.table import Table
+from dbt_airlock.scaffold.feed import drafted_feed, refuse_if_overlapping
 from dbt_airlock.scaffold.hints import Hint, hint_for
 from dbt_airlock.scaffold.renamed import renames_between
 from dbt_airlock.settings.per_file import PerFile
+from dbt_airlock.settings.schema import Feed
 
 MAX_NAME_LENGTH = 56
 
@@ -54,9 +56,19 @@ class Draft:
     key: Sequence[str]
     required: Sequence[str]
     notes: Sequence[str]
+    feed: Feed
 
 
-def draft_contract(paths: Sequence[Path], reading: Reading, key: Sequence[str], required: Sequence[str]) -> Draft:
+def draft_contract(
+    paths: Sequence[Path],
+    reading: Reading,
+    key: Sequence[str],
+    required: Sequence[str],
+    mode: str | None,
+    period: str | None,
+) -> Draft:
+    if mode == "upsert" and not key:
+        raise AirlockError("--mode upsert needs a --key")
     with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
         files = GivenFiles.at(paths, reading, Path(scratch))
         sources, names = _open_all(files)
@@ -68,14 +80,25 @@ def draft_contract(paths: Sequence[Path], reading: Reading, key: Sequence[str], 
         if renamed := renames_between(sources, surveys):
             sources = [replace(source, numbering=_renumbered(source.numbering, renamed)) for source in sources]
             surveys = survey(sources, {number: name for number, name in names.items() if number not in renamed})
-    reading = files.reading
-    if any(source.table.has_empty_text for source in sources):
-        reading = replace(reading, spelling=replace(reading.spelling, keep_empty_text=True))
+        reading = files.reading
+        if any(source.table.has_empty_text for source in sources):
+            reading = replace(reading, spelling=replace(reading.spelling, keep_empty_text=True))
+        columns = _columns(sources, surveys, renamed, reading)
+        key = _resolve(key, columns)
+        if key and mode is None:
+            refuse_if_overlapping(sources, [column.survey.position for column in columns if column.name in key])
+    feed, feed_notes = drafted_feed(Feed(mode=mode or "append", period=period), [source.name for source in sources])
+    notes += [*feed_notes, *(f"{column.name}: {note}" for column in columns for note in _column_notes(column))]
+    return Draft(columns, rows, reading, key, _resolve(required, columns), notes, feed)
+
+
+def _columns(
+    sources: Sequence[Source], surveys: Sequence[Survey], renamed: Mapping[int, tuple[int, Rename]], reading: Reading
+) -> list[DraftColumn]:
     if not reading.layout.has_no_header:
         surveys = [found for found in surveys if found.present or found.name != unnamed(found.position)]
-
     numbers_by_file = [set(source.numbering.values()) for source in sources]
-    columns = [
+    return [
         DraftColumn(
             name,
             found.name,
@@ -86,8 +109,6 @@ def draft_contract(paths: Sequence[Path], reading: Reading, key: Sequence[str], 
         )
         for name, found in zip(plain_names([found.name for found in surveys]), surveys, strict=True)
     ]
-    notes += [f"{column.name}: {note}" for column in columns for note in _column_notes(column)]
-    return Draft(columns, rows, reading, _resolve(key, columns), _resolve(required, columns), notes)
 
 
 def plain_names(headers: Sequence[str]) -> list[str]:

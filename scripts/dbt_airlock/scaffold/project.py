@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -116,6 +117,7 @@ def _write(folder: Path, plan: Mapping[Path, str | Path]) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, Path):
             shutil.copyfile(content, target)
+            os.utime(target, (content.stat().st_atime, content.stat().st_mtime))
         else:
             target.write_text(content, encoding="utf-8", newline="\n")
 

@@ -19,6 +19,7 @@ def copies() -> dict[Path, str]:
 def _macros() -> str:
     macros = {
         "_known_settings": settings_of(schema.Table, schema.Dataset),
+        "_known_feed_settings": settings_of(schema.Feed),
         "_known_baseline_settings": settings_of(schema.Baseline),
         "_known_vars": settings_of(schema.Vars),
     }
@@ -28,7 +29,7 @@ def _macros() -> str:
 def _macro(name: str, settings: Mapping[str, Setting]) -> str:
     lines = [f"{{% macro {name}() %}}", "    {{ return({"]
     for setting in settings.values():
-        facts = {"takes": setting.takes.name, "default": setting.default}
+        facts = {"takes": setting.takes.name, "default": [] if setting.default == () else setting.default}
         if setting.name in settings_of(schema.Dataset):
             facts["of_dataset"] = True
         lines.append(f"        {setting.name!r}: {facts!r},")

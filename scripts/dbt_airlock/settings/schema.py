@@ -9,8 +9,21 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.settings.types import Anything, Flag, Means, NameMap, Share, Text, Texts, WholeNumber, WholeNumbers
+from dbt_airlock.settings import periods
+from dbt_airlock.settings.types import (
+    Anything,
+    FailOrWarn,
+    Flag,
+    Means,
+    NameMap,
+    Share,
+    Text,
+    Texts,
+    WholeNumber,
+    WholeNumbers,
+)
 
+MODES = ("append", "snapshot", "upsert")
 COUNTED_TIMES = ("epoch_seconds", "epoch_milliseconds", "excel_serial")
 
 
@@ -20,15 +33,32 @@ def is_clock_format(pattern: str) -> bool:
 
 @dataclass(frozen=True)
 class Feed:
-    """On a seed: where its files are"""
+    """On a seed: where its files are, and how they add up"""
 
     files: Annotated[
         Texts,
         Means(
-            "A path, folder or glob (`**` too), or a list of them, from the project's folder. The seed's own CSV is "
-            "then just the header. Without `files`, that CSV is the export, and dbt needs it to be UTF-8."
+            "A path, folder or glob (`**` too), or a list of them, from the project's folder; or a "
+            "[URL](feeds.md#files-at-a-url). The seed's own CSV is then just the header. Without `files`, that CSV is "
+            "the export, and dbt needs it to be UTF-8."
         ),
     ] = ()
+    ignore: Annotated[
+        Texts, Means("Globs for files and folders in the inbox that are no part of the feed.", looser="longer")
+    ] = ()
+    mode: Annotated[Text, Means("[The kind of feed](feeds.md): `append`, `snapshot` or `upsert`.")] = "append"
+    period: Annotated[
+        Text | None, Means('A pattern such as `"%Y-%m"` for the date in a file\'s name, which orders the files.')
+    ] = None
+    max_shrink: Annotated[
+        Share, Means("The share of its rows that a replaced file or a new snapshot may lose.", looser="higher")
+    ] = 0.1
+    keep_copies: Annotated[
+        Flag, Means("Load a file even if it is a copy of another. By default its rows count once.", looser="higher")
+    ] = False
+    quiet_seconds: Annotated[
+        WholeNumber, Means("How long a file must have been left alone before it is published. The build waits.")
+    ] = 3
     batch: Annotated[
         Text | None,
         Means(
@@ -43,6 +73,14 @@ class Feed:
             "goes before the settings of the seed and its columns, and a longer glob before a shorter one."
         ),
     ] = None
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise AirlockError(f"mode is one of {', '.join(MODES)}, not {self.mode!r}")
+        if self.batch and self.mode != "append":
+            raise AirlockError(f"with `mode: {self.mode}` each file is a batch, so leave out `batch`")
+        if self.period is not None:
+            periods.compiled(self.period)
 
 
 @dataclass(frozen=True)
@@ -219,7 +257,16 @@ class Dataset:
     allow_empty: Annotated[
         Anything, Means("`true` lets any table be empty, and a list lets those tables be.", looser="longer")
     ] = False
-    max_set_aside: Annotated[Share, Means("The share of a table's rows that may be set aside.", looser="higher")] = 0.1
+    max_set_aside: Annotated[
+        Share, Means("The share of a table's rows, and of each batch's, that may be set aside.", looser="higher")
+    ] = 0.1
+    held: Annotated[
+        FailOrWarn,
+        Means(
+            "With `fail`, a held batch makes the build exit 1 until someone decides on it. With `warn` it does not.",
+            looser=("fail", "warn"),
+        ),
+    ] = "fail"
     max_held: Annotated[Share, Means("The share of a table's rows that may be held.", looser="higher")] = 0.5
     source: Annotated[Anything, Means("Where the data comes from, for the dataset card.", is_for_people=True)] = None
     licence: Annotated[Anything, Means("Its licence, for the card.", is_for_people=True)] = None

@@ -16,7 +16,7 @@ class Takes:
 @dataclass(frozen=True)
 class Means:
     text: str
-    looser: Literal["higher", "longer"] | None = None
+    looser: Literal["higher", "longer"] | tuple[str, ...] | None = None
     """Which way it lets more through, in the words of a rule's declaration."""
     is_for_people: bool = False
     """It changes no verdict and no row."""
@@ -36,6 +36,7 @@ WholeNumbers = Annotated[
     tuple[_Count, ...], BeforeValidator(_listed), Takes("whole_numbers", "a whole number or a list of them")
 ]
 Share = Annotated[float, Field(ge=0, le=1, strict=True), Takes("share", "a share from 0 to 1")]
+FailOrWarn = Annotated[Literal["fail", "warn"], Takes("fail_or_warn", "fail or warn")]
 NameMap = Annotated[dict[str, Any], Takes("mapping", "names with a value for each")]
 Anything = Annotated[Any, Takes("anything", "anything")]
 

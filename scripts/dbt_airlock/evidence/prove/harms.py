@@ -9,7 +9,7 @@ from dbt_airlock.evidence.prove.general import general_demands
 from dbt_airlock.project.build import Rule
 from dbt_airlock.project.declaration import Harm
 
-ON_FILES = ("file_without_column", "bad_row_in_file")
+ON_FILES = ("file_without_column", "bad_row_in_file", "missing_file")
 ON_COLUMNS = "add_columns"
 
 

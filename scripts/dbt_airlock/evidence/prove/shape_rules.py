@@ -3,17 +3,19 @@
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import Lab
 from dbt_airlock.intake.load import load
-from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.locate import Export, Inbox
 from dbt_airlock.project.build import Rule, run_exactly
 from dbt_airlock.project.declaration import Harm
 from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.schema import Layout
 from dbt_airlock.sql import identifier
 
+LONG_AGO = date(2001, 1, 1)
 EXTRA = "unheard_of_column"
 
 Tried = tuple[str, bool]
@@ -24,9 +26,13 @@ def try_files(lab: Lab, rule: Rule, harm: Harm) -> Iterator[Tried]:
     if request is None:
         raise AirlockError(f"{rule.name} declares damage to a file, but its table is not loaded from files.")
     contract = replace(request.contract(), layout=Layout(), per_file=PerFile())
+    # Of a period long past, so that the later ones are missing.
+    name = f"{LONG_AGO:{(contract.feed.period or 'damaged').replace('%q', '1')}}.csv"
     header = [column.headers[0] for column in contract.columns]
     row = ["x" if column.kind == "text" else "" for column in contract.columns]
-    if harm.how == "file_without_column":
+    if harm.how == "missing_file":
+        files = {"no file for a period": (header, row)}
+    elif harm.how == "file_without_column":
         gone = min(range(len(header)), key=lambda index: contract.columns[index].optional)
         files = {f"a file without {header[gone]}": ([*header[:gone], *header[gone + 1 :], EXTRA], ["1"] * len(header))}
     else:
@@ -38,7 +44,8 @@ def try_files(lab: Lab, rule: Rule, harm: Harm) -> Iterator[Tried]:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(rows)
         with lab.experiment():
-            load(lab.connection, request.seed(contract, "files"), [Export(path.name, path)], from_scratch=True)
+            inbox = Inbox("files", [Export(name, path)])
+            load(lab.connection, request.seed(contract, inbox), inbox.exports, from_scratch=True)
             is_caught = bool(lab.value(f"select count(*) from ({lab.failures(rule)})"))
         yield description, is_caught
 

@@ -1,0 +1,118 @@
+"""Erasing someone's rows from everything that a project keeps."""
+
+import json
+
+import duckdb
+import pytest
+from harness import BIN, Project, airlock, process, rule
+
+COLUMNS = {"id": "integer", "email": "text", "name": "text", "amount": "integer"}
+HOLDING = [rule("matches_header", on_fail="hold_batch"), rule("parses", on_fail="hold_batch")]
+EMAIL, NAME = "gone@example.com", "Zq Erasable"
+ERASE = ("erase", "people", "--where", f"email = '{EMAIL}'", "--reason", "Ticket 12")
+
+
+def people(first, *extra):
+    others = (f"{first + n},p{first + n}@example.com,Person {first + n},5\n" for n in range(12))
+    return "id,email,name,amount\n" + "".join([*others, *(f"{line}\n" for line in extra)])
+
+
+FILES = {
+    "w1.csv": people(100, *(f"{key},{EMAIL},{NAME},5" for key in (1, 2, 3)), f"4,{EMAIL},{NAME},500"),
+    "w2.csv": people(200, f"5,{EMAIL},{NAME},x", f"6,{EMAIL},{NAME}"),
+    "w3.csv": people(300, "399,p399@example.com,Person 399,500"),
+}
+
+
+@pytest.fixture(scope="module")
+def with_history(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("people"))
+    small = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
+    settings = {"held": "warn", "deliver_kept_out": True}
+    project.feed("people", COLUMNS, {"w0.csv": people(10)}, [small], HOLDING, settings, key=["email"])
+    project.model(
+        "names", "select name as who from ({{ airlock.passed(ref('raw_people')) }})", publish="names", held="warn"
+    )
+    project.build()
+    project.write("inbox/raw_people/w1.csv", FILES["w1.csv"])
+    project.build()
+    project.edit("seeds/raw_people.yml", "name: small", "name: not_large")
+    for name, content in FILES.items():
+        project.write(f"inbox/raw_people/{name}", content)
+    assert process(BIN / "dbt", "build", cwd=project.path).code == 0
+    for command in ("report", "rejects"):
+        assert project.airlock(command, "people").code == 0
+    return project
+
+
+@pytest.fixture
+def project(with_history, tmp_path):
+    project = with_history.copy(tmp_path)
+    project.write("logs/dbt.log", (with_history.path / "logs/dbt.log").read_bytes())
+    return project
+
+
+def take_out_of_inbox(project):
+    for name, content in FILES.items():
+        kept = [line for line in content.splitlines(keepends=True) if EMAIL not in line]
+        project.write(f"inbox/raw_people/{name}", "".join(kept))
+
+
+def traces(project):
+    """Files with either value, as bytes or inside their compressed tables."""
+    found = set()
+    for path in (path for path in project.path.rglob("*") if path.is_file()):
+        content = path.read_bytes()
+        if path.suffix == ".parquet":
+            content += str(duckdb.execute("from read_parquet(?)", [str(path)]).fetchall()).encode()
+        if path.suffix == ".duckdb":
+            tables = project.query("""select format('"{}"."{}"', schema_name, table_name) from duckdb_tables()""")
+            content += str([project.query(f"from {table}") for (table,) in tables]).encode()
+        if EMAIL.encode() in content or NAME.encode() in content:
+            found.add(path.relative_to(project.path).parts[0])
+    return found
+
+
+def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(project):
+    refused = project.airlock(*ERASE, "--yes")
+    assert (refused.code, "w1.csv (4 rows, for raw_people), w2.csv (2 rows" in refused.err) == (1, True)
+    take_out_of_inbox(project)
+    listed = project.airlock(*ERASE, "--json").json()
+    assert {name: listed["rows"][name] for name in ("published.people", "published.names")} == {
+        "published.people": 3,
+        "published.names": 3,
+    }
+    assert (sorted(listed["versions"]["people"].values()), listed["receipt"]) == ([3, 3], None)
+    assert traces(project) == {"deliveries", "logs", "reports", "warehouse.duckdb"}
+    assert project.airlock("erase", "people", "--where", "emial = 'x'").code == 2
+    assert "may not quote" in project.airlock(*ERASE[:-1], f"Asked by {NAME}", "--yes").err
+
+
+def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
+    others = "select * from audit.quarantine where row_key like '%=p%' order by all"
+    before = project.query(others)
+    take_out_of_inbox(project)
+    erased = project.airlock(*ERASE, "--yes", "--json")
+    assert (erased.code, traces(project)) == (0, set()), erased.err
+
+    assert project.query(others) == before != []
+    assert project.query("from published.people") == project.delivered("people")
+    assert len(project.delivered("people")) == 36
+    assert [airlock("verify", path).code for path in project.path.glob("deliveries/people/*/")] == [0] * 3
+    (receipt,) = project.path.glob("reports/erasures/*.json")
+    assert ("email" in receipt.read_text(), json.loads(receipt.read_text())["reason"]) == (False, "Ticket 12")
+    assert project.query("select command, reason from audit.interventions") == [("erase", "Ticket 12")]
+    assert project.airlock("status").code == project.airlock("report").code == 0
+
+    project.build()
+    assert (len(project.delivered("people")), len(project.delivered("names")), traces(project)) == (48, 48, set())
+
+
+def test_it_names_what_it_could_not_reach(project):
+    take_out_of_inbox(project)
+    project.write("notes/call.txt", f"Write to {EMAIL}.")
+    project.query(f"create table my_copy as select '{EMAIL}' as address")
+    erased = project.airlock(*ERASE, "--yes", "--json")
+    assert erased.code == 1
+    assert {"the table main.my_copy", "notes/call.txt"} <= set(erased.json()["still_in"])
+    assert project.query("from my_copy") == [(EMAIL,)]

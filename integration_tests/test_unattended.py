@@ -1,0 +1,212 @@
+"""Being told, and putting things right."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from dbt_airlock import attempts, plugin
+from feeds import COLUMNS, HOLDING, kill_build, pairs, readers_have, remove, send, text, webhook, week
+from harness import Project, airlock, rule
+
+SMALL = rule("in_range", "small", column_name="amount", max=100)
+HOLD_WAREHOUSE = "import duckdb, sys; held = duckdb.connect('warehouse.duckdb'); print(flush=True); sys.stdin.read()"
+
+
+@pytest.fixture(scope="module")
+def two_versions(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("sales"))
+    project.feed("sales", COLUMNS, {"w1.csv": week(1)}, [SMALL], HOLDING)
+    project.build()
+    send(project, "w2.csv", week(2))
+    project.build()
+    return project
+
+
+@pytest.fixture
+def sales(two_versions, tmp_path):
+    return two_versions.copy(tmp_path / "project")
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    with webhook() as server:
+        monkeypatch.setenv("AIRLOCK_NOTIFY", server.address)
+        yield server
+
+
+def status(project, *options):
+    run = project.airlock("status", "--json", *options)
+    found = run.json()["sales"]
+    assert run.code == int(bool(found["needs"]))
+    return found
+
+
+def told(project, hook, *options):
+    assert project.airlock("notify", *options).code == 0
+    return hook.take()
+
+
+def versions(project):
+    return {path.parent.name for path in project.path.glob("deliveries/sales/*/MANIFEST.json")} - {"current"}
+
+
+class TestBeingTold:
+    def test_one_message_for_each_new_fault_and_one_for_recovery(self, sales, hook):
+        assert (told(sales, hook), status(sales)["version"]) == ([], sales.latest("sales"))
+        send(sales, "<!channel>.csv", week(3, 28) + "398,Ms Private\n399,Mr Private\n")
+        sales.build(expect=1)
+        (message,) = told(sales, hook)
+        assert (message["title"], message["type"]) == ("sales needs a person", "failure")
+        assert "!channel>.csv is held: 2 failures in amount; expected that every value is of" in message["message"]
+        assert "airlock dismiss sales" in message["message"]
+        assert [word for word in ("Private", "<!") if word in message["message"]] == []
+
+        send(sales, "w4.csv", week(4, amount=500))
+        sales.build(expect=1)
+        states = {(each["batch"], each["state"]) for each in sales.report("sales")["failures"]}
+        assert states == {("<!channel>.csv", "continuing"), ("w4.csv", "new")}
+        (message,) = told(sales, hook, "--values")
+        assert "w4.csv stops the dataset: 30 failures in amount" in message["message"]
+        assert "Ms Private" in message["message"]
+        sales.build(expect=1)
+        assert told(sales, hook) == []
+
+        remove(sales, "w4.csv", "<!channel>.csv")
+        sales.build(airlock_check_only=True)
+        assert (len(status(sales)["needs"]), told(sales, hook)) == (2, [])
+        sales.build()
+        assert sorted(each["batch"] for each in sales.report("sales")["resolved"]) == ["<!channel>.csv", "w4.csv"]
+        assert [message["title"] for message in told(sales, hook) + told(sales, hook)] == ["sales has recovered"]
+
+    def test_a_send_that_fails_is_tried_again_for_that_address_alone(self, sales, hook, monkeypatch):
+        with webhook() as other:
+            monkeypatch.setenv("AIRLOCK_NOTIFY", f"{hook.address} {other.address}")
+            other.is_up = False
+            failed = sales.airlock("notify", "--max-hours", "0.000001")
+            assert (failed.code, len(hook.take()), "s3cr3t" in failed.out + failed.err) == (1, 1, False)
+            other.is_up = True
+            assert told(sales, hook, "--max-hours", "0.000001") == []
+            assert "no build has finished since" in other.take()[0]["message"]
+        assert not any(b"s3cr3t" in content for content in sales.snapshot().values())
+        monkeypatch.setenv("AIRLOCK_NOTIFY", "nothing://s3cr3t")
+        refused = sales.airlock("notify")
+        assert (refused.code, "s3cr3t" in refused.err) == (2, False)
+
+    def test_t13_a_build_that_was_killed_locked_out_or_never_parsed(self, sales, hook, monkeypatch):
+        assert kill_build(sales, '"audit"."runs" values').code == -signal.SIGKILL
+        assert status(sales)["last_attempt"] == "unfinished"
+        assert "did not finish" in told(sales, hook)[0]["message"]
+        sales.build()
+        assert (status(sales)["last_attempt"], told(sales, hook)[0]["title"]) == ("finished", "sales has recovered")
+
+        monkeypatch.setattr(plugin, "LOCK_WAIT_SECONDS", 0)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", HOLD_WAREHOUSE], cwd=sales.path, **pipes) as holder:
+            holder.stdout.readline()
+            assert status(sales)["needs"] == []
+            sales.build(expect=2)
+            assert status(sales)["last_attempt"] == "unfinished"
+        sales.build()
+        sales.write("models/broken.yml", "models: [")
+        sales.build(expect=2)
+        assert status(sales)["last_attempt"] == "unfinished"
+
+    def test_a_build_that_is_running_needs_nobody(self, sales):
+        running = attempts.Running(sales.path, "duckdb", "some-run")
+        assert (status(sales)["last_attempt"], status(sales)["needs"]) == ("running", [])
+        running.end()
+        assert status(sales)["last_attempt"] == "unfinished"
+
+
+class TestVersions:
+    def test_a_rollback_holds_until_it_is_ended(self, sales):
+        (first,) = versions(sales) - {sales.latest("sales")}
+        sales.model("extra", "select 1 as n", publish="sales")
+        sales.build()
+        assert sales.airlock("rollback", "sales", "0123456789ab", "--reason", "A typo").code == 2
+        assert sales.airlock("rollback", "sales", first, "--reason", "Week 2's prices are wrong").code == 0
+        assert (readers_have(sales), sales.latest("sales")) == (pairs(100), first)
+        assert sales.query("select table_name from duckdb_tables() where schema_name = 'published'") == [("sales",)]
+
+        remove(sales, "w2.csv")
+        send(sales, "w3.csv", week(3))
+        assert "sales: ROLLED BACK" in sales.build().out
+        assert (readers_have(sales), status(sales)["rollback"]["reason"]) == (pairs(100), "Week 2's prices are wrong")
+        assert sales.airlock("prune", "--keep", "1").code == 0
+        assert versions(sales) == {first}
+
+        assert sales.airlock("rollback", "sales", "--end").code == 0
+        sales.build()
+        assert (readers_have(sales), status(sales)["rollback"]) == (pairs(100) + pairs(300), None)
+
+    def test_a_rollback_that_was_cut_short_keeps_builds_red(self, sales):
+        (first,) = versions(sales) - {sales.latest("sales")}
+        begun = {"version": first, "reason": "Wrong", "at": "2026-01-01T00:00:00+00:00", "is_complete": False}
+        sales.write("deliveries/sales/ROLLBACK.json", json.dumps(begun))
+        assert [need["key"] for need in status(sales)["needs"]] == ["rollback"]
+        assert "did not finish. Run `airlock rollback` again" in sales.build(expect=1).out
+
+    def test_t12_equal_files_are_stored_once_and_prune_keeps_the_newest(self, sales):
+        before = sales.latest("sales")
+        sales.edit("seeds/raw_sales.yml", "max: 100", "max: 99")
+        sales.build()
+        for name in ("sales.csv", "sales.parquet"):
+            assert (sales.delivery("sales") / name).samefile(sales.path / "deliveries/sales" / before / name)
+        sales.write("deliveries/sales/mine/MANIFEST.json", "{}")
+        assert len(sales.airlock("prune", "--keep", "2", "--dry-run", "--json").json()["sales"]["removed"]) == 1
+        assert (len(versions(sales)), sales.airlock("prune", "--keep", "0").code) == (4, 2)
+        assert sales.airlock("prune", "sales", "--keep", "2").code == 0
+        assert versions(sales) == {before, sales.latest("sales"), "mine"}
+        assert airlock("verify", sales.path / "deliveries/sales/current").code == 0
+
+
+def test_rejects_are_the_senders_own_rows_and_safe_to_open(sales):
+    send(sales, "w3.csv", "Note,AMOUNT,Id\n=1+1,0500,300\nfine,5,301\n@x,-2 pcs,-302\nshort\n")
+    send(sales, "w4.csv", "id\n400\n")
+    sales.build(expect=1)
+    assert sales.airlock("rejects", "sales").code == 0
+    with (sales.path / "reports/sales.rejects.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    ragged = "the row is ragged: not the header's number of fields, or the header again"
+    assert rows == [
+        ["file", "line", "outcome", "reason", "Note", "AMOUNT", "Id", "the line as written"],
+        ["w3.csv", "2", "stops the dataset", "amount must be at most 100", "'=1+1", "0500", "300", ""],
+        ["w3.csv", "4", "holds the batch", "amount is not a number", "'@x", "'-2 pcs", "-302", ""],
+        ["w3.csv", "5", "holds the batch", ragged, "", "", "", "short"],
+        ["w4.csv", "1", "holds the batch", "column amount is missing", "", "", "", ""],
+    ]
+
+
+class TestRowDiff:
+    def test_between_two_files(self, tmp_path):
+        (tmp_path / "old.csv").write_text("id,price,name\n1,1.5,a\n2,2.5,b\n3,3.5,\n")
+        (tmp_path / "new.csv").write_text("Name;ID;price;more\na;1;1.50;x\n=c;3;3.75;x\nd;4;4.5;x\n")
+        files = [tmp_path / "old.csv", tmp_path / "new.csv"]
+        run = airlock("diff", *files, "--rows", "--key", "id", "--json", "--out", tmp_path / "changes.csv")
+        found = run.json()["new.csv"]
+        assert (run.code, [found[key] for key in ("added", "removed", "changed", "same")]) == (1, [1, 1, 1, 1])
+        assert [list(each.values()) for each in found["first"]] == [
+            ["removed", "ID=2", None, None, None],
+            ["changed", "ID=3", "Name", None, "=c"],
+            ["changed", "ID=3", "price", "3.50", "3.75"],
+            ["added", "ID=4", None, None, None],
+        ]
+        assert (found["not_compared"], "'=c" in (tmp_path / "changes.csv").read_text()) == (["more"], True)
+        assert airlock("diff", files[0], files[0], "--rows", "--key", "id").code == 0
+        assert "several rows with more=x" in airlock("diff", files[1], files[1], "--rows", "--key", "more").err
+
+    def test_between_two_versions(self, sales):
+        old = sales.delivery("sales")
+        send(sales, "w2.csv", text([(200, 6), *pairs(202, 29)]))
+        sales.build()
+        assert "--key must name columns of sales" in airlock("diff", old, old.parent, "--rows").err
+        assert airlock("diff", old, old.parent, "--rows", "--key", "id").out.splitlines() == [
+            "sales: 1 row added, 1 removed, 1 changed and 58 the same.",
+            "  amount changed in 1 row",
+            "  changed  id=200: amount '5' -> '6'",
+            "  removed  id=201",
+            "  added    id=230",
+        ]

@@ -1,0 +1,34 @@
+{# Where a dataset's rows may be, for `airlock erase`. A dataset that shares a loaded seed has the same rows, and so is
+   taken in. `dbt_airlock.erasure.scope` has the same shape as types. #}
+{% macro _erasure_scope(dataset_name) %}
+    {% set ledger = airlock._ledger_for_upkeep(dataset_name) %}
+    {% set members = airlock._memberships() %}
+    {% set seeds = airlock._dataset_named(dataset_name).nodes | selectattr('is_loaded') | list %}
+    {% set names, nodes = [], {} %}
+    {% for name, ids in members.items()
+           if name == dataset_name or (name and seeds | selectattr('unique_id', 'in', ids) | list) %}
+        {% do names.append(name) %}
+        {% do nodes.update(airlock._dataset(name, ids).by_id) %}
+    {% endfor %}
+
+    {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'stored_failures': [], 'sources': [], 'ledger': {}} %}
+    {% for node in nodes.values() if not node.is_ephemeral and not airlock._is_own_seed(node) %}
+        {% set place = {'schema_name': node.schema, 'name': node.alias} %}
+        {% if node.is_loaded %}
+            {% do scope.seeds.append(airlock._load_request(node)) %}
+        {% elif node.resource_type == 'source' or node.config.materialized == 'external' %}
+            {% do scope.sources.append(node.name) %}
+        {% else %}
+            {% do (scope.stored_failures if node.resource_type == 'test' else scope.tables).append(place) %}
+        {% endif %}
+    {% endfor %}
+    {% for (name,) in airlock._fetch('select table_name from (%s) as standing where dataset in (%s)'
+           % (airlock._standing_publications(ledger), airlock.literals(names))) %}
+        {% do scope.tables.append({'schema_name': airlock._published(name).schema, 'name': name}) %}
+    {% endfor %}
+    {% for name in airlock._ledger_tables() %}
+        {% do scope.ledger.update({name: ledger[name] | string}) %}
+    {% endfor %}
+    {% do airlock._let_other_builds_in() %}
+    {{ return(scope) }}
+{% endmacro %}

@@ -1,0 +1,100 @@
+{# Feeds in which a later file takes the place of earlier rows. #}
+
+{% macro _feed_setting(seed, key) %}
+    {% set value = seed.settings.get(key) if seed.resource_type == 'seed' else none %}
+    {% set known = airlock._known_feed_settings()[key] %}
+    {{ return(value if value is not none and airlock._fits(value, known.takes) else known.default) }}
+{% endmacro %}
+
+{% macro _mode_of(node) %}
+    {{ return((node.settings.get('mode') if node.resource_type == 'seed' else none) or 'append') }}
+{% endmacro %}
+
+{# The mode of the table that the current rule judges. #}
+{% macro _judged_mode() %}
+    {% set subject = airlock._subject() if execute else none %}
+    {{ return(airlock._mode_of(subject) if subject else 'append') }}
+{% endmacro %}
+
+{# The actions that a rule on such a seed has beyond those that it declares. The seed's own rules count as keeping rows
+   out, so that it must be read through `airlock.passed`. #}
+{% macro _actions_under_mode(declared, mode) %}
+    {% set actions = declared.get('actions', []) %}
+    {% set holds_old_snapshots = mode == 'snapshot' and 'stop' in actions
+        and declared.get('returns') in ('rows', 'measurements', 'files') %}
+    {% if holds_old_snapshots or (mode in ('snapshot', 'upsert') and declared.get('returns') == 'files') %}
+        {{ return((actions + ['hold_batch']) | unique | list) }}
+    {% endif %}
+    {{ return(actions) }}
+{% endmacro %}
+
+{# SQL for the current rule's action on a failure in `batch`. Only the newest snapshot can stop the dataset. #}
+{% macro _action_in_feed(action, batch) %}
+    {% if airlock._judged_mode() != 'snapshot' or 'hold_batch' not in airlock._this_node().actions %}
+        {{ return(action) }}
+    {% endif %}
+    {% set files = airlock._beside(airlock._subject(), 'files') %}
+    case
+        when {{ action }} = 'stop'
+            and {{ batch }} in (select file from {{ files }} where place < (select max(place) from {{ files }}))
+            then 'hold_batch'
+        else {{ action }}
+    end
+{% endmacro %}
+
+{# Whether the row `alias` of a seed has given way to a later one that passed; none where rows never do. #}
+{% macro _is_superseded(seed, guards, alias, columns) %}
+    {% set mode = airlock._mode_of(seed) if '_row_id' in columns or not columns else 'append' %}
+    {% if mode == 'snapshot' %}
+        {{ return(airlock._is_in_older_snapshot(seed, guards, alias, columns)) }}
+    {% elif mode == 'upsert' %}
+        {{ return(airlock._has_later_row(seed, guards, alias, columns)) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro _is_in_older_snapshot(seed, guards, alias, columns) -%}
+    {%- set files = airlock._beside(seed, 'files') -%}
+    exists (
+        select 1 from {{ files }} as older
+        where older.file = {{ alias }}._batch and older.place < (
+            select max(place) from (select file as _batch, place from {{ files }}) as snapshots
+            where not {{ airlock._failure_tests(seed, guards, 'snapshots', columns).get('held', '(1 = 0)') }}
+        )
+    )
+{%- endmacro %}
+
+{# Rows with no key at all never replace each other. #}
+{% macro _has_later_row(seed, guards, alias, columns) -%}
+    {%- set key = airlock._as_list(seed.settings.get('key')) -%}
+    {%- set fails = airlock._failure_tests(seed, guards, '_airlock_candidate', columns).values() | join(' or ') -%}
+    exists (
+        select 1 from (
+            select
+                _row_id, _airlock_turn,
+                max(_airlock_turn * _airlock_passes) over (partition by {{ airlock._column_list(key) }}) as _airlock_last
+            from (
+                select
+                    {{ airlock._column_list(key + ['_row_id']) }},
+                    _airlock_place * 10000000000
+                        + cast(substr(_row_id, length(_row_id) - 9) as {{ airlock._type('integer') }}) as _airlock_turn,
+                    case when {{ fails or '1 = 0' }} then 0 else 1 end as _airlock_passes
+                from (select * from {{ seed.relation_name }}) as _airlock_candidate
+                inner join (
+                    select file as _airlock_file, place as _airlock_place from {{ airlock._beside(seed, 'files') }}
+                ) as places on _batch = _airlock_file
+                where {{ airlock._has_any_value(key) }}
+            ) as turns
+        ) as replaced
+        where replaced._row_id = {{ alias }}._row_id and replaced._airlock_turn < replaced._airlock_last
+    )
+{%- endmacro %}
+
+{# The loaded seeds that a node is, or is built from. #}
+{% macro _loaded_seeds_of(node) %}
+    {% set seeds = [] %}
+    {% for id in airlock._lineage([node.unique_id]) | sort if id.startswith('seed.') %}
+        {% do seeds.extend([airlock._node(id)] if airlock._is_loaded_seed(airlock._node(id)) else []) %}
+    {% endfor %}
+    {{ return(seeds) }}
+{% endmacro %}

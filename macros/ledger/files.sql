@@ -1,0 +1,81 @@
+{# Each loaded file, with its fate and how many of its rows `passed` their rules and are `live` in the dataset. It reads
+   this run's quarantine, and so is recorded after it. #}
+{% macro _recording_files(dataset) %}
+    {% set statements = [] %}
+    {% for seed in dataset.nodes | selectattr('was_loaded') %}
+        {% set insert %}
+            insert into {{ dataset.ledger.files }}
+            select
+                {{ dataset.ledger.stamp }}, {{ airlock.literal(seed.name) }}, file, origin, sha256, row_count, fate,
+                case when is_held or failed > row_count then 0 else row_count - failed end,
+                case when fate <> 'used' or lost > row_count then 0 else row_count - lost end,
+                order_key, period, profile
+            from ({{ airlock._file_fates(dataset, seed) }}) as fates
+        {% endset %}
+        {% do statements.append(insert) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
+{% macro _file_fates(dataset, seed) %}
+    {% set tables = [] %}
+    {% for node in dataset.nodes if node.guards and seed.unique_id in airlock._lineage([node.unique_id]) %}
+        {% do tables.append(node.name) %}
+    {% endfor %}
+    {% set kept_out %}
+        from {{ dataset.ledger.quarantine }}
+        where {{ dataset.ledger.here }} and table_name in ({{ airlock.literals([''] + tables) }})
+            and action in ('set_aside', 'hold_batch', 'dismissed')
+    {% endset %}
+    select
+        files.*,
+        coalesce(losses.failed, 0) as failed,
+        coalesce(losses.lost, 0) as lost,
+        holds.batch is not null as is_held,
+        case
+            when files.place is null then 'copy'
+            when holds.batch is not null then holds.fate
+            when files.file in ({{ airlock.literals([''] + seed.superseded) }}) then 'superseded'
+            else 'used'
+        end as fate
+    from {{ airlock._beside(seed, 'files') }} as files
+    left join (
+        select batch, max(case when action = 'dismissed' then 'dismissed' else 'held' end) as fate
+        {{ kept_out }} and action <> 'set_aside'
+        group by batch
+    ) as holds on files.file = holds.batch
+    left join (
+        select file, count(distinct case when has_failed then line end) as failed, count(distinct line) as lost
+        from (
+            select file, line, true as has_failed {{ kept_out }}
+            {% if airlock._mode_of(seed) == 'upsert' %}
+            union all
+            select _batch, {{ airlock._line_of('_row_id') }}, false from {{ seed.relation_name }} as counted
+            where {{ airlock._kept_out_in_this_run(seed, 'counted').superseded }}
+            {% endif %}
+        ) as lost_rows
+        group by file
+    ) as losses on files.file = losses.file
+{% endmacro %}
+
+{# A query for the files of the publications that meet `condition`, a test on `standing`. Format 1 recorded only
+   whether a batch was held. #}
+{% macro _delivered_files(ledger, condition) %}
+    {% set all_or_none = 'case when batches.is_held then 0 else inputs.row_count end' %}
+    select
+        inputs.seed, inputs.file, inputs.origin, inputs.sha256, inputs.row_count,
+        coalesce(files.passed, {{ all_or_none }}) as passed,
+        coalesce(files.live, {{ all_or_none }}) as live,
+        files.order_key, files.profile
+    from {{ ledger.inputs }} as inputs
+    left join {{ ledger.files }} as files
+        on inputs.run_id = files.run_id and inputs.dataset = files.dataset
+        and inputs.seed = files.seed and inputs.file = files.file
+    left join {{ ledger.batches }} as batches
+        on inputs.run_id = batches.run_id and inputs.dataset = batches.dataset
+        and inputs.seed = batches.table_name and inputs.file = batches.batch
+    where exists (
+        select 1 from ({{ airlock._standing_publications(ledger) }}) as standing
+        where standing.run_id = inputs.run_id and standing.dataset = inputs.dataset and ({{ condition }})
+    )
+{% endmacro %}

@@ -1,0 +1,1 @@
+{{ airlock.passed(ref('raw_stock')) }}

@@ -1,0 +1,14 @@
+"""A message from the dbt package that knows how to run."""
+
+from typing import Any
+
+from dbt_airlock.delivery.target import Target
+from dbt_airlock.engines.warehouse import Warehouse
+from dbt_airlock.messages import Message
+
+
+class Job(Message):
+    target: Target
+
+    def run(self, warehouse: Warehouse) -> Any:
+        raise NotImplementedError

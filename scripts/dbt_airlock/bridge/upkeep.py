@@ -1,0 +1,87 @@
+"""The jobs behind `airlock rollback` and `airlock prune`. They run while dbt keeps builds out of the warehouse."""
+
+from typing import Any
+
+from dbt_airlock import sql
+from dbt_airlock.bridge.job import Job
+from dbt_airlock.delivery import verify
+from dbt_airlock.delivery.folder import DeliveryFolder
+from dbt_airlock.delivery.target import output_of
+from dbt_airlock.engines.warehouse import Warehouse
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.report import Rollback
+
+SHOWN_VERSIONS = 10
+
+
+class OnDeliveries(Job):
+    dataset: str
+
+    @property
+    def folder(self) -> DeliveryFolder:
+        folder = DeliveryFolder(self.target, output_of(self.target), self.dataset)
+        if owner := folder.other_owner():
+            raise AirlockError(f"{folder.path} belongs to the target {owner.target}.")
+        return folder
+
+
+class StageVersion(OnDeliveries):
+    """The tables of a delivered version, each with a query for its rows."""
+
+    version: str
+
+    def run(self, warehouse: Warehouse) -> Any:
+        folder = self.folder
+        if self.version not in folder.versions():
+            known = ", ".join(reversed(folder.versions()[-SHOWN_VERSIONS:])) or "none"
+            raise AirlockError(f"{self.dataset} has no version {self.version!r}. The newest are: {known}.")
+        path = folder.path / self.version
+        if faults := verify.faults(path):
+            raise AirlockError(f"version {self.version} is damaged: {faults[0]}.")
+        return [
+            {
+                "name": table["name"],
+                "columns": [column["name"] for column in table["columns"]],
+                "query": f"from read_parquet({sql.path_literal(path / (table['name'] + '.parquet'))}, "
+                "hive_partitioning = false)",
+            }
+            for table in verify.read_manifest(path)["tables"]
+        ]
+
+
+class RollBack(OnDeliveries):
+    """The intent is kept first, so that after a kill no build publishes, and each says what is left to do."""
+
+    rollback: Rollback | None
+    """None ends one."""
+    statements: list[str]
+
+    def run(self, warehouse: Warehouse) -> Any:
+        folder, before = self.folder, self.folder.rollback
+        if self.rollback is None and before is None:
+            raise AirlockError(f"{self.dataset} is not rolled back.")
+        if self.rollback:
+            folder.keep_rollback(self.rollback)
+        warehouse.transact(self.statements)
+        if self.rollback:
+            folder.point(self.rollback.version, self.rollback.at)
+        folder.keep_rollback(self.rollback and self.rollback.model_copy(update={"is_complete": True}))
+        return folder.latest
+
+
+class Prune(OnDeliveries):
+    keep: int
+    published: list[str]
+    """The ledger's versions, the last published at the end."""
+    in_tables: list[str]
+    is_dry_run: bool
+
+    def run(self, warehouse: Warehouse) -> Any:
+        folder = self.folder
+        rank = {version: place for place, version in enumerate(self.published)}
+        in_use = {folder.latest, folder.rollback and folder.rollback.version, *self.in_tables}
+        versions = sorted(folder.versions(), key=lambda version: (version in in_use, rank.get(version, -1)))
+        removed = [version for version in versions[: -self.keep] if version not in in_use]
+        for version in [] if self.is_dry_run else removed:
+            folder.remove(version)
+        return {"removed": removed, "kept": [version for version in versions if version not in removed]}

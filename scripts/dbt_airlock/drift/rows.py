@@ -1,0 +1,201 @@
+"""Rows added, removed and changed, by key, between two files or two delivered versions."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dbt_airlock import sql
+from dbt_airlock.delivery import verify
+from dbt_airlock.disk import replace_text
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_present, read_cell
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.given_files import GivenFiles, Reading
+from dbt_airlock.intake.names import folded
+from dbt_airlock.intake.survey import Source, Survey, survey
+from dbt_airlock.spreadsheet import as_sheet
+from dbt_airlock.templating import counted
+
+SHOWN_CHANGES = 20
+HEADER = ["change", "key", "column", "old", "new"]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The tables `old_rows` and `new_rows`, whose columns v0, v1 and so on are the `shared` ones."""
+
+    connection: sql.Connection
+    shared: Sequence[str]
+    unshared: Sequence[str]
+    default_key: Sequence[str] = ()
+
+
+def diff_rows(old: Path, new: Path, reading: Reading, key: Sequence[str], out: Path | None) -> dict[str, Any]:
+    """By table. Each change is listed in `out`, if that is given."""
+    if old.is_dir() != new.is_dir():
+        raise AirlockError("--rows compares two files or two versions' folders, not one of each")
+    tables, listed = {}, []
+    with sql.connect() as connection:
+        pairs = _versions(connection, old, new) if old.is_dir() else _files(connection, old, new, reading)
+        for name, sides in pairs:
+            tables[name] = _compare(sides, _key_of(sides, key, name))
+            listed += [(name, *row) for row in connection.execute("from changes").fetchall()] if out else []
+    if out:
+        replace_text(out, as_sheet([["table", *HEADER], *listed]))
+    return tables
+
+
+def describe_rows(tables: Mapping[str, Any]) -> str:
+    lines = []
+    for name, found in tables.items():
+        counts = ", ".join(f"{found[change]:,} {change}" for change in ("removed", "changed"))
+        lines.append(f"{name}: {counted(found['added'], 'row')} added, {counts} and {found['same']:,} the same.")
+        lines += [f"  {column} changed in {counted(rows, 'row')}" for column, rows in found["columns"].items()]
+        lines += [f"  {column} is on one side only, and was not compared" for column in found["not_compared"]]
+        for each in found["first"]:
+            values = f": {each['column']} {each['old']!r} -> {each['new']!r}" if each["column"] else ""
+            lines.append(f"  {each['change']:<8} {each['key']}{values}")
+    return "\n".join(lines)
+
+
+def _versions(connection: sql.Connection, old: Path, new: Path) -> Iterator[tuple[str, Sides]]:
+    folders = {"old": verify.resolve(old), "new": verify.resolve(new)}
+    for folder in folders.values():
+        if faults := verify.faults(folder):
+            raise AirlockError(f"{folder} is damaged: {faults[0]}")
+    tables = {
+        side: {table["name"]: table for table in verify.read_manifest(folder)["tables"]}
+        for side, folder in folders.items()
+    }
+    for name, table in (tables["old"] | tables["new"]).items():
+        was, now = (
+            {each["name"]: each["type"] for each in tables[side].get(name, table)["columns"]} for side in folders
+        )
+        shared = [column for column in now if column in was]
+        cells = [
+            sql.identifier(column)
+            if _are_comparable(was[column], now[column])
+            else f"{sql.identifier(column)}::varchar"
+            for column in shared
+        ]
+        for side in folders:
+            holder = side if name in tables[side] else next(other for other in folders if other != side)
+            rows = f"read_parquet({sql.path_literal(folders[holder] / f'{name}.parquet')}, hive_partitioning = false)"
+            _keep(connection, side, cells, f"{rows} where {holder == side}")
+        yield name, Sides(connection, shared, sorted(was.keys() ^ now.keys()), table["order_by"])
+
+
+def _are_comparable(was: str, now: str) -> bool:
+    return was == now or {was.partition("(")[0], now.partition("(")[0]} <= set(NUMERIC)
+
+
+def _files(connection: sql.Connection, old: Path, new: Path, reading: Reading) -> Iterator[tuple[str, Sides]]:
+    """Values are compared as `init` would type them, so 1.5 is 1.50. One that does not parse is compared as written."""
+    with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
+        files = GivenFiles.at([old, new], reading, Path(scratch))
+        if len(files.exports) > 2:
+            raise AirlockError("diff compares two tables, and an archive holds several. Pick one with --members.")
+        tables = [files.open(export, ()) for export in files.exports]
+        labels = [{folded(table.header.labels[at]): at for at in table.positions} for table in tables]
+        shared = [name for name in labels[1] if name in labels[0]]
+        names = [tables[1].header.labels[labels[1][name]] for name in shared]
+        sources = [
+            Source(export.name, table, {own[name]: n for n, name in enumerate(shared)}, reading.spelling_of(export))
+            for export, table, own in zip(files.exports, tables, labels, strict=True)
+        ]
+        if not shared:
+            raise AirlockError("the two files have no column in common")
+        types = list(map(_common_type, *(survey([source], dict(enumerate(names))) for source in sources)))
+        for side, source in zip(("old", "new"), sources, strict=True):
+            _, misfits, first = source.table.count_rows()
+            if misfits:
+                raise AirlockError(f"{source.name}: line {first} does not fit the header, so its row has no key")
+            cells = [_as_compared(source, at, types[number]) for at, number in source.numbering.items()]
+            has_value = " or ".join(f"c{position} is not null" for position in source.table.positions)
+            _keep(connection, side, cells, f"({source.table.query}) where {has_value}")
+        every = [table.header.labels[at] for table in tables for at in table.positions]
+        unshared = [label for label in every if folded(label) not in shared]
+        yield new.name, Sides(connection, names, unshared)
+
+
+def _common_type(was: Survey, now: Survey) -> str:
+    kinds = {was.kind, now.kind}
+    if was.type == now.type or not (was.present and now.present):
+        return was.type if was.present else now.type
+    if kinds <= {"integer", "decimal"}:
+        return f"decimal(38,{max(Column('', each.type).scale for each in (was, now))})"
+    return "double" if kinds <= set(NUMERIC) else "timestamp" if kinds <= set(TEMPORAL) else "text"
+
+
+def _as_compared(source: Source, position: int, data_type: str) -> str:
+    column = Column("", data_type, spelling=source.spelling)
+    text = source.table.cell(position, source.spelling.point if column.kind in NUMERIC else ".")
+    if column.kind == "text":
+        return read_cell(text, column)
+    return f"coalesce(cast({read_cell(text, column)} as varchar), case when {is_present(text, column)} then {text} end)"
+
+
+def _keep(connection: sql.Connection, side: str, cells: Sequence[str], source: str) -> None:
+    named = ", ".join(f"{cell} as v{number}" for number, cell in enumerate(cells))
+    connection.execute(f"create or replace table {side}_rows as select {named}, true as is_here from {source}")
+
+
+def _key_of(sides: Sides, given: Sequence[str], table: str) -> list[int]:
+    places = {folded(name): number for number, name in enumerate(sides.shared)}
+    key = [part for text in given for part in ([text] if folded(text) in places else text.split(","))]
+    if not key or not all(folded(name) in places for name in key):
+        usable = sides.default_key and all(folded(name) in places for name in sides.default_key)
+        if not usable or (key and any(folded(name) in places for name in key)):
+            raise AirlockError(f"--key must name columns of {table}. Both sides have: {', '.join(sides.shared)}.")
+        key = list(sides.default_key)
+    return [places[folded(name)] for name in key]
+
+
+def _compare(sides: Sides, key: Sequence[int]) -> dict[str, Any]:
+    connection, names = sides.connection, sides.shared
+
+    def key_text(*aliases: str) -> str:
+        cells = {at: ", ".join(f"{alias}.v{at}::varchar" for alias in aliases) for at in key}
+        return " || ', ' || ".join(f"{sql.literal(names[at] + '=')} || coalesce({cells[at]}, 'null')" for at in key)
+
+    for side in ("old", "new"):
+        repeated = f"select {key_text('own')} from {side}_rows as own group by all having count(*) > 1 order by 1"
+        for (text,) in connection.execute(f"{repeated} limit 1").fetchall():
+            raise AirlockError(f"the {side} side has several rows with {text}. Give a --key that tells rows apart.")
+    joined = " and ".join(f"was.v{at} is not distinct from now.v{at}" for at in key)
+    cells = [
+        f"case when was.v{at} is distinct from now.v{at} then "
+        f"{{'name': {sql.literal(name)}, 'was': was.v{at}::varchar, 'now': now.v{at}::varchar}} end"
+        for at, name in enumerate(names)
+    ]
+    connection.execute(f"""
+        create or replace table changes as
+        with paired as (
+            select
+                case when was.is_here is null then 'added' when now.is_here is null then 'removed' else 'changed' end
+                    as change,
+                {key_text("now", "was")} as key,
+                case
+                    when was.is_here and now.is_here
+                        then list_filter([{", ".join(cells)}], lambda cell: cell is not null)
+                    else [null]
+                end as cells
+            from old_rows as was full join new_rows as now on {joined}
+        )
+        select change, key, cell.name, cell.was, cell.now
+        from (select change, key, unnest(cells) as cell from paired)
+        order by length(key), key, cell.name""")
+    counts = dict(connection.execute("select change, count(distinct key) from changes group by 1").fetchall())
+    by_column = "select name, count(*) from changes where name is not null group by 1 order by 2 desc, 1"
+    (rows_now,) = sql.first_row(connection, "select count(*) from new_rows")
+    first = connection.execute(f"from changes limit {SHOWN_CHANGES}").fetchall()
+    return {
+        "key": [names[at] for at in key],
+        **{change: counts.get(change, 0) for change in ("added", "removed", "changed")},
+        "same": rows_now - counts.get("added", 0) - counts.get("changed", 0),
+        "columns": dict(connection.execute(by_column).fetchall()),
+        "not_compared": list(sides.unshared),
+        "first": [dict(zip(HEADER, row, strict=True)) for row in first],
+    }

@@ -1,0 +1,1 @@
+"""Taking someone's rows out of everything that Airlock keeps."""

@@ -1,0 +1,67 @@
+"""Erasing in reports and logs. They quote pieces of rows, so what quotes goes whole."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from dbt_airlock.delivery import standing
+from dbt_airlock.disk import as_json, replace_text
+from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.project.runner import Dbt, from_environment
+
+QUOTING_LISTS = ("findings", "changes", "reasons")
+PROSE = ("message", "problems", "note", "label", "summary", "batch")
+BLOCK_BYTES = 4_000_000
+
+
+def without_quotes(value: Any, subject: Subject, key: str = "") -> Any:
+    """A report, or any part of one."""
+    if isinstance(value, dict):
+        return {name: without_quotes(inner, subject, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [] if key in QUOTING_LISTS else [without_quotes(inner, subject, key) for inner in value]
+    is_prose = isinstance(value, str) and (key in PROSE or key.endswith("_batches"))
+    return subject.scrubbed(value) if is_prose else value
+
+
+def quoting_files(dbt: Dbt, output: Path, datasets: Sequence[str]) -> list[Path]:
+    """Those that are removed, or for a log, emptied."""
+    logs = dbt.folder / str(from_environment("LOG_PATH") or dbt.settings.get("log-path", "logs"))
+    paths = [*logs.glob("dbt.log*"), dbt.target_folder / "run_results.json", *output.glob("reports/all-datasets.*")]
+    for name in datasets:
+        paths += [output / "reports" / f"{name}{ending}" for ending in (".html", ".md", ".rejects.csv")]
+        paths += [*dbt.target_folder.glob(f"airlock/{name}.*.json"), *output.glob(f"reports/.{name}.*.draft")]
+    return sorted(path for path in paths if path.is_file())
+
+
+def erase_in_reports(output: Path, datasets: Sequence[str], quoting: Sequence[Path], subject: Subject) -> None:
+    for path in quoting:
+        if path.name == "dbt.log":
+            path.write_bytes(b"")
+        else:
+            path.unlink()
+    for name in datasets:
+        for path in (output / "reports" / f"{name}.json", output / standing.FOLDER / f"{name}.json"):
+            if path.is_file():
+                replace_text(path, as_json(without_quotes(json.loads(path.read_bytes()), subject)))
+
+
+def files_holding(folders: Sequence[Path], subject: Subject) -> Iterator[Path]:
+    """Those with a named value as plain bytes. Environments and git's own store are passed over."""
+    for top in folders if subject.named else []:
+        for folder, below, names in os.walk(top):
+            below[:] = [name for name in below if name != ".git" and not Path(folder, name, "pyvenv.cfg").exists()]
+            yield from (path for name in names if (path := Path(folder, name)).is_file() and holds(path, subject.named))
+
+
+def holds(path: Path, values: frozenset[str]) -> bool:
+    wanted = [value.encode() for value in values]
+    overlap, block = max(map(len, wanted), default=1), b""
+    with path.open("rb") as file:
+        while more := file.read(BLOCK_BYTES):
+            block = block[-overlap:] + more
+            if any(value in block for value in wanted):
+                return True
+    return False

@@ -1,0 +1,36 @@
+"""Where a dataset's rows may be, as the dbt package describes it."""
+
+from dbt_airlock import sql
+from dbt_airlock.intake.request import SeedRequest
+from dbt_airlock.messages import Message
+
+
+class Place(Message):
+    schema_name: str
+    name: str
+
+    @property
+    def relation(self) -> str:
+        return f"{sql.identifier(self.schema_name)}.{sql.identifier(self.name)}"
+
+    def __str__(self) -> str:
+        return f"{self.schema_name}.{self.name}"
+
+
+class Scope(Message):
+    datasets: list[str]
+    seeds: list[SeedRequest]
+    tables: list[Place]
+    """Models, and published tables."""
+    stored_failures: list[Place]
+    sources: list[str]
+    ledger: dict[str, str]
+
+    @property
+    def seed_places(self) -> list[Place]:
+        return [Place(schema_name=seed.schema_name, name=seed.name) for seed in self.seeds]
+
+    @property
+    def of_datasets(self) -> str:
+        """A condition on the ledger's rows."""
+        return f"dataset in ({sql.literals(self.datasets)})"

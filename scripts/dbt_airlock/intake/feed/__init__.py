@@ -1,0 +1,1 @@
+"""A seed's files seen together and over time: their order, their copies, and what is new."""

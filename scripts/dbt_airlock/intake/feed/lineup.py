@@ -1,0 +1,57 @@
+"""Which of a seed's files count, in which order, and what is odd about them as a series."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dbt_airlock.intake.feed import order
+from dbt_airlock.intake.feed.copies import Copy, copies_among, same_as_last
+from dbt_airlock.intake.feed.empty_columns import empty_columns
+from dbt_airlock.intake.feed.overlaps import overlaps
+from dbt_airlock.intake.feed.overwritten import overwritten
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.store import Place, Store, Stored
+
+
+@dataclass(frozen=True)
+class Lineup:
+    store: Store
+    files: Sequence[Stored]
+    """In order, without the copies that are left out."""
+    copies: Sequence[Copy]
+    keeps_copies: bool
+
+    @classmethod
+    def of(cls, store: Store, files: Sequence[Stored]) -> "Lineup":
+        feed, by_name = store.seed.contract.feed, {file.name: file for file in files}
+        ordered = [by_name[name] for name in order.in_order(list(by_name), feed.period)]
+        copies = [] if feed.keep_copies else list(copies_among(store, ordered))
+        # Whoever holds batches for a repeated key has asked to decide on each repeat.
+        keeps_copies = "hold_batch" in store.seed.past.key_actions and feed.mode == "append" and not feed.batch
+        left_out = set() if keeps_copies else {copy.name for copy in copies}
+        return cls(store, [file for file in ordered if file.name not in left_out], copies, keeps_copies)
+
+    def places(self) -> dict[str, Place]:
+        period, delivered = self.store.seed.contract.feed.period, self.store.seed.past.checksums
+        originals, copies = {copy.original for copy in self.copies}, {copy.name for copy in self.copies}
+        places = {}
+        for number, file in enumerate(self.files, start=1):
+            start = order.start_of(file.name, period)
+            is_senior = file.name in originals or ((file.name, file.sha256) in delivered and file.name not in copies)
+            places[file.name] = Place(
+                number, order.order_key(file.name, period), str(start) if start else None, is_senior
+            )
+        return places
+
+    def findings(self, of_cells: Sequence[Finding]) -> Iterator[Finding]:
+        seed, names = self.store.seed, [file.name for file in self.files]
+        feed = seed.contract.feed
+        yield from (copy.finding for copy in self.copies if not self.keeps_copies)
+        yield from empty_columns(self.files, seed.past, {(found.file, found.column_name) for found in of_cells})
+        if feed.mode != "append":
+            yield from order.doubts(names, feed.period)
+        if feed.mode == "snapshot":
+            yield from same_as_last(self.files)
+        elif feed.mode == "upsert":
+            yield from overwritten(self.store, self.files)
+        elif not seed.past.key_actions and not feed.keep_copies:
+            yield from overlaps(self.store, self.files)

@@ -1,0 +1,24 @@
+"""Under `upsert`, a delivered file that was overwritten by one with other keys, so that its rows would be lost."""
+
+from collections.abc import Iterator, Sequence
+
+from dbt_airlock import sql
+from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.store import Store, Stored
+
+REMEDY = (
+    "Put it back, and give the new file a name of its own. If each file is the whole table, set `mode: snapshot`. "
+    "If this is meant, build once with the file's name in `airlock_forget_files`."
+)
+
+
+def overwritten(store: Store, files: Sequence[Stored]) -> Iterator[Finding]:
+    now = {file.name: file for file in files}
+    for before in store.seed.past.delivered:
+        file, keys = now.get(before.file), before.profile.keys if before.profile else []
+        if file and file.rows and file.sha256 != before.sha256 and keys:
+            found = f"select count(distinct {store.key_hash}) from ({store.all_rows(files)})"
+            (kept,) = sql.first_row(store.connection, f"{found} where {store.key_hash} in ({sql.literals(keys)})")
+            if 2 * kept < len(keys):
+                message = "the file was overwritten, and most of the keys that were delivered from it are in no file"
+                yield Finding(file.name, "overwritten", message, REMEDY)

@@ -1,0 +1,36 @@
+"""What the loader is told of a seed besides its contract: what readers have of it, and which rules watch its key."""
+
+from dataclasses import dataclass
+
+from pydantic import Field, Json
+
+from dbt_airlock.messages import Message
+
+
+class Profile(Message):
+    """What is remembered of a file's rows after the file has gone. It holds no value."""
+
+    rows: int = 0
+    missing: dict[str, int] = Field(default_factory=dict)
+    """For each column that lacks any values, how many."""
+    keys: list[str] = Field(default_factory=list)
+    """Under `upsert`, the smallest hashes of its keys."""
+
+
+class Delivered(Message):
+    """A file that had rows in the last publication."""
+
+    file: str
+    sha256: str
+    profile: Json[Profile] | None
+
+
+@dataclass(frozen=True)
+class Past:
+    delivered: tuple[Delivered, ...] = ()
+    key_actions: frozenset[str] = frozenset()
+    """What the seed's rules do about a repeated key."""
+
+    @property
+    def checksums(self) -> frozenset[tuple[str, str]]:
+        return frozenset((file.file, file.sha256) for file in self.delivered)

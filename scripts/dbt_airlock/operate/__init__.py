@@ -1,0 +1,1 @@
+"""Running a feed: how it stands, telling people, and the decisions that they take."""

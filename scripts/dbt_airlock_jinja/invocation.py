@@ -1,0 +1,46 @@
+"""What must happen when dbt starts, because no hook of the package may ever run."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from dbt.exceptions import FailFastError
+from dbt_common.invocation import get_invocation_id
+
+END_HOOK = "operation.airlock.airlock-on-run-end"
+
+
+def begin_attempt() -> Callable[..., None]:
+    """No hook runs if the project does not parse or the warehouse is locked, so a build is noted from here."""
+    context = click.get_current_context(silent=True)
+    if context is None or not _may_publish(context.obj["flags"], context.obj["project"]):
+        return lambda *_: None
+    from dbt_airlock.attempts import Running
+
+    root = Path(context.obj["project"].project_root).absolute()
+    running = Running(root, context.obj["profile"].target_name, get_invocation_id())
+    context.call_on_close(running.end)
+    return running.note_unfinished
+
+
+def _may_publish(flags: Any, project: Any) -> bool:
+    if flags.WHICH != "build" or flags.EMPTY or getattr(flags, "SAMPLE", None):
+        return False
+    is_trial = any(str(name).startswith(("airlock_check", "airlock_experiment")) for name in flags.VARS)
+    installed = Path(project.project_root, project.packages_install_path, "airlock")
+    return not is_trial and (project.project_name == "airlock" or installed.exists())
+
+
+def refuse_an_empty_retry() -> None:
+    """dbt never retries a hook. If only the gate failed, a retry would do nothing and exit 0."""
+    context = click.get_current_context(silent=True)
+    if context is None or context.obj["flags"].WHICH != "retry":
+        return
+    project = context.obj["project"]
+    path = Path(project.project_root, context.obj["flags"].STATE or project.target_path, "run_results.json")
+    results = json.loads(path.read_bytes())["results"] if path.is_file() else []
+    failed = [result["unique_id"] for result in results if result["status"] in ("error", "fail", "skipped")]
+    if failed and all(node.startswith(END_HOOK) for node in failed):
+        raise FailFastError("The last run failed at Airlock's gate, which a retry cannot judge again. Run `dbt build`.")
