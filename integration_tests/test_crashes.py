@@ -215,7 +215,7 @@ def test_only_changed_files_are_parsed_and_the_result_is_that_of_a_build_from_sc
 
     parsed.clear()
     project.write("inbox/raw_sales/c.csv", rows(300, 30, 2))
-    project.write("inbox/raw_sales/e.csv", "id,amount\n7,7\n")
+    project.write("inbox/raw_sales/e.csv", "id,amount\n7,7\n501,1\n502,1\n503,1\n")
     (project.path / "inbox/raw_sales/d.csv").unlink()
     project.build(airlock_forget_files=["d.csv"])
     assert parsed == ["c.csv", "e.csv"]

@@ -9,6 +9,7 @@ from harness import BIN, Project, airlock, process, rule
 COLUMNS = {"id": "integer", "email": "text", "name": "text", "amount": "integer"}
 HOLDING = [rule("matches_header", on_fail="hold_batch"), rule("parses", on_fail="hold_batch")]
 EMAIL, NAME = "gone@example.com", "Zq Erasable"
+PASSED = "({{ airlock.passed(ref('raw_people')) }})"
 ERASE = ("erase", "people", "--where", f"email = '{EMAIL}'", "--reason", "Ticket 12")
 
 
@@ -30,9 +31,7 @@ def with_history(tmp_path_factory):
     small = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
     settings = {"held": "warn", "deliver_kept_out": True}
     project.feed("people", COLUMNS, {"w0.csv": people(10)}, [small], HOLDING, settings, key=["email"])
-    project.model(
-        "names", "select name as who from ({{ airlock.passed(ref('raw_people')) }})", publish="names", held="warn"
-    )
+    project.model("names", f"select name as who from {PASSED}", publish="names", held="warn")
     project.build()
     project.write("inbox/raw_people/w1.csv", FILES["w1.csv"])
     project.build()
@@ -49,6 +48,20 @@ def with_history(tmp_path_factory):
 def project(with_history, tmp_path):
     project = with_history.copy(tmp_path)
     project.write("logs/dbt.log", (with_history.path / "logs/dbt.log").read_bytes())
+    return project
+
+
+HERS = [f"1001,{EMAIL},Anna,5", f"1001,{EMAIL},Anna,12 Mill Lane,5"]
+THEIRS = ["6000,smith@example.com,Anna Smith,1001.5", f"6001,mary.{EMAIL},Mary,12 High Street,5"]
+
+
+@pytest.fixture
+def project_of_one_table(tmp_path):
+    project = Project.blank(tmp_path)
+    intake = [rule("matches_header"), rule("parses", on_fail="set_aside")]
+    files = {"w1.csv": people(100, *HERS, *THEIRS)}
+    project.feed("people", COLUMNS, files, intake=intake, dataset={"max_set_aside": 0.5})
+    project.build()
     return project
 
 
@@ -75,16 +88,18 @@ def traces(project):
 
 def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(project):
     refused = project.airlock(*ERASE, "--yes")
-    assert (refused.code, "w1.csv (4 rows, for raw_people), w2.csv (2 rows" in refused.err) == (1, True)
+    assert (refused.code, "w1.csv (lines 14, 15, 16, 17, for raw_people), w2.csv (lines 14, 15," in refused.err) == (
+        1,
+        True,
+    )
     take_out_of_inbox(project)
     listed = project.airlock(*ERASE, "--json").json()
-    assert {name: listed["rows"][name] for name in ("published.people", "published.names")} == {
-        "published.people": 3,
-        "published.names": 3,
-    }
+    assert (listed["rows"]["published.people"], listed["rebuilt"]) == (3, ["names"])
     assert (sorted(listed["versions"]["people"].values()), listed["receipt"]) == ([3, 3], None)
     assert traces(project) == {"deliveries", "logs", "reports", "warehouse.duckdb"}
     assert project.airlock("erase", "people", "--where", "emial = 'x'").code == 2
+    mistyped = project.airlock("erase", "people", "--where", "id = 99999", "--reason", "Ticket 12", "--yes")
+    assert (mistyped.code, len(list(project.path.glob("deliveries/people/*/")))) == (1, 4)
     assert "may not quote" in project.airlock(*ERASE[:-1], f"Asked by {NAME}", "--yes").err
 
 
@@ -92,12 +107,15 @@ def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
     others = "select * from audit.quarantine where row_key like '%=p%' order by all"
     before = project.query(others)
     take_out_of_inbox(project)
+    stopped = project.airlock(*ERASE, "--yes")
+    assert (stopped.code, "The build published none" in stopped.err) == (1, True)
+    project.edit("seeds/raw_people.yml", "files:", "max_shrink: 0.5\n        files:")
     erased = project.airlock(*ERASE, "--yes", "--json")
     assert (erased.code, traces(project)) == (0, set()), erased.err
 
-    assert project.query(others) == before != []
+    assert set(project.query(others)) > set(before) != set()
     assert project.query("from published.people") == project.delivered("people")
-    assert len(project.delivered("people")) == 36
+    assert len(project.delivered("people")) == 48
     assert [airlock("verify", path).code for path in project.path.glob("deliveries/people/*/")] == [0] * 3
     (receipt,) = project.path.glob("reports/erasures/*.json")
     assert ("email" in receipt.read_text(), json.loads(receipt.read_text())["reason"]) == (False, "Ticket 12")
@@ -110,9 +128,57 @@ def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
 
 def test_it_names_what_it_could_not_reach(project):
     take_out_of_inbox(project)
+    project.edit("seeds/raw_people.yml", "files:", "max_shrink: 0.5\n        files:")
     project.write("notes/call.txt", f"Write to {EMAIL}.")
     project.query(f"create table my_copy as select '{EMAIL}' as address")
     erased = project.airlock(*ERASE, "--yes", "--json")
     assert erased.code == 1
     assert {"the table main.my_copy", "notes/call.txt"} <= set(erased.json()["still_in"])
     assert project.query("from my_copy") == [(EMAIL,)]
+
+
+def test_a_table_that_can_be_asked_needs_no_build_and_others_keep_their_rows(project_of_one_table):
+    project = project_of_one_table
+    others = "select * from audit.quarantine where line in (16, 17) order by all"
+    before = project.query(others)
+    erase = ("erase", "people", "--where", "id = 1001", "--reason", "Ticket 12", "--yes")
+    project.write("inbox/raw_people/w1.csv", people(100, HERS[1], *THEIRS))
+    project.write("inbox/raw_people/w2.csv", f"id,address,name,amount\n7,{EMAIL},A,5\n")
+    assert "back: w1.csv (line 14, for raw_people). Take" in project.airlock(*erase).err
+    project.write("inbox/raw_people/w1.csv", people(100, *THEIRS))
+    assert "w2.csv (in what could not be read," in project.airlock(*ERASE).err
+    (project.path / "inbox/raw_people/w2.csv").unlink()
+
+    erased = project.airlock(*erase, "--json")
+    assert (erased.code, erased.json()["rebuilt"]) == (0, []), erased.out
+    assert project.query(others) == before == project.query("from audit.quarantine order by all")
+    assert project.query("from published.people") == project.delivered("people")
+    assert [row[0] for row in project.delivered("people")] == list(range(100, 112))
+    assert [project.airlock(*erase, *more).code for more in ([], ["--even-if-none"])] == [1, 0]
+    project.build()
+
+
+def test_tables_that_cannot_be_asked_are_built_anew_and_lose_nobody_elses_rows(tmp_path):
+    project = Project.blank(tmp_path)
+    project.seed("raw_people", COLUMNS, {"w1.csv": people(100, f"1,{EMAIL},Leeds,5")})
+    project.seed("raw_shops", {"id": "integer", "city": "text"}, {"all.csv": "id,city\n1,Leeds\n2,York\n"})
+    tables = {
+        "hashed": f"select id, md5(email) as email from {PASSED}",
+        "ids": f"select id as person from {PASSED}",
+        "shops": "select id, city from {{ ref('raw_shops') }}",
+    }
+    for name, query in tables.items():
+        project.model(name, query, publish="people")
+    project.build()
+    project.write("inbox/raw_people/w1.csv", people(100))
+
+    assert project.airlock(*ERASE, "--json").json()["rebuilt"] == ["hashed", "ids"]
+    by_id = ("erase", "people", "--where", "id = 1", "--reason", "Ticket 12", "--yes")
+    assert "name that with --seed" in project.airlock(*by_id).err
+    erased = project.airlock(*by_id, "--seed", "raw_people")
+    assert erased.code == 0, erased.out + erased.err
+    assert [path.name for path in project.path.glob("deliveries/people/*/")].count(project.latest("people")) == 1
+    assert len(list(project.path.glob("deliveries/people/*/"))) == 2
+    for name, keys in {"hashed": range(100, 112), "ids": range(100, 112), "shops": (1, 2)}.items():
+        for rows in (project.query(f"from published.{name}"), project.delivered("people", name)):
+            assert sorted(row[0] for row in rows) == list(keys)

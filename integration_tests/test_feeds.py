@@ -48,7 +48,9 @@ class TestCopies:
         assert "FAIL  week1.csv: it is a copy of week9.csv" in sales.build(expect=1).out
         assert (sales.report("sales")["status"], readers_have(sales)) == ("published", BOTH)
         assert sales.airlock("dismiss", "sales", "week1.csv", "--reason", "Sent by mistake").code == 0
+        send(sales, "week9.csv", week(9, amount=6))
         sales.build()
+        assert readers_have(sales) == pairs(800) + pairs(900, amount=6)
 
     @pytest.mark.parametrize(
         ("name", "content", "kinds", "rows"),
@@ -57,6 +59,9 @@ class TestCopies:
             ("w1.tsv", text(reversed(pairs(100))).replace(",", "\t"), ["copy"], 30),
             ("w10.csv", week(1), ["repeat"], 30),
             ("w1_corrected.csv", text([*pairs(100, 29), (129, 6)]), ["overlap"], 60),
+            ("w1_v2.csv", week(1, amount=6), ["overlap"], 60),
+            ("w1_north.csv", week(1, amount=6), [], 60),
+            ("w2.csv", text(pairs(200) * 2), ["overlap"], 90),
             ("year so far.csv", text(pairs(100, 300)), ["overlap"], 330),
             ("w2.csv", text([(100, 5), *pairs(200)]), [], 61),
         ],

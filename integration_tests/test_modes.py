@@ -46,6 +46,8 @@ class TestSnapshots:
         remove(project, "week13.csv")
         assert "week14.csv: it has the same rows as week8.csv, the snapshot before" in project.build().out
         assert readers_have(project) == pairs(0, amount=8)
+        remove(project, "week14.csv")
+        project.build()
 
     def test_a_sender_who_overwrites_one_file(self, project):
         project.feed("sales", COLUMNS, {"stock.csv": snapshot(1)}, [ONCE], HOLDING, mode="snapshot")
@@ -85,8 +87,8 @@ class TestUpserts:
         assert project.query("select count(*) from audit.quarantine_open") == [(0,)]
 
         remove(project, "u11.csv")
-        send(project, "u9.csv", text(pairs(500)))
-        assert "u9.csv: the file was overwritten, and most of the keys" in project.build(expect=1).out
+        send(project, "u9.csv", text(pairs(0, 11, 1) + pairs(500, 19)))
+        assert "u9.csv: the file was overwritten, and about 30% of the keys" in project.build(expect=1).out
 
     def test_it_needs_a_key(self, project):
         project.feed("sales", COLUMNS, {"a.csv": week(1)}, mode="upsert")
@@ -112,6 +114,16 @@ class TestOrder:
         files = {name: snapshot(number) for number, name in enumerate(names)}
         found = read(files, COLUMNS, mode="snapshot", period=period)
         assert [(each.file, each.kind) for each in found.faults] == [(name, "unordered") for name in doubted]
+
+    @pytest.mark.parametrize("mode", ["snapshot", "upsert"])
+    def test_an_old_file_under_a_new_name_and_a_slip_in_the_year_do_not_win(self, mode):
+        amounts = {"2020-01": 1, "2020-02": 2, "2020-03": 2, "2020-04": 1, "2099-05": 3}
+        files = {f"{name}.csv": snapshot(amount) for name, amount in amounts.items()}
+        found = read(files, COLUMNS, mode=mode, period="%Y-%m", key=["id"])
+        assert sorted((each.file, each.kind) for each in found.faults) == [
+            ("2020-04.csv", "overlap"),
+            ("2099-05.csv", "far_ahead"),
+        ]
 
     @pytest.mark.parametrize(
         ("names", "start"),
@@ -154,6 +166,7 @@ def test_arrives_finds_missing_and_overdue_periods(project):
     for name, (period, files, arguments, now) in feeds.items():
         arrives = rule("arrives", as_of=now, **arguments, except_for=["2025-12-25"] if name == "work" else [])
         project.feed(name, COLUMNS, {f"{file}.csv": week(n) for n, file in enumerate(files)}, [arrives], period=period)
+    project.edit("models/months.yml", "publish: months", "publish: months\n        held: warn")
     assert "no file has arrived for 2025-11" in project.build(expect=1).out
     missing = {
         name: [batch.removeprefix("missing-") for batch in project.report(name)["held_batches"]] for name in feeds
@@ -165,7 +178,7 @@ def test_arrives_finds_missing_and_overdue_periods(project):
         "days": ["2024-02-27", "2024-02-29"],
         "quarters": ["2025-Q4", "2026-Q1"],
     }
-    assert len(project.delivered("months")) == 60
+    assert (len(project.delivered("months")), project.report("months")["needs_attention"]) == (60, True)
     assert project.airlock("dismiss", "months", "missing-*", "--reason", "The shop was shut").code == 0
     project.build("--select", "+months")
 
@@ -185,7 +198,7 @@ def test_restated_reports_each_change_once(project):
     project.seed("raw_sales", COLUMNS, {"all.csv": snapshot(1)}, mode="snapshot", key=["id"])
     publish(max_share=0.1)
     project.build()
-    assert project.rules("sales")["settled"]["status"] == "not_judged"
+    assert project.rules("sales")["settled"]["status"] == "pass"
     send(project, "all.csv", text([*pairs(0, 28, 1), (28, 2), (40, 1)]))
     project.build()
     assert found() == [("tolerated", "id=28: amount was 1 and is 2"), ("tolerated", "id=29: gone")]

@@ -81,6 +81,14 @@ class TestBeingTold:
         assert sorted(each["batch"] for each in sales.report("sales")["resolved"]) == ["<!channel>.csv", "w4.csv"]
         assert [message["title"] for message in told(sales, hook) + told(sales, hook)] == ["sales has recovered"]
 
+    def test_a_message_names_a_files_own_fault_and_its_command_can_be_pasted(self, sales, hook):
+        remove(sales, "w1.csv")
+        send(sales, "w2_v2.csv", week(2, amount=6))
+        sales.build(expect=1)
+        (message,) = told(sales, hook)
+        assert "w2_v2.csv is held: it repeats rows" in message["message"]
+        assert """--vars '{"airlock_forget_files": ["w1.csv"]}'""" in message["message"]
+
     def test_a_send_that_fails_is_tried_again_for_that_address_alone(self, sales, hook, monkeypatch):
         with webhook() as other:
             monkeypatch.setenv("AIRLOCK_NOTIFY", f"{hook.address} {other.address}")
@@ -90,6 +98,7 @@ class TestBeingTold:
             other.is_up = True
             assert told(sales, hook, "--max-hours", "0.000001") == []
             assert "no build has finished since" in other.take()[0]["message"]
+            assert told(sales, hook) == []
         assert not any(b"s3cr3t" in content for content in sales.snapshot().values())
         monkeypatch.setenv("AIRLOCK_NOTIFY", "nothing://s3cr3t")
         refused = sales.airlock("notify")
@@ -126,6 +135,7 @@ class TestVersions:
         (first,) = versions(sales) - {sales.latest("sales")}
         sales.model("extra", "select 1 as n", publish="sales")
         sales.build()
+        newest = sales.latest("sales")
         assert sales.airlock("rollback", "sales", "0123456789ab", "--reason", "A typo").code == 2
         assert sales.airlock("rollback", "sales", first, "--reason", "Week 2's prices are wrong").code == 0
         assert (readers_have(sales), sales.latest("sales")) == (pairs(100), first)
@@ -136,7 +146,7 @@ class TestVersions:
         assert "sales: ROLLED BACK" in sales.build().out
         assert (readers_have(sales), status(sales)["rollback"]["reason"]) == (pairs(100), "Week 2's prices are wrong")
         assert sales.airlock("prune", "--keep", "1").code == 0
-        assert versions(sales) == {first}
+        assert versions(sales) == {first, newest}
 
         assert sales.airlock("rollback", "sales", "--end").code == 0
         sales.build()
@@ -167,6 +177,7 @@ def test_rejects_are_the_senders_own_rows_and_safe_to_open(sales):
     send(sales, "w3.csv", "Note,AMOUNT,Id\n=1+1,0500,300\nfine,5,301\n@x,-2 pcs,-302\nshort\n")
     send(sales, "w4.csv", "id\n400\n")
     sales.build(expect=1)
+    assert "It has some in: w3.csv, w4.csv." in sales.airlock("rejects", "sales", "w3").err
     assert sales.airlock("rejects", "sales").code == 0
     with (sales.path / "reports/sales.rejects.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
@@ -196,6 +207,7 @@ class TestRowDiff:
         ]
         assert (found["not_compared"], "'=c" in (tmp_path / "changes.csv").read_text()) == (["more"], True)
         assert airlock("diff", files[0], files[0], "--rows", "--key", "id").code == 0
+        assert airlock("diff", *files, "--rows", "--key", "id", "--out", files[1]).code == 2
         assert "several rows with more=x" in airlock("diff", files[1], files[1], "--rows", "--key", "more").err
 
     def test_between_two_versions(self, sales):

@@ -11,9 +11,14 @@
         {% do nodes.update(airlock._dataset(name, ids).by_id) %}
     {% endfor %}
 
-    {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'stored_failures': [], 'sources': [], 'ledger': {}} %}
+    {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'published': [], 'lasting': [], 'stored_failures': [],
+                    'published_models': [], 'sources': [], 'ledger': {}, 'lineage': {}} %}
     {% for node in nodes.values() if not node.is_ephemeral and not airlock._is_own_seed(node) %}
         {% set place = {'schema_name': node.schema, 'name': node.alias} %}
+        {% set above = airlock._loaded_seeds_of(node) | map(attribute='name') | list %}
+        {% do scope.lineage.update({node.name: above, node.alias or node.name: above}) %}
+        {% do scope.lasting.extend([place] if node.config.materialized in ('incremental', 'snapshot') else []) %}
+        {% do scope.published_models.extend([node.name] if node.settings.get('publish') else []) %}
         {% if node.is_loaded %}
             {% do scope.seeds.append(airlock._load_request(node)) %}
         {% elif node.resource_type == 'source' or node.config.materialized == 'external' %}
@@ -24,7 +29,7 @@
     {% endfor %}
     {% for (name,) in airlock._fetch('select table_name from (%s) as standing where dataset in (%s)'
            % (airlock._standing_publications(ledger), airlock.literals(names))) %}
-        {% do scope.tables.append({'schema_name': airlock._published(name).schema, 'name': name}) %}
+        {% do scope.published.append({'schema_name': airlock._published(name).schema, 'name': name}) %}
     {% endfor %}
     {% for name in airlock._ledger_tables() %}
         {% do scope.ledger.update({name: ledger[name] | string}) %}

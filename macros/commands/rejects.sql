@@ -5,6 +5,13 @@
     {% if not ledger %}
         {% do airlock._refuse('%s has not been built.' % dataset_name) %}
     {% endif %}
+    {% set known = airlock._fetch('select distinct batch, file from %s where dataset = %s'
+        % (ledger.quarantine_open, airlock.literal(dataset_name))) if batches else [] %}
+    {% set names = (known | map('first') | list + known | map('last') | list) | select | unique(case_sensitive=true) | sort %}
+    {% for batch in batches if batch not in names %}
+        {% do airlock._refuse('%s has no open failure in %s. It has some in: %s.'
+            % (dataset_name, batch, airlock._some(names, 10) if names else 'nothing')) %}
+    {% endfor %}
     {% set on_files = dataset.rules | selectattr('settings.returns', 'in', ['files', 'measurements', 'columns']) %}
     {% set query %}
         select

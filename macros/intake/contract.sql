@@ -32,15 +32,16 @@
     }) }}
 {% endmacro %}
 
-{# The files of a seed that readers have rows of. #}
+{# The files of a seed that readers have rows of, and those that were left out as copies. #}
 {% macro _delivered_of(seed) %}
     {% set ledger = airlock._ledger_if_any(needing='files') %}
     {% if not ledger %}
         {{ return([]) }}
     {% endif %}
     {% set query %}
-        select distinct file, sha256, profile from ({{ airlock._delivered_files(ledger, '1 = 1') }}) as delivered
-        where seed = {{ airlock.literal(seed.name) }} and passed > 0
+        select distinct file, sha256, profile, case when fate = 'copy' then 1 else 0 end as is_copy
+        from ({{ airlock._delivered_files(ledger, '1 = 1') }}) as delivered
+        where seed = {{ airlock.literal(seed.name) }} and (passed > 0 {{ "or fate = 'copy'" if not airlock._forgotten_files() }})
             and file not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
     {% endset %}
     {{ return(airlock._records(query)) }}

@@ -66,7 +66,7 @@
         inputs.seed, inputs.file, inputs.origin, inputs.sha256, inputs.row_count,
         coalesce(files.passed, {{ all_or_none }}) as passed,
         coalesce(files.live, {{ all_or_none }}) as live,
-        files.order_key, files.profile
+        files.order_key, files.profile, files.fate
     from {{ ledger.inputs }} as inputs
     left join {{ ledger.files }} as files
         on inputs.run_id = files.run_id and inputs.dataset = files.dataset

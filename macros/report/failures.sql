@@ -9,7 +9,8 @@
     {% set found = airlock._rule_failures(dataset, report) + airlock._other_failures(report, problems) %}
     {% set failures = {} %}
     {% for failure in found %}
-        {% set key = local_md5(tojson([failure.source, failure.action, failure.batch, failure.columns])) %}
+        {% set key = local_md5(tojson([failure.source, failure.action, failure.batch, failure.columns, failure.kinds,
+                                       failure.pop('content', none)])) %}
         {% set earlier = before.get(key) %}
         {% do failures.update({key: dict(failure, key=key, state='continuing' if earlier else 'new',
                                          since=earlier.since if earlier else report.recorded_at)}) %}
@@ -51,7 +52,8 @@
 
 {% macro _failure(source, action, needs_attention, summary, table=none, rule=none, batch=none, columns=[], count=none) %}
     {{ return({'source': source, 'action': action, 'needs_attention': needs_attention, 'summary': summary,
-               'table': table, 'rule': rule, 'batch': batch, 'columns': columns, 'count': count}) }}
+               'table': table, 'rule': rule, 'batch': batch, 'columns': columns, 'count': count,
+               'kinds': [], 'is_releasable': false}) }}
 {% endmacro %}
 
 {# Failures that keep no batch out are counted by file, since there may be one in every batch. #}
@@ -76,12 +78,18 @@
     {% set failures = {} %}
     {% for id, action, batch, names, count in (airlock._fetch(query) if dataset.results | selectattr('counts') | list else []) %}
         {% set rule = entries[id] %}
+        {# A file that never came is not routine, even where held batches are. #}
+        {% set is_missing = action == 'hold_batch' and dataset.by_id[id].rule_type == 'arrives' %}
         {% set failure = failures.setdefault((id, action, batch), airlock._failure(
-            id, action, action in grave, 'expected that ' ~ rule.claim, rule.table, rule.name, batch, [], 0)) %}
+            id, action, action in grave or is_missing, 'expected that ' ~ rule.claim, rule.table, rule.name, batch, [], 0)) %}
+        {% do failure.update(kinds=['missing_period'] if is_missing else []) %}
         {# A file's header may be a row of data, so only the contract's names are repeated. #}
         {% set known = dataset.by_id[dataset.by_id[id].subject_id].columns if rule.returns == 'files' else none %}
         {% set columns = failure.columns + (names.split(', ') if names and (known is none or names in known) else []) %}
         {% do failure.update(count=failure.count + count, columns=columns | unique | sort) %}
+    {% endfor %}
+    {% for id, failed in failures.values() | groupby('source') %}
+        {% do airlock._add_particulars(dataset.by_id[id], failed) %}
     {% endfor %}
     {% set told = failures.values() | selectattr('action', 'eq', 'stop') | map(attribute='source') | list %}
     {% for rule in report.rules if rule.blocks and rule.id not in told %}
@@ -92,15 +100,36 @@
     {{ return(failures.values() | list) }}
 {% endmacro %}
 
+{# The `kinds` of a file's faults. And where a release would accept all failures at once, their `content`, so that
+   nobody accepts more than they were told of. #}
+{% macro _add_particulars(rule, failures) %}
+    {% if rule.rule_type == 'matches_header' %}
+        {% set kinds = {} %}
+        {% for batch, file, action, kind in airlock._fetch(
+               'select distinct _batch, file, _airlock_action, kind from %s' % rule.relation_name) %}
+            {% do kinds.setdefault((batch if action in ('stop', 'hold_batch') else file, action), []).append(kind) %}
+        {% endfor %}
+        {% for failure in failures %}
+            {% do failure.update(kinds=kinds.get((failure.batch, failure.action), []) | unique | sort) %}
+        {% endfor %}
+    {% elif rule.settings.get('is_releasable') %}
+        {% set content = airlock._failures_content(rule.relation_name) %}
+        {% for failure in failures %}
+            {% do failure.update(is_releasable=true, content=content) %}
+        {% endfor %}
+    {% endif %}
+{% endmacro %}
+
 {# An engine's own error may quote a value, so it stays in the report's `problems`. #}
 {% macro _other_failures(report, problems) %}
-    {% set unquoted = {'failed_builds': '%s could not be built.', 'uncounted_tables': '%s could not be counted.',
+    {% set unquoted = {'failed_builds': "%s could not be built. dbt's output says why.", 'uncounted_tables': '%s could not be counted.',
                        'publishing_failed': '%s could not be published.'} %}
     {% set failures = [] %}
     {% for problem in problems if problem.message %}
         {% set summary = unquoted[problem.reason] % problem.subject if problem.reason in unquoted else problem.message %}
         {% do failures.append(airlock._failure('%s:%s' % (problem.reason, problem.subject or problem.message), 'stop', true,
             summary, batch=problem.names | join(', ') or none)) %}
+        {% do failures[-1].update(is_releasable=problem.hold is not none) %}
     {% endfor %}
     {% for file in report.passed_over if not file.is_harmless and not file.dismissal %}
         {% do failures.append(airlock._failure('%s:%s' % (file.kind, file.table_name), 'passed_over', true,

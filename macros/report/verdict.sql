@@ -69,11 +69,13 @@
         {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT'
             % report.dataset) %}
     {% endif %}
-    {% if report.dataset and (undecided or open_files | rejectattr('is_harmless') | list) %}
+    {% set has_rows_left = not report.files or report.files | selectattr('fate', 'eq', 'used') | list %}
+    {% if report.dataset and has_rows_left and (undecided or open_files | rejectattr('is_harmless') | list) %}
         {% do lines.append('        To accept that one stays out: airlock dismiss %s BATCH --reason TEXT' % report.dataset) %}
     {% endif %}
     {% set dismissed = report.dismissed_batches + report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
-    {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list %}
+    {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list
+        if report.status == 'published' else [] %}
     {% for words, names in {'Dismissed': dismissed, 'Superseded, and free to leave the inbox': superseded}.items() if names %}
         {% do lines.append('  %s: %s.' % (words, airlock._some(names, 5))) %}
     {% endfor %}

@@ -148,6 +148,9 @@ class Failure(Message):
     columns: list[str]
     count: int | None
     summary: str
+    kinds: list[str]
+    """Of the faults of a whole file or period."""
+    is_releasable: bool
 
 
 class Rollback(Message):

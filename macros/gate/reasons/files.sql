@@ -77,12 +77,25 @@
         and not exists (
             select 1 from files
             where delivered.seed = files.seed and delivered.origin = 'files' and files.origin = 'files'
-                and (delivered.file = files.file or delivered.sha256 = files.sha256)
+                and delivered.file = files.file
+        )
+        and not exists (
+            select 1 from ({{ airlock._possible_renames() }}) as renamed
+            where delivered.seed = renamed.seed and delivered.origin = 'files' and delivered.sha256 = renamed.sha256
         )
         and not (nodes.mode = 'snapshot' and exists (
             select 1 from ({{ airlock._new_snapshots() }}) as later
             where delivered.seed = later.seed and (later.period is null or later.order_key > coalesce(delivered.order_key, ''))
         ))
+{% endmacro %}
+
+{# A file that the last delivery took under its own name is no other file's new name, unless it is the snapshot. #}
+{% macro _possible_renames() %}
+    select files.seed, files.sha256
+    from files
+    inner join nodes on files.seed = nodes.name and nodes.is_loaded
+    left join delivered as known on files.seed = known.seed and files.file = known.file and files.sha256 = known.sha256
+    where files.origin = 'files' and (coalesce(known.passed, 0) = 0 or (nodes.mode = 'snapshot' and files.fate = 'used'))
 {% endmacro %}
 
 {# The snapshot that is to be the table, unless the last delivery had already found a later one. #}

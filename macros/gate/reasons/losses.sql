@@ -46,7 +46,7 @@
             and {{ airlock._is_news('file') }} and {{ airlock._is_news('file_before') }}
     {% endset %}
     {{ return({'query': query, 'limit': 'max_shrink', 'sentence':
-        '%(subject)s: %(items)s is the new snapshot, and %(detail)s. Have it sent again, or raise `max_shrink`.'}) }}
+        '%(subject)s: %(items)s is the new snapshot, and %(detail)s. Have it sent again, remove it, or raise `max_shrink`.'}) }}
 {% endmacro %}
 
 {# Where a rule cannot tell which of two rows with one key is the newcomer, it keeps both out. #}

@@ -38,7 +38,7 @@
 
             span as (
                 select
-                    {% if airlock._mode_of(seed) == 'snapshot' %} max(number)
+                    {% if airlock._mode_of(seed) == 'snapshot' %} max(case when number <= {{ current }} then number end)
                     {% elif since %} {{ airlock._period_number(airlock._moment_of(since), every) }}
                     {% else %} min(number)
                     {% endif %} as first_number,

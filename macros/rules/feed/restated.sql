@@ -31,7 +31,7 @@
                 else '{{ 'waived' if airlock._is_released(table, changes) else rule.on_fail }}'
             end
         {% endset %}
-        {{ airlock._with_action(action, airlock._has_no_rows(old ~ ' as counted')) }}
+        {{ airlock._with_action(action, airlock._has_no_rows(old ~ ' as counted') if has_readers else '1 = 0') }}
     {% endif %}
 {% endtest %}
 

@@ -1,12 +1,13 @@
 {# One row for each way in which a file departs from the contract: a column gone or new, no rows, cut off, unreadable. #}
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
                        on_new='pass', on_no_rows=none, on_cut_off=none, on_unended='warn', on_padded=none,
-                       on_skipped_data=none, on_swapped_dates=none, on_empty_column=none, on_overlap=none) %}
+                       on_skipped_data=none, on_swapped_dates=none, on_empty_column=none, on_overlap=none,
+                       on_far_ahead=none) %}
     {% set choices = ['stop', 'hold_batch', 'warn', 'pass'] %}
     {% set given = {'missing': on_missing, 'renamed': on_renamed, 'optional_missing': on_optional_missing,
                     'new': on_new, 'no_rows': on_no_rows, 'cut_off': on_cut_off, 'unended': on_unended,
                     'padded': on_padded, 'skipped_data': on_skipped_data, 'swapped_dates': on_swapped_dates,
-                    'empty_column': on_empty_column, 'overlap': on_overlap} %}
+                    'empty_column': on_empty_column, 'overlap': on_overlap, 'far_ahead': on_far_ahead} %}
     {% set unreadable = 'hold_batch' if on_fail == 'hold_batch' else 'stop' %}
     {% set by_kind = {'unreadable_file': unreadable, 'merged': unreadable, 'unordered': 'stop', 'overwritten': 'stop',
                       'skipped': 'pass', 'hidden': 'pass', 'same_as_last': 'pass'} %}

@@ -80,7 +80,9 @@ class Prune(OnDeliveries):
         folder = self.folder
         rank = {version: place for place, version in enumerate(self.published)}
         in_use = {folder.latest, folder.rollback and folder.rollback.version, *self.in_tables}
-        versions = sorted(folder.versions(), key=lambda version: (version in in_use, rank.get(version, -1)))
+        versions = sorted(
+            folder.versions(), key=lambda version: rank.get(version, len(rank) if version in in_use else -1)
+        )
         removed = [version for version in versions[: -self.keep] if version not in in_use]
         for version in [] if self.is_dry_run else removed:
             folder.remove(version)

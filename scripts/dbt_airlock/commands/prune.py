@@ -5,12 +5,11 @@ from argparse import ArgumentParser, Namespace
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.templating import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every one")
-    parser.add_argument("--keep", required=True, type=int, metavar="N", help="versions to keep, the current among them")
+    parser.add_argument("--keep", required=True, type=int, metavar="N", help="how many of the newest to keep")
     parser.add_argument("--dry-run", action="store_true", help="only say what would go")
     add_json_option(parser)
     add_project_options(parser)
@@ -25,7 +24,7 @@ def run(given: Namespace) -> int:
     pruned = dict(zip(names, dbt.ask_all(questions, dict[str, list[str]]), strict=True))
     verb = "would remove" if given.dry_run else "removed"
     lines = [
-        f"{name}: {verb} {counted(len(found['removed']), 'version')}, and keeps {', '.join(found['kept']) or 'none'}."
+        f"{name}: {verb} {', '.join(found['removed']) or 'nothing'}, and keeps {', '.join(found['kept']) or 'nothing'}."
         for name, found in pruned.items()
     ]
     show(given, pruned, "\n".join(lines))

@@ -73,8 +73,12 @@ class DeliveryFolder:
         replace_text(self._owner_file, as_json(owner.model_dump()))
 
     def _link_current(self, version: str) -> None:
-        """A disk that has no symbolic links has LATEST alone."""
+        """Where the disk has no symbolic links, or the user has taken the name, there is LATEST alone."""
         link, draft = self.path / CURRENT, self.path / f".{CURRENT}.draft"
+        # Copying a project may have turned the link into a folder.
+        is_copied_link = not link.is_symlink() and (link / MANIFEST).is_file() and not verify.faults(link)
+        if link.exists() and not link.is_symlink() and not is_copied_link:
+            return
         draft.unlink(missing_ok=True)
         try:
             draft.symlink_to(version, target_is_directory=True)
@@ -82,8 +86,7 @@ class DeliveryFolder:
             if error.errno in NO_LINKS_HERE:
                 return
             raise
-        # Copying a project may have turned the link into a folder.
-        if not link.is_symlink() and (link / MANIFEST).is_file():
+        if is_copied_link:
             shutil.rmtree(link)
         draft.replace(link)
 

@@ -36,12 +36,17 @@ def diff_rows(old: Path, new: Path, reading: Reading, key: Sequence[str], out: P
     """By table. Each change is listed in `out`, if that is given."""
     if old.is_dir() != new.is_dir():
         raise AirlockError("--rows compares two files or two versions' folders, not one of each")
+    if out and any(out.resolve().is_relative_to(side.resolve()) for side in (old, new)):
+        raise AirlockError("--out would change what is compared. Give it another name.")
     tables, listed = {}, []
     with sql.connect() as connection:
         pairs = _versions(connection, old, new) if old.is_dir() else _files(connection, old, new, reading)
         for name, sides in pairs:
             tables[name] = _compare(sides, _key_of(sides, key, name))
             listed += [(name, *row) for row in connection.execute("from changes").fetchall()] if out else []
+    used = {folded(name) for found in tables.values() for name in found["key"]}
+    if key and not any(folded(part) in used for text in key for part in (text, *text.split(","))):
+        raise AirlockError(f"no table has the --key {' '.join(key)}.")
     if out:
         replace_text(out, as_sheet([["table", *HEADER], *listed]))
     return tables

@@ -2,7 +2,7 @@
 is first followed by a copy without them."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,38 +12,64 @@ from dbt_airlock.delivery import verify, write
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.manifest import CARD, MANIFEST, fingerprint, version
 from dbt_airlock.disk import as_json
-from dbt_airlock.erasure.inbox import InboxFile
-from dbt_airlock.erasure.reports import holds, without_quotes
-from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.erasure.reports import without_quotes
+from dbt_airlock.erasure.scope import Scope
+from dbt_airlock.erasure.subject import Reach, Rows, Subject
+from dbt_airlock.erasure.traces import holds
 
 
 @dataclass(frozen=True)
 class Deliveries:
     connection: sql.Connection
     folder: DeliveryFolder
+    scope: Scope
 
-    def _tables(self, name: str) -> dict[str, str]:
-        paths = sorted((self.folder.path / name).glob("*.parquet"))
-        return {path.stem: f"read_parquet({sql.path_literal(path)}, hive_partitioning = false)" for path in paths}
+    def _tables(self, name: str) -> dict[str, Rows]:
+        return {
+            path.stem: Rows(
+                f"read_parquet({sql.path_literal(path)}, hive_partitioning = false)", self.scope.seeds_of(path.stem)
+            )
+            for path in sorted((self.folder.path / name).glob("*.parquet"))
+        }
 
-    def relations(self) -> list[str]:
+    def everything(self) -> list[Rows]:
         return [rows for name in self.folder.versions() for rows in self._tables(name).values()]
 
-    def counts(self, subject: Subject) -> dict[str, int]:
-        """For each version that has anything of the subject, the most rows in any one table."""
+    def _changed_seeds(self, name: str, inbox: Collection[str]) -> set[str]:
+        """Those of which a version took a file that is no longer among the checksums of the `inbox`."""
+        inputs = verify.read_manifest(self.folder.path / name)["inputs"]
+        return {entry["seed"] for entry in inputs if entry["sha256"] not in inbox}
+
+    def in_doubt(self, name: str, subject: Subject, inbox: Collection[str]) -> list[str]:
+        """A version's tables that may be made from the rows. The files in the inbox are known to be free of them."""
+        changed = self._changed_seeds(name, inbox)
+        return [
+            table
+            for table, rows in self._tables(name).items()
+            if rows.seeds & changed and subject.reach(rows) is Reach.BLIND
+        ]
+
+    def counts(self, subject: Subject, inbox: Collection[str]) -> dict[str, int]:
+        """For each version that has or may have anything of the subject, the most rows in any one table."""
         counts = {}
         for name in self.folder.versions():
             queries = [
-                f"select count(*) from {rows} where {subject.rows_in(self.connection, rows)}"
+                f"select count(*) from {rows.relation} where {subject.condition}"
                 for rows in self._tables(name).values()
+                if subject.reach(rows) is Reach.ASKED
             ]
-            rows = max((sql.first_row(self.connection, query)[0] for query in queries), default=0)
-            kept_out = self.folder.path / name / f"{write.KEPT_OUT}.csv"
-            if rows or (kept_out.is_file() and (not subject.named or holds(kept_out, subject.values))):
-                counts[name] = rows
+            count = max((sql.first_row(self.connection, query)[0] for query in queries), default=0)
+            if count or self.in_doubt(name, subject, inbox) or self._may_have_kept_out(name, subject, inbox):
+                counts[name] = count
         return counts
 
-    def erase(self, subject: Subject, counts: dict[str, int], inbox: Sequence[InboxFile], now: str) -> str | None:
+    def _may_have_kept_out(self, name: str, subject: Subject, inbox: Collection[str]) -> bool:
+        path = self.folder.path / name / f"{write.KEPT_OUT}.csv"
+        if not path.is_file() or not self._changed_seeds(name, inbox):
+            return False
+        return holds(path, subject.telling) or not subject.telling
+
+    def erase(self, subject: Subject, counts: dict[str, int], inbox: Collection[str], now: str) -> str | None:
         """Returns the new version, if there is one."""
         folder, successor = self.folder, None
         shutil.rmtree(folder.path / write.DRAFT, ignore_errors=True)
@@ -52,26 +78,28 @@ class Deliveries:
             if rollback := folder.rollback:
                 folder.keep_rollback(rollback.model_copy(update={"version": successor}))
             folder.point(successor, now)
+        if rollback := folder.rollback:
+            folder.keep_rollback(rollback.model_copy(update={"reason": subject.scrubbed(rollback.reason)}))
         for name in counts:
             folder.remove(name)
         return successor
 
-    def _write_without(self, subject: Subject, name: str, erased: int, inbox: Sequence[InboxFile]) -> str:
+    def _write_without(self, subject: Subject, name: str, erased: int, inbox: Collection[str]) -> str:
         source, draft = self.folder.path / name, self.folder.path / write.DRAFT
         manifest = without_quotes(verify.read_manifest(source), subject)
         draft.mkdir()
         outputs = []
         for table in manifest["tables"]:
             rows = self._tables(name)[table["name"]]
-            kept = f"select * from {rows} where not {subject.rows_in(self.connection, rows)}"
+            is_subject = subject.condition if subject.reach(rows) is Reach.ASKED else "false"
+            kept = f"select * from {rows.relation} where not {is_subject}"
             outputs += [
                 write.write_table(self.connection, draft, table["name"], kept, kind) for kind in write.COPY_OPTIONS
             ]
             table["rows"] = outputs[-1]["rows"]
         outputs.append(write.write_text(draft / write.QUALITY_REPORT, subject.scrubbed(_text_of(source))))
-        present = {(file.seed, file.name, file.sha256) for file in inbox}
         for entry in manifest["inputs"]:
-            if (entry["seed"], entry["file"], entry["sha256"]) not in present:
+            if entry["sha256"] not in inbox:
                 _allow_for(erased, entry)
         manifest |= {"outputs": outputs, "erasure": {"from_version": name, "rows": erased}}
         manifest["fingerprint"] = fingerprint(manifest)

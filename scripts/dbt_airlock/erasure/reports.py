@@ -1,8 +1,7 @@
 """Erasing in reports and logs. They quote pieces of rows, so what quotes goes whole."""
 
 import json
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,7 @@ from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.project.runner import Dbt, from_environment
 
 QUOTING_LISTS = ("findings", "changes", "reasons")
-PROSE = ("message", "problems", "note", "label", "summary", "batch")
-BLOCK_BYTES = 4_000_000
+PROSE = ("message", "problems", "note", "label", "summary", "batch", "reason")
 
 
 def without_quotes(value: Any, subject: Subject, key: str = "") -> Any:
@@ -46,22 +44,3 @@ def erase_in_reports(output: Path, datasets: Sequence[str], quoting: Sequence[Pa
         for path in (output / "reports" / f"{name}.json", output / standing.FOLDER / f"{name}.json"):
             if path.is_file():
                 replace_text(path, as_json(without_quotes(json.loads(path.read_bytes()), subject)))
-
-
-def files_holding(folders: Sequence[Path], subject: Subject) -> Iterator[Path]:
-    """Those with a named value as plain bytes. Environments and git's own store are passed over."""
-    for top in folders if subject.named else []:
-        for folder, below, names in os.walk(top):
-            below[:] = [name for name in below if name != ".git" and not Path(folder, name, "pyvenv.cfg").exists()]
-            yield from (path for name in names if (path := Path(folder, name)).is_file() and holds(path, subject.named))
-
-
-def holds(path: Path, values: frozenset[str]) -> bool:
-    wanted = [value.encode() for value in values]
-    overlap, block = max(map(len, wanted), default=1), b""
-    with path.open("rb") as file:
-        while more := file.read(BLOCK_BYTES):
-            block = block[-overlap:] + more
-            if any(value in block for value in wanted):
-                return True
-    return False

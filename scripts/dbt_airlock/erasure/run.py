@@ -3,9 +3,9 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,25 +15,32 @@ from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines import duck_file
-from dbt_airlock.erasure import reports
+from dbt_airlock.erasure import reports, traces
 from dbt_airlock.erasure.deliveries import Deliveries
-from dbt_airlock.erasure.inbox import InboxFile, files_of
 from dbt_airlock.erasure.scope import Scope
+from dbt_airlock.erasure.search import Stores
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.project.place import target_of
 from dbt_airlock.project.runner import Dbt
-from dbt_airlock.templating import counted
 
 LOCK_WAIT_SECONDS = 10
 HASH_ROUNDS = 600_000
-OUT_OF_REACH = [
-    "copies that readers took, backups, git's history, and messages that were sent",
-    "other targets, each of which needs an erasure of its own",
-    "figures that were computed from the rows, in older versions and until the next build",
-    "what the disk itself keeps of deleted files",
-]
+NONE_FOUND = (
+    "no row meets the condition, so nothing was erased. Check its spelling and case. To clear free space, "
+    "logs and old versions all the same, or to finish an erasure that was killed, add --even-if-none."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    dataset: str
+    where: str
+    seed: str | None
+    reason: str
+    is_meant: bool
+    even_if_none: bool
 
 
 @dataclass
@@ -41,76 +48,95 @@ class Erasure:
     rows: dict[str, int]
     """By table."""
     versions: dict[str, dict[str, int]]
-    """By dataset and version."""
+    """By dataset and version. 0 where its rows cannot be told."""
+    rebuilt: list[str]
+    emptied: list[str]
     files: list[str]
     out_of_reach: list[str]
     still_in: list[str] = field(default_factory=list)
     receipt: Path | None = None
 
 
-def erase(dbt: Dbt, dataset: str, where: str, reason: str, is_meant: bool) -> Erasure:
-    target = target_of(dbt)
-    if target.engine != "duckdb" or not target.path or duck_file.NOT_A_FILE.match(target.path):
-        raise AirlockError(f"this command works on a local DuckDB file, and target {target.name} is not one")
-    scope, output = dbt.ask("_erasure_scope", dataset, answer=Scope), output_of(target)
-    path, root = (dbt.folder / Path(target.path).expanduser()).resolve(), dbt.folder / output
-    with closing(duck_file.open_when_free(path, {"autoinstall_known_extensions": False}, LOCK_WAIT_SECONDS)) as own:
-        own.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
-        warehouse = Warehouse(own, path, scope)
-        folders = {name: Deliveries(own, DeliveryFolder(target, output, name)) for name in scope.datasets}
-        subject = _subject(warehouse, list(folders.values()), where, reason)
-        inbox = [file for seed in scope.seeds for file in files_of(seed, dbt.folder, subject)]
-        _refuse_while_in(inbox)
+def erase(dbt: Dbt, request: Request) -> Erasure:
+    scope = dbt.ask("_erasure_scope", request.dataset, answer=Scope)
+    with _opened(dbt, scope) as stores:
+        subject = stores.subject(request.where, request.seed)
+        if subject.scrubbed(request.reason) != request.reason:
+            raise AirlockError("--reason is kept, so it may not quote the rows. Give a ticket's number instead.")
+        inbox = stores.clean_inbox(dbt.folder, subject)
+        erasure = _listing(dbt, stores, subject, inbox)
+    is_found = erasure.rows or any(rows for each in erasure.versions.values() for rows in each.values())
+    if not is_found and not request.even_if_none:
+        raise FellShort(NONE_FOUND)
+    if not request.is_meant:
+        return erasure
+    if erasure.rebuilt:
+        with suppress(AirlockError):  # what counts is whether it published
+            dbt.run("build", "--select", *(f"+{name}" for name in scope.published_models))
 
-        quoting = reports.quoting_files(dbt, root, scope.datasets)
-        erasure = Erasure(
-            warehouse.counts(subject),
-            {name: deliveries.counts(subject) for name, deliveries in folders.items()},
-            [_from(dbt.folder, each) for each in quoting],
-            [*(f"the source {name}, which Airlock does not write" for name in scope.sources), *OUT_OF_REACH],
-        )
-        if not is_meant:
-            return erasure
-
-        now = datetime.now(UTC)
-        reports.erase_in_reports(root, scope.datasets, quoting, subject)
-        warehouse.erase(subject)
-        successors = {
-            name: deliveries.erase(subject, erasure.versions[name], inbox, now.isoformat())
-            for name, deliveries in folders.items()
-        }
-        receipt = _receipt(erasure, where, reason, now) | {"dataset": dataset, "new_versions": successors}
-        row = [secrets.token_hex(16), f"{now:%Y-%m-%d %H:%M:%S.%f}", dataset, "erase", successors[dataset], reason]
-        sql.insert_rows(own, scope.ledger["interventions"], [[*row, json.dumps(receipt)]])
-        erasure.still_in = warehouse.still_holding(subject)
-        warehouse.rewrite()
-    erasure.receipt = root / "reports" / "erasures" / f"{dataset}-{now:%Y%m%dT%H%M%S.%f}.json"
-    replace_text(erasure.receipt, as_json(receipt))
+    with _opened(dbt, scope) as stores:
+        subject = replace(subject, connection=stores.warehouse.connection)
+        if in_doubt := stores.to_rebuild(subject, inbox):
+            raise FellShort(
+                f"the condition cannot tell the rows in {', '.join(in_doubt)}, so readers need a version that is "
+                "built without them. The build published none: see `airlock status`. Nothing was erased."
+            )
+        now = _listing(dbt, stores, subject, inbox)
+        erasure = replace(now, rows=erasure.rows | now.rows, rebuilt=erasure.rebuilt)
+        _carry_out(dbt, stores, subject, inbox, request, erasure)
+    root = _output_folder(dbt)
     searched = [dbt.folder, *([] if root.resolve().is_relative_to(dbt.folder.resolve()) else [root])]
-    erasure.still_in += [_from(dbt.folder, each) for each in reports.files_holding(searched, subject)]
+    found = traces.files_holding(searched, subject.named or subject.telling)
+    erasure.still_in += [_from(dbt.folder, each) for each in found]
     return erasure
 
 
-def _subject(warehouse: Warehouse, folders: Sequence[Deliveries], where: str, reason: str) -> Subject:
-    for deliveries in folders:
-        if owner := deliveries.folder.other_owner():
-            raise AirlockError(f"{deliveries.folder.path} belongs to the target {owner.target}.")
-    connection = warehouse.connection
-    relations = [*warehouse.relations(), *(rows for deliveries in folders for rows in deliveries.relations())]
-    if not any(Subject(where).fits(connection, relation) for relation in relations):
-        raise AirlockError("--where fits no table of the dataset. Check its column names, and put text in 'quotes'.")
-    subject = Subject.find(connection, where, relations)
-    if subject.scrubbed(reason) != reason:
-        raise AirlockError("--reason is kept, so it may not quote the rows. Give a ticket's number instead.")
-    return subject
+@contextmanager
+def _opened(dbt: Dbt, scope: Scope) -> Iterator[Stores]:
+    target = target_of(dbt)
+    if target.engine != "duckdb" or not target.path or duck_file.NOT_A_FILE.match(target.path):
+        raise AirlockError(f"this command works on a local DuckDB file, and target {target.name} is not one")
+    path = (dbt.folder / Path(target.path).expanduser()).resolve()
+    with closing(duck_file.open_when_free(path, {"autoinstall_known_extensions": False}, LOCK_WAIT_SECONDS)) as own:
+        own.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+        folders = {name: DeliveryFolder(target, output_of(target), name) for name in scope.datasets}
+        yield Stores(Warehouse(own, path, scope), {name: Deliveries(own, folders[name], scope) for name in folders})
 
 
-def _refuse_while_in(inbox: Sequence[InboxFile]) -> None:
-    if holding := [f"{file.name} ({counted(file.rows, 'row')}, for {file.seed})" for file in inbox if file.rows]:
-        raise FellShort(
-            f"the rows are still in the inbox, and the next build would bring them back: {', '.join(holding)}. "
-            "Take them out of those files first. Nothing was erased."
-        )
+def _output_folder(dbt: Dbt) -> Path:
+    return dbt.folder / output_of(target_of(dbt))
+
+
+def _listing(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str]) -> Erasure:
+    warehouse = stores.warehouse
+    quoting = reports.quoting_files(dbt, _output_folder(dbt), warehouse.scope.datasets)
+    return Erasure(
+        warehouse.counts(subject),
+        {name: deliveries.counts(subject, inbox) for name, deliveries in stores.deliveries.items()},
+        stores.to_rebuild(subject, inbox),
+        list(map(str, warehouse.to_empty(subject))),
+        [_from(dbt.folder, each) for each in quoting],
+        list(stores.out_of_reach(subject)),
+    )
+
+
+def _carry_out(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str], request: Request, erasure: Erasure) -> None:
+    warehouse, root, now = stores.warehouse, _output_folder(dbt), datetime.now(UTC)
+    scope, dataset = warehouse.scope, request.dataset
+    reports.erase_in_reports(root, scope.datasets, [dbt.folder / name for name in erasure.files], subject)
+    # Deliveries come first, since the cached rows tell which of their tables can be asked.
+    successors = {
+        name: deliveries.erase(subject, erasure.versions[name], inbox, now.isoformat())
+        for name, deliveries in stores.deliveries.items()
+    }
+    warehouse.erase(subject)
+    receipt = _receipt(erasure, request.where, request.reason, now) | {"dataset": dataset, "new_versions": successors}
+    row = [secrets.token_hex(16), f"{now:%Y-%m-%d %H:%M:%S.%f}", dataset, "erase", successors[dataset], request.reason]
+    sql.insert_rows(warehouse.connection, scope.ledger["interventions"], [[*row, json.dumps(receipt)]])
+    erasure.still_in = warehouse.still_holding(subject.named or subject.telling)
+    warehouse.rewrite()
+    erasure.receipt = root / "reports" / "erasures" / f"{dataset}-{now:%Y%m%dT%H%M%S.%f}.json"
+    replace_text(erasure.receipt, as_json(receipt))
 
 
 def _receipt(erasure: Erasure, where: str, reason: str, now: datetime) -> dict[str, Any]:

@@ -21,10 +21,20 @@ class Scope(Message):
     datasets: list[str]
     seeds: list[SeedRequest]
     tables: list[Place]
-    """Models, and published tables."""
+    """Models, and seeds that dbt loads itself."""
+    published: list[Place]
+    published_models: list[str]
+    lasting: list[Place]
+    """Models that a build does not make anew."""
     stored_failures: list[Place]
     sources: list[str]
     ledger: dict[str, str]
+    lineage: dict[str, frozenset[str]]
+    """By a table's name or alias, the names of the loaded seeds that it is built from."""
+
+    def seeds_of(self, table: str) -> frozenset[str]:
+        """A table that is no longer in the project may have come from any."""
+        return self.lineage.get(table, frozenset().union(*self.lineage.values()))
 
     @property
     def seed_places(self) -> list[Place]:

@@ -1,82 +1,147 @@
-"""The rows to be erased: those that meet a condition, and where it cannot be asked, those with their values."""
+"""The rows to be erased. A row goes only if it meets the condition, wherever the condition can be asked."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import duckdb
 
 from dbt_airlock import sql
+from dbt_airlock.erasure import traces
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import RESERVED_NAME
 
 SHORTEST_VALUE = 4
-"""A shorter one is too likely to stand for something else."""
+SHORTEST_TELLING_VALUE = 12
+SMALL_NUMBER = re.compile(r"-?\d{1,6}(\.\d+)?")
 EQUALS_TEXT = re.compile(r"(?i)(?:(?<![<>!])=|\bin\s*\((?:\s*'(?:[^']|'')*'\s*,)*|\bi?like)\s*'(?:[^']|'')*'")
-ERASED = "[erased]"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table, a delivered file, or a table's rows in quarantine."""
+
+    relation: str
+    seeds: frozenset[str]
+    """The loaded seeds that it is, or is built from."""
+    is_as_sent: bool = False
+
+
+class Reach(Enum):
+    ASKED = auto()
+    BLIND = auto()
+    """It may be made from the rows, and the condition cannot tell."""
+    APART = auto()
 
 
 @dataclass(frozen=True)
 class Subject:
+    connection: sql.Connection
     where: str
+    seed: str | None = None
+    """The only seed that the condition is meant for."""
+    loaded: Sequence[Rows] = ()
     named: frozenset[str] = frozenset()
     """The values that only these rows have, in the columns that the condition names."""
     values: frozenset[str] = frozenset()
     """Those, and every other text that only they have."""
 
-    @classmethod
-    def find(cls, connection: sql.Connection, where: str, relations: Iterable[str]) -> "Subject":
-        blank, named, others = cls(where), _texts_in(where), set()
-        usable = {
-            relation: types_of(connection, relation) for relation in relations if blank.fits(connection, relation)
-        }
-        for relation, types in usable.items():
-            mentioned = [name for name in types if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", _code_of(where))]
-            named |= _values(connection, relation, mentioned, blank.condition)
-            others |= _values(
-                connection, relation, [name for name in types if types[name] == "VARCHAR"], blank.condition
-            )
+    def with_values(self, everything: Sequence[Rows]) -> "Subject":
+        named, others = _texts_in(self.where), set[str]()
+        asked = [rows.relation for rows in everything if self.reach(rows) is Reach.ASKED]
+        for relation in asked:
+            texts = [name for name, kind in types_of(self.connection, relation).items() if kind == "VARCHAR"]
+            named |= self._values(relation, self._mentioned(relation), self.condition)
+            others |= self._values(relation, texts, self.condition)
+        for rows in self.loaded:
+            if rows.relation not in asked:
+                others -= self._values(rows.relation, None, "true", among=others)
         values = {value for value in named | others if len(value.strip()) >= SHORTEST_VALUE}
-        for relation, types in usable.items():
-            values -= _values(connection, relation, list(types), f"not {blank.condition}", among=values)
-        return cls(where, frozenset(named & values), frozenset(values))
+        for relation in asked:
+            values -= self._values(relation, None, f"not {self.condition}", among=values)
+        # 1001 may be anybody's amount.
+        values = {value for value in values if not SMALL_NUMBER.fullmatch(value)}
+        return replace(self, named=frozenset(named & values), values=frozenset(values))
 
     @property
     def condition(self) -> str:
         return f"coalesce(({self.where}\n), false)"
 
-    def fits(self, connection: sql.Connection, relation: str) -> bool:
-        """Whether the condition can be asked of the user's own columns of a relation."""
+    @property
+    def telling(self) -> frozenset[str]:
+        """The values that give the rows away even inside other text."""
+        return self.named | {value for value in self.values if len(value) >= SHORTEST_TELLING_VALUE}
+
+    def scrubbed(self, text: str) -> str:
+        return traces.scrubbed(text, self.values)
+
+    def reach(self, rows: Rows) -> Reach:
+        if self.seed and self.seed not in rows.seeds:
+            return Reach.APART
+        is_mixed = self.seed and len(rows.seeds) > 1
+        if not is_mixed and self.fits(rows.relation) and (rows.is_as_sent or self._has_values_as_sent(rows)):
+            return Reach.ASKED
+        return Reach.BLIND if rows.seeds else Reach.APART
+
+    def fits(self, relation: str) -> bool:
+        """Whether the user's own columns of a relation are all that the condition needs."""
         try:
-            columns = ", ".join(map(sql.identifier, types_of(connection, relation)))
-            connection.execute(f"describe select 1 from (select {columns or 1} from {relation}) where {self.condition}")
+            columns = ", ".join(map(sql.identifier, types_of(self.connection, relation)))
+            query = f"describe select 1 from (select {columns or 1} from {relation}) where {self.condition}"
+            self.connection.execute(query)
         except (duckdb.BinderException, duckdb.CatalogException):
             return False
         except duckdb.ParserException as error:
             raise AirlockError(f"--where is not a condition in SQL: {str(error).splitlines()[0]}") from None
         return True
 
-    def rows_in(self, connection: sql.Connection, relation: str, is_derived: bool = True) -> str:
-        """A condition for them. A table that is not built from theirs must have a value that was named."""
-        if self.fits(connection, relation):
-            return self.condition
-        texts = [name for name, kind in types_of(connection, relation).items() if kind == "VARCHAR"]
-        return self.is_among(f"[{', '.join(map(sql.identifier, texts))}]::varchar[]", is_derived)
+    def cannot_tell(self, relation: str) -> str:
+        """SQL for whether a row lacks all the values that the condition asks about."""
+        return " and ".join(f"{sql.identifier(name)} is null" for name in self._mentioned(relation)) or "false"
 
-    def is_among(self, texts: str, is_derived: bool = True) -> str:
-        values = sql.literals(sorted(self.values if is_derived else self.named))
-        return f"coalesce(list_has_any({texts}, [{values}]::varchar[]), false)"
+    def has_one_of(self, relation: str, values: frozenset[str]) -> str:
+        """SQL for whether a row has one of these as a whole cell, in any case."""
+        cells = [f"lower(cast({sql.identifier(name)} as varchar))" for name in types_of(self.connection, relation)]
+        wanted = sql.literals(sorted(value.lower() for value in values))
+        return f"coalesce(list_has_any([{', '.join(cells)}]::varchar[], [{wanted}]::varchar[]), false)"
 
-    def is_named_in(self, text: str) -> str:
-        """For a line that could not be split into its cells."""
-        pattern = rf"(^|[^\pL\pN]){_any_of(self.named)}($|[^\pL\pN])"
-        return f"coalesce(regexp_matches({text}, {sql.literal(pattern)}), false)" if self.named else "false"
+    def _has_values_as_sent(self, rows: Rows) -> bool:
+        """A model may hash a column and keep its name. It then shares no value with its seeds."""
+        for name in self._mentioned(rows.relation):
+            cells = f"select cast({sql.identifier(name)} as varchar) as cell from"
+            sent = [
+                f"{cells} {seed.relation}"
+                for seed in self.loaded
+                if seed.seeds <= rows.seeds and name in types_of(self.connection, seed.relation)
+            ]
+            own, theirs = f"({cells} {rows.relation})", f"({' union all '.join(sent)})"
+            has_both = sent and all(self._has_any(f"{each} where cell is not null") for each in (own, theirs))
+            if has_both and not self._has_any(f"{own} where cell in {theirs}"):
+                return self._has_any(f"{rows.relation} where {self.condition}")
+        return True
 
-    def scrubbed(self, text: str) -> str:
-        return re.sub(rf"(?<![^\W_]){_any_of(self.values)}(?![^\W_])", ERASED, text) if self.values else text
+    def _has_any(self, rows: str) -> bool:
+        return bool(self.connection.execute(f"select 1 from {rows} limit 1").fetchall())
 
-    def may_be_in(self, text: str) -> str:
-        return f"regexp_matches({text}, {sql.literal(_any_of(self.values))})" if self.values else "false"
+    def _mentioned(self, relation: str) -> list[str]:
+        return [name for name in types_of(self.connection, relation) if self.mentions(name)]
+
+    def mentions(self, column: str) -> bool:
+        return bool(re.search(rf"(?i)(?<!\w){re.escape(column)}(?!\w)", re.sub(r"'[^']*'", "", self.where)))
+
+    def _values(
+        self, relation: str, names: Sequence[str] | None, where: str, among: set[str] | None = None
+    ) -> set[str]:
+        """Of these columns, or of all."""
+        names = list(types_of(self.connection, relation)) if names is None else names
+        if not names or among == set():
+            return set()
+        cells = ", ".join(f"cast({sql.identifier(name)} as varchar)" for name in names)
+        wanted = "is not null" if among is None else f"in (select unnest([{sql.literals(among)}]))"
+        listed = f"select unnest([{cells}]) as cell from {relation} where {where}"
+        query = f"select distinct cell from ({listed}) where cell {wanted}"
+        return {value for (value,) in self.connection.execute(query).fetchall()}
 
 
 def types_of(connection: sql.Connection, relation: str) -> dict[str, str]:
@@ -84,29 +149,7 @@ def types_of(connection: sql.Connection, relation: str) -> dict[str, str]:
     return {name: kind for name, kind, *_ in described if not RESERVED_NAME.fullmatch(name)}
 
 
-def _any_of(values: Iterable[str]) -> str:
-    """A pattern that Python and DuckDB read alike."""
-    escaped = (re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", value) for value in sorted(values, key=len, reverse=True))
-    return f"(?:{'|'.join(escaped)})"
-
-
-def _code_of(where: str) -> str:
-    return re.sub(r"'[^']*'", "", where)
-
-
 def _texts_in(where: str) -> set[str]:
     """What the condition looks for, in case only rows that could not be read have it."""
     quoted = [text for found in EQUALS_TEXT.findall(where) for text in re.findall(r"'((?:[^']|'')*)'", found)]
     return {text.replace("''", "'").strip("%") for text in quoted}
-
-
-def _values(
-    connection: sql.Connection, relation: str, names: Sequence[str], where: str, among: set[str] | None = None
-) -> set[str]:
-    if not names or among == set():
-        return set()
-    cells = ", ".join(f"cast({sql.identifier(name)} as varchar)" for name in names)
-    wanted = "is not null" if among is None else f"in (select unnest([{sql.literals(among)}]))"
-    listed = f"select unnest([{cells}]) as cell from {relation} where {where}"
-    query = f"select distinct cell from ({listed}) where cell {wanted}"
-    return {value for (value,) in connection.execute(query).fetchall()}

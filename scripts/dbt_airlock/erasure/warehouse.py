@@ -1,28 +1,17 @@
-"""Erasing in the DuckDB file: its tables, the ledger, and the free space that deleted rows leave."""
+"""Erasing in the DuckDB file: its tables, and the free space that deleted rows leave."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.erasure.reports import without_quotes
+from dbt_airlock.erasure import traces
+from dbt_airlock.erasure.ledger import Ledger
 from dbt_airlock.erasure.scope import Place, Scope
-from dbt_airlock.erasure.subject import Subject, types_of
+from dbt_airlock.erasure.subject import Reach, Rows, Subject, types_of
 from dbt_airlock.intake.store import OWN_TABLE
-
-LEDGER_TEXTS = {
-    "quarantine_rows": ["batch", "row_key", "value", "reason", "row_json"],
-    "quarantine_sets": ["batch"],
-    "measurements": ["batch", "label", "note"],
-    "batches": ["batch"],
-    "holds": ["batch"],
-    "problems": ["message"],
-    "builds": ["message"],
-    "results": ["message"],
-    "steps": ["message"],
-}
 
 
 @dataclass(frozen=True)
@@ -43,69 +32,57 @@ class Warehouse:
         wanted = {str(place).lower() for place in places}
         return [place for place in self._places(kind) if str(place).lower() in wanted]
 
+    def _rows(self, place: Place) -> Rows:
+        return Rows(place.relation, self.scope.seeds_of(place.name), is_as_sent=place in self.scope.seed_places)
+
     @property
-    def tables(self) -> list[Place]:
-        return self._existing(self.scope.tables)
+    def _loaded(self) -> list[Place]:
+        return self._existing(self.scope.seed_places, "VIEW")
 
-    def relations(self) -> list[str]:
-        """Every query that may show the subject's rows in their columns."""
-        loaded = [*self._existing(self.scope.seed_places, "VIEW"), *self.tables]
-        return [*(place.relation for place in loaded), *self._quarantined().values()]
+    @property
+    def _tables(self) -> list[Place]:
+        return self._existing(self.scope.tables + self.scope.published)
 
-    def _quarantined(self) -> dict[str, str]:
-        """For each table, a query for its rows in quarantine, typed as far as they can be."""
-        stored, scope = self.scope.ledger["quarantine_rows"], self.scope
-        places = [*self._existing(scope.seed_places + scope.tables, "VIEW"), *self.tables]
-        named = f"select table_name, unnest(json_keys(row_json)) as name from {stored} where {scope.of_datasets}"
-        keys = f"select table_name, list(distinct name) from ({named}) group by 1"
-        queries = {}
-        for table, names in self.connection.execute(keys).fetchall():
-            known = [place for place in places if place.name == table]
-            types = dict.fromkeys(sorted(names), "VARCHAR") | (
-                types_of(self.connection, known[0].relation) if known else {}
-            )
-            cells = ", ".join(
-                f"try_cast(row_json ->> {sql.literal(_pointer(name))} as {kind}) as {sql.identifier(name)}"
-                for name, kind in types.items()
-            )
-            of_table = f"{scope.of_datasets} and table_name = {sql.literal(table)}"
-            queries[table] = f"(select rowid as _airlock_place, {cells} from {stored} where {of_table})"
-        return queries
+    @cached_property
+    def ledger(self) -> Ledger:
+        places = [*self._tables, *self._existing(self.scope.tables, "VIEW"), *self._loaded]
+        types = {place.name: types_of(self.connection, place.relation) for place in places}
+        return Ledger(self.connection, self.scope, types)
 
-    def _in_quarantine(self, subject: Subject) -> str:
-        seeds = [seed.name for seed in self.scope.seeds]
-        selects = [
-            f"select _airlock_place from {rows} where {subject.rows_in(self.connection, rows, table not in seeds)}"
-            for table, rows in self._quarantined().items()
-        ]
-        is_ragged = subject.is_named_in("row_json ->> '_raw_text'")
-        return f"{self.scope.of_datasets} and (rowid in ({' union all '.join(selects) or 'null'}) or {is_ragged})"
+    def loaded(self) -> list[Rows]:
+        return list(map(self._rows, self._loaded))
 
-    def _deletions(self, subject: Subject) -> Iterator[tuple[str, str, str]]:
-        """A name for people, the table, and which of its rows."""
-        yield "quarantine", self.scope.ledger["quarantine_rows"], self._in_quarantine(subject)
-        for place in self.tables:
-            yield str(place), place.relation, subject.rows_in(self.connection, place.relation)
+    def everything(self) -> list[Rows]:
+        return [*self.loaded(), *map(self._rows, self._tables), *self.ledger.quarantined]
+
+    def _with_reach(self, subject: Subject, places: list[Place], reach: Reach) -> list[Place]:
+        return [place for place in places if subject.reach(self._rows(place)) is reach]
 
     def counts(self, subject: Subject) -> dict[str, int]:
-        cached = [
-            (str(place), place.relation, subject.rows_in(self.connection, place.relation, is_derived=False))
-            for place in self._existing(self.scope.seed_places, "VIEW")
-        ]
-        counts = {
-            name: sql.first_row(self.connection, f"select count(*) from {table} where {where}")[0]
-            for name, table, where in [*cached, *self._deletions(subject)]
-        }
+        counts = {"quarantine": self.ledger.count(subject)}
+        for place in self._with_reach(subject, self._loaded + self._tables, Reach.ASKED):
+            query = f"select count(*) from {place.relation} where {subject.condition}"
+            counts[str(place)] = sql.first_row(self.connection, query)[0]
         return {name: count for name, count in counts.items() if count}
 
+    def to_empty(self, subject: Subject) -> list[Place]:
+        """Models in which the rows cannot be told, and which the next build makes anew."""
+        models = [place for place in self._existing(self.scope.tables) if place not in self.scope.lasting]
+        return self._with_reach(subject, models, Reach.BLIND)
+
+    def untold(self, subject: Subject) -> list[Place]:
+        """Tables in which the rows cannot be told, and which stay."""
+        return self._with_reach(subject, self._loaded + self._existing(self.scope.lasting), Reach.BLIND)
+
     def erase(self, subject: Subject) -> None:
-        deletions, caches = list(self._deletions(subject)), list(self._caches())
+        asked = self._with_reach(subject, self._tables, Reach.ASKED)
+        emptied = [*self.to_empty(subject), *self._caches()]
         with sql.transaction(self.connection):
-            for _, table, where in deletions:
-                self.connection.execute(f"delete from {table} where {where}")
-            for place in caches:
+            self.ledger.erase(subject)
+            for place in asked:
+                self.connection.execute(f"delete from {place.relation} where {subject.condition}")
+            for place in emptied:
                 self.connection.execute(f"delete from {place.relation}")
-            self._scrub_ledger(subject)
 
     def _caches(self) -> Iterator[Place]:
         """What the next build makes again. It may hold pieces of values, so it is emptied whole."""
@@ -130,37 +107,12 @@ class Warehouse:
         is_shortened = len(place.name.rpartition("_")[2]) == 32
         return is_shortened and bool(self.connection.execute(f"{past} and starts_with(rule, {start})").fetchall())
 
-    def _scrub_ledger(self, subject: Subject) -> None:
-        ledger, own = self.scope.ledger, self.scope.of_datasets
-        for table, columns in LEDGER_TEXTS.items():
-            for column in map(sql.identifier, columns):
-                found = f"select distinct {column} from {ledger[table]} where {own} and {subject.may_be_in(column)}"
-                changes = [(subject.scrubbed(text), text) for (text,) in self.connection.execute(found).fetchall()]
-                self._update(ledger[table], column, changes)
-        reports = self.connection.execute(f"select report from {ledger['runs']} where {own}").fetchall()
-        changes = [(json.dumps(without_quotes(json.loads(text), subject)), text) for (text,) in reports]
-        self._update(ledger["runs"], "report", changes)
-        # Rows that come again must be stored again, not referred to.
-        self.connection.execute(f"update {ledger['quarantine_sets']} set content = null where {own}")
-
-    def _update(self, table: str, column: str, changes: list[tuple[str, str]]) -> None:
-        pairs = "(select unnest(?::varchar[]) as new_text, unnest(?::varchar[]) as old_text)"
-        self.connection.execute(
-            f"update {table} set {column} = new_text from {pairs} "
-            f"where {column} = old_text and {self.scope.of_datasets}",
-            [[new for new, _ in changes], [old for _, old in changes]],
-        )
-
-    def still_holding(self, subject: Subject) -> list[str]:
-        """Any table at all that has a named value."""
+    def still_holding(self, values: frozenset[str]) -> list[str]:
+        """Any table at all that has one of them."""
         places = []
-        for place in self._places() if subject.named else []:
-            texts = [
-                sql.identifier(name)
-                for name, kind in types_of(self.connection, place.relation).items()
-                if kind == "VARCHAR"
-            ]
-            has_one = subject.is_named_in(f"concat_ws(' ', {', '.join(texts)})") if texts else "false"
+        for place in self._places() if values else []:
+            cells = ", ".join(map(sql.identifier, types_of(self.connection, place.relation)))
+            has_one = traces.is_in(f"concat_ws(' ', {cells or 'null'})", values)
             if self.connection.execute(f"select 1 from {place.relation} where {has_one} limit 1").fetchall():
                 places.append(f"the table {place}")
         return places
@@ -177,7 +129,3 @@ class Warehouse:
         self.connection.execute(f"copy from database {sql.identifier(own)} to airlock_fresh; detach airlock_fresh")
         shutil.copymode(self.path, fresh)
         fresh.replace(self.path)
-
-
-def _pointer(name: str) -> str:
-    return "/" + name.replace("~", "~0").replace("/", "~1")

@@ -36,6 +36,7 @@ class SeedRequest(Message):
         return find_exports(self.contract().feed, self.other_files, self.own_file, project, self.rival_files)
 
     def seed(self, contract: Contract, inbox: Inbox, delivered: Sequence[Delivered] = ()) -> Seed:
-        past = Past(tuple(delivered), frozenset(self.key_actions))
+        copies = frozenset((file.file, file.sha256) for file in delivered if file.is_copy)
+        past = Past(tuple(file for file in delivered if not file.is_copy), frozenset(self.key_actions), copies)
         place = self.database or "", self.schema_name, self.name
         return Seed(*place, contract, self.contract_path, inbox.origin, past, inbox.passed_over)

@@ -44,6 +44,8 @@ def is_total(row: Row, columns: Sequence[Usual], sum_of: SumOf | None = None) ->
         return max(found.sums) > CONVINCING or (evidence >= CONVINCING and found.misses <= len(found.sums))
     if found.means and not found.misses:
         return oddness > 0 and rows_above > 2
+    if starts_with_a_number and not has_gaps:
+        return False
     # A total over rows that the file no longer has.
     towers = bool(numbers) and all(number > max(usual.amounts) for usual, number in numbers)
     is_far_above = towers and all(number > 2 * max(usual.amounts) for usual, number in numbers)

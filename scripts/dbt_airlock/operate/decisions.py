@@ -53,6 +53,8 @@ def dismiss(dbt: Dbt, dataset: str, patterns: Sequence[str], reason: str) -> tup
     batches = set()
     for pattern in patterns:
         matched = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        if not matched and pattern in (hold.batch for hold in found.releasable):
+            raise AirlockError(f"{pattern} stops {dataset}, and so cannot be dismissed. Mend, remove or release it.")
         if not matched:
             raise _not_held(dataset, pattern, names)
         batches.update(matched)

@@ -11,14 +11,15 @@ from dbt_airlock.delivery.standing import FOLDER
 from dbt_airlock.disk import as_json, digest_of, replace_text
 from dbt_airlock.engines.locks import lock_file
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.operate.status import Need, Status
+from dbt_airlock.operate.needs import Need
+from dbt_airlock.operate.status import Status, too_old_key
 from dbt_airlock.report import Report
 
 VARIABLE = "AIRLOCK_NOTIFY"
 TOLD = FOLDER / "notify" / "told.json"
 MOST_LINES = 10
 # Chat services take these for mentions and links, even in plain text.
-INERT = str.maketrans({"<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "[": "(", "]": ")"})
+INERT = {"<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "](": "] ("}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ def notify(addresses: str, statuses: Sequence[Status], output: Path, with_values
         for status in statuses:
             for address, service in services.items():
                 entry, keys = f"{status.dataset} {address}", [need.key for need in status.needs]
-                if message := _message(status, told.get(entry, []), output if with_values else None):
-                    title, body = (text.translate(INERT) for text in message)
+                # Only a build ends that need. A call without --max-hours does not see it.
+                keys += {too_old_key(status.last_build_at)} & {*told.get(entry, [])} - {*keys}
+                if message := _message(status, told.get(entry, []), keys, output if with_values else None):
+                    title, body = map(_inert, message)
                     is_delivered = bool(service.notify(body, title, "failure" if keys else "success", "text"))
                     sent.append(Sent(status.dataset, str(service[0].service_name), title, is_delivered))
                     if not is_delivered:
@@ -54,6 +57,12 @@ def notify(addresses: str, statuses: Sequence[Status], output: Path, with_values
         return sent
     finally:
         release()
+
+
+def _inert(text: str) -> str:
+    for active, harmless in INERT.items():
+        text = text.replace(active, harmless)
+    return text
 
 
 def _services(addresses: str) -> dict[str, Any]:
@@ -72,9 +81,11 @@ def _services(addresses: str) -> dict[str, Any]:
     return services
 
 
-def _message(status: Status, told: Sequence[str], values_from: Path | None) -> tuple[str, str] | None:
+def _message(
+    status: Status, told: Sequence[str], keys: Sequence[str], values_from: Path | None
+) -> tuple[str, str] | None:
     new = [need for need in status.needs if need.key not in told]
-    if told and not status.needs:
+    if told and not keys:
         return f"{status.dataset} has recovered", f"Nothing needs a person any more. {status.readers}"
     if not new:
         return None

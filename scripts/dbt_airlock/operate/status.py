@@ -1,6 +1,5 @@
 """How each dataset stands, from files alone: a build may be holding the warehouse."""
 
-import shlex
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,18 +11,8 @@ from dbt_airlock.delivery.manifest import MANIFEST
 from dbt_airlock.delivery.standing import Standing
 from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.report import Failure, Rollback
-from dbt_airlock.templating import counted
-
-
-@dataclass(frozen=True)
-class Need:
-    """Something for a person to do. Its words quote no value."""
-
-    key: str
-    message: str
-    remedy: str = ""
-    since: str | None = None
+from dbt_airlock.operate.needs import Need, need_of
+from dbt_airlock.report import Rollback
 
 
 @dataclass(frozen=True)
@@ -48,6 +37,10 @@ class Status:
 
 def in_words(moment: str) -> str:
     return f"{_as_time(moment):%Y-%m-%d %H:%M} UTC"
+
+
+def too_old_key(last_build_at: str | None) -> str:
+    return f"too_old {last_build_at}"
 
 
 def statuses(target: Target, dataset: str | None, max_hours: float | None) -> list[Status]:
@@ -79,7 +72,7 @@ def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float 
     later = {at: is_running for at, (attempt, is_running) in begun.items() if _is_after(attempt, standing)}
     died_at = max((at for at, is_running in later.items() if not is_running), default=None)
 
-    needs = [_need(dataset, failure) for failure in standing.failures if failure.needs_attention] if standing else []
+    needs = [need_of(dataset, failure) for failure in standing.failures if failure.needs_attention] if standing else []
     if died_at:
         message = f"the build that began at {in_words(died_at)} did not finish."
         remedy = "It was killed, or could not start or open the warehouse. See dbt's output, and build again."
@@ -88,7 +81,9 @@ def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float 
         needs.append(Need("never_built", "no build is on record.", "Run `dbt build`."))
     if standing and max_hours and datetime.now(UTC) - _as_time(standing.recorded_at) > timedelta(hours=max_hours):
         message = f"no build has finished since {in_words(standing.recorded_at)}."
-        needs.append(Need("too_old", message, "See whether the schedule still runs, or a build hangs."))
+        needs.append(
+            Need(too_old_key(standing.recorded_at), message, "See whether the schedule still runs, or a build hangs.")
+        )
     needs += [Need(fault.partition(":")[0], fault) for fault in standing.faults] if standing else []
 
     status = Status(
@@ -119,24 +114,6 @@ def _with_files(status: Status, deliveries: DeliveryFolder) -> Status:
     if rollback and not rollback.is_complete and status.last_build != "stopped":
         needs.append(Need("rollback", "a rollback did not finish.", "Run `airlock rollback` again, or end it."))
     return replace(status, version=version, since=deliveries.since if version else None, rollback=rollback, needs=needs)
-
-
-def _need(dataset: str, failure: Failure) -> Need:
-    if failure.rule is None:
-        lead = f"{failure.batch}: " if failure.action == "passed_over" else ""
-        return Need(failure.key, lead + failure.summary, since=failure.since)
-    place = failure.batch or failure.table
-    columns = f" in {', '.join(failure.columns)}" if failure.columns else ""
-    count = f"{counted(failure.count, 'failure')}{columns}; " if failure.count else ""
-    verb = "is held" if failure.action == "hold_batch" else "stops the dataset"
-    message = f"{place} {verb}: {count}{failure.summary} (rule {failure.rule})."
-    remedy = f"Have the data mended, or mend the rule. `airlock rejects {dataset}` writes the bad rows."
-    if failure.action == "hold_batch":
-        subject = f"{dataset} {shlex.quote(str(failure.batch))}"
-        remedy = (
-            f"Have it sent again, or run `airlock release {subject}` or `airlock dismiss {subject}` with a --reason."
-        )
-    return Need(failure.key, message, remedy, failure.since)
 
 
 def _as_time(moment: str) -> datetime:

@@ -51,7 +51,7 @@ def seed_yaml(name: str, draft: Draft) -> str:
         "    data_tests:",
         *(f"      {line}" for line in _table_rules(draft)),
         "    columns:",
-        *(f"      {line}" for column in draft.columns for line in _column(column)),
+        *(f"      {line}" for column in draft.columns for line in _column(column, column.name in draft.key)),
     ]
     return "\n".join(lines) + "\n"
 
@@ -118,7 +118,7 @@ def _table_rules(draft: Draft) -> Iterator[str]:
             yield "# " + rule("unique_key", [column.name])
 
 
-def _column(column: DraftColumn) -> Iterator[str]:
+def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
     found = column.survey
     yield f"- name: {written(column.name)}"
     yield f"  data_type: {found.type}"
@@ -134,6 +134,8 @@ def _column(column: DraftColumn) -> Iterator[str]:
         yield f"        # {_one_line(column.hint.note)}"
         for choice in column.hint.choices:
             yield from (f"        # {key}: {written(value)}" for key, value in choice.items())
+    if is_key:
+        return
     if found.low is not None:
         low, high = (
             f'"{bound}"' if found.kind in ("date", "timestamp", "time") else bound for bound in (found.low, found.high)

@@ -7,19 +7,27 @@ from dataclasses import dataclass
 
 from dbt_airlock import sql
 from dbt_airlock.intake.feed.order import start_of, stem_of
+from dbt_airlock.intake.feed.past import Past
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.store import Store, Stored
+
+FEWEST_ROWS_SENT_AGAIN = 20
+"""A smaller table may well return to an earlier state."""
 
 
 @dataclass(frozen=True)
 class Copy:
     name: str
-    original: str
+    original: str | None
+    """None if that has changed since."""
     is_named_so: bool
     """If not, its name promises other rows."""
 
     @property
     def finding(self) -> Finding:
+        if self.original is None:
+            message = "it is a copy of what another file held before that was changed, so it stays out"
+            return Finding(self.name, "repeat", message, "Remove it. If its rows should count, give it a new name.")
         message = f"it is a copy of {self.original}, so its rows count once"
         if self.is_named_so:
             return Finding(self.name, "copy", message)
@@ -38,14 +46,23 @@ def are_namesakes(name: str, other: str, period: str | None) -> bool:
 
 def copies_among(store: Store, files: Sequence[Stored]) -> Iterator[Copy]:
     """`files` are in order. The original is the one that readers have, or else the first with the plainest name."""
-    delivered = store.seed.past.checksums
-    for group in _with_equal_rows(files):
+    delivered, outdated = store.seed.past.checksums, _outdated_copies(files, store.seed.past)
+    yield from (Copy(name, None, is_named_so=False) for name in outdated)
+    for group in _with_equal_rows([file for file in files if file.name not in outdated]):
         originals: list[Stored] = []
         for file in sorted(group, key=lambda file: ((file.name, file.sha256) not in delivered, len(file.name))):
             if copy := _as_copy(store, file, originals):
                 yield copy
             else:
                 originals.append(file)
+
+
+def _outdated_copies(files: Sequence[Stored], past: Past) -> list[str]:
+    """A copy takes its original's place if that is removed, but not if it is corrected."""
+    names = {file.name for file in files}
+    sizes_gone = {each.profile.rows for each in past.delivered if each.profile and each.file not in names}
+    others = {file.values_hash for file in files if (file.name, file.sha256) not in past.copies}
+    return [file.name for file in files if file.values_hash not in others and file.rows not in sizes_gone]
 
 
 def _as_copy(store: Store, file: Stored, originals: Sequence[Stored]) -> Copy | None:
@@ -79,3 +96,15 @@ def _is_the_same(store: Store, file: Stored, other: Stored) -> bool:
 def same_as_last(files: Sequence[Stored]) -> Iterator[Finding]:
     if len(files) > 1 and files[-1].rows and files[-1].values_hash == files[-2].values_hash:
         yield Finding(files[-1].name, "same_as_last", f"it has the same rows as {files[-2].name}, the snapshot before")
+
+
+def sent_again(files: Sequence[Stored], past: Past) -> Iterator[Finding]:
+    """A new snapshot or update that is an old one byte for byte, and so would undo those in between."""
+    first_with: dict[str, Stored] = {}
+    for before, file in zip([*files[:1], *files], files, strict=False):
+        first = first_with.setdefault(file.sha256, file)
+        is_new = (file.name, file.sha256) not in past.checksums
+        if is_new and first is not file and before.sha256 != file.sha256 and file.rows >= FEWEST_ROWS_SENT_AGAIN:
+            message = f"it is a copy of the older {first.name}, and would undo what {before.name} changed"
+            remedy = "Ask the sender for the right file. If that can be right, give matches_header `on_overlap: pass`."
+            yield Finding(file.name, "overlap", message, remedy)

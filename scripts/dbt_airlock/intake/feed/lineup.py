@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from dbt_airlock.intake.feed import order
-from dbt_airlock.intake.feed.copies import Copy, copies_among, same_as_last
+from dbt_airlock.intake.feed.copies import Copy, copies_among, same_as_last, sent_again
 from dbt_airlock.intake.feed.empty_columns import empty_columns
 from dbt_airlock.intake.feed.overlaps import overlaps
 from dbt_airlock.intake.feed.overwritten import overwritten
@@ -49,6 +50,8 @@ class Lineup:
         yield from empty_columns(self.files, seed.past, {(found.file, found.column_name) for found in of_cells})
         if feed.mode != "append":
             yield from order.doubts(names, feed.period)
+            yield from order.far_ahead(names, feed.period, datetime.now())
+            yield from [] if feed.keep_copies else sent_again(self.files, seed.past)
         if feed.mode == "snapshot":
             yield from same_as_last(self.files)
         elif feed.mode == "upsert":

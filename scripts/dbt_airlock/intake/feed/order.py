@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.settings.periods import period_of
@@ -13,6 +13,8 @@ ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,7})+(?=/|$)")
 STARTS_WITH_YEAR = re.compile(r"(19|20)\d\d((0[1-9]|1[0-2])\d*)?")
 ENDS_WITH_YEAR = re.compile(r"\d{1,4}(19|20)\d\d")
 KEY_DIGITS = 20
+MOST_DAYS_AHEAD = 300
+KEEP_ONE = "If the newcomer replaces the other, move it over that one. Otherwise remove it."
 SET_PERIOD = 'If the names hold dates, set `period`, such as `period: "%d-%m-%Y"`. Otherwise rename the files.'
 
 
@@ -53,7 +55,18 @@ def doubts(names: Sequence[str], period: str | None) -> Iterator[Finding]:
         for name in tied if len(tied) > 1 else []:
             other = next(other for other in tied if other != name)
             message = f"it has the same {'period' if period else 'number'} as {other}, so neither is the later"
-            yield Finding(name, "unordered", message, "Remove the one that was replaced, or list it under `ignore`.")
+            yield Finding(name, "unordered", message, KEEP_ONE)
+
+
+def far_ahead(names: Sequence[str], period: str | None, now: datetime) -> Iterator[Finding]:
+    """A slip in the year would make a file the newest for good. A yearly file may well be next year's."""
+    is_yearly = not re.search("%[^YyG]", period or "")
+    limit = now + timedelta(days=MOST_DAYS_AHEAD + 365 * is_yearly)
+    for name in names:
+        if (start := start_of(name, period)) and start > limit:
+            message = f"its period, {start:%Y-%m-%d}, is so far ahead that it would supersede the files still to come"
+            remedy = "Rename it. If that can be right, give matches_header `on_far_ahead: pass`."
+            yield Finding(name, "far_ahead", message, remedy)
 
 
 def _rival_of_last(names: Sequence[str]) -> str | None:

@@ -19,6 +19,7 @@ def overwritten(store: Store, files: Sequence[Stored]) -> Iterator[Finding]:
         if file and file.rows and file.sha256 != before.sha256 and keys:
             found = f"select count(distinct {store.key_hash}) from ({store.all_rows(files)})"
             (kept,) = sql.first_row(store.connection, f"{found} where {store.key_hash} in ({sql.literals(keys)})")
-            if 2 * kept < len(keys):
-                message = "the file was overwritten, and most of the keys that were delivered from it are in no file"
+            if kept < (1 - store.seed.contract.feed.max_shrink) * len(keys):
+                share = f"about {1 - kept / len(keys):.0%}"
+                message = f"the file was overwritten, and {share} of the keys that it had are in no file any more"
                 yield Finding(file.name, "overwritten", message, REMEDY)

@@ -18,11 +18,12 @@ class Profile(Message):
 
 
 class Delivered(Message):
-    """A file that had rows in the last publication."""
+    """A file that had rows in the last publication, or was left out of it as a copy."""
 
     file: str
     sha256: str
     profile: Json[Profile] | None
+    is_copy: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Past:
     delivered: tuple[Delivered, ...] = ()
     key_actions: frozenset[str] = frozenset()
     """What the seed's rules do about a repeated key."""
+    copies: frozenset[tuple[str, str]] = frozenset()
+    """By name and checksum."""
 
     @property
     def checksums(self) -> frozenset[tuple[str, str]]:

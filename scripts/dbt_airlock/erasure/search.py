@@ -1,0 +1,86 @@
+"""Where the rows are, and what erasing them would take. Nothing is changed here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dbt_airlock.erasure.deliveries import Deliveries
+from dbt_airlock.erasure.inbox import InboxFile, files_of
+from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.erasure.warehouse import Warehouse
+from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.templating import counted
+
+SHOWN_LINES = 5
+OUT_OF_REACH = [
+    "copies that readers took, backups, git's history, and messages that were sent",
+    "other targets, each of which needs an erasure of its own",
+    "figures that were computed from the rows, such as counts and baselines",
+    "what the disk itself keeps of deleted files",
+]
+
+
+@dataclass(frozen=True)
+class Stores:
+    warehouse: Warehouse
+    deliveries: Mapping[str, Deliveries]
+
+    def subject(self, where: str, seed: str | None) -> Subject:
+        warehouse = self.warehouse
+        seeds = sorted(frozenset().union(*warehouse.scope.lineage.values()))
+        if seed and seed not in seeds:
+            raise AirlockError(f"--seed is one of: {', '.join(seeds)}.")
+        for each in self.deliveries.values():
+            if owner := each.folder.other_owner():
+                raise AirlockError(f"{each.folder.path} belongs to the target {owner.target}.")
+        subject = Subject(warehouse.connection, where, seed, warehouse.loaded())
+        delivered = [rows for each in self.deliveries.values() for rows in each.everything()]
+        everything = [*warehouse.everything(), *delivered]
+        if not any(subject.fits(rows.relation) for rows in everything if not seed or rows.seeds == {seed}):
+            raise AirlockError(
+                "--where fits no table of the dataset. Check its column names, and put text in 'quotes'."
+            )
+        return subject.with_values(everything)
+
+    def clean_inbox(self, project: Path, subject: Subject) -> set[str]:
+        """The checksums of the files in the inbox. Refuses if one has the rows."""
+        scope, files = self.warehouse.scope, list[InboxFile]()
+        for seed in scope.seeds:
+            is_apart = subject.seed is not None and subject.seed not in scope.seeds_of(seed.name)
+            files += files_of(seed, project, subject, is_apart)
+        if holding := [_where_in(file) for file in files if file.lines or file.has_unread_trace]:
+            has_choice = len(scope.seeds) > 1 and not subject.seed
+            raise FellShort(
+                f"the rows are still in the inbox, and the next build would bring them back: {', '.join(holding)}. "
+                "Take them out of those files first. Nothing was erased."
+                + " If the condition is meant for one seed only, name that with --seed."
+                * has_choice
+            )
+        return {file.sha256 for file in files}
+
+    def to_rebuild(self, subject: Subject, inbox: set[str]) -> list[str]:
+        """The tables that readers have, which may be made from the rows and cannot show which those are."""
+        return [
+            table
+            for each in self.deliveries.values()
+            if each.folder.latest in each.folder.versions()
+            for table in each.in_doubt(str(each.folder.latest), subject, inbox)
+        ]
+
+    def out_of_reach(self, subject: Subject) -> Iterator[str]:
+        again = "Erase again by a column that can."
+        for place in self.warehouse.untold(subject):
+            yield f"the same person's rows of {place}, since the condition cannot tell them. {again}"
+        if count := self.warehouse.ledger.count_untold(subject):
+            yield f"{counted(count, 'row')} of quarantine, of which the condition cannot tell whose they are. {again}"
+        yield from (f"the source {name}, which Airlock does not write" for name in self.warehouse.scope.sources)
+        yield from OUT_OF_REACH
+
+
+def _where_in(file: InboxFile) -> str:
+    return f"{file.name} ({_listed(file.lines) if file.lines else 'in what could not be read'}, for {file.seed})"
+
+
+def _listed(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - SHOWN_LINES} more" if len(lines) > SHOWN_LINES else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:SHOWN_LINES]))}{more}"
