@@ -73,5 +73,7 @@ class Webhook(HTTPServer):
 def webhook():
     with Webhook() as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -8,7 +8,7 @@
         inner join delivered on files.seed = delivered.seed and files.file = delivered.file
         where files.origin = 'files' and files.sha256 <> delivered.sha256 and delivered.live > 0
             and {{ airlock._has_shrunk('files.passed', 'delivered.passed') }}
-            and (files.fate in ('used', 'held', 'copy') or (nodes.mode = 'snapshot' and files.fate = 'dismissed'))
+            and files.fate <> case when nodes.mode = 'snapshot' then 'superseded' else 'dismissed' end
             and (nodes.mode <> 'snapshot' or not exists (
                 select 1 from files as later
                 where later.seed = files.seed and later.fate = 'used' and later.order_key > files.order_key

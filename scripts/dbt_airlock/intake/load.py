@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, UnreadableFile
-from dbt_airlock.intake import cuts
+from dbt_airlock.intake import cuts, seals
 from dbt_airlock.intake.feed.lineup import Lineup
 from dbt_airlock.intake.feed.stamps import Stamp
 from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
@@ -63,13 +63,13 @@ def load(
         reader = Reader(seed, {member.name: member for member in members}, Path(scratch), {})
         checksums = {member.name: pool.submit(packed.checksum, member) for member in members}
         recalled = {} if from_scratch else store.recall()
-        intact = store.intact([file for name, file in recalled.items() if name in checksums])
+        intact = seals.intact(store, [file for name, file in recalled.items() if name in checksums])
         kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
         opened = [_add_if_large(store, reader, _open(reader, name)) for name in checksums if name not in kept]
         fresh = [replace(file, sha256=checksums[file.name].result()) for file in opened]
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
-            added = store.sealed([_add_if_small(store, reader, file) for file in fresh])
+            added = seals.sealed(store, [_add_if_small(store, reader, file) for file in fresh])
             files = sorted([*kept.values(), *added], key=lambda file: file.name)
             lineup = Lineup.of(store, files)
             worded = with_offers_for_a_contract(

@@ -8,8 +8,7 @@ import json
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
-from typing import Any
+from dataclasses import asdict, astuple, dataclass, field
 
 import duckdb
 
@@ -29,7 +28,6 @@ LINE_DIGITS = 10
 # The line is padded with zeros by way of a leading 1, which is a third faster than lpad.
 ROW_ID = f"_airlock_file || ':' || substr(cast(_airlock_line + {10**LINE_DIGITS} as varchar), 2)"
 OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
-SAMPLE_KEYS = 32
 FILES_COLUMNS = (
     "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar, "
     "profile varchar, stamp varchar, place bigint, order_key varchar, period varchar, is_senior bigint"
@@ -128,54 +126,6 @@ class Store:
             ):
                 recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
         return recalled
-
-    @property
-    def values(self) -> str:
-        """A row's values, with the text of those that did not parse."""
-        return ", ".join([*(sql.identifier(column.name) for column in self.seed.contract.columns), "_airlock_odd"])
-
-    @property
-    def key_hash(self) -> str:
-        key = ", ".join(map(sql.identifier, self.seed.contract.upsert_key))
-        return f"left(md5(concat_ws(chr(31), {key})), 12)"
-
-    def intact(self, files: Sequence[Stored]) -> list[Stored]:
-        """Those whose stored rows are still the ones that were read: anyone can update a table."""
-        try:
-            sums = self._sums(files)
-        except (duckdb.BinderException, duckdb.CatalogException):
-            return []
-        return [file for file in files if sums.get(file.name, [None])[0] == file.rows_hash]
-
-    def sealed(self, files: Sequence[Stored]) -> list[Stored]:
-        """These files, just stored, with what sums up their rows."""
-        names = [column.name for column in self.seed.contract.columns]
-        present = ", ".join(f"count({sql.identifier(name)})" for name in names)
-        keys = f"min(distinct {self.key_hash}, {SAMPLE_KEYS})" if self.seed.contract.upsert_key else "[]"
-        values = "cast(sum(case when not _airlock_is_empty then hash(_airlock_code) end) as varchar)"
-        sums = self._sums(files, values, f"[{present}]", keys)
-        sealed = []
-        for file in files:
-            rows_hash, values_hash, counts, sample = sums.get(file.name, [None, None, [0] * len(names), []])
-            missing = {name: file.rows - count for name, count in zip(names, counts, strict=True) if count < file.rows}
-            sealed.append(replace(file, rows_hash=rows_hash, values_hash=values_hash, missing=missing, keys=sample))
-        return sealed
-
-    def _sums(self, files: Sequence[Stored], *aggregates: str) -> dict[str, list[Any]]:
-        """By file: a hash of every column and of each row's place, and then these aggregates."""
-        bookkeeping = "*columns('^_(airlock_(code|line|is_empty|offset_.*|order_.*)|batch)$')"
-        figures = ", ".join([f"cast(sum(hash({bookkeeping})) as varchar)", *aggregates])
-        coded = f"select *, hash({self.values}) as _airlock_code"
-        queries = [
-            f"select {sql.literal(file.name)}, {figures} "
-            f"from ({coded}, rowid as _airlock_line from {self.seed.table(file.suffix)})"
-            for file in files
-            if file.suffix
-        ]
-        if shared := [file for file in files if not file.suffix]:
-            rows = f"{coded}, false as _airlock_is_empty from ({self.all_rows(shared)})"
-            queries.append(f"select _airlock_file, {figures} from ({rows}) group by 1")
-        return {name: sums for query in queries for name, *sums in self.connection.execute(query).fetchall()}
 
     def can_stand_alone(self, table: Table) -> bool:
         shadows_place = any(column.name.lower() == "rowid" for column in self.seed.contract.columns)

@@ -9,6 +9,7 @@ from dbt_airlock import sql
 from dbt_airlock.intake.feed.order import start_of, stem_of
 from dbt_airlock.intake.feed.past import Past
 from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.seals import row_values
 from dbt_airlock.intake.store import Store, Stored
 
 FEWEST_ROWS_SENT_AGAIN = 20
@@ -89,7 +90,7 @@ def _is_the_same(store: Store, file: Stored, other: Stored) -> bool:
     """Rows are left out on this answer, so no hash is trusted with it."""
     if file.sha256 == other.sha256:
         return True
-    own, theirs = (f"select {store.values} from ({store.all_rows([each])})" for each in (file, other))
+    own, theirs = (f"select {row_values(store)} from ({store.all_rows([each])})" for each in (file, other))
     return not sql.first_row(store.connection, f"select count(*) from ({own} except all {theirs})")[0]
 
 

@@ -8,6 +8,7 @@ from dbt_airlock import sql
 from dbt_airlock.intake.feed.copies import are_namesakes
 from dbt_airlock.intake.feed.order import stem_of
 from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.seals import row_values
 from dbt_airlock.intake.store import Store, Stored
 
 MOST_ROWS_COMPARED = 500_000
@@ -84,7 +85,7 @@ def _samples(store: Store, ranked: Sequence[Stored]) -> dict[int, Sample]:
     one_in = 1 + sum(file.rows for file in ranked) // MOST_ROWS_COMPARED
     ranks = ", ".join(f"({sql.literal(file.name)}, {rank})" for rank, file in enumerate(ranked))
     found = store.connection.execute(f"""
-        with coded as (select _airlock_file, hash(hash({store.values})) as code from ({store.all_rows(ranked)})),
+        with coded as (select _airlock_file, hash(hash({row_values(store)})) as code from ({store.all_rows(ranked)})),
         sampled as (
             select rank, code, count(*) as copies
             from coded inner join (values {ranks}) as ranks (_airlock_file, rank) using (_airlock_file)
