@@ -177,7 +177,8 @@ class Project:
         return Run(0 if result.success else 2 if result.exception else 1, f"{out.getvalue()}{result.exception or ''}")
 
     def build(self, *arguments, expect=0, **variables):
-        run = self.dbt("build", *arguments, **variables)
+        """Without dbt's artifacts unless `--write-json` asks for them: they take an eighth of the time."""
+        run = self.dbt("build", "--no-write-json", *arguments, **variables)
         assert run.code == expect, run.out
         return run
 

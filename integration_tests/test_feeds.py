@@ -132,7 +132,7 @@ class TestHeldBatches:
         send(sales, "week10.csv", BAD)
         send(sales, "Apr.csv", "")
         send(sales, "week11.csv", week(11))
-        sales.build(expect=1)
+        sales.build("--write-json", expect=1)
         assert readers_have(sales) == BOTH + pairs(1100)
         assert [sales.dbt("retry").code for _ in range(2)] == [1, 1]
         sales.build(expect=1)

@@ -77,7 +77,7 @@ class TestNothingUncheckedIsPublished:
 
     def test_a_retry_does_not_publish_even_if_it_runs_every_node(self, project):
         project.feed("sales", COLUMNS, {})
-        project.build(expect=1)
+        project.build("--write-json", expect=1)
         project.write(INBOX + "a.csv", GOOD)
         run = process(BIN / "dbt", "retry", cwd=project.path)
         assert run.code == 0, run.out

@@ -23,7 +23,7 @@ jobs:
       - name: Test
         run: scripts/test
       - name: Slow tests
-        run: scripts/test -m slow
+        run: scripts/test -m slow --dist load
 
   review:
     if: ${{ github.event_name == 'pull_request' }}

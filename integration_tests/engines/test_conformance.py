@@ -135,7 +135,8 @@ def template(tmp_path_factory):
     project.freeze("weather", airlock_files=FILES)
     add_the_other_rules(project)
     project.write("example_macros/dump.sql", DUMP)
-    project.edit("dbt_project.yml", 'end_of_run(results) }}"\n', 'end_of_run(results) }}"\n  - "{{ dump() }}"\n')
+    # In the same hook, since one that fails skips the next.
+    project.edit("dbt_project.yml", "end_of_run(results) }}", "end_of_run(results) }}{{ dump() }}")
     return project
 
 
@@ -391,9 +392,9 @@ def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
     engine, _, _ = results("sqlite")
     holding = rule("in_range", "tiny", column_name="x", max=0.1, on_fail="hold_batch")
     engine.feed("fine", {"x": "double"}, {"a.csv": "x\n0.3\n", "b.csv": "x\n0\n0\n"}, [holding])
-    engine.run("+fine")
+    engine.run("+fine", expect=1)
     release = ("release", "fine", "a.csv", "--reason", "Real", "--target", "sqlite")
     assert process(dbt_for("sqlite").with_name("airlock"), *release, cwd=engine.path).code == 0
     assert "Released by a waiver: a.csv" in engine.run("+fine")[0]
     engine.write("inbox/raw_fine/a.csv", "x\n0.30000000000000004\n")
-    assert "which is void: a.csv" in engine.run("+fine")[0]
+    assert "which is void: a.csv" in engine.run("+fine", expect=1)[0]
