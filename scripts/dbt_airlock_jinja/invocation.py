@@ -12,9 +12,16 @@ from dbt_common.invocation import get_invocation_id
 END_HOOK = "operation.airlock.airlock-on-run-end"
 
 
+def _dbt_context() -> click.Context | None:
+    """None where another program, such as sqlfluff, uses dbt as a library."""
+    context = click.get_current_context(silent=True)
+    is_dbts = context and isinstance(context.obj, dict) and {"flags", "project", "profile"} <= context.obj.keys()
+    return context if is_dbts else None
+
+
 def begin_attempt() -> Callable[..., None]:
     """No hook runs if the project does not parse or the warehouse is locked, so a build is noted from here."""
-    context = click.get_current_context(silent=True)
+    context = _dbt_context()
     if context is None or not _may_publish(context.obj["flags"], context.obj["project"]):
         return lambda *_: None
     from dbt_airlock.attempts import Running
@@ -35,7 +42,7 @@ def _may_publish(flags: Any, project: Any) -> bool:
 
 def refuse_an_empty_retry() -> None:
     """dbt never retries a hook. If only the gate failed, a retry would do nothing and exit 0."""
-    context = click.get_current_context(silent=True)
+    context = _dbt_context()
     if context is None or context.obj["flags"].WHICH != "retry":
         return
     project = context.obj["project"]
