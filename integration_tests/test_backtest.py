@@ -112,6 +112,7 @@ def test_stock_faults_reach_rules_downstream(project):
         ({"kind": "sql", "set": {"n": "nope"}}, "fault f could not be run"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistaken_fault_is_named(project, fault, words):
     project.model("t", "select 1 as n", [rule("row_count", min=1)], publish="d", faults={"f": fault})
     run = project.airlock("backtest", "d")

@@ -279,6 +279,7 @@ def test_freeze_refuses_data_that_fails_its_own_rules(project):
     assert "There is no dataset 'e'" in project.airlock("freeze", "e").err
 
 
+@pytest.mark.slow
 def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
     rules = [
         rule("in_range", "small", column_name="n", max=100, on_fail="hold_batch"),

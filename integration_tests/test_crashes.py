@@ -89,12 +89,14 @@ def assert_recovers(project):
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
+@pytest.mark.slow
 def test_killed_at_a_random_step(sales, steps_of_a_build, seed):
     assert build_until(sales, Random(seed).randint(1, steps_of_a_build)).code == -signal.SIGKILL
     assert_recovers(sales)
 
 
 @pytest.mark.parametrize("words", PUBLISHING)
+@pytest.mark.slow
 def test_killed_while_publishing(sales, words):
     assert build_until(sales, words).code == -signal.SIGKILL
     # The run's record is part of the swap, and LATEST follows both.
@@ -104,6 +106,7 @@ def test_killed_while_publishing(sales, words):
 
 
 @pytest.mark.parametrize("most_bytes", [100_000, 1_500_000])
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more(sales, most_bytes):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -116,6 +119,7 @@ def test_a_disk_that_takes_no_more(sales, most_bytes):
 
 
 @pytest.mark.parametrize(("options", "words"), [("size=128k", "No space left"), ("size=1m,ro", "Read-only")])
+@pytest.mark.slow
 def test_a_full_or_unwritable_delivery_folder(sales, options, words):
     folder, kept = sales.path / "deliveries", sales.path / "kept"
     shutil.copytree(folder, kept)

@@ -158,6 +158,7 @@ def test_a_table_that_can_be_asked_needs_no_build_and_others_keep_their_rows(pro
     project.build()
 
 
+@pytest.mark.slow
 def test_tables_that_cannot_be_asked_are_built_anew_and_lose_nobody_elses_rows(tmp_path):
     project = Project.blank(tmp_path)
     project.seed("raw_people", COLUMNS, {"w1.csv": people(100, f"1,{EMAIL},Leeds,5")})

@@ -108,6 +108,7 @@ class TestReplacedFiles:
         assert f"week8.csv was overwritten, and {rows} of its rows pass, where 30 did before" in out
         assert (sales.report("sales")["status"], readers_have(sales)) == ("stopped", BOTH)
 
+    @pytest.mark.slow
     def test_a_tenth_may_go_and_a_release_accepts_just_that_content(self, sales):
         send(sales, "week9.csv", week(9, 27))
         sales.build()

@@ -67,6 +67,7 @@ class TestNothingUncheckedIsPublished:
             ("build --vars {airlock_check_only:~true}", 0),
         ],
     )
+    @pytest.mark.slow
     def test_no_other_command_publishes(self, first_version, sales, command, code):
         words = [word.replace("~", " ").replace("1day", "1 day") for word in command.split()]
         run = sales.dbt(*words)
@@ -198,6 +199,7 @@ class TestQuarantineOnlyGrows:
         assert before[0] in quarantine(sales)
         assert len(quarantine(sales)) == 2
 
+    @pytest.mark.slow
     def test_dbt_test_appends_and_a_mended_row_leaves_only_the_open_view(self, sales):
         assert sales.dbt("test", "--select", "small").code == 0
         assert sales.query("select count(*), count(distinct run_id) from audit.quarantine") == [(2, 2)]
@@ -255,6 +257,7 @@ class TestARuleThatCouldNotLookHasNotPassed:
         assert sales.rules("sales")["typo"]["status"] == "error"
         assert readers_view(sales) == readers_view(first_version)
 
+    @pytest.mark.slow
     def test_an_empty_table_is_not_green_unless_allowed(self, project):
         rules = [rule("required", "present", columns=["id"]), {"not_null": {"name": "foreign", "column_name": "id"}}]
         project.model("nothing", "select 1 as id where false", rules, publish="nothing")

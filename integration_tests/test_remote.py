@@ -23,6 +23,7 @@ def bucket(monkeypatch):
     server.stop()
 
 
+@pytest.mark.slow
 def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, bucket, monkeypatch):
     fetched, get_file = [], S3FileSystem._get_file
 

@@ -53,7 +53,8 @@ def test_every_kind_of_change_on_files_that_git_does_not_have(project):
         }
         holding = rule("in_range", "positive", column_name="n", min=0, on_fail="hold_batch")
         drift = rule("median_ratio", baseline="ref('base')", on_fail="warn")
-        project.feed("sales", {"id": "integer", "n": "integer", **columns}, files, [holding, drift, *rules])
+        types = {"id": "integer", "n": "integer", **columns}
+        project.feed("sales", types, files, [holding, drift, *rules], dataset={"max_set_aside": 1, "held": "warn"})
 
     project.write(".gitignore", "inbox\n")
     project.baseline("base", "raw_sales", where="id < 30")

@@ -131,6 +131,7 @@ class TestBeingTold:
 
 
 class TestVersions:
+    @pytest.mark.slow
     def test_a_rollback_holds_until_it_is_ended(self, sales):
         (first,) = versions(sales) - {sales.latest("sales")}
         sales.model("extra", "select 1 as n", publish="sales")

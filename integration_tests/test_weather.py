@@ -28,6 +28,7 @@ def days_by_rule(project):
 
 
 @pytest.mark.parametrize("dataset", ["orders", "weather"])
+@pytest.mark.slow
 def test_the_shipped_baseline_is_what_freeze_makes_and_freeze_touches_nothing_else(examples, dataset):
     before = set(examples.path.rglob("*"))
     assert "It is unchanged" in examples.freeze(dataset).out
@@ -50,6 +51,7 @@ def test_a_misspelt_gate_is_refused(examples):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_the_loose_gate_holds_no_clean_day(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     baseline = (project.path / "seeds/weather/weather_baseline.csv").read_bytes()
