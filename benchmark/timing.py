@@ -22,7 +22,7 @@ class Cost:
         return f"{self.wall:.1f} s | {self.cpu:.1f} s | {self.gibibytes:.2f} GiB"
 
 
-def run(command: Sequence[object], folder: Path, expect: int = 0) -> Cost:
+def run(command: Sequence[object], folder: Path, expect: int | None = 0) -> Cost:
     log = folder / "benchmark.log"
     with log.open("w") as out:
         start = time.perf_counter()
@@ -31,7 +31,7 @@ def run(command: Sequence[object], folder: Path, expect: int = 0) -> Cost:
         )
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) != expect:
+    if expect not in (None, os.waitstatus_to_exitcode(status)):
         raise SystemExit(f"{command[0]} did not exit with {expect}:\n{log.read_text()[-3000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
 

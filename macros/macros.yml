@@ -17,6 +17,9 @@ macros:
   - {name: test_fresh, description: "Rule: the newest time is near enough to a stated one."}
   - {name: test_arrives, description: "Rule: a seed has a file for each period that is due."}
   - {name: test_restated, description: "Rule: the rows that readers have do not change or go."}
+  - {name: test_as_usual, description: "Rule: each batch's statistics are like those of the good batches before it."}
+  - {name: test_fixed_by, description: "Rule: a column has the same value as before wherever other columns do."}
+  - {name: test_never_falls, description: "Rule: a running total does not fall from batch to batch."}
   - {name: test_reconciles, description: "Rule: each row of a source is here, was kept out, or was dropped for a named reason."}
   - {name: test_splits_cover, description: "Rule: the splits together are exactly the table."}
   - {name: test_splits_disjoint, description: "Rule: no key is in two splits."}

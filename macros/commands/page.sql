@@ -38,8 +38,10 @@
         {% do samples.update({entry.id: airlock._records(sample)} if entry.failures else {}) %}
     {% endfor %}
 
-    {% set baselines = airlock._baselines_of(dataset.rules) | map(attribute='unique_id') | list %}
-    {% set roots = dataset.nodes | rejectattr('parents') | rejectattr('unique_id', 'in', baselines) %}
+    {% set roots = [] %}
+    {% for node in dataset.nodes if not node.parents and not airlock._is_own_seed(node) %}
+        {% do roots.append(node) %}
+    {% endfor %}
     {% set page = {
         'report': report, 'runs': runs, 'samples': samples, 'profiles': airlock._page_profiles(dataset, report),
         'quarantine': airlock._as_typed(ledger.quarantine),
@@ -47,13 +49,14 @@
         'batches_table': airlock._as_typed(ledger.batches),
         'published': dataset.tables | map(attribute='name') | list,
         'roots': roots | map(attribute='name') | list} %}
-    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
+    {% set banded = report.rules | selectattr('type', 'eq', 'as_usual') | map(attribute='id') | list %}
+    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version, banded).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
     {{ return([page]) }}
 {% endmacro %}
 
-{% macro _page_queries(ledger, of_dataset, of_run, runs, version) %}
+{% macro _page_queries(ledger, of_dataset, of_run, runs, version, banded) %}
     {% set sql %}
         select rule_id, compiled_sql
         from (select rule_id, sql_hash from {{ ledger.results }} where {{ of_run }}) as ran
@@ -83,10 +86,15 @@
         group by 1, 2
         order by 3 desc, 1
     {% endset %}
+    {% set bands %}
+        select rule, column_name, measure, cast(label as integer), batch, measured, min_allowed, max_allowed, outcome
+        from {{ ledger.measurements }}
+        where {{ of_run }} and outcome <> 'not_judged' and rule_id in ({{ airlock.literals([''] + banded) }})
+    {% endset %}
     {% set published_at %}
         select {{ airlock._text('min(recorded_at)') }} from {{ ledger.runs }}
         where {{ of_dataset }} and status = 'published' and version = {{ airlock.literal(version or '') }}
     {% endset %}
     {{ return({'sql': sql, 'history': history, 'batches': batches, 'batch_failures': batch_failures,
-               'column_failures': column_failures, 'open': open, 'published_at': published_at}) }}
+               'column_failures': column_failures, 'open': open, 'bands': bands, 'published_at': published_at}) }}
 {% endmacro %}

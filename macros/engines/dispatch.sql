@@ -27,6 +27,14 @@
     {{ return(adapter.dispatch('full_match', 'airlock')(text, pattern)) }}
 {% endmacro %}
 
+{# A text with every match of a regular expression replaced by plain letters or digits. #}
+{% macro _replaced(text, pattern, replacement) %}
+    {{ return(adapter.dispatch('replaced', 'airlock')(text, pattern, replacement)) }}
+{% endmacro %}
+
+{# A whole number as text, such as 4,720. #}
+{% macro _in_thousands(number) %}{{ return(adapter.dispatch('in_thousands', 'airlock')(number)) }}{% endmacro %}
+
 {% macro _is_finite(number) %}{{ return(adapter.dispatch('is_finite', 'airlock')(number)) }}{% endmacro %}
 
 {% macro _round(number, places) %}{{ return(adapter.dispatch('round_to', 'airlock')(number, places)) }}{% endmacro %}
@@ -84,6 +92,11 @@
 {% macro _unpivoted(relation, kept, names, cells) %}
     {{ return(adapter.dispatch('unpivoted', 'airlock')(relation, kept, names, cells)) }}
 {% endmacro %}
+
+{# A query that carries numbers through `steps`, a CTE whose rows are the `nth`, from 1 on, of their `series`. It gives
+   their values before each step. `state` maps each name to SQL for its `first` value, from the row `step`, and for its
+   `next`, from `step` and from the values that `was`. #}
+{% macro _carried(steps, state) %}{{ return(adapter.dispatch('carried', 'airlock')(steps, state)) }}{% endmacro %}
 
 {# Types: the engine's name for the contract's, the reverse, and whether a column can be of an agreed type. #}
 

@@ -41,6 +41,29 @@
     {{ return('substr(%s, %s)' % (airlock._chain(parts, '||'), separator | length + 1)) }}
 {% endmacro %}
 
+{% macro default__replaced(text, pattern, replacement) %}
+    {{ return("regexp_replace(%s, %s, 'g')" % (text, airlock.literals([pattern, replacement]))) }}
+{% endmacro %}
+
+{% macro default__in_thousands(number) %}{{ return("printf('%%,d', %s)" % number) }}{% endmacro %}
+
+{% macro default__carried(steps, state) %}
+    with recursive carried as (
+        select series, nth
+            {%- for name, value in state.items() %}, cast({{ value.first }} as {{ airlock._type('double') }}) as {{ name }}
+            {%- endfor %}
+        from {{ steps }} as step
+        where nth = 1
+        union all
+        select was.series, was.nth + 1
+            {%- for value in state.values() %}, cast({{ value.next }} as {{ airlock._type('double') }}){% endfor %}
+        from carried as was
+        inner join {{ steps }} as step on was.series = step.series and was.nth = step.nth
+    )
+
+    select * from carried
+{% endmacro %}
+
 {% macro default__engine_type(name) %}
     {{ return({'integer': 'bigint', 'double': 'double precision'}.get(name, name)) }}
 {% endmacro %}

@@ -7,9 +7,10 @@
         or airlock._rules_on(node) | selectattr('settings.by_kind') | list | length > 0) }}
 {% endmacro %}
 
-{# A baseline, the waivers or the dismissals, which Airlock wrote itself. #}
+{# A baseline, learnt bands, the waivers or the dismissals, which Airlock wrote itself. #}
 {% macro _is_own_seed(node) %}
-    {{ return('baseline' in node.settings or node.name in ('airlock_waivers', 'airlock_dismissals')) }}
+    {{ return('baseline' in node.settings or 'learnt_from' in node.settings
+        or node.name in ('airlock_waivers', 'airlock_dismissals')) }}
 {% endmacro %}
 
 {% macro _load_request(seed) %}
@@ -17,7 +18,7 @@
     {% for column in seed.columns.values() %}
         {% do columns.append({'name': column.name, 'data_type': column.data_type, 'settings': airlock._settings(column)}) %}
     {% endfor %}
-    {% set other_files = airlock._other_files() %}
+    {% set other_files, rules = airlock._other_files(), airlock._rules_on(seed) %}
     {{ return({
         'database': seed.database,
         'schema_name': seed.schema,
@@ -28,7 +29,8 @@
         'own_file': airlock._path_of(seed),
         'other_files': (other_files[seed.name] or []) if seed.name in other_files else none,
         'rival_files': airlock._files_of_other_seeds(seed),
-        'key_actions': airlock._rules_on(seed) | selectattr('settings.key') | map(attribute='on_fail') | list,
+        'key_actions': rules | selectattr('settings.key') | map(attribute='on_fail') | list,
+        'taught_until': rules | selectattr('settings.taught_until') | map(attribute='settings.taught_until') | list,
     }) }}
 {% endmacro %}
 

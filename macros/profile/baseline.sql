@@ -87,7 +87,7 @@
     usual as (
         select
             season, column_name
-            {%- for statistic in ('count', 'minimum', 'maximum', 'median', 'spread', 'batch_mean', 'batch_spread') %},
+            {%- for statistic in ('count', 'minimum', 'maximum', 'median', 'mean', 'spread', 'batch_mean', 'batch_spread') %},
             max(case when statistic = '{{ statistic }}' then figure end) as usual_{{ statistic }}
             {%- endfor %}
         from frozen

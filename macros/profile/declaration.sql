@@ -65,6 +65,8 @@
             {% set role = 'free_text' %}
         {% elif not role and reading == 'time' and '_batch' in types and airlock._orders_batches(rows, name) %}
             {% set role = 'time' %}
+        {% elif not role and types[name] == 'integer' and airlock._is_part_of_date(rows, name) %}
+            {% set role = 'time' %}
         {% endif %}
         {% do roles.update({name: role or own}) %}
     {% endfor %}

@@ -50,6 +50,7 @@
         'returns': declared.get('returns') or ('rows' if rule.generic else 'other_rows'),
         'is_measured': declared.get('returns') == 'measurements',
         'is_on_files': declared.get('by_kind', {}) | length > 0,
+        'remembers': declared.get('remembers', false),
         'uses_baseline': declared.get('needs') is not none}) }}
 {% endmacro %}
 

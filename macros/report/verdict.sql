@@ -76,7 +76,8 @@
     {% set dismissed = report.dismissed_batches + report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
     {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list
         if report.status == 'published' else [] %}
-    {% for words, names in {'Dismissed': dismissed, 'Superseded, and free to leave the inbox': superseded}.items() if names %}
+    {% set fate = 'still read as history' if report.rules | selectattr('remembers') | list else 'free to leave the inbox' %}
+    {% for words, names in {'Dismissed': dismissed, 'Superseded, and ' ~ fate: superseded}.items() if names %}
         {% do lines.append('  %s: %s.' % (words, airlock._some(names, 5))) %}
     {% endfor %}
     {{ return(lines) }}

@@ -45,7 +45,7 @@
 
 {% macro _mistakes_of(node, dataset) %}
     {% set known = airlock._known_settings() %}
-    {% set allowed = known | list + (['baseline'] if node.resource_type == 'seed' else []) %}
+    {% set allowed = known | list + (['baseline', 'learnt_from'] if node.resource_type == 'seed' else []) %}
     {% set words = {'flag': 'is true or false', 'share': 'is a share from 0 to 1', 'mapping': 'maps each name to a value',
                     'fail_or_warn': 'is fail or warn'} %}
     {% set mistakes = [] %}
@@ -83,8 +83,10 @@
 {% macro _unknown_seeds() %}
     {% set mistakes = [] %}
     {% if airlock._other_files() %}
-        {% set seeds = airlock._tables_where('resource_type', ['seed']) | rejectattr('settings.baseline', 'defined')
-            | map(attribute='name') | reject('in', ['airlock_waivers', 'airlock_dismissals']) | sort %}
+        {% set seeds = [] %}
+        {% for seed in airlock._tables_where('resource_type', ['seed']) | sort(attribute='name') if not airlock._is_own_seed(seed) %}
+            {% do seeds.append(seed.name) %}
+        {% endfor %}
         {% for name in airlock._other_files() if name not in seeds %}
             {% do mistakes.append('airlock_files names %r, which is not a seed that takes files (%s).'
                 % (name, airlock._nearest(name, seeds))) %}

@@ -82,3 +82,8 @@
     {% endfor %}
     {{ return(items) }}
 {% endmacro %}
+
+{# A number, or the bound that it is beyond. A bound may be null. #}
+{% macro _clamped(number, low, high) -%}
+    case when {{ number }} < {{ low }} then {{ low }} when {{ number }} > {{ high }} then {{ high }} else {{ number }} end
+{%- endmacro %}

@@ -14,6 +14,7 @@ from dbt_airlock.commands import (
     erase,
     freeze,
     init,
+    learn,
     notify,
     prove,
     prune,
@@ -31,6 +32,7 @@ from dbt_airlock.errors import AirlockError, FellShort
 
 COMMANDS = {
     "init": init,
+    "learn": learn,
     "upgrade": upgrade,
     "diff": diff,
     "verify": verify,

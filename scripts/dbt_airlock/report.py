@@ -46,6 +46,7 @@ class RuleResult(Message):
     returns: Returns = "rows"
     is_measured: bool
     is_on_files: bool = False
+    remembers: bool = False
     uses_baseline: bool = False
     failures: int
     failed_batches: list[str]

@@ -35,3 +35,5 @@
         {%- endfor %}
     from {{ relation }}
 {% endmacro %}
+
+{% macro postgres__in_thousands(number) %}{{ return("to_char(%s, 'FM9,999,999,999,999,990')" % number) }}{% endmacro %}

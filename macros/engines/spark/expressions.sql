@@ -59,3 +59,26 @@
         stack({{ cells | length }}, {{ cells | map('join', ', ') | join(', ') }}) as ({{ names | join(', ') }})
     from {{ relation }}
 {% endmacro %}
+
+{% macro spark__in_thousands(number) %}{{ return('format_number(%s, 0)' % number) }}{% endmacro %}
+
+{% macro spark__replaced(text, pattern, replacement) %}
+    {{ return('regexp_replace(%s, %s)' % (text, airlock.literals([pattern, replacement]))) }}
+{% endmacro %}
+
+{# A fold over each series. A recursive query would start a job for every step. #}
+{% macro spark__carried(steps, state) %}
+    {% set first, next = ["'nth', 1"], ["'nth', was.nth + 1"] %}
+    {% for name, value in state.items() %}
+        {% do first.append("'%s', cast(%s as double)" % (name, value.first)) %}
+        {% do next.append("'%s', cast(%s as double)" % (name, value.next)) %}
+    {% endfor %}
+    select series, inline(aggregate(
+        in_order,
+        transform(slice(in_order, 1, 1), step -> named_struct({{ first | join(', ') }})),
+        (states, step) -> concat(states, transform(slice(states, -1, 1), was -> named_struct({{ next | join(', ') }})))
+    ))
+    from (
+        select series, sort_array(collect_list(struct(nth as sort_key, *))) as in_order from {{ steps }} group by series
+    ) as gathered
+{% endmacro %}

@@ -52,14 +52,17 @@
 {% endmacro %}
 
 {# SQLite has no regular expressions, so this connection borrows those that dbt gives to Jinja. #}
-{% macro sqlite__full_match(text, pattern) %}
+{% macro sqlite__replaced(text, pattern, replacement) %}
     {% if execute %}
         {% do airlock._driver_connection().create_function('airlock_sub', 3, modules.re.sub) %}
     {% endif %}
+    {{ return("airlock_sub(%s, coalesce(%s, ''))" % (airlock.literals([pattern, replacement]), text)) }}
+{% endmacro %}
+
+{% macro sqlite__full_match(text, pattern) %}
     {% set flags, body = modules.re.fullmatch('(?s)(\\(\\?[a-z]+\\)|)(.*)', pattern).groups() %}
-    {% set whole = airlock.literal('(?a)%s\\A(?:%s)\\Z' % (flags, body)) %}
-    {% set replaced = "airlock_sub(%s, '%s', coalesce(%s, ''))" %}
-    {{ return('(%s <> %s)' % (replaced % (whole, '+', text), replaced % (whole, '-', text))) }}
+    {% set whole = '(?a)%s\\A(?:%s)\\Z' % (flags, body) %}
+    {{ return('(%s <> %s)' % (airlock._replaced(text, whole, '+'), airlock._replaced(text, whole, '-'))) }}
 {% endmacro %}
 
 {# json_object takes no more than 63 columns, and JSON has 15 digits of a double where `quote` has all. #}

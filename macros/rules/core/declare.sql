@@ -9,7 +9,8 @@
 {% endmacro %}
 
 {# All that Airlock knows of a generic rule, which the gate, prove, review, calibrate and the page read.
-   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial` and `remedy`. The others:
+   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy` and `remembers`.
+   The others:
      returns   rows (of its table), other_rows, measurements, columns or files
      measures  it records figures, by `_write_notes`
      by_kind   the action for each kind of finding on a file, where that is not always `on_fail`
@@ -18,10 +19,11 @@
      key       the columns that it makes a key
      splits    the tables that it takes as splits
      is_releasable  `airlock release` can accept its failures, which it tells apart by `_airlock_value`
+     taught_until  the last batch of the history that it was learnt from
      unknown   the arguments that the rule has no name for #}
 {% macro _declare(claim, on_fail, returns='rows', mostly=1, kind='consistency', reads=none, looser={}, damage=none,
                   dial=none, remedy=none, measures=false, by_kind={}, implied={}, needs=none, key=none, splits=none,
-                  is_releasable=false, unknown=none) %}
+                  is_releasable=false, remembers=false, taught_until=none, unknown=none) %}
     {% if unknown is not none %}
         {% do airlock._check_argument_names(unknown) %}
     {% endif %}
@@ -39,7 +41,8 @@
         'mostly': mostly if is_share else 1, 'claim': claim, 'returns': returns, 'kind': kind,
         'reads': none if reads is none else airlock._as_list(reads) | map('string') | list,
         'looser': looser, 'damage': damage, 'dial': dial, 'remedy': remedy, 'by_kind': by_kind, 'implied': implied,
-        'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable}) %}
+        'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable, 'remembers': remembers,
+        'taught_until': taught_until}) %}
     {% do airlock._configure(declaration, {
         'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
         'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}

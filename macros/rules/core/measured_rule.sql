@@ -9,9 +9,14 @@
     {{ return(airlock._declare(claim, on_fail, returns='measurements', measures=true, **kwargs)) }}
 {% endmacro %}
 
-{# Those of the caller's measurements that do not pass. The end of the run records them all. #}
-{% macro _outside_limits(rule, limits_fail=false) %}
+{# Those of the caller's measurements that do not pass. The end of the run records them all, by measuring again.
+   Where that `is_costly` they are kept in a table, with no passes whose `age` is 90 batches or more. #}
+{% macro _outside_limits(rule, limits_fail=false, is_costly=false) %}
     {% set measuring = airlock._with_outcomes(caller(), limits_fail) %}
+    {% if is_costly and airlock._runs_rules() and airlock._experiment() is none %}
+        {% set measuring = airlock._kept_beside_notes(
+            "select * from (%s) as every_one where outcome <> 'pass' or age < 90" % measuring) %}
+    {% endif %}
     {% if execute %}
         {% do airlock._write_notes(rule, measuring) %}
     {% endif %}
@@ -48,16 +53,19 @@
     ) as _airlock_values
 {% endmacro %}
 
-{# The select list of a measured rule. Every argument but `measure` is SQL. `not_judged` says why, where so. #}
+{# The select list of a measured rule. Every argument but `measure`, `min` and `max` is SQL, and `computed` may give SQL
+   for those. `not_judged` says why, where so. #}
 {% macro measurement(measure, measured, reason, min=none, max=none, batch='null', column='null', label='null',
-                     not_judged='null') %}
+                     not_judged='null', computed={}) %}
     {{ airlock._text(batch) }} as _batch,
     {{ airlock._text(column) }} as column_name,
     {{ airlock._text(label) }} as label,
-    {{ airlock.literal(measure) }} as measure,
+    {{ computed.get('measure') or airlock.literal(measure) }} as measure,
     cast({{ measured }} as {{ airlock._type('double') }}) as measured,
-    cast({{ airlock.literal(none if min is none else min | string) }} as {{ airlock._type('double') }}) as min_allowed,
-    cast({{ airlock.literal(none if max is none else max | string) }} as {{ airlock._type('double') }}) as max_allowed,
+    {% for name, limit in {'min': min, 'max': max}.items() %}
+    cast({{ computed.get(name) or airlock.literal(none if limit is none else limit | string) }} as {{ airlock._type('double') }})
+        as {{ name }}_allowed,
+    {% endfor %}
     {{ reason }} as reason,
     {{ airlock._text(not_judged) }} as not_judged
 {% endmacro %}
@@ -89,6 +97,16 @@
 {# A number for people to read. #}
 {% macro _rounded(number) -%}
     {{ airlock._round(number, 'case when abs(%s) < 0.1 then 6 else 2 end' % number) }}
+{%- endmacro %}
+
+{# The same, with no more digits than tell its size, and with commas between thousands. #}
+{% macro _figure(number) -%}
+    case
+        when abs({{ number }}) >= 1e15 or abs({{ number }}) between 1e-300 and 0.001 then {{ airlock._text(number) }}
+        when abs({{ number }}) >= 10 or abs({{ number }} - round({{ number }})) < 1e-6
+            then {{ airlock._in_thousands('cast(round(%s) as %s)' % (number, airlock._type('integer'))) }}
+        else {{ airlock._text(airlock._round(number, 'case when abs(%s) < 0.1 then 4 when abs(%s) < 1 then 2 else 1 end' % (number, number))) }}
+    end
 {%- endmacro %}
 
 {# SQL for the name of a row's group, from one expression or a list; null with none. #}

@@ -1,16 +1,20 @@
-{# Every row that shares its key with another. Missing parts count as equal, unless the whole key is missing.
-   In a feed of snapshots or updates, a key must be unique within each file. #}
-{% test unique_key(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
+{# Every row that shares its key with another; with `blame: later`, with another of its own batch or an earlier one.
+   Missing parts count as equal, unless the whole key is missing. In a feed of snapshots or updates, a key must be
+   unique within each file. #}
+{% test unique_key(model, column_name=none, columns=none, blame='all', mostly=1, on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set is_compound = names | length > 1 %}
     {% set rule = airlock._declare(names | join(', ') ~ (' are unique together' if is_compound else ' is unique'), on_fail,
-        mostly=mostly, kind='uniqueness', reads=names, key=names, looser={'columns': 'longer'}, damage={'how': 'repeat'},
+        mostly=mostly, kind='uniqueness', reads=names, key=names if blame == 'all' and '_batch' not in names else none,
+        remembers=blame == 'later', looser={'columns': 'longer', 'blame': ['all', 'later']}, damage={'how': 'repeat'},
         unknown=kwargs) %}
     {% if execute %}
+        {% do airlock._check_choice('blame', blame, ['all', 'later']) %}
         {% set key = airlock._column_list(airlock._kinds_of(model, airlock._named_columns(column_name, columns))) %}
         {% set scope = key ~ (', _batch' if airlock._judged_mode() != 'append' else '') %}
-        {% set has_key = airlock._has_any_value(names) %}
-        {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' else none %}
+        {% set has_key = airlock._has_any_value(names | reject('eq', '_batch') | list or names) %}
+        {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' and blame == 'all' else none %}
+        {% set rows = '(%s) as placed' % airlock._placed_rows(model) if blame == 'later' else model %}
         {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s)' % (model, has_key)) %}
             select
                 judged.*,
@@ -27,10 +31,11 @@
                         else count(_airlock_senior) over (partition by {{ scope }})
                     end as _airlock_copies
                     {% else %}
-                    count(*) over (partition by {{ scope }}) as _airlock_copies
+                    count(*) over (partition by {{ scope }}{{ ' order by _airlock_place' if blame == 'later' }})
+                        as _airlock_copies
                     {% endif %}
                 from (
-                    select * from {{ model }} where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}
+                    select * from {{ rows }} where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}
                 ) as candidates
                 {{ seniors or '' }}
                 {% if is_compound %}

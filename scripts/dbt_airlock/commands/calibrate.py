@@ -1,39 +1,47 @@
 """Propose limits that keep the gate's false alarms within a budget. Exit 1 if no limits can."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import yaml
 
+from dbt_airlock.commands.budget import add_budget_option
 from dbt_airlock.commands.output import add_json_option, progress, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.evidence.calibrate import calibrate
 from dbt_airlock.evidence.lab import open_lab
 from dbt_airlock.project.build import Build
+from dbt_airlock.templating import counted
+
+MOST_BLAMED = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
-    parser.add_argument("--false-alarms", required=True, type=_share, metavar="2%", help="of good batches, at most")
+    add_budget_option(parser)
     add_json_option(parser)
     add_project_options(parser)
-
-
-def _share(text: str) -> float:
-    if found := re.fullmatch(r"(\d*\.?\d+) ?(%?)", text):
-        share = float(found[1]) / (100 if found[2] else 1)
-        if 0 < share < 1:
-            return share
-    raise ArgumentTypeError(f"{text!r} is not a share such as 2% or 0.02")
 
 
 def run(given: Namespace) -> int:
     with open_lab(dbt_of(given), given.dataset, progress) as lab:
         results = calibrate(lab, given.false_alarms, progress)
-    results["yaml"] = _as_yaml(results, lab.build)
-    show(given, results, results["yaml"].rstrip())
+    results["yaml"] = _as_yaml(results, lab.build) if results["within_budget"] else ""
+    show(given, results, results["yaml"].rstrip() or _blame(results))
     return int(not results["within_budget"])
+
+
+def _blame(results: dict[str, Any]) -> str:
+    lines = [
+        f"No limits keep within {100 * results['budget']:g}% false alarms. At their widest, the gate fired on "
+        f"{results['false_alarms']} of {results['batches']} held-out batches ({results['rate']:.1%})."
+    ]
+    for each in results["blame"][:MOST_BLAMED]:
+        column = f", on {each['column']}" if each["column"] else ""
+        lines.append(f"  {each['rule']}{column}: {counted(each['batches'], 'batch')}")
+    return "\n".join(
+        [*lines, "Loosen such a rule, or leave its column out, and calibrate again.", *results["warnings"]]
+    )
 
 
 def _as_yaml(results: dict[str, Any], build: Build) -> str:
@@ -43,8 +51,6 @@ def _as_yaml(results: dict[str, Any], build: Build) -> str:
         f"{results['batches']} held-out batches ({results['rate']:.1%}), {first} to {last}."
     )
     lines = [f"# {reason}", *(f"# WARNING: {warning}" for warning in results["warnings"])]
-    if not results["within_budget"]:
-        lines.append("# WARNING: That is over the budget, even with limits as wide as all that the period held.")
     declared = build.named(results["baseline"]).settings["baseline"] if results["baseline"] else {}
     if results["season"] != declared.get("season"):
         baseline = {key: value for key, value in {**declared, "season": results["season"]}.items() if value}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.reading import add_reading_options, reading_of
+from dbt_airlock.learn import FEWEST_BATCHES
 from dbt_airlock.scaffold import project
 from dbt_airlock.scaffold.draft import draft_contract
 from dbt_airlock.settings.schema import MODES
@@ -32,10 +33,11 @@ def run(given: Namespace) -> int:
     project.create(given.folder, given.name, given.files, draft, given.workflow)
     contract = given.folder / "seeds" / f"raw_{given.name}.yml"
     types = {column.name: column.survey.type for column in draft.columns}
+    learning = f"airlock learn {given.name} && " if len(given.files) >= FEWEST_BATCHES else ""
     lines = [
         f"Drafted {contract} from {draft.rows} rows: {', '.join(f'{name} {kind}' for name, kind in types.items())}.",
         *(f"  NOTE  {note}" for note in draft.notes),
-        f"Next: cd {shlex.quote(str(given.folder))} && dbt build",
+        f"Next: cd {shlex.quote(str(given.folder))} && {learning}dbt build",
     ]
     show(given, {"contract": contract, "rows": draft.rows, "columns": types, "notes": draft.notes}, "\n".join(lines))
     return 0

@@ -27,6 +27,24 @@ class Options:
     with_model: bool = True
 
 
+@dataclass(frozen=True)
+class Judge:
+    replay: Replay
+    period: Saved
+    batches: Sequence[str]
+
+    def fired(self, fault: Fault | None) -> dict[str, Fired]:
+        """A rule that remembers needs the good batches before each, so then the fault goes into every other in turn."""
+        replay = self.replay
+        if not any(rule.declared.remembers for rule in replay.rules):
+            return replay.run(fault.query(self.period) if fault else f"from {self.period.table}")
+        whole = replay.lab.saved(replay.table)
+        if not fault:
+            return replay.run(f"from {whole.table}", self.batches)
+        runs = [replay.run(fault.query_in(whole, some), some) for some in (self.batches[::2], self.batches[1::2])]
+        return {rule: runs[0][rule] + runs[1][rule] for rule in runs[0]}
+
+
 def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
     table = judged_table(lab, options.table)
     replay = Replay(lab, table)
@@ -45,11 +63,12 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
         )
 
     progress(f"No fault, on {len(batches)} batches of {table.name}")
-    runs, errors = {CLEAN: replay.run(f"select * from {saved.table}")}, {}
+    judge = Judge(replay, saved, batches)
+    runs, errors = {CLEAN: judge.fired(None)}, {}
     for fault in faults:
         progress(f"Fault {fault.name}")
         try:
-            runs[fault.name] = replay.run(fault.query(saved))
+            runs[fault.name] = judge.fired(fault)
         except duckdb.Error as error:
             if declared:
                 raise AirlockError(f"fault {fault.name} could not be run: {str(error).splitlines()[0]}") from None
@@ -76,7 +95,7 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
     }
     if options.sweep is not None:
         swept = [fault for fault in faults if fault.name in options.sweep or not options.sweep]
-        results["sweep"] = _sweep(replay, saved, swept, progress)
+        results["sweep"] = _sweep(judge, swept, progress)
     if options.with_model and table.settings.get("model"):
         results["model"] = _model_costs(lab, table, saved, faults, progress)
     return results
@@ -104,12 +123,12 @@ def _period(lab: Lab, table: Node, options: Options) -> Saved:
     return lab.save(f"select * from {source.relation} where {' and '.join(bounds)}")
 
 
-def _sweep(replay: Replay, saved: Saved, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
+def _sweep(judge: Judge, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
     sweeps: dict[str, list[dict[str, Any]]] = {}
     for fault in faults:
         for size, sized in fault.sizes():
             progress(f"Sweep of {fault.name}: {size:g}")
-            sweeps.setdefault(fault.name, []).append({"size": size, "fired": _counts(replay.run(sized.query(saved)))})
+            sweeps.setdefault(fault.name, []).append({"size": size, "fired": _counts(judge.fired(sized))})
     return sweeps
 
 

@@ -1,6 +1,7 @@
 """Proposing limits for the gate's statistical rules, from the baseline's period alone."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +11,18 @@ from dbt_airlock.baseline.freeze import Figures, Row, as_written
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.dials import Turned
 from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved
-from dbt_airlock.evidence.limits import Choice, block_length, choose_limits, firing
+from dbt_airlock.evidence.limits import FOLDS, Choice, batches_to_measure, block_length, choose_limits, firing
 from dbt_airlock.evidence.replay import Replay, baseline_of, batches_of, trusted_rows
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.project.build import Node, Rule, run_exactly
 
-FOLDS = 6
 WITHOUT_BASELINE = "No rule reads a baseline, so every batch of the table was taken as good."
 SEASONS = {"month": ("month({})", 365), "weekday": ("isodow({})", 7)}
 WORTH_A_SEASON = 0.05
 """How much more of a one-deviation shift a season must catch to be proposed."""
+
+Culprit = tuple[str, str | None]
+"""A rule and a column."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,11 @@ class Period:
 @dataclass(frozen=True)
 class Trial:
     season: str | None
-    choice: Choice
+    choice: Choice[str]
     power: float
     """The share of held-out batches caught when every judged number is shifted by its standard deviation."""
     unjudged: int
+    blame: Counter[Culprit]
 
 
 def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
@@ -62,7 +66,7 @@ def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
         raise FellShort(f"the period has {len(batches)} batches, and at least {FOLDS} are needed to hold some out")
     folds = _folds(batches)
     seasons, warnings = _seasons(lab, baseline, trusted) if baseline else ([None], [WITHOUT_BASELINE])
-    if budget * len(batches) < 3:
+    if len(batches) < batches_to_measure(budget):
         warnings.append(f"{len(batches)} batches are too few to measure a rate of {100 * budget:g}% well.")
 
     frozen: dict[str | None, list[list[Row]]] = {None: [[]] * FOLDS}
@@ -74,11 +78,11 @@ def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
     for season in seasons:
         progress(f"Judging the parts left out, by {season or 'no season'}")
         rules = _by_season(lab, baseline, [*tuned, *fixed], season)
-        choice, power, unjudged = _judge_folds(period, rules[: len(tuned)], rules[len(tuned) :], frozen[season], budget)
-        trials.append(Trial(season, choice, power, unjudged))
+        trials.append(_judge_folds(period, season, rules[: len(tuned)], rules[len(tuned) :], frozen[season], budget))
     best = max(trials, key=lambda t: (t.choice.is_within_budget, t.power - WORTH_A_SEASON * bool(t.season)))
     if best.unjudged:
         warnings.append(f"{best.unjudged} of {len(batches)} held-out batches could not be judged in full.")
+    limits = {rule.name: Turned(rule).setting(best.choice.limits[rule.name]) for rule in tuned}
     return {
         "budget": budget,
         "within_budget": best.choice.is_within_budget,
@@ -88,7 +92,8 @@ def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
         "rate": best.choice.alarms / len(batches),
         "baseline": baseline.name if baseline else None,
         "season": best.season,
-        "limits": {rule.name: Turned(rule).setting(best.choice.limits[rule.name]) for rule in tuned},
+        "limits": limits if best.choice.is_within_budget else {},
+        "blame": [{"rule": rule, "column": column, "batches": n} for (rule, column), n in best.blame.most_common()],
         "tried": [{"season": t.season, "false_alarms": t.choice.alarms, "shift_caught": t.power} for t in trials],
         "warnings": warnings,
     }
@@ -175,30 +180,48 @@ def _in_fold(batch: str, fold: Sequence[str]) -> str:
 
 
 def _judge_folds(
-    period: Period, tuned: Sequence[Rule], fixed: Sequence[Rule], frozen: Sequence[Sequence[Row]], budget: float
-) -> tuple[Choice, float, int]:
-    """The limits, the share of shifted batches that they catch, and how many batches were not judged in full."""
+    period: Period,
+    season: str | None,
+    tuned: Sequence[Rule],
+    fixed: Sequence[Rule],
+    frozen: Sequence[Sequence[Row]],
+    budget: float,
+) -> Trial:
     lab, baseline, dials = period.lab, period.baseline, {rule.name: Turned(rule) for rule in tuned}
     clean: dict[str, dict[str, float]] = {name: {} for name in dials}
     shifted: dict[str, dict[str, float]] = {name: {} for name in dials}
-    always: set[str] = set()
+    worst_columns: dict[tuple[str, str], str | None] = {}
     unjudged: set[str] = set()
     as_it_is = f"from {period.trusted.table}"
     shift = _shift(lab, baseline, period.trusted, tuned) if baseline else as_it_is
+    # A rule that remembers needs the batches in between.
+    with lab.experiment():
+        lab.put(period.table, as_it_is)
+        fired = _fired(lab, [rule for rule in fixed if rule.declared.remembers])
     for fold, rows in zip(period.folds, frozen, strict=True):
         with lab.experiment():
             if baseline:
                 lab.connection.execute(f"delete from {baseline.relation}")
                 sql.insert_rows(lab.connection, baseline.relation, [[cell or None for cell in row] for row in rows])
-            for scores, query in ((shifted, shift), (clean, as_it_is)):
-                lab.put(period.table, f"select * from ({query}) where {_in_fold(BATCH, fold)}")
-                for name, dial in dials.items():
-                    scores[name] |= _scores(lab, dial, unjudged if scores is clean else set())
-            always |= _batches_fired(lab, fixed, fold)
+            lab.put(period.table, f"select * from ({shift}) where {_in_fold(BATCH, fold)}")
+            for name, dial in dials.items():
+                shifted[name] |= {batch: score for batch, score, *_ in _scores(lab, dial) if score is not None}
+            lab.put(period.table, f"select * from ({as_it_is}) where {_in_fold(BATCH, fold)}")
+            for name, dial in dials.items():
+                for batch, score, column, is_unjudged in _scores(lab, dial):
+                    clean[name] |= {} if score is None else {batch: score}
+                    worst_columns[name, batch] = column
+                    unjudged.update([batch] if is_unjudged else [])
+            found = _fired(lab, [rule for rule in fixed if not rule.declared.remembers])
+            fired |= {(batch, culprit) for batch, culprit in found if batch in fold}
+
     for name, dial in dials.items():
-        always |= {batch for batch, score in clean[name].items() if score > dial.ceiling}
-    choice = choose_limits(clean, {name: dial.floor for name, dial in dials.items()}, always, period.folds, budget)
-    return choice, len(firing(shifted, choice.limits)) / sum(map(len, period.folds)), len(unjudged)
+        fired |= {(batch, (name, worst_columns[name, batch])) for batch, n in clean[name].items() if n > dial.ceiling}
+    floors = {name: dial.floor for name, dial in dials.items()}
+    choice = choose_limits(clean, floors, {batch for batch, _ in fired}, period.folds, budget)
+    fired |= {(batch, (name, worst_columns[name, batch])) for name, batch in choice.over}
+    power = len(firing(shifted, choice.limits)) / sum(map(len, period.folds))
+    return Trial(season, choice, power, len(unjudged), Counter(culprit for _, culprit in sorted(fired, key=str)))
 
 
 def _shift(lab: Lab, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> str:
@@ -214,21 +237,22 @@ def _shift(lab: Lab, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> s
     return trusted.changed(moved) if moved else f"from {trusted.table}"
 
 
-def _scores(lab: Lab, dial: Turned, unjudged: set[str]) -> dict[str, float]:
-    rows = lab.rows(
-        f"select _batch, max({dial.score}) filter (outcome <> 'not_judged'), bool_or(outcome = 'not_judged') "
+def _scores(lab: Lab, dial: Turned) -> list[tuple[str, float | None, str | None, bool]]:
+    """Each batch, its highest score, the column that has it, and whether anything was not judged."""
+    score = f"case when outcome <> 'not_judged' then {dial.score} end"
+    return lab.rows(
+        f"select _batch, max({score}), arg_max(column_name, {score}), bool_or(outcome = 'not_judged') "
         f"from ({lab.measurements(dial.rule)}) where _batch is not null group by 1"
     )
-    unjudged.update(batch for batch, _, is_unjudged in rows if is_unjudged)
-    return {batch: score for batch, score, _ in rows if score is not None}
 
 
-def _batches_fired(lab: Lab, rules: Sequence[Rule], fold: Sequence[str]) -> set[str]:
+def _fired(lab: Lab, rules: Sequence[Rule]) -> set[tuple[str, Culprit]]:
     """Rules on the whole table are left out: a part of the period is not the table that they were set for."""
     fired = set()
     for rule in rules:
-        if "_batch" in lab.types_of(lab.failures(rule)):
-            fired |= {
-                batch for (batch,) in lab.rows(f"select distinct cast(_batch as varchar) from ({lab.failures(rule)})")
-            }
-    return fired & set(fold)
+        returned = lab.types_of(lab.failures(rule))
+        if "_batch" in returned:
+            column = "_airlock_column" if "_airlock_column" in returned else "null"
+            query = f"select distinct cast(_batch as varchar), {column} from ({lab.failures(rule)})"
+            fired |= {(batch, (rule.name, name)) for batch, name in lab.rows(query)}
+    return fired

@@ -1,7 +1,7 @@
 """Faults, as declared under a table's `meta.airlock.faults`: each is put into every batch."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,12 +19,16 @@ NEEDS = {
     "swap": {"columns"},
     "rename": {"column", "from", "to"},
     "blank": {"column"},
+    "case": {"column"},
+    "typo": {"column"},
+    "pad": {"column"},
     "drop": set(),
     "repeat": set(),
     "sql": {"set"},
 }
 OPTIONAL = {"kind", "where", "rows", "share", "sweep", "must_break"}
-USUAL_SHARE = {"sentinel": 0.1, "blank": 0.1, "drop": 0.5, "repeat": 0.1}
+USUAL_SHARE = {"sentinel": 0.1, "blank": 0.1, "drop": 0.5, "repeat": 0.1, "case": 0.1, "typo": 0.1, "pad": 0.1}
+OF_TEXT = ("case", "typo", "pad")
 SWEPT_SHARES = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.9]
 MAX_SWEEP_STEPS = 200
 MAX_STOCK_COLUMNS = 8
@@ -50,6 +54,10 @@ class Fault:
             return self._query(saved)
         except AirlockError as error:
             raise AirlockError(f"fault {self.name}: {error}") from None
+
+    def query_in(self, saved: Saved, batches: Sequence[str]) -> str:
+        """The table with this fault in these batches alone."""
+        return f"from {saved.only(batches, negated=True).table} union all from ({self.query(saved.only(batches))})"
 
     def sizes(self) -> list[tuple[float, "Fault"]]:
         """The fault at each step of its sweep; none if it has no size."""
@@ -97,7 +105,12 @@ class Fault:
             "stuck": f"first_value({value}) over (partition by {BATCH} order by {ROW})",
             "rename": literal(str(terms.get("to"))),
             "blank": "null",
+            "case": f"case when {value} = upper({value}) then lower({value}) else upper({value}) end",
+            "typo": _with_typo(value),
+            "pad": f"{value} || ' '",
         }
+        if self.kind in OF_TEXT and saved.kind(name) != "text":
+            raise AirlockError(f"{name} is not text")
         return saved.changed({name: new_values[self.kind]}, hit)
 
     def _hit(self) -> str:
@@ -109,6 +122,15 @@ class Fault:
         among = f"partition by {BATCH}, {where}"
         count = self.terms.get("rows", f"ceil({share} * count(*) over ({among}))")
         return f"{where} and row_number() over ({among} order by md5(cast({ROW} as varchar))) <= {count}"
+
+
+def _with_typo(text: str) -> str:
+    """One character left out, doubled or replaced."""
+    at = f"(hash({ROW}, 1) % greatest(length({text}), 1) + 1)::int"
+    other = f"case when {text}[{at}] = 'x' then 'y' else 'x' end"
+    choice = f"case when length({text}) > 1 then hash({ROW}, 2) % 3 end"
+    middle = f"case {choice} when 0 then '' when 1 then repeat({text}[{at}], 2) else {other} end"
+    return f"left({text}, {at} - 1) || {middle} || substr({text}, {at} + 1)"
 
 
 def declared_faults(settings: Mapping[str, Any]) -> list[Fault]:
@@ -157,4 +179,7 @@ def stock_faults(lab: Lab, saved: Saved, keys: list[str]) -> list[Fault]:
         common = lab.value(f"select first(v order by n desc, v) from ({counted}) having count(*) <= sum(n) / 5")
         if saved.kind(name) == "text" and common is not None:
             faults[f"rename_{name}"] = {"kind": "rename", "column": name, "from": common, "to": f"{common}_new"}
+    for name in [name for name in columns if saved.kind(name) == "text"][:MAX_STOCK_COLUMNS]:
+        faults |= {f"{kind}_{name}": {"kind": kind, "column": name} for kind in OF_TEXT}
+        faults[f"unknown_{name}"] = {"kind": "sentinel", "column": name, "value": "UNKNOWN"}
     return [Fault(name, terms) for name, terms in faults.items()]

@@ -1,7 +1,7 @@
 """A built project in scratch space, in which tables can be swapped for damaged ones and rules run on them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,6 +60,10 @@ class Saved:
             for cell in [sql.identifier(name)]
         )
         return f"select * replace ({replaced}) from {self.table}"
+
+    def only(self, batches: Collection[str], negated: bool = False) -> "Saved":
+        among = f"{BATCH} {'not in' if negated else 'in'} ({sql.literals(['', *batches])})"
+        return Saved(f"(from {self.table} where {among})", self.types)
 
     def without(self, where: str) -> str:
         return f"select * from {self.table} where ({where}\n) is not true"

@@ -1,11 +1,12 @@
 """Running a dataset's compiled models and rules again from one table on, and seeing which batches they fire on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.lab import BATCH, Lab, Saved
 from dbt_airlock.project.build import LOOKED, Node, Rule
+from dbt_airlock.sql import literals
 
 GATE = "gate"
 KEEPS_OUT = ("stop", "hold_batch", "set_aside")
@@ -17,11 +18,16 @@ class Fired:
     rows: int
     """The rows that failed; for a rule on whole batches, or the gate, the rows kept out with them."""
 
+    def __add__(self, other: "Fired") -> "Fired":
+        return Fired(self.batches | other.batches, self.rows + other.rows)
+
 
 @dataclass(frozen=True)
 class Replay:
     lab: Lab
     table: Node
+    only: Sequence[Rule] | None = None
+    """By default, all rules from the table on."""
 
     @property
     def nodes(self) -> list[Node]:
@@ -30,7 +36,8 @@ class Replay:
     @property
     def rules(self) -> list[Rule]:
         affected = {node.id for node in self.lab.build.downstream_of(self.table)}
-        return [rule for rule in self.lab.build.rules.values() if rule.subject in affected]
+        rules = self.lab.build.rules.values() if self.only is None else self.only
+        return [rule for rule in rules if rule.subject in affected]
 
     def check(self) -> None:
         for item in (*self.nodes, *self.rules):
@@ -39,13 +46,14 @@ class Replay:
         if GATE in (rule.name for rule in self.rules):
             raise AirlockError(f"`{GATE}` stands for all rules that keep data out. Give that rule another name.")
 
-    def run(self, query: str) -> dict[str, Fired]:
-        """What fires with `query`, over a saved table, in the table's place."""
+    def run(self, query: str, among: Collection[str] | None = None) -> dict[str, Fired]:
+        """What fires with `query`, over a saved table, in the table's place; `among` these batches, if given."""
         lab, fired = self.lab, {}
         with lab.experiment():
             lab.replace("airlock_lab.replayed", query)
             lab.put(self.table, "from airlock_lab.replayed")
             sizes = dict(lab.rows(f"select {BATCH}, count(*) from airlock_lab.replayed group by 1"))
+            sizes = {batch: rows for batch, rows in sizes.items() if among is None or batch in among}
             lab.connection.execute(
                 "create table airlock_lab.fired (rule varchar, action varchar, batch varchar, row_id varchar)"
             )
@@ -58,6 +66,8 @@ class Replay:
                 for rule in [rule for rule in waiting if not (pending - built) & set(rule.parents)]:
                     self._run_rule(rule)
                     waiting.remove(rule)
+            if among is not None:
+                lab.connection.execute(f"delete from airlock_lab.fired where batch not in ({literals(['', *among])})")
             for rule in self.rules:
                 fired[rule.name] = self._tally(f"rule = '{rule.id.encode().hex()}'", sizes, is_gate=False)
             fired[GATE] = self._tally(f"action in {KEEPS_OUT}", sizes, is_gate=True)
@@ -103,11 +113,7 @@ class Replay:
 
 def judged_table(lab: Lab, name: str | None) -> Node:
     """The named table; else the one that declares faults; else the first whose rows the most rules see."""
-    nodes = [
-        node
-        for node in lab.build.nodes.values()
-        if node.materialized != "ephemeral" and "baseline" not in node.settings
-    ]
+    nodes = [node for node in lab.build.nodes.values() if node.materialized != "ephemeral" and not node.is_airlocks_own]
     if name:
         if named := [node for node in nodes if node.name == name]:
             return named[0]

@@ -25,6 +25,7 @@ class SeedRequest(Message):
     rival_files: list[str]
     """The `files` of the project's other seeds."""
     key_actions: list[str]
+    taught_until: list[str]
 
     def contract(self) -> Contract:
         try:
@@ -37,6 +38,7 @@ class SeedRequest(Message):
 
     def seed(self, contract: Contract, inbox: Inbox, delivered: Sequence[Delivered] = ()) -> Seed:
         copies = frozenset((file.file, file.sha256) for file in delivered if file.is_copy)
-        past = Past(tuple(file for file in delivered if not file.is_copy), frozenset(self.key_actions), copies)
+        originals = tuple(file for file in delivered if not file.is_copy)
+        past = Past(originals, frozenset(self.key_actions), copies, frozenset(self.taught_until))
         place = self.database or "", self.schema_name, self.name
         return Seed(*place, contract, self.contract_path, inbox.origin, past, inbox.passed_over)

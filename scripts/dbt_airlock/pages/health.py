@@ -7,6 +7,7 @@ from typing import Any
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import results_path
+from dbt_airlock.pages.bands import band_plots
 from dbt_airlock.pages.batches import batch_view
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.rules import STATES, listed_rules
@@ -48,7 +49,14 @@ def as_html(pages: list[Page], now: datetime.datetime) -> str:
             )
             for fault, steps in backtest.get("sweep", {}).items()
         }
-        views.append({**_view(page, now), "columns": list(column_cards(page.data)), "sweeps": sweeps})
+        views.append(
+            {
+                **_view(page, now),
+                "columns": list(column_cards(page.data)),
+                "sweeps": sweeps,
+                "plots": band_plots(page.data.bands),
+            }
+        )
     return render("health.html", pages=views, states=STATES, now=now)
 
 

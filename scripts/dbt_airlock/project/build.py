@@ -38,6 +38,11 @@ class Node(Described):
     def exists(self) -> bool:
         return self.status == "success" or self.kind == "source"
 
+    @property
+    def is_airlocks_own(self) -> bool:
+        """A baseline, or the bands that `learn` wrote."""
+        return "baseline" in self.settings or "learnt_from" in self.settings
+
 
 class Rule(Described):
     type: str | None

@@ -64,6 +64,7 @@ class Declaration(Message):
     implied: dict[str, Any] = {}
     damage: Annotated[list[Harm], BeforeValidator(_listed)] = []
     dial: Dial | None = None
+    remembers: bool = False
 
 
 @cache

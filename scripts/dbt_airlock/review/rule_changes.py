@@ -7,6 +7,7 @@ from typing import Any
 
 from dbt_airlock.messages import as_plain
 from dbt_airlock.project.build import Build, Node, Rule
+from dbt_airlock.review.band_changes import band_changes
 from dbt_airlock.review.revisions import Revision
 from dbt_airlock.review.strictness import CHANGED, LOOSENED, OF_EVERY_RULE, Change, compare, overall
 from dbt_airlock.settings import schema
@@ -116,6 +117,13 @@ def _setting_differences(base: Revision, head: Revision) -> Iterator[Difference]
         ):
             # Whether it lets more through depends on the data, so a reviewer must look.
             yield Difference(LOOSENED, "moved baseline", now.name, now.name, moved)
+        if (
+            "learnt_from" in now.settings
+            and was.exists
+            and now.exists
+            and (moved := band_changes(base, was, head, now))
+        ):
+            yield Difference(overall(moved), "learnt bands", now.name, now.name, moved)
         if changes := list(compare(_settings(was), _settings(now), LOOSER_SETTINGS)):
             yield Difference(overall(changes), "settings", now.name, now.name, changes)
 

@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from dbt_airlock.intake.survey_queries import EXAMPLES
+from dbt_airlock.personal import may_be_written
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
 from dbt_airlock.settings.schema import Layout, Spelling
-from dbt_airlock.settings.types import settings_of
 
 ROWS_FOR_EACH_CATEGORY = 3
 
@@ -28,13 +28,14 @@ def written(value: Any) -> str:
         return str(value).lower()
     if re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII) and yaml.safe_load(value) == value:
         return value
-    inert = re.sub(r"[{}]", r"{{ '\g<0>' }}", value)
+    inert = re.sub(r"[{}]", r"{{ '\g<0>' }}", value) if re.search(r"\{[{%#]|[#%}]\}", value) else value
     return yaml.safe_dump(inert, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
 
 
 def _key(key: str) -> str:
     """dbt passes no key through Jinja."""
-    return key if key in settings_of(Layout, Spelling) else json.dumps(key, ensure_ascii=False)
+    is_plain = re.fullmatch(r"[a-z_]\w*", key, re.ASCII) and yaml.safe_load(key) == key
+    return key if is_plain else json.dumps(key, ensure_ascii=False)
 
 
 def seed_yaml(name: str, draft: Draft) -> str:
@@ -136,13 +137,14 @@ def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
             yield from (f"        # {key}: {written(value)}" for key, value in choice.items())
     if is_key:
         return
+    is_category = found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY)
     if found.low is not None:
         low, high = (
             f'"{bound}"' if found.kind in ("date", "timestamp", "time") else bound for bound in (found.low, found.high)
         )
         yield "  # data_tests:"
         yield f"  #   - airlock.in_range: {{arguments: {{min: {low}, max: {high}}}}}"
-    elif found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY):
+    elif is_category and may_be_written(column.name, found.examples):
         yield "  # data_tests:"
         yield f"  #   - airlock.one_of: {{arguments: {{values: {written(sorted(found.examples))}}}}}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.prove import measured_rules, row_rules
+from dbt_airlock.evidence.prove import history_rules, measured_rules, row_rules
 from dbt_airlock.evidence.prove.damage import Demand, Target
 from dbt_airlock.evidence.prove.general import general_demands
 from dbt_airlock.project.build import Rule
@@ -38,6 +38,9 @@ ON_ROWS: dict[str, Callable[[Target, Harm], list[Demand]]] = {
     "shift_every_batch": measured_rules.shift_every_batch,
     "scale": measured_rules.scale,
     "share": measured_rules.share,
+    "unusual": history_rules.unusual,
+    "fall": history_rules.fall,
+    "other_value": history_rules.other_value,
 }
 
 

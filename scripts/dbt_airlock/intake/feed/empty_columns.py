@@ -34,19 +34,23 @@ class Evidence:
 
 
 def empty_columns(files: Sequence[Stored], past: Past, unread: set[tuple[str, str | None]]) -> Iterator[Finding]:
-    """`files` are in order. `unread` are the files and columns with values that did not parse."""
+    """`files` are in order. `unread` are the files and columns with values that did not parse.
+
+    The history that was given to `airlock learn` is left to the rules that were learnt from it.
+    """
     evidence, delivered = Evidence(), past.checksums
     present = {(file.name, file.sha256): file for file in files}
     for before in past.delivered:
         same = present.get((before.file, before.sha256))
         evidence.add(same.profile if same else before.profile or Profile())
-    for file in files:
+    taught = max((place for place, file in enumerate(files) if file.name in past.taught_until), default=-1)
+    for place, file in enumerate(files):
         if not file.rows or (file.name, file.sha256) in delivered:
             continue
         empty = [name for name, missing in file.missing.items() if missing == file.rows]
         unlikely = [name for name in empty if evidence.rules_out_chance(name, file.rows)]
         for name in unlikely:
-            if name in (file.positions or {}) and (file.name, name) not in unread:
+            if place > taught and name in (file.positions or {}) and (file.name, name) not in unread:
                 share = f"at least {int(100 * evidence.filled_share(name))}%"
                 message = f"column {name} is empty in all {file.rows} rows, and the files before fill {share} of it"
                 yield Finding(file.name, "empty_column", message, REMEDY, name)

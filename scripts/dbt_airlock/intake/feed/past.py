@@ -33,6 +33,8 @@ class Past:
     """What the seed's rules do about a repeated key."""
     copies: frozenset[tuple[str, str]] = frozenset()
     """By name and checksum."""
+    taught_until: frozenset[str] = frozenset()
+    """The last file of each history that rules were learnt from."""
 
     @property
     def checksums(self) -> frozenset[tuple[str, str]]:

@@ -1,0 +1,29 @@
+{# What `airlock learn` needs to know of a table. `dbt_airlock.learn.history` has the same shape as types.
+   `is_held` is SQL on its row `candidate`, and leaves out the rules that are named in `ignored`. #}
+{% macro _learning_facts(table_id, ignored) %}
+    {% set table = airlock._node(table_id) %}
+    {% set columns = airlock._columns(table.relation_name) %}
+    {% set readers = {} %}
+    {% for node in airlock._tables_where() if table_id in node.parents %}
+        {% do readers.update({node.original_file_path: 'airlock.passed' in node.raw_code}) %}
+    {% endfor %}
+    {% set guards = airlock._guards_of(table) | rejectattr('name', 'in', ignored) | list %}
+    {{ return({
+        'path': table.original_file_path,
+        'described_in': table.patch_path.split('://') | last if table.get('patch_path') else none,
+        'readers': readers,
+        'types': airlock._data_types(columns),
+        'calendar_parts': airlock._calendar_parts(),
+        'batches': airlock._batches_in_order(table.relation_name, table),
+        'is_held': airlock._failure_tests(table, guards, 'candidate', columns).get('held', 'false')}) }}
+{% endmacro %}
+
+{# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}
+{% macro _statistics_query(table_id, roles, time) %}
+    {% set table = airlock._node(table_id) %}
+    with {{ airlock._batch_parts(table.relation_name, table, roles, time) }}
+
+    select batch, day, column_name, statistic, figure, total
+    from ({{ airlock._scaled_figures('parts', 'first_place = place') }}) as figures
+    inner join batches using (place)
+{% endmacro %}

@@ -1,0 +1,51 @@
+{# Rows whose value is not the right one for their `by`. That is the value which most batches up to `taught_until` have,
+   or else the first. One that was released is right too, from then on. Rows that lack a value are passed over. #}
+{% test fixed_by(model, column_name, by, taught_until=none, mostly=1, on_fail='stop') %}
+    {% set name, key = airlock._unquoted(column_name), airlock._listed_columns(none, by) %}
+    {% set rule = airlock._declare('%s is fixed by %s' % (name, key | join(', ')), on_fail, mostly=mostly,
+        reads=[name] + key, remembers=true, looser={'by': 'longer'}, damage={'how': 'other_value'}, unknown=kwargs) %}
+    {% if execute %}
+        {% set keys = airlock._column_list(airlock._kinds_of(model, key)) %}
+        {% set value = airlock._column_list(airlock._kinds_of(model, [name])) %}
+        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, [name] + key)) %}
+            with _airlock_placed as ({{ airlock._placed_rows(model) }}),
+
+            _airlock_pairs as (
+                select
+                    {{ keys }}, {{ value }},
+                    count(distinct case when _airlock_place <= _airlock_taught then _airlock_place end) as _airlock_votes,
+                    min(_airlock_place) as _airlock_first,
+                    min(case when {{ airlock._is_among_batches('placed', airlock._released_batches()) }}
+                        then _airlock_place end) as _airlock_released
+                from _airlock_placed as placed
+                cross join (
+                    select max(_airlock_place) as _airlock_taught from _airlock_placed
+                    where {{ airlock._text('_batch') }} = {{ airlock.literal((taught_until or '') | string) }}
+                ) as taught
+                where {{ value }} is not null and _airlock_place is not null
+                group by {{ keys }}, {{ value }}
+            ),
+
+            _airlock_ranked as (
+                select
+                    pairs.*,
+                    rank() over (partition by {{ keys }} order by _airlock_votes desc, _airlock_first) as _airlock_rank,
+                    count(*) over (partition by {{ keys }}, _airlock_votes, _airlock_first) as _airlock_rivals
+                from _airlock_pairs as pairs
+            )
+
+            select
+                judged.*,
+                {{ airlock.literal(name) }} as _airlock_column,
+                {{ airlock._key_text(key + [name], 'judged') }} as _airlock_value,
+                {{ airlock.literal('%s must be the usual one for its %s' % (name, key | join(', '))) }} as _airlock_reason
+            from _airlock_placed as judged
+            inner join (select * from _airlock_ranked where _airlock_rank > 1 or _airlock_rivals > 1) as pair
+                on {% for each in key + [name] -%}
+                    judged.{{ airlock.column(each) }} = pair.{{ airlock.column(each) }}{{ ' and ' if not loop.last }}
+                {%- endfor %}
+            where (_airlock_rank > 1 or _airlock_place = _airlock_first)
+                and (_airlock_released is null or _airlock_place <= _airlock_released)
+        {% endcall %}
+    {% endif %}
+{% endtest %}

@@ -1,0 +1,48 @@
+{# A query for the batches of `relation`, which has rows of `subject`: each `batch`, its `place` from 1 on, and its
+   `day` since 1970. Files go by their period, or else by the numbers in their names. With no period and no date for
+   a name, the day is the mean of the column `time`. #}
+{% macro _batches_in_order(relation, subject, time=none) %}
+    {% if '_batch' not in airlock._columns(relation) and airlock._runs_rules() %}
+        {% do airlock._refuse('%s has no _batch column, and this rule compares batches.' % subject.name) %}
+    {% endif %}
+    {% set epoch = airlock.timestamp('1970-01-01') %}
+    {% set named = 'coalesce(period, case when %s then batch end)'
+        % airlock._full_match('batch', '[12]\\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([ T][\\d:.]+)?') %}
+    {% set seconds = airlock.seconds_between(epoch, airlock.column(time)) if time else 'null' %}
+    select
+        batch,
+        row_number() over (order by coalesce(order_key, ''), length(batch), batch) as place,
+        cast(floor(coalesce({{ airlock.seconds_between(epoch, 'substr(%s, 1, 10)' % named) }}, seconds) / 86400)
+            as {{ airlock._type('integer') }}) as day
+    from (
+        select {{ airlock._text('_batch') }} as batch, round(avg(cast({{ seconds }} as {{ airlock._type('double') }}))) as seconds
+        from {{ relation }}
+        where _batch is not null
+        group by 1
+    ) as named
+    left join (
+        select file, min(order_key) as order_key, min(period) as period
+        from ({{ airlock._files_as_batches(subject) }}) as files
+        group by file
+    ) as files on batch = file
+{% endmacro %}
+
+{% macro _files_as_batches(subject) %}
+    {{ airlock._text_rows(['file', 'order_key', 'period'], []) }}
+    {% for seed in airlock._loaded_seeds_of(subject) if not seed.settings.get('batch') %}
+    union all select file, order_key, period from {{ airlock._beside(seed, 'files') }}
+    {% endfor %}
+{% endmacro %}
+
+{# A query for the rows of the current rule's table, each with the `_airlock_place` of its batch. #}
+{% macro _placed_rows(model) %}
+    select unplaced.*, in_order.place as _airlock_place
+    from (select * from {{ model }}) as unplaced
+    left join ({{ airlock._batches_in_order(model, airlock._subject()) }}) as in_order
+        on {{ airlock._text('unplaced._batch') }} = in_order.batch
+{% endmacro %}
+
+{# The batches that a waiver lets past the current rule. #}
+{% macro _released_batches() %}
+    {{ return(airlock._waiver_state(airlock._this_node(), airlock._subject(), true).waived | map(attribute='batch') | list) }}
+{% endmacro %}

@@ -1,0 +1,131 @@
+{# The seed that `airlock learn` writes, as the CTEs `bands`, `cycles` and `accepted`. docs/learning.md has its format. #}
+{% macro _usual_bands(usual, slack) %}
+    learnt as (
+        select
+            substr(column_name, 2, length(column_name) - 2) as column_name, statistic, label
+            {%- for name in ('usual', 'below', 'above', 'usual_total', 'pace', 'lowest', 'highest', 'settled') %},
+            cast(case when statistic <> 'format' then {{ name }} end as {{ airlock._type('double') }}) as {{ name }}
+            {%- endfor %}
+        from {{ usual }}
+    ),
+
+    bands as (
+        select
+            row_number() over (order by column_name, statistic) as series,
+            column_name, statistic, usual, usual_total, pace, lowest, highest, settled,
+            {{ slack }} * below as below,
+            {{ slack }} * above as above
+        from learnt
+        where label = 'band'
+    ),
+
+    cycles as (
+        select column_name, statistic, label, usual as swing from learnt
+        where label like 'weekday %' or label like 'month %'
+    ),
+
+    accepted as (
+        select column_name, statistic, substr(label, 2, length(label) - 2) as batch, usual as accepted_figure
+        from learnt
+        where label like '[%'
+    )
+{% endmacro %}
+
+{# CTEs that end in `compared`: each figure with its band, which is `low` to `high`, and whether it `is_accepted` as a part
+   of the history. Values that came with a flood of new ones stay unseen, unless that batch was released. #}
+{% macro _against_bands(released) %}
+    calendar as (
+        select
+            place, batch,
+            'weekday ' || {{ airlock._text('(day % 7 + 10) % 7 + 1') }} as weekday_label,
+            'month ' || substr({{ airlock._day_text('day') }}, 6, 2) as month_label,
+            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released
+        from batches
+    ),
+
+    floods as (
+        select column_name, statistic, place as first_place, 1 as is_flood
+        from ({{ airlock._with_bands(airlock._scaled_figures(
+            'parts', "statistic in ('unseen', 'patterns') and first_place = place")) }}) as novel
+        where figure - usual > up and is_accepted + is_released = 0
+    ),
+
+    steps as (
+        select banded.*, row_number() over (partition by series order by place) as nth
+        from ({{ airlock._with_bands(airlock._scaled_figures(
+            'parts left join floods using (column_name, statistic, first_place)',
+            'first_place = place or is_flood = 1')) }}) as banded
+    ),
+
+    compared as (
+        select
+            place, batch, column_name, statistic, figure, total, is_accepted,
+            centre + swing as expected, centre + swing - down as low, centre + swing + up as high
+        from (
+            select step.*, case when {{ airlock._is_back() }} then was.former else was.level end as centre
+            from steps as step
+            inner join ({{ airlock._carried('steps', airlock._usual_state()) }}) as was
+                on step.series = was.series and step.nth = was.nth
+        ) as centred
+    )
+{% endmacro %}
+
+{# Figures beside their bands. `x` is a figure without its cycle. A batch with fewer values than usual gets more room. #}
+{% macro _with_bands(figures) %}
+    {% set room = 'case when total < usual_total then sqrt(usual_total / total) else 1 end' %}
+    select
+        figures.place, calendar.batch, figures.column_name, figures.statistic, figure, total,
+        series, bands.usual, pace, lowest, highest, is_released,
+        coalesce(swing, 0) as swing,
+        figure - coalesce(swing, 0) as x,
+        above * {{ room }} as up,
+        below * {{ room }} as down,
+        case when abs(figure - accepted_figure) < 0.001 then 1 else 0 end as is_accepted
+    from ({{ figures }}) as figures
+    inner join calendar on figures.place = calendar.place
+    inner join bands on {{ airlock._same_series('bands') }}
+    left join cycles on {{ airlock._same_series('cycles') }} and cycles.label in (weekday_label, month_label)
+    left join accepted on {{ airlock._same_series('accepted') }} and accepted.batch = calendar.batch
+    where figures.place > settled
+{% endmacro %}
+
+{% macro _same_series(other) -%}
+    figures.column_name = {{ other }}.column_name and figures.statistic = {{ other }}.statistic
+{%- endmacro %}
+
+{# What a statistic carries from batch to batch. Its `level` follows the figures that are in the band, and no others.
+   A figure that a person let in becomes the level, and for seven batches the `former` one may come back. #}
+{% macro _usual_state() %}
+    {% set is_back, fits = airlock._is_back(), airlock._is_near('was.level') %}
+    {% set is_let_in = '(not %s and step.is_accepted + step.is_released > 0)' % fits %}
+    {% set moved = 'was.level + ' ~ airlock._clamped('step.pace * (step.x - was.level)', '-step.up / 2', 'step.up / 2') %}
+    {% set followed = airlock._clamped(moved,
+        'case when was.level >= step.lowest then step.lowest end', 'case when was.level <= step.highest then step.highest end') %}
+    {% set level %}
+        case
+            when {{ is_back }} then was.former
+            when {{ fits }} then {{ followed }}
+            when {{ is_let_in }} then step.x
+            else was.level
+        end
+    {% endset %}
+    {% set former %}
+        case
+            when {{ is_back }} then null
+            when {{ is_let_in }} then coalesce(was.former, was.level)
+            when was.since < 7 then was.former
+        end
+    {% endset %}
+    {{ return({
+        'level': {'first': 'step.usual', 'next': level},
+        'former': {'first': 'null', 'next': former},
+        'since': {'first': '0', 'next': 'case when %s then 1 else was.since + 1 end' % is_let_in}}) }}
+{% endmacro %}
+
+{% macro _is_near(level) -%}
+    (step.x - {{ level }} <= step.up and (step.down is null or {{ level }} - step.x <= step.down))
+{%- endmacro %}
+
+{% macro _is_back() -%}
+    ({{ airlock._is_near('was.former') }} and abs(step.x - was.former) <= abs(step.x - was.level))
+{%- endmacro %}

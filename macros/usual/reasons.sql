@@ -1,0 +1,116 @@
+{# The measurements of `as_usual`, from the CTE `unscaled`. `figure` and `is_outside` are for `airlock learn`. #}
+{% macro _unusual_measurements(roles, usual) %}
+    select
+        {{ airlock.measurement('', 'amount', 'case when is_outside = 1 then %s end' % airlock._unusual_reason(),
+            batch='batch', column="nullif(column_name, '')", label='place', computed={'measure': 'statistic',
+                'min': 'case when is_accepted * is_outside = 0 then least_usual end',
+                'max': 'case when is_accepted * is_outside = 0 then most_usual end'}) }},
+        figure, is_outside, max(place) over () - place as age
+    from (
+        select
+            own.*, other.column_name as swapped_with,
+            exp({{ airlock._clamped('abs(own.figure - own.expected)', 0, 700) }}) as times
+        from unscaled as own
+        left join ({{ airlock._swapped_columns() }}) as other on own.place = other.place and own.column_name = other.partner
+    ) as explained
+    union all
+    select
+        {{ airlock.measurement('unjudged', 'null', airlock._text('null'), batch='batch', column='column_name', not_judged='why') }},
+        null, null, null
+    from ({{ airlock._unjudged_statistics(roles, usual) }}) as unjudged
+{% endmacro %}
+
+{# The CTE `unscaled`: `compared` in the terms that people read. #}
+{% macro _in_plain_terms() %}
+    unscaled as (
+        select
+            plain.*,
+            case when amount > most_usual or amount < least_usual then 1 else 0 end as is_outside
+        from (
+            select
+                compared.*,
+                case
+                    when statistic = 'rows' then round(exp(figure))
+                    else {{ airlock._unscaled('figure') }}
+                end as amount,
+                {{ airlock._unscaled('low') }} as least_usual,
+                {{ airlock._unscaled('high') }} as most_usual
+            from compared
+        ) as plain
+    )
+{% endmacro %}
+
+{# Numbers that each have the usual size of the other. #}
+{% macro _swapped_columns() %}
+    {% set odd = "(select * from unscaled where statistic = 'magnitude' and is_outside = 1)" %}
+    select one.place, one.column_name as partner, min(another.column_name) as column_name
+    from {{ odd }} as one
+    inner join {{ odd }} as another on one.place = another.place
+    where one.figure between another.low and another.high and another.figure between one.low and one.high
+    group by one.place, one.column_name
+{% endmacro %}
+
+{% macro _unjudged_statistics(roles, usual) %}
+    {% set judged = '(%s) as judged' % airlock._text_rows(['column_name'], roles | map('string') | batch(1) | list) %}
+    select {{ airlock._text('null') }} as batch, column_name, {{ airlock._sentence(
+        [usual.identifier ~ ' has no band for ', 'column_name', '. Run `airlock learn` again']) }} as why
+    from {{ judged }}
+    where column_name not in (select column_name from bands)
+    union all
+    select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'statistic', ' of ', 'column_name']) }}
+    from bands inner join {{ judged }} using (column_name)
+    where settled = 0 and series not in (select series from steps)
+    union all
+    select batch, column_name, {{ airlock._sentence(['telling what is new in ', 'column_name', ' takes ',
+        'cast(max(settled) as integer)', ' earlier batches']) }}
+    from bands
+    inner join {{ judged }} using (column_name)
+    inner join (select * from batches where place = (select max(place) from batches)) as newest on place <= settled
+    group by batch, column_name
+{% endmacro %}
+
+{# SQL for what is unusual, what is usual, and the likely cause. #}
+{% macro _unusual_reason() %}
+    {% set share, least, most = airlock._in_percent('amount'), airlock._in_percent('least_usual'), airlock._in_percent('most_usual') %}
+    {% set power = 'power(10, round(ln(times) / ln(10)))' %}
+    {% set is_power_of_ten = '(times > 5 and abs(ln(times / %s)) < 0.3)' % power %}
+    {% set shares = {
+        'missing': ['is missing in', 'rows', 'The export may have lost them'],
+        'zeros': ['is 0 in', 'its values', 'Missing values may have been written as 0'],
+        'negatives': ['is negative in', 'its values', 'Its sign may have changed'],
+        'commonest': ['has one value in', 'its values', 'A default may have been filled in'],
+        'upper': ['is in upper case in', 'its values', 'Its case or its contents may have changed'],
+        'lower': ['is in lower case in', 'its values', 'Its case or its contents may have changed'],
+        'padded': ['has a space at an end in', 'its values', 'The export may have padded them'],
+        'unseen': ['is new in', 'its values', 'Values may have been renamed, misspelt or taken from another column'],
+        'patterns': ['has a new pattern of letters and digits in', 'its values', 'Its format may have changed']} %}
+    case statistic
+        when 'rows' then 'the batch has ' || {{ airlock._figure('amount') }} || ' rows (usually '
+            || {{ airlock._figure('ceil(least_usual)') }} || ' to ' || {{ airlock._figure('floor(most_usual)') }} || '). ' || case
+            when figure < expected then 'It may have been cut off or filtered'
+            else 'It may cover more than its own period'
+        end
+        when 'repeats' then {{ share }} || ' of the rows repeat another (usually at most ' || {{ most }}
+            || '). The export may have run twice, or a join may have doubled rows'
+        when 'magnitude' then column_name || ' is about ' || case when figure < expected then '1/' else '' end
+            || {{ airlock._figure('case when %s then %s else times end' % (is_power_of_ten, power)) }}
+            || case when figure < expected then ' of' else ' times' end || ' its usual size'
+            || ' (usually ' || {{ airlock._figure('least_usual') }} || ' to ' || {{ airlock._figure('most_usual') }}
+            || ', now ' || {{ airlock._figure('amount') }} || ')' || case
+                when swapped_with is not null then '. It may have changed places with ' || swapped_with
+                when {{ is_power_of_ten }} then '. Its unit or its decimal mark may have changed'
+                else ''
+            end
+        {% for statistic, (verb, whole, cause) in shares.items() %}
+        when '{{ statistic }}' then column_name || ' {{ verb }} ' || {{ share }} || ' of {{ whole }} (usually ' || case
+            when figure < expected then 'at least ' || {{ least }}
+            when most_usual = 0 then 'none'
+            else 'at most ' || {{ most }}
+        end || '). {{ cause }}'
+        {% endfor %}
+    end
+{% endmacro %}
+
+{% macro _in_percent(share) -%}
+    {{ airlock._figure('100 * ' ~ share) }} || '%'
+{%- endmacro %}

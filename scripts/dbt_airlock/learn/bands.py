@@ -1,0 +1,127 @@
+"""How wide each statistic's band must be, for all of them together to keep within the budget."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dbt_airlock.evidence.limits import Choice, choose_limits
+from dbt_airlock.learn.forecast import Forecast
+from dbt_airlock.learn.series import OF_NEW_VALUES, ONLY_RISES_MATTER, Figures, Series, settling
+
+APART = 2.5
+"""A figure is odd if its error is this many times that of every ordinary one."""
+MOST_ODD = 0.1
+COVER = 1.1
+"""A band is at least this many times the greatest ordinary error."""
+SHARE_OF_BUDGET = 0.5
+MOST_STRETCH = 1.5
+CALM = {"magnitude": math.log(1.5), "missing": 0.1}
+"""A level that moved less than this in the whole history may later go only half as much further."""
+
+
+@dataclass(frozen=True)
+class Band:
+    column: str
+    statistic: str
+    usual: float
+    below: float | None
+    above: float
+    usual_total: float
+    pace: float
+    lowest: float | None
+    highest: float | None
+    settled: int
+    swings: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Widths:
+    series: Series
+    forecast: Forecast
+    budget: float
+
+    @cached_property
+    def errors(self) -> Figures:
+        """Those that count."""
+        errors = self.forecast.errors
+        return np.where(self.series.among(ONLY_RISES_MATTER) & (errors < 0), 0, errors)
+
+    @cached_property
+    def odd(self) -> NDArray[np.bool_]:
+        """Figures that stand far apart from all the others of their statistic, and so must not widen its band."""
+        sizes = np.nan_to_num(abs(self.errors))
+        ranked = -np.sort(-sizes, axis=0)[: max(1, round(MOST_ODD * len(sizes))) + 1]
+        is_gap = (ranked[:-1] > APART * ranked[1:]) & (ranked[:-1] > 1.25 * self.series.least)
+        return np.asarray(sizes >= np.where(is_gap, ranked[:-1], np.inf).min(axis=0))
+
+    @property
+    def odd_places(self) -> set[int]:
+        return set(np.flatnonzero(self.odd.any(axis=1)).tolist())
+
+    def _units(self, errors: Figures) -> tuple[Figures, Figures]:
+        """The widths below and above, once the few worst batches that the budget can pay for are set aside."""
+        below, above = self._spreads(errors)
+        own = np.nan_to_num(errors)
+        excess = np.where(abs(own) > self.series.least, abs(own) / np.where(own > 0, above, below), 0)
+        worst = np.argsort(-excess.max(axis=1), kind="stable")[: int(SHARE_OF_BUDGET * self.budget * len(errors))]
+        rest = errors.copy()
+        rest[worst] = np.where(excess[worst] > 1, np.nan, errors[worst])
+        below, above = self._spreads(rest)
+        rest = np.nan_to_num(rest)
+        return np.maximum(below, -COVER * rest.min(axis=0)), np.maximum(above, COVER * rest.max(axis=0))
+
+    def _spreads(self, errors: Figures) -> tuple[Figures, Figures]:
+        """The widths that would do if errors were normal, with an equal share of the budget for each statistic."""
+        normal = NormalDist().inv_cdf(1 - self.budget / len(self.series.keys))
+        counts = np.maximum((~np.isnan(errors)).sum(axis=0), 1)
+        # Student's correction, since a spread from few batches may be too small.
+        times = normal * (1 + (normal**2 + 1) / (4 * counts))
+        below, above = (np.sqrt(2 * np.nansum(np.maximum(sign * errors, 0) ** 2, axis=0) / counts) for sign in (-1, 1))
+        return times * np.maximum(below, above / 2), times * np.maximum(above, below / 2)
+
+    def stretch(self, parts: Sequence[Sequence[int]], taken: Collection[int]) -> Choice[int]:
+        """By how much to widen all bands. Each part is judged by bands from the others. Row rules hold `taken`."""
+        errors, least = np.where(self.odd, np.nan, self.errors), self.series.least
+        scores: dict[int, float] = {}
+        for part in parts:
+            below, above = self._units(np.delete(errors, part, axis=0))
+            own = np.nan_to_num(errors[list(part)])
+            needed = np.where(abs(own) > least, abs(own) / np.where(own > 0, above, below), 0)
+            scores |= dict(zip(part, needed.max(axis=1).tolist(), strict=True))
+        always = {*taken, *(place for place, score in scores.items() if score > MOST_STRETCH)}
+        rest = {place: 0 if place in always else score for place, score in scores.items()}
+        return choose_limits({"stretch": rest}, {"stretch": 1}, always, parts, self.budget)
+
+    def bands(self, stretch: float) -> Iterator[Band]:
+        series, forecast, odd = self.series, self.forecast, self.odd
+        below, above = np.maximum(series.least, stretch * np.array(self._units(np.where(odd, np.nan, self.errors))))
+        usual_totals = series.usual_totals
+        for at, (column, statistic) in enumerate(series.keys):
+            levels = forecast.levels[~odd[:, at], at]
+            lowest, highest = _leash(statistic, levels)
+            only_rises = statistic in ONLY_RISES_MATTER
+            yield Band(
+                column,
+                statistic,
+                usual=levels[-1],
+                below=None if only_rises else below[at],
+                above=above[at],
+                usual_total=usual_totals[at],
+                pace=forecast.paces[at],
+                lowest=forecast.lowest[at] if only_rises else lowest,
+                highest=highest,
+                settled=settling(len(series.days)) if statistic in OF_NEW_VALUES else 0,
+                swings=forecast.swings[at],
+            )
+
+
+def _leash(statistic: str, levels: Figures) -> tuple[float | None, float | None]:
+    """How far a level may follow, so that slow drift is held in the end."""
+    if np.ptp(levels) >= CALM.get(statistic, 0):
+        return None, None
+    return levels.min() - CALM[statistic] / 2, levels.max() + CALM[statistic] / 2

@@ -1,0 +1,79 @@
+"""Candidates on one column: never missing, signs, calendar bounds, closed lists and patterns."""
+
+from collections.abc import Iterator
+
+from dbt_airlock import sql
+from dbt_airlock.learn.candidate import Candidate, Search
+from dbt_airlock.learn.history import PLACE, TABLE
+from dbt_airlock.learn.patterns import pattern_of
+from dbt_airlock.learn.roles import Column
+from dbt_airlock.personal import may_be_written
+
+LONGEST_LIST = 40
+FEWEST_SIGHTINGS = 3
+PATTERN_SAMPLE = 20_000
+
+
+def cell_candidates(search: Search) -> Iterator[Candidate]:
+    for column in search.columns:
+        if not column.present:
+            continue
+        is_blank = f"coalesce(trim({column.cell}), '') = ''" if column.kind == "text" else f"{column.cell} is null"
+        yield Candidate("required", "required", (column.name,), "never missing", search.history.where(is_blank))
+        if column.is_number:
+            yield from _bounds(search, column)
+        elif column.kind == "text":
+            lists = list(_closed_list(search, column))
+            yield from lists
+            if all(each.broken - set(search.odd) for each in lists):
+                yield from _pattern(search, column)
+
+
+def _bounds(search: Search, column: Column) -> Iterator[Candidate]:
+    def bounded(family: str, claim: str, **bounds: int) -> Candidate:
+        outside = [f"{column.cell} {'<' if end == 'min' else '>'} {bound}" for end, bound in bounds.items()]
+        broken = search.history.where(" or ".join([*outside, f"not isfinite({column.cell})"]))
+        return Candidate(family, "in_range", (column.name,), claim, broken, bounds)
+
+    if column.part:
+        yield bounded("calendar", "a part of the calendar", min=column.part.low, max=column.part.high)
+        return
+    choices = [(bounded("sign", "never negative", min=0), column.cell)]
+    choices += [(bounded("sign", "never positive", max=0), f"-{column.cell}")]
+    if column.kind == "integer":
+        choices.insert(0, (bounded("sign", "always positive", min=1), f"{column.cell} - 1"))
+    value = f"{column.cell}::double"
+    # Counts and amounts pile up near zero, with a long tail, where a temperature only happens to be above it.
+    is_amount = search.history.lab.value(f"select quantile_cont({value}, 0.95) > 3 * median({value}) from {TABLE}")
+    for candidate, margin in choices:
+        is_likely = len(candidate.broken) < len(search.history.batches) / 2
+        if is_likely and ((is_amount and margin == column.cell) or search.stays_clear(margin)):
+            yield candidate
+
+
+def _closed_list(search: Search, column: Column) -> Iterator[Candidate]:
+    if column.role != "category":
+        return
+    sightings = search.history.lab.rows(f"""
+        select {column.cell}, count(distinct {PLACE}) from {TABLE}
+        where {column.cell} is not null and {search.is_ordinary}
+        group by 1 having bool_or({search.is_early}) order by 1""")
+    values = [value for value, _ in sightings]
+    # Where one value is rare, there are likely more that have not come yet.
+    if 0 < len(values) <= LONGEST_LIST and min(batches for _, batches in sightings) >= FEWEST_SIGHTINGS:
+        broken = search.history.where(f"{column.cell} not in ({sql.literals(values)})")
+        rule = "one_of" if may_be_written(column.name, values) else None
+        arguments = {"column_name": column.name, "values": values} if rule else {}
+        yield Candidate("list", rule, (column.name,), f"a closed list of {len(values)}", broken, arguments)
+
+
+def _pattern(search: Search, column: Column) -> Iterator[Candidate]:
+    if column.role == "text":
+        return
+    values = search.history.lab.rows(f"""
+        select distinct {column.cell} from {TABLE} where {column.cell} is not null and {search.is_early}
+        order by hash({column.cell}) limit {PATTERN_SAMPLE}""")
+    if pattern := pattern_of([value for (value,) in values]):
+        broken = search.history.where(f"not {sql.matches(column.cell, pattern)}")
+        arguments = {"column_name": column.name, "pattern": pattern}
+        yield Candidate("pattern", "matches", (column.name,), "of one pattern", broken, arguments)

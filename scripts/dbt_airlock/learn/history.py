@@ -1,0 +1,140 @@
+"""The batches to learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dbt_airlock import sql
+from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.evidence.lab import BATCH, ROW, Lab
+from dbt_airlock.intake.feed import order
+from dbt_airlock.learn.naming import is_learnt
+from dbt_airlock.messages import Message
+from dbt_airlock.project.build import LOOKED, Node, Rule
+
+TABLE = "airlock_lab.history"
+PLACE = "_airlock_place"
+
+
+class CalendarPart(Message):
+    pattern: str
+    low: int
+    high: int
+    is_of_date: bool
+
+
+class Facts(Message):
+    path: Path
+    described_in: Path | None
+    readers: dict[Path, bool]
+    """The models that read the table, and whether each does so through `airlock.passed`."""
+    types: dict[str, str]
+    calendar_parts: list[CalendarPart]
+    batches: str
+    is_held: str
+
+
+@dataclass(frozen=True)
+class History:
+    """Its rows are in TABLE, with the PLACE of their batch from 0 on."""
+
+    lab: Lab
+    node: Node
+    facts: Facts
+    batches: Sequence[str]
+    left_out: Sequence[str]
+    """The batches that the present rules hold or stop."""
+
+    def kind(self, name: str) -> str:
+        return self.facts.types[name].partition("(")[0]
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.lab.value(f"select count(*) from {TABLE}"))
+
+    @cached_property
+    def usual_rows(self) -> float:
+        return float(self.lab.value(f"select median(n) from (select count(*) as n from {TABLE} group by {PLACE})"))
+
+    def where(self, condition: str, rows: str = TABLE) -> frozenset[int]:
+        """The places of the batches with a row that meets the condition."""
+        return frozenset(place for (place,) in self.lab.rows(f"select distinct {PLACE} from {rows} where {condition}"))
+
+    def by_batch(self, aggregate: str) -> list[Any]:
+        return [
+            value for (value,) in self.lab.rows(f"select {aggregate} from {TABLE} group by {PLACE} order by {PLACE}")
+        ]
+
+    def sample(self, rows: int) -> str:
+        """The same rows every time, in no order of their own."""
+        return f"(select * from {TABLE} order by hash({ROW}) limit {rows})"
+
+
+def table_to_learn(lab: Lab, name: str | None) -> Node:
+    tables = [node for node in lab.build.nodes.values() if not node.is_airlocks_own]
+    chosen = [node for node in tables if node.name == name] if name else [node for node in tables if node.load]
+    if len(chosen) != 1:
+        raise AirlockError(
+            f"say which table to learn, with --table: {', '.join(node.name for node in chosen or tables)}."
+        )
+    (node,) = chosen
+    if node.kind not in ("seed", "model") or node.materialized == "ephemeral":
+        raise AirlockError(f"{node.name} is no seed, table or view. Learn a model that selects from it.")
+    if not node.exists:
+        raise FellShort(f"{node.name} could not be built, so there is nothing to learn from. {node.message or ''}")
+    if "_batch" not in lab.types_of(f"from {node.relation}"):
+        raise AirlockError(f"{node.name} has no _batch column, and rules are learnt from one batch after another.")
+    if node.settings.get("publish"):
+        raise AirlockError(f"{node.name} is published, so no batch of it can be held. Learn a table that it reads.")
+    return node
+
+
+def rules_on(lab: Lab, node: Node) -> list[Rule]:
+    return [rule for rule in lab.build.rules.values() if rule.subject == node.id]
+
+
+def history_of(lab: Lab, node: Node, with_held: bool) -> History:
+    """With `with_held`, what only learnt rules hold counts as good."""
+    rules = rules_on(lab, node)
+    if broken := [rule for rule in rules if rule.status not in LOOKED and not is_learnt(rule.name)]:
+        raise AirlockError(f"the rule {broken[0].name} could not run. Mend it first. {broken[0].message or ''}")
+    ignored = [rule.name for rule in rules if is_learnt(rule.name) and (with_held or rule.status not in LOOKED)]
+    with lab.lent_to_dbt() as dbt:
+        facts = dbt.ask("_learning_facts", node.id, ignored, answer=Facts)
+    if direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]:
+        raise AirlockError(
+            f"{direct[0]} reads {node.name} directly, so no batch could be held. "
+            f"Have it select from ({{{{ airlock.passed(ref('{node.name}')) }}}})."
+        )
+    saved = lab.saved(node)
+    every = [batch for (batch,) in lab.rows(f"select batch from ({facts.batches}) order by place")]
+    _check_order(node, every)
+    held = lab.rows(f"select distinct {BATCH} from {saved.table} as candidate where {facts.is_held}")
+    bad = {batch for (batch,) in held} | _stopped(lab, [rule for rule in rules if rule.name not in ignored])
+    good = [batch for batch in every if batch not in bad]
+    places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
+    lab.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")
+    return History(lab, node, facts, good, [batch for batch in every if batch in bad])
+
+
+def _stopped(lab: Lab, rules: Sequence[Rule]) -> set[str]:
+    """A column that is suddenly empty is only unusual, and what is unusual is for learnt rules to say."""
+    batches: set[str] = set()
+    for rule in rules:
+        if rule.status == "fail" and "_batch" in lab.types_of(lab.failures(rule)):
+            is_firm = "kind <> 'empty_column'" if rule.declared.by_kind.get("empty_column") else "true"
+            stops = f"from ({lab.failures(rule)}) where _airlock_action = 'stop' and {is_firm}"
+            batches.update(batch for (batch,) in lab.rows(f"select distinct _batch::text {stops}"))
+    return batches
+
+
+def _check_order(node: Node, batches: Sequence[str]) -> None:
+    """Batches in a wrong order would hide a trend, and a new file would land among the old."""
+    if node.load and not node.settings.get("batch"):
+        for doubt in order.doubts(batches, node.settings.get("period")):
+            if doubt.remedy != order.KEEP_ONE or not order.order_key(doubt.file, node.settings.get("period")):
+                raise AirlockError(
+                    f"the files' order cannot be told. {doubt.file}: {doubt.message}. {order.SET_PERIOD}"
+                )

@@ -1,0 +1,99 @@
+"""Writing what was learnt, and running the real rules on the history, so that the next build holds none of it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dbt_airlock import sql
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.learn.files import Files
+from dbt_airlock.learn.fitting import Fitted
+from dbt_airlock.learn.history import History, rules_on
+from dbt_airlock.learn.naming import is_learnt, rule_name
+from dbt_airlock.learn.rules import Learnt, row_rules
+from dbt_airlock.learn.seed import Accepted, seed_rows
+from dbt_airlock.project.build import LOOKED, Rule, run_exactly
+
+MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Installed:
+    learnt: Sequence[Learnt]
+    odd: dict[str, str]
+    """The batches of the history that are let through though a rule would hold them, each with a reason."""
+
+
+def install(history: History, fitted: Fitted, files: Files, evidence: str) -> Installed:
+    """The lab's build then has the new rules in place of the old."""
+    lab = history.lab
+    arguments = {"usual": f"ref('{files.seed_name}')", "columns": fitted.roles}
+    arguments |= ({"time": fitted.time} if fitted.time else {}) | {"taught_until": history.batches[-1]}
+    usual = Learnt(rule_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
+    # One that the user has renamed is theirs, and only its seed is written again.
+    adopted = [r.name for r in rules_on(lab, history.node) if r.generic == usual.rule and not is_learnt(r.name)]
+    files.write_seed(list(seed_rows(fitted.bands, [])))
+    files.make_readers_wait()
+
+    exceptions: dict[str, set[str]] = defaultdict(set)
+    for _ in range(MOST_ROUNDS):
+        by_row = row_rules(history, fitted.kept, exceptions)
+        learnt = by_row if adopted else [usual, *by_row]
+        files.write_rules(learnt)
+        compiled = _compile(history, files.seed_name, [*adopted, *(rule.name for rule in learnt)])
+        held = {rule.name: _held(history, compiled[rule.name]) for rule in by_row}
+        if not any(held.values()):
+            odd = _accept_history(history, fitted, files, compiled[(adopted or [usual.name])[0]])
+            odd = {batch: f"it breaks {rule.name}" for rule in by_row for batch in rule.exceptions} | odd
+            return Installed(learnt, {batch: odd[batch] for batch in history.batches if batch in odd})
+        for name, batches in held.items():
+            exceptions[name] |= batches
+    raise AirlockError(f"the rule {max(held, key=lambda name: len(held[name]))} goes on holding the history.")
+
+
+def _compile(history: History, seed_name: str, names: Sequence[str]) -> dict[str, Rule]:
+    lab = history.lab
+    with lab.lent_to_dbt() as dbt:
+        described = run_exactly(dbt, "build", [seed_name, *names])
+    new = {rule.id: rule for rule in described.rules.values() if rule.name in names}
+    for rule in new.values():
+        if rule.status not in LOOKED:
+            raise AirlockError(f"the rule {rule.name} could not run. {rule.message or ''}")
+    others = {key: rule for key, rule in lab.build.rules.items() if not is_learnt(rule.name)}
+    seeds = {key: node for key, node in described.nodes.items() if node.name == seed_name}
+    lab.build = replace(lab.build, nodes=lab.build.nodes | seeds, rules=others | new)
+    return {rule.name: rule for rule in new.values()}
+
+
+def _held(history: History, rule: Rule) -> set[str]:
+    found = history.lab.rows(f"select distinct _batch::text from {rule.relation} where _airlock_action = 'hold_batch'")
+    return {batch for (batch,) in found} & set(history.batches)
+
+
+def _accept_history(history: History, fitted: Fitted, files: Files, rule: Rule) -> dict[str, str]:
+    """Accept every figure of the history, and then keep those acceptances that were needed."""
+    lab, seed = history.lab, history.lab.build.named(files.seed_name).relation
+    measured = f"from ({lab.measurements(rule)}) where _batch in ({sql.literals(history.batches)})"
+    # Accepting a flood of new values changes the figures after it, so those come from a run with no limits.
+    with lab.experiment():
+        lab.connection.execute(f"update {seed} set above = '1000', below = '1000' where label = 'band'")
+        figures = lab.connection.execute(
+            f"select '[' || coalesce(column_name, '') || ']', measure, '[' || _batch || ']', figure {measured}"
+        ).fetchall()
+    with lab.experiment():
+        lab.connection.execute(
+            f"insert into {seed} (column_name, statistic, label, usual) "
+            "select unnest(?), unnest(?), unnest(?), unnest(?)",
+            [list(each) for each in zip(*figures, strict=True)],
+        )
+        needed = lab.rows(
+            f"select coalesce(column_name, ''), measure, _batch, figure, reason {measured} and is_outside = 1 "
+            "order by 1, 2, 3"
+        )
+    accepted: list[Accepted] = [row[:4] for row in needed]
+    rows = list(seed_rows(fitted.bands, accepted))
+    files.write_seed(rows)
+    lab.connection.execute(f"delete from {seed}")
+    sql.insert_rows(lab.connection, seed, [[cell or None for cell in row] for row in rows])
+    # The first batch is compared with the end of the history, so a trend is enough to make it stand out.
+    return {batch: reason for _, _, batch, _, reason in reversed(needed) if batch != history.batches[0]}

@@ -1,0 +1,110 @@
+"""The learnt rules as YAML, each under a comment with its evidence."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dbt_airlock import sql
+from dbt_airlock.learn.candidate import Candidate
+from dbt_airlock.learn.history import History
+from dbt_airlock.learn.naming import rule_name
+from dbt_airlock.project.build import Rule
+from dbt_airlock.scaffold.contract_yaml import written
+
+COMMENT = "# Learnt: "
+WIDTH = 100
+ON_MANY_COLUMNS = ("required", "in_range", "never_falls")
+
+
+@dataclass(frozen=True)
+class Learnt:
+    name: str
+    rule: str
+    columns: Sequence[str]
+    arguments: Mapping[str, Any]
+    evidence: str
+    exceptions: Sequence[str] = ()
+    """The batches of the history that break it, and that it therefore passes over."""
+
+    def lines(self) -> Iterator[str]:
+        printable = "".join(character if character.isprintable() else "?" for character in self.evidence)
+        yield from (COMMENT + line for line in textwrap.wrap(printable, WIDTH - len(COMMENT)))
+        yield f"- airlock.{self.rule}:"
+        yield f"    name: {self.name}"
+        yield "    arguments:"
+        for key, value in {**self.arguments, "on_fail": "hold_batch"}.items():
+            yield from (f"      {line}" for line in _argument(key, value))
+        if self.exceptions:
+            yield "    config:"
+            yield f"      where: {written(f'cast(_batch as varchar(999)) not in ({sql.literals(self.exceptions)})')}"
+
+
+def _argument(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        yield f"{key}:"
+        yield from (f"  {written({name: own})[1:-1]}" for name, own in value.items())
+    elif isinstance(value, list) and len(written(value)) > WIDTH:
+        yield f"{key}:"
+        yield from (f"  - {written(item)}" for item in value)
+    else:
+        yield f"{key}: {written(value)}"
+
+
+def is_covered(candidate: Candidate, own_rules: Sequence[Rule]) -> bool:
+    """Whether the user has a rule of this kind on these columns. Theirs stands, be it looser or stricter."""
+    for rule in own_rules:
+        names = {str(name).strip('"').lower() for name in rule.listed("column_name", "columns")} - {"_batch"}
+        is_on_them = names >= {name.lower() for name in candidate.columns}
+        has_expression = "expression" in candidate.arguments
+        is_alike = (
+            rule.arguments.get("expression") == candidate.arguments["expression"] if has_expression else is_on_them
+        )
+        if is_alike and rule.generic == (candidate.rule or "one_of"):
+            return True
+    return False
+
+
+def row_rules(
+    history: History, kept: Sequence[Candidate], more_exceptions: Mapping[str, Collection[str]]
+) -> list[Learnt]:
+    groups = defaultdict(list)
+    for candidate in kept:
+        if candidate.rule:
+            groups[candidate.rule, _words(candidate)].append(candidate)
+    rules = []
+    for (rule, words), members in groups.items():
+        name = rule_name(history.node.name, *words)
+        broken = {history.batches[place] for member in members for place in member.broken}
+        exceptions = [batch for batch in history.batches if batch in broken or batch in more_exceptions.get(name, ())]
+        columns = [column for member in members for column in member.columns]
+        rules.append(
+            Learnt(name, rule, columns, _arguments(members), _evidence(history, members, exceptions), exceptions)
+        )
+    return rules
+
+
+def _words(candidate: Candidate) -> tuple[str, ...]:
+    """Candidates with the same words share a rule."""
+    if candidate.rule not in ON_MANY_COLUMNS:
+        return (candidate.family, *(candidate.columns[:2] if candidate.family == "sum" else candidate.columns))
+    tolerance = candidate.arguments.get("tolerance")
+    return (str(candidate.rule), *([f"by_{100 * tolerance:g}_percent"] if tolerance else []))
+
+
+def _arguments(members: Sequence[Candidate]) -> Mapping[str, Any]:
+    first = members[0]
+    if first.rule == "in_range":
+        return {"columns": {member.columns[0]: member.arguments for member in members}}
+    if first.rule in ON_MANY_COLUMNS:
+        return {"columns": [member.columns[0] for member in members], **first.arguments}
+    return first.arguments
+
+
+def _evidence(history: History, members: Sequence[Candidate], exceptions: Sequence[str]) -> str:
+    claims = " or ".join(dict.fromkeys(member.claim for member in members))
+    total = len(history.batches)
+    batches = f"{total - len(exceptions)} of {total}" if exceptions else f"all {total}"
+    but = " Its `where` leaves out the rest." if exceptions else ""
+    return f"{claims} in {batches} batches ({history.rows:,} rows).{but}"

@@ -1,0 +1,76 @@
+"""Putting the learnt rules into a table's YAML, and leaving every other line of it as it is."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.learn.naming import is_learnt
+from dbt_airlock.learn.rules import COMMENT
+
+
+def with_rules(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:
+    """`rules` are the lines of list items. They go after the table's own rules, in place of those learnt before."""
+    ending = "\r\n" if "\r\n" in text else "\n"
+    text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
+    entry = _entry(path, text, section, table)
+    key, tests = next(((k, v) for k, v in entry.value if k.value in ("data_tests", "tests")), (None, None))
+    lines, margin = text.split("\n"), " " * entry.start_mark.column
+
+    if isinstance(tests, yaml.SequenceNode) and not tests.flow_style:
+        after, margin = _last_line(text, tests) + 1, " " * tests.start_mark.column
+        old = {number for item in tests.value if is_learnt(_name_of(item)) for number in _lines_of(text, item)}
+        old |= {at for at in range(_line(text, entry.start_mark), after) if lines[at].lstrip().startswith(COMMENT)}
+        before = [line for at, line in enumerate(lines[:after]) if at not in old]
+    elif key is None or tests is None:
+        after = _last_line(text, entry) + 1
+        before, margin = [*lines[:after], f"{margin}data_tests:"], margin + "  "
+    else:
+        # A list on one line, or none, becomes a list of lines. A comment after it stays on the key's line.
+        items = tests.value if isinstance(tests, yaml.SequenceNode) else []
+        if tests.start_mark.index < key.end_mark.index or (not items and tests.value not in ("", [], "null", "~")):
+            raise AirlockError(f"{path}: write the {key.value} of {table} as a plain list, so that rules can be added.")
+        after, margin = _line(text, tests.end_mark) + 1, margin + "  "
+        rest = text[tests.end_mark.index :].partition("\n")[0]
+        before = f"{text[: key.end_mark.index]}:{rest}".split("\n")
+        before += [f"{margin}- {text[item.start_mark.index : item.end_mark.index]}" for item in items]
+    return "\n".join([*before, *(margin + line for line in rules), *lines[after:]]).replace("\n", ending)
+
+
+def _entry(path: Path, text: str, section: str, table: str) -> yaml.MappingNode:
+    entries = _get(yaml.compose(text), section)
+    for entry in entries.value if isinstance(entries, yaml.SequenceNode) else []:
+        name = _get(entry, "name")
+        if isinstance(entry, yaml.MappingNode) and not entry.flow_style and name and name.value == table:
+            return entry
+    raise AirlockError(f"{path}: write {table} with one setting to a line, so that rules can be added.")
+
+
+def _get(node: yaml.Node | None, key: str) -> yaml.Node | None:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return next((value for name, value in pairs if name.value == key), None)
+
+
+def _name_of(item: yaml.Node) -> str:
+    name = _get(item.value[0][1], "name") if isinstance(item, yaml.MappingNode) and item.value else None
+    return str(name.value) if name else ""
+
+
+def _line(text: str, mark: yaml.error.Mark) -> int:
+    return text.count("\n", 0, mark.index)
+
+
+def _last_line(text: str, node: yaml.Node) -> int:
+    """A block ends, for YAML, only where the next thing starts, and so takes in the comments after it."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        children = [part for child in node.value for part in (child if isinstance(child, tuple) else [child])]
+        return max(_last_line(text, child) for child in children)
+    return text[: node.end_mark.index].rstrip().count("\n")
+
+
+def _lines_of(text: str, item: yaml.Node) -> Iterator[int]:
+    """A comment that the user put among them stays."""
+    lines = text.split("\n")
+    numbers = range(_line(text, item.start_mark), _last_line(text, item) + 1)
+    return (number for number in numbers if not lines[number].lstrip().startswith("#"))
