@@ -171,3 +171,19 @@ def test_chosen_limits_hold_their_budget_on_new_batches(seed):
     fresh = [any(abs(random.gauss(0, 1)) > limit for limit in choice.limits.values()) for _ in range(20000)]
     assert 0.03 < sum(fresh) / len(fresh) < 0.07
     assert not choose_limits(scores, dict.fromkeys(scores, 0), set(batches[:100]), folds, 0.05).is_within_budget
+
+
+@pytest.mark.slow
+def test_calibrate_names_what_keeps_it_from_its_budget_and_offers_nothing(project):
+    sql = "select (range // 10)::text as _batch, hash(range) % 100 as n, if(range // 10 % 5 = 0, 7, range) as gauge"
+    rules = [
+        rule("mean_shift", "shift", baseline="ref('base')", columns="n"),
+        rule("not_stuck", "moving", columns=["n", "gauge"], by_batch=True, min_distinct=3),
+    ]
+    project.model("t", sql + " from range(600)", rules, publish="d")
+    project.edit("models/t.yml", "min_distinct: 3", "min_distinct: 3\n        on_fail: warn")
+    project.baseline("base", "t")
+    project.freeze("d")
+    project.edit("models/t.yml", "\n        on_fail: warn", "")
+    run = project.airlock("calibrate", "d", "--false-alarms", "5%")
+    assert (run.code, run.out.splitlines()[1], "arguments" in run.out) == (1, "  moving, on gauge: 12 batches", False)

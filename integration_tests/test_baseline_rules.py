@@ -303,3 +303,22 @@ def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
         ("hold_batch",),
         ("waived",),
     ]
+
+
+@pytest.mark.slow
+def test_parts_of_dates_are_not_judged_and_a_median_near_zero_is_no_unit(project):
+    delays = "[-30, -10, -3, 15, 60][range % 5 + 1]"
+    project.model("trusted", f"select range % 28 + 1 as day, 1 as month, {delays} as delay from range(500)")
+    project.baseline("base", "trusted")
+    batches = {"calm": "if(delay = -3, -1, delay)", "seconds": "delay * 60", "hours": "delay / 60"}
+    selects = [
+        f"select '{name}' as _batch, 30 as day, 7 as month, ({delay})::double as delay from {{{{ ref('trusted') }}}}"
+        for name, delay in batches.items()
+    ]
+    project.edit("models/trusted.sql", delays, delays + "::double")
+    project.model(
+        "now", " union all ".join(selects), [warn("median_ratio", "ratio", baseline=BASE, by_batch=True)], publish="d"
+    )
+    project.freeze("d")
+    project.build()
+    assert project.returned("ratio", "_batch, _airlock_column") == [("hours", "delay"), ("seconds", "delay")]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 from harness import ROOT, Project, airlock, read_csv, rule
+from histories import changed, learn, meters, send, started
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
@@ -198,3 +199,18 @@ def test_dbt_docs_describe_the_examples_and_every_public_macro(tmp_path):
     assert [item["name"] for item in public + tables if not item["description"]] == []
     manual = (ROOT / "docs/rules.md").read_text()
     assert [m["name"] for m in public if m["name"].startswith("test_") and f"### `{m['name'][5:]}`" not in manual] == []
+
+
+@pytest.mark.slow
+def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
+    project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
+    statistics = learn(project, "meters")["statistics"]
+    send(project, "meters", {12: changed(meters(12), "level", lambda level: round(100 * level)), 13: meters(13)})
+    project.build(expect=1)
+    with opened(browser, project, "meters", width=390) as page:
+        assert page.locator("svg.banded").count() == statistics
+        (outside,) = page.locator("figure:has(svg.banded):visible").all()
+        assert outside.locator("figcaption").inner_text().split("\n") == ["1 batch outside", "level", "typical size"]
+        assert outside.locator("circle title").text_content().startswith("2026-01-17.csv: 4,")
+        band, dot = outside.locator("polygon").bounding_box(), outside.locator("circle").bounding_box()
+        assert dot["y"] + dot["height"] < band["y"]

@@ -12,6 +12,7 @@ from decimal import Decimal
 import pytest
 from feeds import COLUMNS, HOLDING, pairs, text, week
 from harness import BIN, REFERENCE, ROOT, Project, process, read_csv, rule, warn
+from histories import changed, learn, meters, name_of, send, started
 from test_helpdesk import FILES as HELPDESK_FILES
 from test_weather import FILES as WEATHER_FILES
 
@@ -128,12 +129,31 @@ def add_the_other_rules(project):
     project.model("hours", "{{ airlock.passed(ref('raw_hours')) }}", publish="others")
 
 
+def add_learnt_rules(project, folder):
+    """Rules that were learnt on DuckDB, and later batches with a fault for each."""
+
+    def batch(day):
+        return meters(day)[: 2 if day % 7 == 6 else 6]
+
+    started(folder, "meters", {day: batch(day) for day in range(28)}, into=project)
+    kinds = {each["rule"] for each in learn(project, "meters")["rules"]}
+    assert kinds >= {"as_usual", "fixed_by", "never_falls"}
+    project.edit("models/meters.yml", "publish: meters", "publish: meters\n          held: warn")
+    faults = {day: changed(batch(day), "level", lambda level: round(100 * level)) for day in (28, 29)}
+    faults[31] = changed(batch(31), "station", str.upper, every=2)
+    faults[33] = changed(batch(33), "total", lambda total: round(0.9 * total), every=6)
+    faults[36] = changed(batch(36), "zone", lambda _: "H2", every=6)
+    faults[38] = batch(38)[:2]
+    send(project, "meters", {day: batch(day) for day in range(28, 42)} | faults)
+
+
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
     dbt_for("duckdb")
     project = Project.examples(tmp_path_factory.mktemp("template"))
     project.freeze("weather", airlock_files=FILES)
     add_the_other_rules(project)
+    add_learnt_rules(project, tmp_path_factory.mktemp("history"))
     project.write("example_macros/dump.sql", DUMP)
     # In the same hook, since one that fails skips the next.
     project.edit("dbt_project.yml", "end_of_run(results) }}", "end_of_run(results) }}{{ dump() }}")
@@ -148,11 +168,11 @@ def results(template, tmp_path_factory):
         if name not in built:
             engine = Engine(template.copy(tmp_path_factory.mktemp(name)).path, name)
             dump = [*SPLITS, "weather", "odd", "hours"]
-            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "+hours", "january", dump=dump)
+            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "+hours", "january", "+meters", dump=dump)
             built[name] = (
                 engine,
                 dumped,
-                {dataset: engine.report(dataset) for dataset in ("helpdesk", "weather", "others")},
+                {dataset: engine.report(dataset) for dataset in ("helpdesk", "weather", "others", "meters")},
             )
         return built[name]
 
@@ -202,6 +222,16 @@ def test_times_of_day_are_loaded_and_judged(results, name):
     assert sorted(dumped["hours"]) == [["09:30:00"], ["17:00:00"]]
     failures = {entry["name"]: entry["failures"] for entry in reports["others"]["rules"]}
     assert (failures["opens_early"], failures["hours_typed"]) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_learnt_rules_hold_the_same_batches_for_the_same_reasons(results, name):
+    def said(report):
+        return sorted(finding["message"] for entry in report["rules"] for finding in entry["findings"])
+
+    report = results(name)[2]["meters"]
+    assert report["held_batches"] == [name_of(day) for day in (28, 29, 31, 33, 36, 38)]
+    assert said(report) == said(results("duckdb")[2]["meters"])
 
 
 @pytest.mark.parametrize("name", ENGINES[1:])

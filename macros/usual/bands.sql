@@ -3,7 +3,7 @@
     learnt as (
         select
             substr(column_name, 2, length(column_name) - 2) as column_name, statistic, label
-            {%- for name in ('usual', 'below', 'above', 'usual_total', 'pace', 'lowest', 'highest', 'settled') %},
+            {%- for name in ('usual', 'below', 'above', 'enough', 'pace', 'lowest', 'highest', 'settled') %},
             cast(case when statistic <> 'format' then {{ name }} end as {{ airlock._type('double') }}) as {{ name }}
             {%- endfor %}
         from {{ usual }}
@@ -12,7 +12,7 @@
     bands as (
         select
             row_number() over (order by column_name, statistic) as series,
-            column_name, statistic, usual, usual_total, pace, lowest, highest, settled,
+            column_name, statistic, usual, enough, pace, lowest, highest, settled,
             {{ slack }} * below as below,
             {{ slack }} * above as above
         from learnt
@@ -70,9 +70,9 @@
     )
 {% endmacro %}
 
-{# Figures beside their bands. `x` is a figure without its cycle. A batch with fewer values than usual gets more room. #}
+{# Figures beside their bands. `x` is a figure without its cycle. A batch with fewer values than `enough` gets more room. #}
 {% macro _with_bands(figures) %}
-    {% set room = 'case when total < usual_total then sqrt(usual_total / total) else 1 end' %}
+    {% set room = 'case when total < enough then sqrt(enough / total) else 1 end' %}
     select
         figures.place, calendar.batch, figures.column_name, figures.statistic, figure, total,
         series, bands.usual, pace, lowest, highest, is_released,

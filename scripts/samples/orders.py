@@ -1,4 +1,7 @@
-"""A made-up shop: three good weeks of orders, seven more that drift in one way each, and snapshots of its stock."""
+"""A made-up shop: three good weeks of orders, seven more that drift in one way each, and snapshots of its stock.
+
+Apart from those, it has a history of forty weeks to learn from, and the next week with its amounts in cents.
+"""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -28,6 +31,15 @@ def write(root: Path) -> None:
         write_csv(root / f"samples/orders/drifting/2026-W{week:02}-{name}.csv", orders)
     for week in range(1, 4):
         write_csv(root / f"samples/orders/stock/stock-{date.fromisocalendar(2026, week, 7)}.csv", _stock(random, week))
+    for week in range(-26, 14):
+        name = f"{_monday(week):%G-W%V}.csv"
+        write_csv(root / "samples/orders/history" / name, _orders(random, week, first_id=100_000))
+    in_cents = [{**order, "amount": str(order["amount"]).replace(".", "")} for order in _orders(random, 14, 100_000)]
+    write_csv(root / "samples/orders/2026-W14.csv", in_cents)
+
+
+def _monday(week: int) -> date:
+    return date.fromisocalendar(2026, 1, 1) + timedelta(weeks=week - 1)
 
 
 def _stock(random: Random, week: int) -> list[Row]:
@@ -35,11 +47,11 @@ def _stock(random: Random, week: int) -> list[Row]:
     return [{"sku": f"P{number:03}", "on_hand": random.randint(0, 80)} for number in range(week, 30 + 2 * week)]
 
 
-def _orders(random: Random, week: int) -> list[Row]:
-    monday = date.fromisocalendar(2026, week, 1)
+def _orders(random: Random, week: int, first_id: int = 0) -> list[Row]:
+    monday = _monday(week)
     return [
         {
-            "order_id": f"{week * 1000 + number:07}",
+            "order_id": f"{first_id + week * 1000 + number:07}",
             "customer_id": f"K{random.randint(1, 16):03}",
             "ordered_on": monday + timedelta(days=number * 7 // ORDERS_A_WEEK),
             "country": random.choice(["DE", "FR", "NL", "NO"]),

@@ -3,8 +3,10 @@
    unique within each file. #}
 {% test unique_key(model, column_name=none, columns=none, blame='all', mostly=1, on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
+    {% set shown = names | reject('eq', '_batch') | list or names %}
     {% set is_compound = names | length > 1 %}
-    {% set rule = airlock._declare(names | join(', ') ~ (' are unique together' if is_compound else ' is unique'), on_fail,
+    {% set unique = 'unique' ~ (' together' if shown | length > 1 else '') ~ (' in each batch' if shown != names else '') %}
+    {% set rule = airlock._declare('%s %s %s' % (shown | join(', '), 'are' if shown | length > 1 else 'is', unique), on_fail,
         mostly=mostly, kind='uniqueness', reads=names, key=names if blame == 'all' and '_batch' not in names else none,
         remembers=blame == 'later', looser={'columns': 'longer', 'blame': ['all', 'later']}, damage={'how': 'repeat'},
         unknown=kwargs) %}
@@ -12,16 +14,15 @@
         {% do airlock._check_choice('blame', blame, ['all', 'later']) %}
         {% set key = airlock._column_list(airlock._kinds_of(model, airlock._named_columns(column_name, columns))) %}
         {% set scope = key ~ (', _batch' if airlock._judged_mode() != 'append' else '') %}
-        {% set has_key = airlock._has_any_value(names | reject('eq', '_batch') | list or names) %}
+        {% set has_key = airlock._has_any_value(shown) %}
         {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' and blame == 'all' else none %}
         {% set rows = '(%s) as placed' % airlock._placed_rows(model) if blame == 'later' else model %}
         {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s)' % (model, has_key)) %}
             select
                 judged.*,
-                {{ airlock.literal(names | join(', ')) }} as _airlock_column,
-                {{ airlock._key_text(names) if is_compound else airlock._text(key) }} as _airlock_value,
-                {{ airlock.literal(names | join(', ') ~ ' must be unique' ~ (' together' if is_compound else '')) }}
-                    as _airlock_reason
+                {{ airlock.literal(shown | join(', ')) }} as _airlock_column,
+                {{ airlock._key_text(shown) if is_compound else airlock._text(key) }} as _airlock_value,
+                {{ airlock.literal('%s must be %s' % (shown | join(', '), unique)) }} as _airlock_reason
             from (
                 select
                     candidates.*,

@@ -16,7 +16,7 @@ from dbt_airlock.learn.series import OF_NEW_VALUES, ONLY_RISES_MATTER, Figures, 
 APART = 2.5
 """A figure is odd if its error is this many times that of every ordinary one."""
 MOST_ODD = 0.1
-COVER = 1.1
+COVER = 1.25
 """A band is at least this many times the greatest ordinary error."""
 SHARE_OF_BUDGET = 0.5
 MOST_STRETCH = 1.5
@@ -31,7 +31,7 @@ class Band:
     usual: float
     below: float | None
     above: float
-    usual_total: float
+    enough: float
     pace: float
     lowest: float | None
     highest: float | None
@@ -47,33 +47,41 @@ class Widths:
 
     @cached_property
     def errors(self) -> Figures:
-        """Those that count."""
+        """Those in a direction that matters."""
         errors = self.forecast.errors
         return np.where(self.series.among(ONLY_RISES_MATTER) & (errors < 0), 0, errors)
+
+    @cached_property
+    def least(self) -> Figures:
+        """For each batch and statistic, the smallest error that could be held."""
+        return np.maximum(self.series.least / self.series.room, self.series.few_values)
 
     @cached_property
     def odd(self) -> NDArray[np.bool_]:
         """Figures that stand far apart from all the others of their statistic, and so must not widen its band."""
         sizes = np.nan_to_num(abs(self.errors))
         ranked = -np.sort(-sizes, axis=0)[: max(1, round(MOST_ODD * len(sizes))) + 1]
-        is_gap = (ranked[:-1] > APART * ranked[1:]) & (ranked[:-1] > 1.25 * self.series.least)
+        is_gap = (ranked[:-1] > APART * ranked[1:]) & (ranked[:-1] > 1.25 * self.least.max(axis=0))
         return np.asarray(sizes >= np.where(is_gap, ranked[:-1], np.inf).min(axis=0))
 
     @property
     def odd_places(self) -> set[int]:
         return set(np.flatnonzero(self.odd.any(axis=1)).tolist())
 
-    def _units(self, errors: Figures) -> tuple[Figures, Figures]:
+    def _units(self, unseen: Sequence[int] = ()) -> tuple[Figures, Figures]:
         """The widths below and above, once the few worst batches that the budget can pay for are set aside."""
-        below, above = self._spreads(errors)
-        own = np.nan_to_num(errors)
-        excess = np.where(abs(own) > self.series.least, abs(own) / np.where(own > 0, above, below), 0)
-        worst = np.argsort(-excess.max(axis=1), kind="stable")[: int(SHARE_OF_BUDGET * self.budget * len(errors))]
-        rest = errors.copy()
-        rest[worst] = np.where(excess[worst] > 1, np.nan, errors[worst])
-        below, above = self._spreads(rest)
-        rest = np.nan_to_num(rest)
+        errors = np.where(self.odd, np.nan, self.errors)
+        errors[list(unseen)] = np.nan
+        excess = self._excess(errors, *self._spreads(errors))
+        affordable = int(SHARE_OF_BUDGET * self.budget * (len(errors) - len(unseen)))
+        worst = np.argsort(-excess.max(axis=1), kind="stable")[:affordable]
+        errors[worst] = np.where(excess[worst] > 1, np.nan, errors[worst])
+        (below, above), rest = self._spreads(errors), np.nan_to_num(errors)
         return np.maximum(below, -COVER * rest.min(axis=0)), np.maximum(above, COVER * rest.max(axis=0))
+
+    def _excess(self, errors: Figures, below: Figures, above: Figures) -> Figures:
+        """How many times its width each error is."""
+        return np.where(abs(errors) > self.least, abs(errors) / np.where(errors > 0, above, below), 0)
 
     def _spreads(self, errors: Figures) -> tuple[Figures, Figures]:
         """The widths that would do if errors were normal, with an equal share of the budget for each statistic."""
@@ -86,21 +94,20 @@ class Widths:
 
     def stretch(self, parts: Sequence[Sequence[int]], taken: Collection[int]) -> Choice[int]:
         """By how much to widen all bands. Each part is judged by bands from the others. Row rules hold `taken`."""
-        errors, least = np.where(self.odd, np.nan, self.errors), self.series.least
         scores: dict[int, float] = {}
         for part in parts:
-            below, above = self._units(np.delete(errors, part, axis=0))
-            own = np.nan_to_num(errors[list(part)])
-            needed = np.where(abs(own) > least, abs(own) / np.where(own > 0, above, below), 0)
-            scores |= dict(zip(part, needed.max(axis=1).tolist(), strict=True))
+            needed = self._excess(self.errors, *self._units(unseen=part)).max(axis=1)
+            scores |= {place: float(needed[place]) for place in part}
         always = {*taken, *(place for place, score in scores.items() if score > MOST_STRETCH)}
         rest = {place: 0 if place in always else score for place, score in scores.items()}
         return choose_limits({"stretch": rest}, {"stretch": 1}, always, parts, self.budget)
 
     def bands(self, stretch: float) -> Iterator[Band]:
         series, forecast, odd = self.series, self.forecast, self.odd
-        below, above = np.maximum(series.least, stretch * np.array(self._units(np.where(odd, np.nan, self.errors))))
-        usual_totals = series.usual_totals
+        noise = np.maximum(series.few_values, stretch * np.array(self._units()))
+        below, above = np.maximum(series.least, noise)
+        # Fewer values make more noise, which matters only once it outgrows the least change.
+        enough = series.usual_totals * np.minimum(1, noise.max(axis=0) / series.least) ** 2
         for at, (column, statistic) in enumerate(series.keys):
             levels = forecast.levels[~odd[:, at], at]
             lowest, highest = _leash(statistic, levels)
@@ -111,7 +118,7 @@ class Widths:
                 usual=levels[-1],
                 below=None if only_rises else below[at],
                 above=above[at],
-                usual_total=usual_totals[at],
+                enough=enough[at],
                 pace=forecast.paces[at],
                 lowest=forecast.lowest[at] if only_rises else lowest,
                 highest=highest,

@@ -33,7 +33,7 @@ def forecast(series: Series) -> Forecast:
     # A share that was low for a while must not make its return look like a rise.
     lowest = np.where(series.among(ONLY_RISES_MATTER), np.nanquantile(series.figures, 0.1, axis=0), np.nan)
     steps = np.nanquantile(abs(np.diff(series.figures, axis=0)), 0.75, axis=0)
-    reach = np.fmax(series.least, 5 * steps)
+    reach = np.fmax(np.maximum(series.least, series.few_values), 5 * steps)
 
     count = len(series.keys)
     best = Forecast(np.zeros_like(room), np.zeros_like(room), np.zeros(count), lowest, [{} for _ in series.keys])

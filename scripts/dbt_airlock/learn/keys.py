@@ -11,7 +11,8 @@ MOST_KEY_PARTS = 12
 MOST_DEPENDENTS = 60
 FEWEST_ROWS = 5
 SAMPLE_ROWS = 20_000
-TOLERANCES = (0, 0.01, 0.05, 0.2, 0.5, 0.8)
+TOLERANCES = (0, 0.01, 0.05, 0.2, 0.5, 0.9)
+"""Small revisions foretell larger ones, so a tolerance is trusted only if no fall reached its square."""
 
 
 def key_candidates(search: Search) -> Iterator[Candidate]:
@@ -135,7 +136,7 @@ def _totals(search: Search, per: Sequence[Column]) -> Iterator[Candidate]:
         for tolerance in TOLERANCES:
             broken, near = (
                 search.history.where(f"now < least(last, before) - {share} * abs(least(last, before))", steps)
-                for share in (tolerance, tolerance / 2)
+                for share in (tolerance, tolerance**2)
             )
             claim = f"never down by more than {tolerance:.0%}" if tolerance else "never down"
             arguments = scope | ({"tolerance": tolerance} if tolerance else {})

@@ -11,7 +11,7 @@ from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
 from dbt_airlock.learn.naming import rule_name
 from dbt_airlock.project.build import Rule
-from dbt_airlock.scaffold.contract_yaml import written
+from dbt_airlock.scaffold.contract_yaml import as_key, written
 
 COMMENT = "# Learnt: "
 WIDTH = 100
@@ -42,9 +42,12 @@ class Learnt:
 
 
 def _argument(key: str, value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping):
+    if key == "column_name":
+        # dbt passes every argument through Jinja but this one.
+        yield f"{key}: {as_key(value)}"
+    elif isinstance(value, Mapping):
         yield f"{key}:"
-        yield from (f"  {written({name: own})[1:-1]}" for name, own in value.items())
+        yield from (f"  {as_key(name)}: {written(own)}" for name, own in value.items())
     elif isinstance(value, list) and len(written(value)) > WIDTH:
         yield f"{key}:"
         yield from (f"  - {written(item)}" for item in value)

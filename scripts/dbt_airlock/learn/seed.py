@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dbt_airlock.learn.bands import Band
 
-FIGURES = ("usual", "below", "above", "usual_total", "pace", "lowest", "highest", "settled")
+FIGURES = ("usual", "below", "above", "enough", "pace", "lowest", "highest", "settled")
 HEADER = ("column_name", "statistic", "label", *FIGURES)
 # With text in every column, dbt gives the table the same types whatever else it holds.
 FORMAT = ("[-]", "format", "Written by airlock learn", "[1]", *["[-]"] * (len(HEADER) - 4))
@@ -16,7 +16,7 @@ Accepted = tuple[str, str, str, float]
 def seed_rows(bands: Sequence[Band], accepted: Sequence[Accepted]) -> Iterator[Sequence[str]]:
     yield FORMAT
     for band in bands:
-        figures = band.usual, band.below, band.above, band.usual_total, band.pace, band.lowest, band.highest
+        figures = band.usual, band.below, band.above, band.enough, band.pace, band.lowest, band.highest
         yield _row(band.column, band.statistic, "band", *figures, band.settled)
         yield from (_row(band.column, band.statistic, label, swing) for label, swing in band.swings.items())
     yield from (_row(column, statistic, f"[{batch}]", figure) for column, statistic, batch, figure in accepted)

@@ -1,7 +1,7 @@
 """The statistics of each batch in the history, as the package measures them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,7 +22,7 @@ ONLY_RISES_MATTER = ("repeats", "missing", "zeros", "commonest", "padded", *OF_N
 LEAST_RATIO = {"rows": 1.4, "magnitude": 2.0}
 LEAST_SHARE = {"repeats": 0.03, "commonest": 0.35, "negatives": 0.5}
 LEAST_OTHER_SHARE = 0.04
-LEAST_ROWS = 1.5
+STRAYS, FREE_TEXT_STRAYS = 1.5, 3.5
 MOSTLY_NEW = 0.6
 FEWEST_FIGURES = 4
 
@@ -36,6 +36,7 @@ class Series:
     totals: Figures
     """How many values each figure is of."""
     days: Figures
+    free_text: Collection[str]
 
     def among(self, statistics: Sequence[str]) -> NDArray[np.bool_]:
         return np.array([statistic in statistics for _, statistic in self.keys])
@@ -56,14 +57,24 @@ class Series:
     @cached_property
     def least(self) -> Figures:
         """The smallest change that is worth holding a batch for, however steady the history."""
-        facts = zip(self.keys, self.typical, self.usual_totals, strict=True)
-        return np.array([_least_change(statistic, typical, total) for (_, statistic), typical, total in facts])
+        return np.array([_least_change(key[1], typical) for key, typical in zip(self.keys, self.typical, strict=True)])
+
+    @cached_property
+    def few_values(self) -> Figures:
+        """The change that a stray value or two make to a share, in a batch of the usual size."""
+        strays = np.array([FREE_TEXT_STRAYS if column in self.free_text else STRAYS for column, _ in self.keys])
+        changes = list(map(_change_of_share, self.typical, strays / self.usual_totals))
+        return np.where(self.among(list(LEAST_RATIO)), 0, changes)
 
 
-def _least_change(statistic: str, typical: float, total: float) -> float:
+def _least_change(statistic: str, typical: float) -> float:
     if statistic in LEAST_RATIO:
         return math.log(LEAST_RATIO[statistic])
-    share, step = math.sin(typical) ** 2, max(LEAST_SHARE.get(statistic, LEAST_OTHER_SHARE), LEAST_ROWS / total)
+    return _change_of_share(typical, LEAST_SHARE.get(statistic, LEAST_OTHER_SHARE))
+
+
+def _change_of_share(typical: float, step: float) -> float:
+    share = math.sin(typical) ** 2
     moved = min(share + step, 1) if share + step <= 1 or share < 0.5 else max(share - step, 0)
     return abs(math.asin(math.sqrt(moved)) - typical)
 
@@ -94,7 +105,8 @@ def series_of(history: History, columns: Sequence[Column], query: str) -> Series
         known = figures[:, at][~np.isnan(figures[:, at])]
         is_mostly_new = statistic in OF_NEW_VALUES and np.mean(np.sin(known) ** 2 > MOSTLY_NEW) > 0.5
         useful += [at] if len(known) >= FEWEST_FIGURES and not is_mostly_new else []
-    return Series([keys[at] for at in useful], figures[:, useful], totals[:, useful], days)
+    free_text = {column.name for column in columns if column.role == "text"}
+    return Series([keys[at] for at in useful], figures[:, useful], totals[:, useful], days, free_text)
 
 
 def settling(batches: int) -> int:

@@ -19,7 +19,7 @@ ROWS_FOR_EACH_CATEGORY = 3
 def written(value: Any) -> str:
     """One line of YAML that dbt reads back as `value`, though it passes every string through Jinja."""
     if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{_key(key)}: {written(inner)}' for key, inner in value.items())}}}"
+        return f"{{{', '.join(f'{as_key(key)}: {written(inner)}' for key, inner in value.items())}}}"
     if value is None:
         return "null"
     if isinstance(value, list | tuple):
@@ -32,7 +32,7 @@ def written(value: Any) -> str:
     return yaml.safe_dump(inert, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
 
 
-def _key(key: str) -> str:
+def as_key(key: str) -> str:
     """dbt passes no key through Jinja."""
     is_plain = re.fullmatch(r"[a-z_]\w*", key, re.ASCII) and yaml.safe_load(key) == key
     return key if is_plain else json.dumps(key, ensure_ascii=False)

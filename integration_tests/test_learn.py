@@ -1,0 +1,386 @@
+"""`airlock learn`, and what its rules then hold."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from dbt_airlock.learn.patterns import pattern_of
+from dbt_airlock.learn.yaml_file import with_rules
+from dbt_airlock.personal import may_be_written
+from harness import ROOT, Project, airlock, rule
+from histories import AGENTS, as_csv, changed, held, learn, meters, name_of, orders, send, started
+from test_review import commit, review
+
+DAYS = 49
+CONTRACT = "seeds/raw_orders.yml"
+OWN_RULE = """\
+      # Ours, and to stay.
+      - airlock.in_range: {arguments: {column_name: shelf, min: 0, max: 9}}  # shelves
+"""
+
+
+@pytest.fixture(scope="module")
+def learnt(tmp_path_factory):
+    project = started(tmp_path_factory.mktemp("learnt"), "orders", {day: orders(day) for day in range(DAYS)})
+    project.edit(CONTRACT, "      - airlock.matches_header\n", "      - airlock.matches_header\n" + OWN_RULE)
+    before = (project.path / CONTRACT).read_text()
+    return project, before, learn(project, "orders")
+
+
+@pytest.fixture
+def shop(learnt, tmp_path):
+    return learnt[0].copy(tmp_path)
+
+
+def reasons(project, day):
+    query = f"select distinct reason from audit.quarantine_open where is_cause and batch = '{name_of(day)}' order by 1"
+    return [reason for (reason,) in project.query(query)]
+
+
+def times(factor):
+    return lambda value: round(value * factor, 1)
+
+
+def test_it_finds_the_roles_and_the_rules_that_the_history_bears_out(learnt):
+    _, _, results = learnt
+    roles = {"order_id": "id", "placed_on": "time", "month": "calendar", "agent": "category", "net": "measure"}
+    assert roles.items() <= results["roles"].items()
+    rules = {each["name"].removeprefix("learnt_orders_"): each["columns"] for each in results["rules"]}
+    assert rules.pop("as_usual") == list(orders(0)[0])
+    assert rules == {
+        "required": [name for name in orders(0)[0] if name != "coupon"],
+        "in_range": ["month", "net", "tax", "gross", "weight"],
+        "list_status": ["status"],
+        "list_sku": ["sku"],
+        "order_placed_on_paid_on": ["placed_on", "paid_on"],
+        "pattern_order_id": ["order_id"],
+        "pattern_email": ["email"],
+        "key_order_id": ["order_id"],
+        "fixed_shelf": ["shelf"],
+        "sum_gross_net": ["gross", "net", "tax"],
+    }
+    assert (results["false_alarms"], results["held_out"], results["odd_batches"]) == (0, 41, {})
+    assert (results["is_promised"], results["batches_needed"]) == (False, 180)
+    assert results["faults"]["weight"]["times 10"]["caught"] == results["faults"]["weight"]["times 10"]["tried"] > 0
+
+
+def test_it_keeps_the_users_lines_and_writes_no_personal_values(learnt):
+    project, before, _ = learnt
+    after = (project.path / CONTRACT).read_text()
+    assert after.replace(
+        after[after.index("      # Learnt:") : after.index("    columns:\n      - name")], ""
+    ) == before.replace(
+        before[before.index("      # - airlock.required") : before.index("    columns:\n      - name")], ""
+    )
+    assert len(re.findall(r"(?m)# Learnt: .*\n +- airlock", after)) == after.count("name: learnt_")
+    written = "".join(path.read_text() for folder in ("seeds", "models") for path in (project.path / folder).iterdir())
+    assert [
+        word for word in (*" ".join(AGENTS).split(), "someone", "example") if re.search(rf"\b{word}", written)
+    ] == []
+
+
+def test_each_fault_is_held_with_its_reason_and_no_good_batch_is(shop):
+    faults = {
+        50: changed(orders(50), "weight", times(100)),
+        52: orders(52)[:20],
+        54: orders(54) + [{**row, "order_id": row["order_id"].replace("-1", "-2")} for row in orders(54) * 2][:20],
+        57: changed(orders(57), "agent", lambda _: "Di Eastlake", every=100),
+        59: changed(orders(59), "gross", lambda gross: round(gross + 1, 2), every=100),
+        63: changed(orders(63), "shelf", lambda shelf: shelf % 4 + 1, every=100),
+        65: changed(orders(65), "order_id", lambda _: orders(3)[0]["order_id"], every=100),
+        67: [{**row, "weight": round(row["tax"], 1), "tax": row["weight"]} for row in orders(67)],
+    }
+    send(shop, "orders", {day: orders(day) for day in range(DAYS, 70)} | faults)
+    out = shop.build(expect=1).out
+    assert held(shop, "orders") == list(faults)
+    assert re.search(
+        r"2026-02-24.csv: weight is about 100 times its usual size \(usually 2\d to 9\d, now 4,\d\d\d\)\. Its unit", out
+    )
+    assert re.fullmatch(
+        r"the batch has 20 rows \(usually 4\d to 8\d\)\. It may have been cut off or .*", *reasons(shop, 52)
+    )
+    assert re.match(r"the batch has \d\d rows \(usually 1\d to 2\d\)", reasons(shop, 54)[-1])
+    assert reasons(shop, 57)[0].startswith("agent is new in 1.7% of its values (usually none).")
+    assert [reasons(shop, day) for day in (59, 63, 65)] == [
+        ["gross is the sum of net, tax"],
+        ["shelf must be the usual one for its sku"],
+        ["order_id must be unique"],
+    ]
+    assert reasons(shop, 67)[-1].endswith("It may have changed places with tax")
+    assert len(shop.delivered("orders")) == sum(len(orders(day)) for day in range(70) if day not in faults)
+
+
+def test_a_lasting_change_is_held_until_one_release_accepts_it(shop):
+    def renamed(day):
+        return changed(changed(orders(day), "weight", times(1000)), "agent", lambda name: name.replace("Bo ", "Bob "))
+
+    send(shop, "orders", {day: renamed(day) for day in range(49, 79)} | {79: orders(79)})
+    shop.build(expect=1)
+    assert held(shop, "orders") == list(range(49, 79))
+    assert [reason.split()[0] for reason in reasons(shop, 78)] == ["agent", "weight"]
+
+    assert shop.airlock("release", "orders", name_of(49), "--reason", "Grams now").code == 0
+    shop.build(expect=1)
+    assert held(shop, "orders") == [79]
+
+
+@pytest.mark.slow
+def test_a_released_exception_does_not_become_the_usual_and_a_new_file_changes_no_verdict(shop):
+    heavy = {day: changed(orders(day), "weight", times(10)) for day in (50, 51, 54)}
+    send(shop, "orders", {day: orders(day) for day in range(49, 56)} | heavy)
+    shop.build(expect=1)
+    assert held(shop, "orders") == [50, 51, 54]
+    assert shop.airlock("release", "orders", name_of(50), "--reason", "Pallets").code == 0
+    shop.build(expect=1)
+    assert held(shop, "orders") == [54]
+
+    last = "select batch, column_name, measure, measured, min_allowed, max_allowed, outcome from audit.measurements"
+    last += f" where batch <= '{name_of(55)}' qualify recorded_at = max(recorded_at) over () order by all"
+    before = shop.query(last)
+    send(shop, "orders", {day: changed(orders(day), "weight", times(1.8)) for day in range(56, 66)})
+    shop.build(expect=1)
+    assert shop.query(last) == before != []
+
+
+@pytest.mark.slow
+def test_slow_drift_is_held_in_the_end(shop):
+    send(shop, "orders", {day: changed(orders(day), "weight", times(1.03 ** (day - 48))) for day in range(49, 89)})
+    shop.build(expect=1)
+    first = held(shop, "orders")[0]
+    assert (held(shop, "orders"), 2 < 1.03 ** (first - 48) < 3) == (list(range(first, 89)), True)
+
+
+@pytest.mark.slow
+def test_bad_batches_in_the_history_are_named_let_through_and_not_learnt(tmp_path):
+    def spoilt(first):
+        return {
+            first: changed(orders(first), "weight", times(100)),
+            first + 7: changed(orders(first + 7), "email", lambda _: ""),
+            first + 14: orders(first + 14)[:12],
+        }
+
+    project = started(tmp_path, "orders", {day: orders(day) for day in range(DAYS)} | spoilt(22))
+    run = project.airlock("learn", "orders")
+    assert re.findall(r"(?m)^  (2026\S+): (\w+)", run.out) == [
+        (name_of(22), "weight"),
+        (name_of(29), "email"),
+        (name_of(36), "the"),
+    ]
+    assert "cannot promise 2%. That needs about 180 batches" in run.out
+    project.build()
+    send(project, "orders", {day: orders(day) for day in range(DAYS, 66)} | spoilt(50))
+    project.build(expect=1)
+    assert project.rules("orders")["learnt_orders_as_usual"]["failed_batches"] == [name_of(day) for day in (50, 57, 64)]
+
+    # What was let through is that figure, and not whatever comes under its name.
+    send(project, "orders", {22: changed(orders(22), "weight", times(10)), 57: orders(57)})
+    project.build(expect=1)
+    assert held(project, "orders") == [22, 50, 64]
+
+
+@pytest.mark.slow
+def test_learning_again_changes_only_its_own_and_review_shows_what_loosened(shop):
+    shop.edit(CONTRACT, "      - airlock.required:\n", "      # We rely on this.\n      - airlock.required:\n")
+    shop.edit(CONTRACT, "name: learnt_orders_list_status", "name: our_statuses")
+    learn(shop, "orders")
+    commit(shop)
+    assert learn(shop, "orders")["files"] == []
+
+    uneven = {day: changed(orders(day), "weight", times(1 + day % 3 * 2)) for day in range(49, 64)}
+    send(shop, "orders", uneven)
+    left_out = [name_of(day) for day in uneven if day % 3]
+    assert learn(shop, "orders")["left_out"] == left_out
+    assert learn(shop, "orders", "--with-held")["left_out"] == []
+    shop.build()
+    text = (shop.path / CONTRACT).read_text()
+    assert [text.count(words) for words in (OWN_RULE, "# We rely on this.", "our_statuses", "column_name: status")] == [
+        1
+    ] * 4
+    found = {
+        each["kind"]: each for each in review(shop, "--json").json()["differences"] if each["direction"] == "loosened"
+    }
+    assert "magnitude of weight: above" in [change["setting"] for change in found["learnt bands"]["changes"]]
+
+
+@pytest.mark.slow
+def test_a_trend_is_followed_and_prove_and_backtest_cover_the_rules(tmp_path):
+    project = started(tmp_path, "meters", {day: meters(day) for day in range(30)})
+    rules = {each["name"].removeprefix("learnt_meters_"): each["columns"] for each in learn(project, "meters")["rules"]}
+    assert {"never_falls": ["total"], "key_station": ["station"], "fixed_zone": ["zone"]}.items() <= rules.items()
+    lower = changed(meters(70), "total", lambda total: round(total * 0.9), every=6)
+    send(project, "meters", {day: meters(day) for day in range(30, 80)} | {70: lower})
+    project.build(expect=1)
+    assert held(project, "meters") == [70]
+
+    send(project, "meters", {70: meters(70)})
+    proof = project.airlock("prove", "meters", "--json").json()
+    assert {each["name"]: each["status"] for each in proof["rules"] if each["status"] != "proven"} == {}
+    faults = {kind: {"kind": kind, "column": "station"} for kind in ("case", "typo", "pad")}
+    faults["grams"] = {"kind": "scale", "column": "total", "by": 1000}
+    project.edit("seeds/raw_meters.yml", "          files:", f"          faults: {faults}\n          files:")
+    fired = project.airlock("backtest", "meters", "--json", "--from", name_of(60)).json()["fired"]
+    assert {name: (each["gate"], each["learnt_meters_as_usual"]) for name, each in fired.items()} == {
+        "none": (0, 0),
+        **dict.fromkeys(faults, (20, 20)),
+    }
+
+
+@pytest.mark.slow
+def test_a_yearly_cycle_is_found_from_a_time_column(project):
+    def month(number, rows=None):
+        day = f"{2020 + number // 12}-{number % 12 + 1:02}-15"
+        count = rows or (200 if number % 12 == 11 else 50 + number % 3)
+        return as_csv([{"id": 1000 * number + at, "sold_on": day} for at in range(count)])
+
+    project.feed("sales", {"id": "integer", "sold_on": "date"}, {f"no{at}.csv": month(at) for at in range(36)})
+    assert learn(project, "sales")["cycles"].keys() == {"yearly"}
+    for at in range(36, 60):
+        project.write(f"inbox/raw_sales/no{at}.csv", month(at, {41: 200, 59: 50}.get(at)))
+    project.build(expect=1)
+    assert project.report("sales")["held_batches"] == ["no41.csv", "no59.csv"]
+
+
+@pytest.mark.slow
+def test_the_readme_example(tmp_path):
+    files = sorted((ROOT / "samples/orders/history").glob("*.csv"))
+    assert "&& airlock learn orders && dbt build" in airlock("init", tmp_path, "--name", "orders", "--from", *files).out
+    project = Project(tmp_path)
+    learn(project, "orders", "--false-alarms", "2%")
+    project.build()
+    project.write("inbox/orders/2026-W14.csv", (ROOT / "samples/orders/2026-W14.csv").read_bytes())
+    (line,) = re.findall(r"(?m)^  HELD .*", project.build(expect=1).out)
+    assert line in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("names", "sql", "code", "words"),
+    [
+        (
+            range(5),
+            None,
+            1,
+            "has 5 batches, so it cannot promise any rate. Learning takes at least 8, and a rate of 2%",
+        ),
+        ("abcdefgh", None, 2, "the files' order cannot be told"),
+        (range(8), "select * from {{ ref('raw_t') }}", 2, "models/t.sql reads raw_t directly"),
+    ],
+)
+@pytest.mark.slow
+def test_what_cannot_be_learnt_is_refused_and_nothing_is_written(project, names, sql, code, words):
+    project.feed("t", {"n": "integer"}, {f"{name}.csv": f"n\n{at}\n" for at, name in enumerate(names)})
+    if sql:
+        project.write("models/t.sql", sql)
+    before = project.snapshot()
+    run = project.airlock("learn", "t")
+    assert (run.code, words in run.err, project.snapshot() == before) == (code, True, True), run.err
+
+
+@pytest.mark.slow
+def test_awkward_names_stay_text(project):
+    names = ["order", "it's", "{{ x }}", "null", "Total Sum"]
+    files = {
+        f"o'{{{{ {day} }}}}.csv": as_csv(
+            [
+                dict(zip(names, (at + day, 2 * at + 1, at + 5, "a", 3 * at + day + 1 + (day == at == 9)), strict=True))
+                for at in range(30)
+            ]
+        )
+        for day in range(12)
+    }
+    project.feed("t", dict.fromkeys(names, "integer") | {"null": "text"}, files)
+    project.edit("seeds/raw_t.yml", "name: '{{ x }}'", "name: \"{{ '{{ x }}' }}\"")
+    assert list(learn(project, "t")["odd_batches"]) == ["o'{{ 9 }}.csv"]
+    project.build()
+    assert {each["status"] for each in project.report("t")["rules"]} == {"pass"}
+
+
+NEW = ["# Learnt: so it was.", "- airlock.required: {name: learnt_new}"]
+TESTS_AS_WRITTEN = {
+    "none": "",
+    "empty": "    data_tests:  # to come\n",
+    "on one line": "    data_tests: [a, {b: {arguments: {c: 1}}}]  # ours\n",
+    "old key, no indent": "    tests:\n    - a\n    # after\n",
+    "text in a block": "    data_tests:\n      - a:\n          description: |\n            # no comment\n\n",
+    "learnt before": "    tests:\n      # Learnt: once.\n      - x:\n          # ours\n          name: learnt_old\n",
+}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("tests", TESTS_AS_WRITTEN.values(), ids=TESTS_AS_WRITTEN)
+def test_rules_go_into_yaml_however_it_is_written(tests, ending):
+    text = f"seeds:\n  - name: other\n  - name: t  # the one\n{tests}    columns:\n      - name: n\n  - name: last"
+    after = with_rules(Path("s.yml"), text.replace("\n", ending), "seeds", "t", NEW)
+    assert with_rules(Path("s.yml"), after, "seeds", "t", NEW) == after
+    assert after.count("\n") == after.count(ending)
+    assert [c for c in re.findall("# .*", text) if c not in after] == re.findall("# Learnt: once.", text)
+
+    expected = yaml.safe_load(text)
+    entry = expected["seeds"][1]
+    key = "tests" if "tests" in entry else "data_tests"
+    kept = [test for test in entry.get(key) or [] if "learnt_old" not in str(test)]
+    entry[key] = [*kept, {"airlock.required": {"name": "learnt_new"}}]
+    assert yaml.safe_load(after) == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "is_written"),
+    [
+        ("order_status", ["Open", "On hold"], True),
+        ("cbwd", ["NE", "SW"], True),
+        ("agent", ["AB", "CD"], False),
+        ("handler", ["jsmith", "akhan"], False),
+        ("x", ["Ann", "Bob"], False),
+        ("source", ["ann@example.invalid"], False),
+        ("site", ["12 High Street"], False),
+    ],
+)
+def test_only_values_that_look_like_codes_are_written(column, values, is_written):
+    assert may_be_written(column, values) == is_written
+
+
+@pytest.mark.parametrize(
+    ("values", "pattern"),
+    [
+        ([f"AB-{1000 + n}" for n in range(20)], "[A-Z]{2}[-][0-9]{4}"),
+        ([f"{9000 + 10 * n}" for n in range(20)], "[0-9]{4,}"),
+        ([f"{'C' * (n % 2)}{100 + n}" for n in range(20)], "[0-9]{3}|[A-Z][0-9]{3}"),
+        ([f"N{n}{end}" for n in range(10) for end in ("", "A", "-B", "A1")], "[0-9A-Z-]+"),
+        ([f"two words{n}" for n in range(20)], None),
+    ],
+)
+def test_a_pattern_fits_its_values_and_quotes_none(values, pattern):
+    assert pattern_of(values) == pattern
+
+
+def test_the_rules_on_earlier_batches(project):
+    rows = {
+        "w8.csv": "a,X,10\nb,Q,10\n",
+        "w9.csv": "a,Y,11\nb,Q,12\n",
+        "w10.csv": "a,Y,1200\nb,Q,9\nc,R,5\nc,S,5\n",
+        "w11.csv": "a,Y,1300\nb,Z,13\n",
+        "w12.csv": "a,Y,14\nb,,12\n",
+        "w13.csv": "a,X,15\nb,Q,11\n",
+    }
+    rules = [
+        rule("fixed_by", "first", column_name="code", by="who", on_fail="warn"),
+        rule("fixed_by", "taught", column_name="code", by="who", taught_until="w10.csv", on_fail="warn"),
+        rule("never_falls", "rising", columns="total", per="who", on_fail="warn"),
+        rule("never_falls", "nearly", columns="total", per="who", tolerance=0.09, on_fail="warn"),
+        rule("unique_key", "later", columns=["who", "total"], blame="later", on_fail="warn"),
+    ]
+    columns = {"who": "text", "code": "text", "total": "integer"}
+    project.feed("t", columns, {name: "who,code,total\n" + text for name, text in rows.items()}, rules)
+    project.build()
+
+    def returned(name):
+        return sorted(f"{batch[1:-4]}{who}" for batch, who in project.returned(name, "_batch, who"))
+
+    assert returned("first") == ["10a", "10c", "10c", "11a", "11b", "12a", "9a"]
+    assert returned("taught") == ["10c", "10c", "11b", "13a", "8a"]
+    assert project.returned("rising", "_batch, _airlock_value") == [
+        ("w10.csv", "total fell from 12 to 9"),
+        ("w13.csv", "total fell from 12 to 11"),
+    ]
+    assert returned("nearly") == ["10b"]
+    assert returned("later") == ["10c", "10c", "12b"]
