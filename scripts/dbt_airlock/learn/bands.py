@@ -19,7 +19,8 @@ MOST_ODD = 0.1
 COVER = 1.25
 """A band is at least this many times the greatest ordinary error."""
 SHARE_OF_BUDGET = 0.5
-MOST_STRETCH = 1.5
+LEAST_STRETCH, MOST_STRETCH = 1.25, 1.5
+"""The future is less like the history than one part of the history is like another."""
 CALM = {"magnitude": math.log(1.5), "missing": 0.1}
 """A level that moved less than this in the whole history may later go only half as much further."""
 
@@ -100,7 +101,7 @@ class Widths:
             scores |= {place: float(needed[place]) for place in part}
         always = {*taken, *(place for place, score in scores.items() if score > MOST_STRETCH)}
         rest = {place: 0 if place in always else score for place, score in scores.items()}
-        return choose_limits({"stretch": rest}, {"stretch": 1}, always, parts, self.budget)
+        return choose_limits({"stretch": rest}, {"stretch": LEAST_STRETCH}, always, parts, self.budget)
 
     def bands(self, stretch: float) -> Iterator[Band]:
         series, forecast, odd = self.series, self.forecast, self.odd
