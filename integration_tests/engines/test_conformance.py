@@ -136,6 +136,7 @@ def add_learnt_rules(project, folder):
         return meters(day)[: 2 if day % 7 == 6 else 6]
 
     started(folder, "meters", {day: batch(day) for day in range(28)}, into=project)
+    project.edit("seeds/raw_meters.yml", "decimal(18,2)", "double")
     kinds = {each["rule"] for each in learn(project, "meters")["rules"]}
     assert kinds >= {"as_usual", "fixed_by", "never_falls"}
     project.edit("models/meters.yml", "publish: meters", "publish: meters\n          held: warn")

@@ -23,8 +23,10 @@
             {% do scope.seeds.append(airlock._load_request(node)) %}
         {% elif node.resource_type == 'source' or node.config.materialized == 'external' %}
             {% do scope.sources.append(node.name) %}
+        {% elif node.resource_type == 'test' %}
+            {% do scope.stored_failures.extend([place, dict(place, name=airlock._work_table(node, 'figures').identifier)]) %}
         {% else %}
-            {% do (scope.stored_failures if node.resource_type == 'test' else scope.tables).append(place) %}
+            {% do scope.tables.append(place) %}
         {% endif %}
     {% endfor %}
     {% for (name,) in airlock._fetch('select table_name from (%s) as standing where dataset in (%s)'

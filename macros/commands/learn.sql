@@ -21,7 +21,9 @@
 {# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}
 {% macro _statistics_query(table_id, roles, time) %}
     {% set table = airlock._node(table_id) %}
-    with {{ airlock._batch_parts(table.relation_name, table, roles, time) }}
+    with batches as ({{ airlock._batches_in_order(table.relation_name, table, time) }}),
+
+    {{ airlock._batch_parts(table.relation_name, roles) }}
 
     select batch, day, column_name, statistic, figure, total
     from ({{ airlock._scaled_figures('parts', 'first_place = place') }}) as figures

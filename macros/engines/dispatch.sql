@@ -127,6 +127,9 @@
 
 {% macro _trusts_stock_seeds() %}{{ return(adapter.dispatch('trusts_stock_seeds', 'airlock')()) }}{% endmacro %}
 
+{# Whether a CTE is worked out again for each query that reads it. #}
+{% macro _repeats_ctes() %}{{ return(adapter.dispatch('repeats_ctes', 'airlock')()) }}{% endmacro %}
+
 {# The most columns that a table can have, if there is a limit. #}
 {% macro _most_columns() %}{{ return(adapter.dispatch('most_columns', 'airlock')()) }}{% endmacro %}
 

@@ -24,13 +24,6 @@
     {% endif %}
 {% endmacro %}
 
-{# Runs a query once for the current rule, and returns one for its result. #}
-{% macro _kept_beside_notes(query) %}
-    {% set table = api.Relation.create(model.get('database'), model.schema, '_airlock_figures_' ~ local_md5(model.unique_id)) %}
-    {% do airlock._execute(['drop table if exists %s' % table, 'create table %s as %s' % (table, query)]) %}
-    {{ return('select * from %s' % table) }}
-{% endmacro %}
-
 {# Give each of a dataset's rules what it noted in this run. #}
 {% macro _read_notes(dataset) %}
     {% for schema, rules in dataset.rules | selectattr('is_rule') | selectattr('has_looked') | groupby('schema') %}

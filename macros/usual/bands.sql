@@ -31,9 +31,9 @@
     )
 {% endmacro %}
 
-{# CTEs that end in `compared`: each figure with its band, which is `low` to `high`, and whether it `is_accepted` as a part
-   of the history. Values that came with a flood of new ones stay unseen, unless that batch was released. #}
-{% macro _against_bands(released) %}
+{# CTEs that end in `steps`: each statistic's figures in order, beside its band. Values that came with a flood of new
+   ones stay unseen, unless that batch was released or accepted. #}
+{% macro _steps_in_bands(released) %}
     calendar as (
         select
             place, batch,
@@ -55,8 +55,11 @@
         from ({{ airlock._with_bands(airlock._scaled_figures(
             'parts left join floods using (column_name, statistic, first_place)',
             'first_place = place or is_flood = 1')) }}) as banded
-    ),
+    )
+{% endmacro %}
 
+{# The CTE `compared`: each figure with its limits, `low` and `high`, and whether it `is_accepted` as history. #}
+{% macro _compared_with_levels() %}
     compared as (
         select
             place, batch, column_name, statistic, figure, total, is_accepted,

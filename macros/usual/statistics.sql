@@ -1,13 +1,11 @@
-{# The statistics of each batch, which both `airlock learn` and `as_usual` use. It writes the CTEs `batches` and `parts`.
+{# The statistics of each batch, which both `airlock learn` and `as_usual` use. From the CTE `batches` it writes `parts`.
    A statistic is `amount` over `total`. For `unseen` and `patterns` the amount is split by the `first_place` at which
    those values came; for the others that is the batch's own place. The table's own statistics have the column ''. #}
-{% macro _batch_parts(relation, subject, roles, time) %}
+{% macro _batch_parts(relation, roles) %}
     {% set double, readings = airlock._type('double'), airlock._usual_readings(relation, roles) %}
     {% set shapes = {'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
                      'lower': "shape = replace(shape, 'A', '') and shape <> replace(shape, 'a', '')",
                      'padded': "shape like '[ %' or shape like '% ]'"} %}
-    batches as ({{ airlock._batches_in_order(relation, subject, time) }}),
-
     {{ airlock.profile(relation, readings, '_batch') }},
 
     words as (

@@ -4,6 +4,7 @@
 {% endmacro %}
 
 {% macro spark__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
+{% macro spark__repeats_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro spark__steady_sum(number) %}{{ return('sum(%s)' % number) }}{% endmacro %}
 
 {% macro spark__day_text(days) %}

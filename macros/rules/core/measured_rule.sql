@@ -13,9 +13,9 @@
    Where that `is_costly` they are kept in a table, with no passes whose `age` is 90 batches or more. #}
 {% macro _outside_limits(rule, limits_fail=false, is_costly=false) %}
     {% set measuring = airlock._with_outcomes(caller(), limits_fail) %}
-    {% if is_costly and airlock._runs_rules() and airlock._experiment() is none %}
-        {% set measuring = airlock._kept_beside_notes(
-            "select * from (%s) as every_one where outcome <> 'pass' or age < 90" % measuring) %}
+    {% if is_costly and airlock._may_keep_work() %}
+        {% set measuring = airlock._kept(
+            'figures', "select * from (%s) as every_one where outcome <> 'pass' or age < 90" % measuring) %}
     {% endif %}
     {% if execute %}
         {% do airlock._write_notes(rule, measuring) %}

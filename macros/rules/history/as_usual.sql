@@ -14,13 +14,12 @@
             {% do airlock._check_is_time(model, time) %}
         {% endif %}
         {% call airlock._outside_limits(rule, is_costly=true) %}
-            with {{ airlock._batch_parts(model, airlock._subject(), roles, time) }},
-
-            {{ airlock._usual_bands(usual, slack) }},
-
-            {{ airlock._against_bands(airlock._released_batches()) }},
-
-            {{ airlock._in_plain_terms() }}
+            with {{ airlock._in_stages([
+                ['batches', 'batches as (%s)' % airlock._batches_in_order(model, airlock._subject(), time)],
+                ['parts', airlock._batch_parts(model, roles)],
+                [none, airlock._usual_bands(usual, slack)],
+                ['steps', airlock._steps_in_bands(airlock._released_batches())],
+                ['unscaled', airlock._compared_with_levels() ~ ', ' ~ airlock._in_plain_terms()]]) }}
 
             {{ airlock._unusual_measurements(roles, usual) }}
         {% endcall %}
