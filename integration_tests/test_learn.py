@@ -2,9 +2,11 @@
 
 import re
 from pathlib import Path
+from random import Random
 
 import pytest
 import yaml
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.patterns import pattern_of
 from dbt_airlock.learn.yaml_file import with_rules
 from dbt_airlock.personal import may_be_written
@@ -118,7 +120,7 @@ def test_a_lasting_change_is_held_until_one_release_accepts_it(shop):
     send(shop, "orders", {day: renamed(day) for day in range(49, 79)} | {79: orders(79)})
     shop.build(expect=1)
     assert held(shop, "orders") == list(range(49, 79))
-    assert [reason.split()[0] for reason in reasons(shop, 78)] == ["agent", "weight"]
+    assert {reason.split()[0] for reason in reasons(shop, 78)} == {"agent", "weight"}
 
     assert shop.airlock("release", "orders", name_of(49), "--reason", "Grams now").code == 0
     shop.build(expect=1)
@@ -201,6 +203,49 @@ def test_learning_again_changes_only_its_own_and_review_shows_what_loosened(shop
         each["kind"]: each for each in review(shop, "--json").json()["differences"] if each["direction"] == "loosened"
     }
     assert "magnitude of weight: above" in [change["setting"] for change in found["learnt bands"]["changes"]]
+
+
+@pytest.mark.slow
+def test_what_is_held_or_dismissed_teaches_nothing(tmp_path):
+    def opened(day, zone):
+        return [*meters(day), {"station": "pier", "zone": zone, "total": 3000 + day, "level": 47.0}]
+
+    project = started(tmp_path, "meters", {day: meters(day) for day in range(15)})
+    learn(project, "meters")
+    project.edit("seeds/raw_meters.yml", "              station: category\n", "")
+    send(project, "meters", {15: opened(15, "N1"), 16: opened(16, "S1"), 17: opened(17, "S1"), 18: meters(18)})
+    assert learn(project, "meters")["let_in"] == []
+    project.build(expect=1)
+    assert held(project, "meters") == [16, 17]
+
+    wrong = [*changed(meters(19), "level", times(100)), {**meters(19)[0], "station": "quay", "zone": "H2"}]
+    later = [*meters(20), {**meters(20)[0], "station": "quay", "total": 900}]
+    project.edit("seeds/raw_meters.yml", "              station: category\n", "")
+    send(project, "meters", {16: meters(16), 17: meters(17), 19: wrong, 20: later})
+    project.build(expect=1)
+    assert held(project, "meters") == [19, 20]
+    assert project.airlock("dismiss", "meters", name_of(19), "--reason", "Wrong").code == 0
+    project.build()
+    assert learn(project, "meters", "--with-held")["left_out"] == [name_of(19)]
+
+    project.edit("seeds/raw_meters.yml", "              zone: category", "              gone: category")
+    run = project.airlock("learn", "meters")
+    assert (run.code, "Mend it first, or give --with-held" in run.err) == (2, True), run.err
+
+
+@pytest.mark.slow
+def test_a_value_that_was_rare_may_not_surge_and_an_early_file_is_not_taken_as_judged(project):
+    def cities(day, default=0):
+        random = Random(day)
+        names = ["absent"] * default + [f"town {random.randint(1, 60)}" for _ in range(200 - default)]
+        return as_csv([{"n": 200 * day + at + 10_000, "city": name} for at, name in enumerate(names)])
+
+    project.feed("t", {"n": "integer", "city": "text"}, {name_of(day): cities(day) for day in range(12)})
+    learn(project, "t")
+    for day, default in {12: 1, 13: 50, 14: 50, 15: 0, -9: 0}.items():
+        project.write(f"inbox/raw_t/{name_of(day)}", cities(day, default))
+    assert "a batch has come among the first 4, too early" in project.build(expect=1).out
+    assert held(project, "t") == [13, 14]
 
 
 @pytest.mark.slow
@@ -324,6 +369,20 @@ def test_rules_go_into_yaml_however_it_is_written(tests, ending):
 
 
 @pytest.mark.parametrize(
+    ("other", "own"),
+    [
+        ("data_tests: &shared\n      - a", "data_tests: *shared"),
+        ("data_tests:\n      - &one a", "data_tests:\n      - *one"),
+        ("config: &shared\n      data_tests: [a]", "<<: *shared"),
+    ],
+)
+def test_yaml_that_shares_its_rules_is_refused(other, own):
+    text = f"seeds:\n  - name: other\n    {other}\n  - name: t\n    {own}\n"
+    with pytest.raises(AirlockError, match="as a plain list"):
+        with_rules(Path("s.yml"), text, "seeds", "t", NEW)
+
+
+@pytest.mark.parametrize(
     ("column", "values", "is_written"),
     [
         ("order_status", ["Open", "On hold"], True),
@@ -332,6 +391,8 @@ def test_rules_go_into_yaml_however_it_is_written(tests, ending):
         ("handler", ["jsmith", "akhan"], False),
         ("x", ["Ann", "Bob"], False),
         ("source", ["ann@example.invalid"], False),
+        ("referral_channel", ["Dr Ada Brandt"], False),
+        ("customer_type", ["Ann"], False),
         ("site", ["12 High Street"], False),
     ],
 )

@@ -139,6 +139,7 @@ def add_learnt_rules(project, folder):
     project.edit("seeds/raw_meters.yml", "decimal(18,2)", "double")
     kinds = {each["rule"] for each in learn(project, "meters")["rules"]}
     assert kinds >= {"as_usual", "fixed_by", "never_falls"}
+    project.edit("models/meters.yml", "materialized: view", "materialized: table")
     project.edit("models/meters.yml", "publish: meters", "publish: meters\n          held: warn")
     faults = {day: changed(batch(day), "level", lambda level: round(100 * level)) for day in (28, 29)}
     faults[31] = changed(batch(31), "station", str.upper, every=2)

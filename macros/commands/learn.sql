@@ -1,13 +1,17 @@
 {# What `airlock learn` needs to know of a table. `dbt_airlock.learn.history` has the same shape as types.
-   `is_held` is SQL on its row `candidate`, and leaves out the rules that are named in `ignored`. #}
-{% macro _learning_facts(table_id, ignored) %}
+   `is_held` has SQL on its row `candidate`, for each of the lists of rules' names in `groups`. #}
+{% macro _learning_facts(table_id, groups) %}
     {% set table = airlock._node(table_id) %}
     {% set columns = airlock._columns(table.relation_name) %}
     {% set readers = {} %}
     {% for node in airlock._tables_where() if table_id in node.parents %}
         {% do readers.update({node.original_file_path: 'airlock.passed' in node.raw_code}) %}
     {% endfor %}
-    {% set guards = airlock._guards_of(table) | rejectattr('name', 'in', ignored) | list %}
+    {% set guards, is_held = airlock._guards_of(table), [] %}
+    {% for names in groups %}
+        {% set named = guards | selectattr('name', 'in', names) | list %}
+        {% do is_held.append(airlock._failure_tests(table, named, 'candidate', columns).get('held', 'false')) %}
+    {% endfor %}
     {{ return({
         'path': table.original_file_path,
         'described_in': table.patch_path.split('://') | last if table.get('patch_path') else none,
@@ -15,7 +19,8 @@
         'types': airlock._data_types(columns),
         'calendar_parts': airlock._calendar_parts(),
         'batches': airlock._batches_in_order(table.relation_name, table),
-        'is_held': airlock._failure_tests(table, guards, 'candidate', columns).get('held', 'false')}) }}
+        'dismissed': airlock._dismissed_batches(table),
+        'is_held': is_held}) }}
 {% endmacro %}
 
 {# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}

@@ -54,3 +54,18 @@
     {% endfor %}
     {{ return(airlock._appending(ledger, 'holds', rows)) }}
 {% endmacro %}
+
+{# The batches of a table that were dismissed, and have not changed since. #}
+{% macro _dismissed_batches(node) %}
+    {% set dismissals = airlock._decisions('dismissals', node.package_name) | selectattr('table_name', 'eq', node.name) | list %}
+    {% if not dismissals or airlock._command() not in ('build', 'test', 'run-operation') %}
+        {{ return([]) }}
+    {% endif %}
+    {% set contents = airlock._batch_contents(node, dismissals | map(attribute='batch')) %}
+    {% do contents.update(airlock._checksums_above(node)) %}
+    {% set batches = [] %}
+    {% for dismissal in dismissals if contents.get(dismissal.batch) == dismissal.content %}
+        {% do batches.append(dismissal.batch) %}
+    {% endfor %}
+    {{ return(batches) }}
+{% endmacro %}

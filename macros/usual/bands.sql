@@ -46,7 +46,7 @@
     floods as (
         select column_name, statistic, place as first_place, 1 as is_flood
         from ({{ airlock._with_bands(airlock._scaled_figures(
-            'parts', "statistic in ('unseen', 'patterns') and first_place = place")) }}) as novel
+            'parts', "statistic in ('unseen', 'patterns', 'surge') and first_place = place")) }}) as novel
         where figure - usual > up and is_accepted + is_released = 0
     ),
 

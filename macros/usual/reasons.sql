@@ -67,6 +67,11 @@
     inner join {{ judged }} using (column_name)
     inner join (select * from batches where place = (select max(place) from batches)) as newest on place <= settled
     group by batch, column_name
+    union all
+    select null, null, {{ airlock._sentence(['a batch has come among the first ', 'cast(accepted_figure as integer)',
+        ', too early to tell what is new in it. If its name is right, run `airlock learn` again']) }}
+    from accepted inner join batches using (batch)
+    where statistic = 'settled' and place > accepted_figure
 {% endmacro %}
 
 {# SQL for what is unusual, what is usual, and the likely cause. #}
@@ -83,6 +88,7 @@
         'lower': ['is in lower case in', 'its values', 'Its case or its contents may have changed'],
         'padded': ['has a space at an end in', 'its values', 'The export may have padded them'],
         'unseen': ['is new in', 'its values', 'Values may have been renamed, misspelt or taken from another column'],
+        'surge': ['has values that were never common before in', 'its values', 'A default may have been filled in'],
         'patterns': ['has a new pattern of letters and digits in', 'its values', 'Its format may have changed']} %}
     case statistic
         when 'rows' then 'the batch has ' || {{ airlock._figure('amount') }} || ' rows (usually '

@@ -1,6 +1,6 @@
 {# The statistics of each batch, which both `airlock learn` and `as_usual` use. From the CTE `batches` it writes `parts`.
-   A statistic is `amount` over `total`. For `unseen` and `patterns` the amount is split by the `first_place` at which
-   those values came; for the others that is the batch's own place. The table's own statistics have the column ''. #}
+   A statistic is `amount` over `total`. For `unseen`, `patterns` and `surge` the amount is split by the `first_place` at
+   which those values came, or became common; for the others that is the batch's own place. The table's own statistics have the column ''. #}
 {% macro _batch_parts(relation, roles) %}
     {% set double, readings = airlock._type('double'), airlock._usual_readings(relation, roles) %}
     {% set shapes = {'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
@@ -8,22 +8,32 @@
                      'padded': "shape like '[ %' or shape like '% ]'"} %}
     {{ airlock.profile(relation, readings, '_batch') }},
 
+    texts as (
+        select
+            place, column_name, category, n,
+            case when n > 1 and 25 * n >= sum(n) over (partition by place, column_name) then place end as common_at
+        from value_counts inner join batches using (batch)
+        where category is not null
+    ),
+
     words as (
-        select column_name, category, shape, first_place, min(first_place) over (partition by column_name, shape) as shape_place
+        select shaped.*, min(first_place) over (partition by column_name, shape) as shape_place
         from (
-            select column_name, category, {{ airlock._shape_of('category') }} as shape, min(place) as first_place
-            from value_counts inner join batches using (batch)
-            where category is not null
+            select
+                column_name, category, {{ airlock._shape_of('category') }} as shape,
+                min(place) as first_place, min(common_at) as first_common
+            from texts
             group by column_name, category
         ) as shaped
     ),
 
     word_counts as (
-        select place, column_name, shape, first_place, shape_place, sum(n) as n
-        from value_counts
-        inner join batches using (batch)
-        inner join words using (column_name, category)
-        group by place, column_name, shape, first_place, shape_place
+        select
+            place, column_name, shape, first_place, shape_place,
+            case when common_at is not null then first_common end as common_place,
+            sum(n) as n
+        from texts inner join words using (column_name, category)
+        group by 1, 2, 3, 4, 5, 6
     ),
 
     tallies as (
@@ -74,8 +84,8 @@
             union all
             {{ airlock._as_parts('word_tallies', 'column_name', {
                 'upper': ['is_upper', 'present'], 'lower': ['is_lower', 'present'], 'padded': ['is_padded', 'present'],
-                'unseen': ['0', 'present'], 'patterns': ['0', 'present']}) }}
-            {% for statistic, origin in {'unseen': 'first_place', 'patterns': 'shape_place'}.items() %}
+                'unseen': ['0', 'present'], 'patterns': ['0', 'present'], 'surge': ['0', 'present']}) }}
+            {% for statistic, origin in {'unseen': 'first_place', 'patterns': 'shape_place', 'surge': 'common_place'}.items() %}
             union all
             select place, column_name, {{ origin }}, '{{ statistic }}', cast(sum(n) as {{ double }}), cast(max(present) as {{ double }})
             from word_counts inner join word_tallies using (place, column_name)

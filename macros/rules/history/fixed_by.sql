@@ -7,13 +7,17 @@
     {% if execute %}
         {% set keys = airlock._column_list(airlock._kinds_of(model, key)) %}
         {% set value = airlock._column_list(airlock._kinds_of(model, [name])) %}
-        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, [name] + key)) %}
+        {% set blind = airlock._has_one_batch(model) ~ ' or ' ~ airlock._lacks_values(model, [name] + key) %}
+        {% set best_first = 'partition by %s order by _airlock_votes desc, _airlock_counted nulls last, _airlock_first' % keys %}
+        {% call airlock._broken_rows(model, rule, blind=blind) %}
             with _airlock_placed as ({{ airlock._placed_rows(model) }}),
 
             _airlock_pairs as (
                 select
                     {{ keys }}, {{ value }},
-                    count(distinct case when _airlock_place <= _airlock_taught then _airlock_place end) as _airlock_votes,
+                    count(distinct case when _airlock_counts = 1 and _airlock_place <= _airlock_taught then _airlock_place end)
+                        as _airlock_votes,
+                    min(case when _airlock_counts = 1 then _airlock_place end) as _airlock_counted,
                     min(_airlock_place) as _airlock_first,
                     min(case when {{ airlock._is_among_batches('placed', airlock._released_batches()) }}
                         then _airlock_place end) as _airlock_released
@@ -29,15 +33,18 @@
             _airlock_ranked as (
                 select
                     pairs.*,
-                    rank() over (partition by {{ keys }} order by _airlock_votes desc, _airlock_first) as _airlock_rank,
-                    count(*) over (partition by {{ keys }}, _airlock_votes, _airlock_first) as _airlock_rivals
+                    rank() over ({{ best_first }}) as _airlock_rank,
+                    first_value({{ value }}) over ({{ best_first }}, {{ value }}) as _airlock_usual,
+                    count(*) over (partition by {{ keys }}, _airlock_votes, _airlock_counted, _airlock_first) as _airlock_rivals
                 from _airlock_pairs as pairs
             )
 
             select
                 judged.*,
                 {{ airlock.literal(name) }} as _airlock_column,
-                {{ airlock._key_text(key + [name], 'judged') }} as _airlock_value,
+                {{ airlock._key_text(key + [name], 'judged') }}
+                    || case when _airlock_rank > 1 then ', and not ' || {{ airlock._text('_airlock_usual') }} else '' end
+                    as _airlock_value,
                 {{ airlock.literal('%s must be the usual one for its %s' % (name, key | join(', '))) }} as _airlock_reason
             from _airlock_placed as judged
             inner join (select * from _airlock_ranked where _airlock_rank > 1 or _airlock_rivals > 1) as pair

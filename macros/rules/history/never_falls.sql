@@ -18,40 +18,38 @@
         {% endfor %}
         {% set whose = airlock._key_text(airlock._kinds_of(model, key)) if key else "''" %}
         {% set series = 'partition by whose, name order by place' %}
-        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, names)) %}
+        {% set kept = {'place': '_airlock_place', 'counts': '_airlock_counts', 'whose': '_airlock_whose'} %}
+        {% call airlock._broken_rows(
+            model, rule, blind=airlock._has_one_batch(model) ~ ' or ' ~ airlock._lacks_values(model, names)) %}
             with _airlock_placed as (
                 select placed.*, {{ whose }} as _airlock_whose from ({{ airlock._placed_rows(model) }}) as placed
             ),
 
             _airlock_totals as (
-                select place, whose, name, max(total) as total
-                from ({{ airlock._unpivoted('_airlock_placed', {'place': '_airlock_place', 'whose': '_airlock_whose'},
-                    ['name', 'total'], cells) }}) as cells
+                select place, whose, name, counts, max(total) as total, sum(counts) over ({{ series }}) - counts as earlier
+                from ({{ airlock._unpivoted('_airlock_placed', kept, ['name', 'total'], cells) }}) as cells
                 where total is not null and place is not null
-                group by place, whose, name
-            ),
-
-            _airlock_steps as (
-                select
-                    totals.*,
-                    lag(total) over ({{ series }}) as last_total,
-                    lag(total, 2) over ({{ series }}) as total_before
-                from _airlock_totals as totals
+                group by place, whose, name, counts
             ),
 
             _airlock_stretches as (
                 select
                     steps.*,
-                    count(case when last_total > 0 and total > 3 * last_total then 1 end) over ({{ series }}) as leaps
-                from _airlock_steps as steps
+                    count(case when total_before > 0 and last_total > 3 * total_before then 1 end) over ({{ series }}) as leaps
+                from (
+                    select place, whose, name, earlier, total as last_total, lag(total) over ({{ series }}) as total_before
+                    from _airlock_totals
+                    where counts = 1
+                ) as steps
             ),
 
-            _airlock_leaps as (
+            {# What the next batch is compared with. #}
+            _airlock_past as (
                 select
-                    stretches.*,
-                    first_value(last_total) over (partition by whose, name, leaps order by place) as leap_from,
-                    first_value(total) over (partition by whose, name, leaps order by place) as leap_to
-                from _airlock_stretches as stretches
+                    whose, name, earlier + 1 as earlier, last_total, total_before, leaps,
+                    first_value(total_before) over (partition by whose, name, leaps order by place) as leap_from,
+                    first_value(last_total) over (partition by whose, name, leaps order by place) as leap_to
+                from _airlock_stretches
             ),
 
             _airlock_falls as (
@@ -60,7 +58,7 @@
                     {{ airlock._listed('name', ', ') }} as names,
                     min({{ airlock._sentence(['', 'name', ' fell from ', airlock._figure('last_total'),
                         ' to ', airlock._figure('total')]) }}) as fall
-                from _airlock_leaps
+                from _airlock_totals inner join _airlock_past using (whose, name, earlier)
                 where total < last_total - {{ tolerance }} * abs(last_total)
                     and (total_before is null or total < total_before - {{ tolerance }} * abs(total_before))
                     and not (

@@ -17,7 +17,8 @@
         {% set has_key = airlock._has_any_value(shown) %}
         {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' and blame == 'all' else none %}
         {% set rows = '(%s) as placed' % airlock._placed_rows(model) if blame == 'later' else model %}
-        {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s)' % (model, has_key)) %}
+        {% set blind = 'not exists (select 1 from %s where %s)' % (model, has_key) %}
+        {% call airlock._broken_rows(model, rule, blind ~ (' or ' ~ airlock._has_one_batch(model) if blame == 'later' else '')) %}
             select
                 judged.*,
                 {{ airlock.literal(shown | join(', ')) }} as _airlock_column,
@@ -31,9 +32,13 @@
                         when _airlock_senior is null then count(*) over (partition by {{ scope }})
                         else count(_airlock_senior) over (partition by {{ scope }})
                     end as _airlock_copies
+                    {% elif blame == 'later' %}
+                    case
+                        when _airlock_counts = 0 then count(*) over (partition by {{ scope }} order by _airlock_place)
+                        else sum(_airlock_counts) over (partition by {{ scope }} order by _airlock_place)
+                    end as _airlock_copies
                     {% else %}
-                    count(*) over (partition by {{ scope }}{{ ' order by _airlock_place' if blame == 'later' }})
-                        as _airlock_copies
+                    count(*) over (partition by {{ scope }}) as _airlock_copies
                     {% endif %}
                 from (
                     select * from {{ rows }} where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}

@@ -7,11 +7,13 @@ from typing import Any
 from dbt_airlock.commands.budget import add_budget_option
 from dbt_airlock.commands.output import add_json_option, progress, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import open_lab
 from dbt_airlock.templating import counted
 
 MOST_NAMED = 10
 MOST_COLUMNS = 40
+WITHOUT_SEED = "Put that seed back. Or, to start again, delete the learnt_ rules and that `depends_on` line."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,8 +29,13 @@ def run(given: Namespace) -> int:
     # numpy is slow to import, and the other commands do without it.
     from dbt_airlock.learn.run import learn
 
-    with open_lab(dbt_of(given), given.dataset, progress) as lab:
-        results = learn(lab, given.table, given.false_alarms, given.with_held, progress)
+    try:
+        with open_lab(dbt_of(given), given.dataset, progress) as lab:
+            results = learn(lab, given.table, given.false_alarms, given.with_held, progress)
+    except AirlockError as error:
+        if "_usual' which was not found" not in str(error):
+            raise
+        raise AirlockError(f"{error}. {WITHOUT_SEED}") from None
     parts = [_rules(results), _false_alarms(results), _history(results), _faults(results), _next(results)]
     show(given, results, "\n\n".join(filter(None, map("\n".join, parts))))
     return 0
@@ -76,8 +83,8 @@ def _history(results: dict[str, Any]) -> Iterator[str]:
     if results["left_out"]:
         yield f"Not learnt from, since the rules held or stopped them: {_some(results['left_out'])}."
         yield "  If learnt rules held them wrongly, learn again with --with-held."
-    if results["still_held"]:
-        yield f"  The new rules hold these too: {_some(results['still_held'])}."
+    if results["let_in"]:
+        yield f"  The new rules no longer hold these, and the next build publishes them: {_some(results['let_in'])}."
 
 
 def _faults(results: dict[str, Any]) -> Iterator[str]:

@@ -33,7 +33,8 @@ class Facts(Message):
     types: dict[str, str]
     calendar_parts: list[CalendarPart]
     batches: str
-    is_held: str
+    dismissed: list[str]
+    is_held: list[str]
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,15 @@ class History:
     node: Node
     facts: Facts
     batches: Sequence[str]
-    left_out: Sequence[str]
-    """The batches that the present rules hold or stop."""
+    every: Sequence[str]
+    """With those that the present rules hold or stop."""
+    held_by_learnt: Sequence[str]
+    """Those that are left out, and that only learnt rules hold."""
+
+    @property
+    def left_out(self) -> list[str]:
+        good = set(self.batches)
+        return [batch for batch in self.every if batch not in good]
 
     def kind(self, name: str) -> str:
         return self.facts.types[name].partition("(")[0]
@@ -96,13 +104,15 @@ def rules_on(lab: Lab, node: Node) -> list[Rule]:
 
 
 def history_of(lab: Lab, node: Node, with_held: bool) -> History:
-    """With `with_held`, what only learnt rules hold counts as good."""
-    rules = rules_on(lab, node)
-    if broken := [rule for rule in rules if rule.status not in LOOKED and not is_learnt(rule.name)]:
-        raise AirlockError(f"the rule {broken[0].name} could not run. Mend it first. {broken[0].message or ''}")
-    ignored = [rule.name for rule in rules if is_learnt(rule.name) and (with_held or rule.status not in LOOKED)]
+    """With `with_held`, what only learnt rules hold counts as good, unless it was dismissed."""
+    own = [rule for rule in rules_on(lab, node) if not is_learnt(rule.name)]
+    learnt = [rule for rule in rules_on(lab, node) if is_learnt(rule.name) and not with_held]
+    if broken := next((rule for rule in own + learnt if rule.status not in LOOKED), None):
+        otherwise = ", or give --with-held to take the batches that it held as good" if broken in learnt else ""
+        raise AirlockError(f"the rule {broken.name} could not run. {broken.message or ''} Mend it first{otherwise}.")
     with lab.lent_to_dbt() as dbt:
-        facts = dbt.ask("_learning_facts", node.id, ignored, answer=Facts)
+        groups = [[rule.name for rule in rules] for rules in (own, learnt)]
+        facts = dbt.ask("_learning_facts", node.id, groups, answer=Facts)
     if direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]:
         raise AirlockError(
             f"{direct[0]} reads {node.name} directly, so no batch could be held. "
@@ -111,12 +121,16 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
     saved = lab.saved(node)
     every = [batch for (batch,) in lab.rows(f"select batch from ({facts.batches}) order by place")]
     _check_order(node, every)
-    held = lab.rows(f"select distinct {BATCH} from {saved.table} as candidate where {facts.is_held}")
-    bad = {batch for (batch,) in held} | _stopped(lab, [rule for rule in rules if rule.name not in ignored])
-    good = [batch for batch in every if batch not in bad]
+    by_own, by_learnt = (
+        {batch for (batch,) in lab.rows(f"select distinct {BATCH} from {saved.table} as candidate where {is_held}")}
+        for is_held in facts.is_held
+    )
+    by_own |= _stopped(lab, own)
+    by_learnt = (by_learnt | _stopped(lab, learnt) | set(facts.dismissed)) - by_own
+    good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
     places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
     lab.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")
-    return History(lab, node, facts, good, [batch for batch in every if batch in bad])
+    return History(lab, node, facts, good, every, [batch for batch in every if batch in by_learnt])
 
 
 def _stopped(lab: Lab, rules: Sequence[Rule]) -> set[str]:

@@ -12,6 +12,7 @@ from dbt_airlock.learn.history import History, rules_on
 from dbt_airlock.learn.naming import is_learnt, rule_name
 from dbt_airlock.learn.rules import Learnt, row_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
+from dbt_airlock.learn.series import settling
 from dbt_airlock.project.build import LOOKED, Rule, run_exactly
 
 MOST_ROUNDS = 4
@@ -91,6 +92,8 @@ def _accept_history(history: History, fitted: Fitted, files: Files, rule: Rule) 
             "order by 1, 2, 3"
         )
     accepted: list[Accepted] = [row[:4] for row in needed]
+    settled = settling(len(history.batches))
+    accepted.append(("", "settled", history.every[settled - 1], settled))
     rows = list(seed_rows(fitted.bands, accepted))
     files.write_seed(rows)
     lab.connection.execute(f"delete from {seed}")

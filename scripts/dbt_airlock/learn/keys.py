@@ -86,11 +86,18 @@ def _fixed(search: Search) -> Iterator[Candidate]:
         others = [column for column in open_ones if column is not leader and column.distinct <= 1.2 * leader.distinct]
         for column in _nearly_fixed(search, leader, others):
             broken = _changes(search, leader, column)
-            last = max(set(range(len(history.batches))) - broken, default=-1)
-            arguments = {"column_name": column.name, "by": [leader.name], "taught_until": history.batches[last]}
+            arguments = {"column_name": column.name, "by": [leader.name], **_teachers(search, broken)}
             yield Candidate("fixed", "fixed_by", (column.name,), f"fixed by {leader.name}", broken, arguments)
             if not broken - set(search.odd):
                 open_ones.remove(column)
+
+
+def _teachers(search: Search, broken: frozenset[int]) -> dict[str, str]:
+    """A batch that is held must have no say in which value is right, so teaching ends before the first."""
+    history = search.history
+    unbroken = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(history.batches, history.every, strict=False))
+    names = [batch for place, (batch, _) in enumerate(unbroken) if place not in broken]
+    return {"taught_until": names[-1]} if names else {}
 
 
 def _is_varied(search: Search, column: Column) -> bool:

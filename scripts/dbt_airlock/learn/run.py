@@ -31,7 +31,12 @@ def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress:
     with files.undone_on_failure():
         progress("Running the new rules on the history")
         installed = install(history, fitted, files, _evidence(history, fitted, budget))
-        tallies, still_held = try_faults(history, fitted.columns, installed.odd, progress)
+        tallies, let_in = try_faults(history, fitted.columns, installed.odd, progress)
+        if dismissed := [batch for batch in let_in if batch in history.facts.dismissed]:
+            raise FellShort(
+                f"the new rules would let in {dismissed[0]}, which was dismissed, so nothing was changed. "
+                "Remove its file or its dismissal, and learn again."
+            )
 
     is_within_budget = fitted.alarms <= budget * fitted.held_out
     return {
@@ -52,7 +57,7 @@ def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress:
         "rules": [{"name": rule.name, "rule": rule.rule, "columns": rule.columns} for rule in installed.learnt],
         "odd_batches": installed.odd,
         "left_out": history.left_out,
-        "still_held": still_held,
+        "let_in": let_in,
         "faults": {column: {name: vars(tally) for name, tally in own.items()} for column, own in tallies.items()},
         "not_tried": sum(fault.name not in tallies.get(name, {}) for name, fault in common_faults(fitted.columns)),
         "files": files.changed,

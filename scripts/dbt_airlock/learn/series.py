@@ -15,12 +15,12 @@ Figures = NDArray[np.float64]
 Key = tuple[str, str]
 """A column, or '' for the whole table, and a statistic."""
 
-OF_TEXT = ("upper", "lower", "padded", "unseen", "patterns")
+OF_TEXT = ("upper", "lower", "padded", "unseen", "patterns", "surge")
 OF_NUMBERS = ("magnitude", "zeros", "negatives")
-OF_NEW_VALUES = ("unseen", "patterns")
+OF_NEW_VALUES = ("unseen", "patterns", "surge")
 ONLY_RISES_MATTER = ("repeats", "missing", "zeros", "commonest", "padded", *OF_NEW_VALUES)
 LEAST_RATIO = {"rows": 1.4, "magnitude": 2.0}
-LEAST_SHARE = {"repeats": 0.03, "commonest": 0.35, "negatives": 0.5}
+LEAST_SHARE = {"repeats": 0.03, "commonest": 0.35, "negatives": 0.5, "surge": 0.15}
 LEAST_OTHER_SHARE = 0.04
 STRAYS, FREE_TEXT_STRAYS = 1.5, 3.5
 MOSTLY_NEW = 0.6

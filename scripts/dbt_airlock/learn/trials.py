@@ -63,7 +63,7 @@ def common_faults(columns: Sequence[Column]) -> Iterator[Trial]:
 def try_faults(
     history: History, columns: Sequence[Column], odd: Collection[str], progress: Progress
 ) -> tuple[dict[str, dict[str, Tally]], list[str]]:
-    """By column and fault; and the batches that the rules hold with no fault put in.
+    """By column and fault; and the batches that the old learnt rules held and the new ones do not.
 
     Each run gives every other batch a fault of its own, so that the batch before each is as it came.
     """
@@ -91,7 +91,7 @@ def try_faults(
         for batch, (column, fault) in victims.items():
             tallies[column][fault.name].tried += 1
             tallies[column][fault.name].caught += batch in caught.batches
-    return tallies, [batch for batch in history.left_out if batch in held]
+    return tallies, [batch for batch in history.held_by_learnt if batch not in held]
 
 
 def _put_faults(history: History, saved: Saved, plan: dict[str, Trial]) -> dict[str, Trial]:

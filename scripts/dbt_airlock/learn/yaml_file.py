@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -12,6 +13,35 @@ from dbt_airlock.learn.rules import COMMENT
 
 def with_rules(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:
     """`rules` are the lines of list items. They go after the table's own rules, in place of those learnt before."""
+    edited = _edited(path, text, section, table, rules)
+    try:
+        is_sound = yaml.safe_load(edited) == _expected(text, section, table, rules)
+    except yaml.YAMLError:
+        is_sound = False
+    if not is_sound:
+        raise AirlockError(
+            f"{path}: write the data_tests of {table} as a plain list with no anchor or alias, and learn again."
+        )
+    return edited
+
+
+def _expected(text: str, section: str, table: str, rules: Sequence[str]) -> Any:
+    """An anchor may share a list with another table, or hide it from the text that is edited."""
+
+    def is_own(test: Any) -> bool:
+        body = next(iter(test.values()), None) if isinstance(test, dict) else None
+        return isinstance(body, dict) and is_learnt(str(body.get("name")))
+
+    def with_new(entry: dict[str, Any]) -> dict[str, Any]:
+        key = "tests" if "tests" in entry else "data_tests"
+        kept = [test for test in entry.get(key) or [] if not is_own(test)]
+        return {**entry, key: kept + (yaml.safe_load("\n".join(rules)) or []) or None}
+
+    document = yaml.safe_load(text.removesuffix("\n") + "\n")
+    return {**document, section: [with_new(each) if each.get("name") == table else each for each in document[section]]}
+
+
+def _edited(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:
     ending = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
     entry = _entry(path, text, section, table)
@@ -29,8 +59,6 @@ def with_rules(path: Path, text: str, section: str, table: str, rules: Sequence[
     else:
         # A list on one line, or none, becomes a list of lines. A comment after it stays on the key's line.
         items = tests.value if isinstance(tests, yaml.SequenceNode) else []
-        if tests.start_mark.index < key.end_mark.index or (not items and tests.value not in ("", [], "null", "~")):
-            raise AirlockError(f"{path}: write the {key.value} of {table} as a plain list, so that rules can be added.")
         after, margin = _line(text, tests.end_mark) + 1, margin + "  "
         rest = text[tests.end_mark.index :].partition("\n")[0]
         before = f"{text[: key.end_mark.index]}:{rest}".split("\n")

@@ -24,6 +24,7 @@ TITLES = {
     "lower": "values in lower case",
     "padded": "values with a space at an end",
     "unseen": "values not seen before",
+    "surge": "values that were never common before",
     "patterns": "patterns not seen before",
 }
 
