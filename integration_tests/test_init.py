@@ -66,7 +66,7 @@ def test_what_cannot_be_read_is_pointed_out_with_the_setting(tmp_path):
 
 
 def test_any_header_is_only_text_and_the_suggestions_can_be_switched_on(tmp_path):
-    rows = [[f"{n:05}", "{{ boom }}" if n % 2 else "it's", n, "2026-01-05", "1.50", *"abcde"] for n in range(9)]
+    rows = [[f"{n:05}", "{{ boom }}" if n % 2 else "it's", n, "2026-01-05", "1.50", *"ABCDE"] for n in range(9)]
     assert init(tmp_path, table(HEADERS, *rows), "--key", "Order ID", "--required", "order,no", name="select").code == 0
     project = Project(tmp_path / "my project")
     contract = project.path / "seeds/raw_select.yml"
@@ -84,7 +84,7 @@ def test_any_header_is_only_text_and_the_suggestions_can_be_switched_on(tmp_path
     assert not any("data_tests" in column for column in seed["columns"])
     project.write(contract, contract.read_text().replace(" # data_tests", " data_tests").replace(" #   -", "   -"))
     project.build("--warn-error")
-    assert len(project.report("select")["rules"]) == 13
+    assert len(project.report("select")["rules"]) == 12
     delivered = project.delivered("select")
     assert [(row[0], row[1], row[2], row[4]) for row in delivered] == [(*row[:3], Decimal("1.50")) for row in rows]
 

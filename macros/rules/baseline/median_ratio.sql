@@ -1,6 +1,6 @@
 {# One row for each column (and batch) whose median is `factor` times the baseline's or more, or as many times less.
-   Against a median of zero, any other has no ratio and fails. Where the baseline has many values on both sides of
-   zero, its median may be near zero by chance, so the root mean square must be as far off too. #}
+   Against a median of zero, any other has no ratio and fails. Where the baseline lies around zero, a median may be
+   near zero by chance, so the root mean square must be as far off too. #}
 {% test median_ratio(model, baseline, column_name=none, columns=none, factor=3, by_batch=false, by_season=true,
                      on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
@@ -34,7 +34,7 @@
                 inner join (
                     select season, column_name, usual_mean * usual_mean + usual_spread * usual_spread as square
                     from usual inner join frozen using (season, column_name)
-                    where statistic = 'edge'
+                    where statistic = 'edge' and abs(usual_median) < usual_spread
                     group by season, column_name, usual_mean, usual_spread
                     having min(figure) < 0 and max(figure) > 0
                 ) as on_both_sides using (season, column_name)
