@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+from dbt_airlock.sql import literal
 
 from benchmark import timing
 
@@ -23,7 +24,8 @@ def write_batch(path: Path, first: int, rows: int, columns: int) -> Path:
         f"hash(range, {at}) % 1000" if at % 2 else f"'kind ' || hash(range, {at}) % 20" for at in range(1, columns)
     ]
     listed = ", ".join(f"{cell} as c{at}" for at, cell in enumerate(cells))
-    duckdb.sql(f"select range as id, {listed} from range({first}, {first + rows})").write_csv(str(path))
+    query = f"select range as id, {listed} from range({first}, {first + rows})"
+    duckdb.execute(f"copy ({query}) to {literal(str(path))} (header)")
     return path
 
 
