@@ -249,6 +249,37 @@ def test_a_value_that_was_rare_may_not_surge_and_an_early_file_is_not_taken_as_j
 
 
 @pytest.mark.slow
+def test_values_that_came_in_a_held_batch_are_still_new(project):
+    def cities(day, rows=200, renamed=0):
+        random = Random(day)
+        names = [f"town {random.randint(1, 30)}" for _ in range(rows - renamed)] + ["town 99"] * renamed
+        names[:2] = f"town {1000 + day}", f"town {2000 + day}"
+        return as_csv([{"n": 200 * day + at + 10_000, "city": name} for at, name in enumerate(names)])
+
+    project.feed("t", {"n": "integer", "city": "text"}, {name_of(day): cities(day) for day in range(12)})
+    learn(project, "t")
+    later = {12: cities(12, rows=20, renamed=1), 13: cities(13, renamed=20), 14: cities(14, renamed=20), 15: cities(15)}
+    for day, text in later.items():
+        project.write(f"inbox/raw_t/{name_of(day)}", text)
+    project.build(expect=1)
+    assert held(project, "t") == [12, 13, 14]
+    assert [reason.split(" (")[0] for reason in reasons(project, 14)] == ["city is new in 11% of its values"]
+
+
+@pytest.mark.slow
+def test_a_total_that_was_revised_in_the_history_keeps_its_new_level(tmp_path):
+    def revised(day):
+        factor = 1 if day < 20 else 0.05 if day < 32 else 0.035
+        return changed(meters(day), "total", lambda total: round(total * factor), every=6)
+
+    project = started(tmp_path, "meters", {day: revised(day) for day in range(30)})
+    assert list(learn(project, "meters")["odd_batches"]) == [name_of(20)]
+    send(project, "meters", {day: revised(day) for day in range(30, 38)})
+    project.build(expect=1)
+    assert held(project, "meters") == list(range(32, 38))
+
+
+@pytest.mark.slow
 def test_a_trend_is_followed_and_prove_and_backtest_cover_the_rules(tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(30)})
     rules = {each["name"].removeprefix("learnt_meters_"): each["columns"] for each in learn(project, "meters")["rules"]}
@@ -319,6 +350,14 @@ def test_what_cannot_be_learnt_is_refused_and_nothing_is_written(project, names,
     before = project.snapshot()
     run = project.airlock("learn", "t")
     assert (run.code, words in run.err, project.snapshot() == before) == (code, True, True), run.err
+
+
+@pytest.mark.slow
+def test_a_batch_that_breaks_the_contract_is_named_as_such(project):
+    files = {name_of(day): f"n\n{day + 10}\n{'x' if day == 4 else day + 20}\n" for day in range(10)}
+    project.feed("t", {"n": "integer"}, files)
+    out = project.airlock("learn", "t").out
+    assert (f"your own rules hold or stop them: {name_of(4)}." in out, "--with-held" in out) == (True, False)
 
 
 @pytest.mark.slow
@@ -440,8 +479,36 @@ def test_the_rules_on_earlier_batches(project):
     assert returned("first") == ["10a", "10c", "10c", "11a", "11b", "12a", "9a"]
     assert returned("taught") == ["10c", "10c", "11b", "13a", "8a"]
     assert project.returned("rising", "_batch, _airlock_value") == [
-        ("w10.csv", "total fell from 12 to 9"),
-        ("w13.csv", "total fell from 12 to 11"),
+        ("w10.csv", "total fell to 9 from at least 10"),
+        ("w13.csv", "total fell to 11 from at least 12"),
     ]
     assert returned("nearly") == ["10b"]
     assert returned("later") == ["10c", "10c", "12b"]
+
+
+def test_a_total_that_has_fallen_sets_no_new_level(project):
+    totals = {
+        "lasting": [100, 110, 120, 50, 60, 70, 80, 130],
+        "recurring": [1000, 1100, 11, 1200, 1300, 13, 14, 1500],
+        "two_leaps": [10, 11, 1200, 1300, 14, 1500, 1600, 17],
+        "young": [1, 4, 11, 30, 80, 200, 50, 210],
+        "relapsing": [100, 110, 50, 120, 55, 60, 130, 140],
+        "creeping": [100, 100, 96, 92, 88, 88, 100, 100],
+    }
+    files = {f"{at}.csv": as_csv([{"who": who, "total": own[at]} for who, own in totals.items()]) for at in range(8)}
+    rules = [
+        rule("never_falls", "held", columns="total", per="who", tolerance=0.1, on_fail="hold_batch"),
+        rule("never_falls", "revised", columns="total", per="who", tolerance=0.1, revised_in="3.csv", on_fail="warn"),
+    ]
+    project.feed("t", {"who": "text", "total": "integer"}, files, rules)
+
+    def falls(name):
+        rows = project.returned(name, "who, _batch")
+        return {who: [int(batch[0]) for other, batch in rows if other == who] for who, _ in rows}
+
+    project.build(expect=1)
+    assert falls("held") == {"lasting": [3, 4, 5, 6], "recurring": [2, 5, 6], "relapsing": [2, 4, 5], "young": [6]}
+    assert falls("revised") == {"recurring": [2, 5, 6], "relapsing": [2, 4, 5], "young": [6]}
+    assert project.airlock("release", "t", "3.csv", "--reason", "A new meter").code == 0
+    project.build(expect=1)
+    assert project.report("t")["held_batches"] == ["2.csv", "4.csv", "5.csv", "6.csv"]

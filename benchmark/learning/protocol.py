@@ -84,18 +84,25 @@ def _kind(data_type: str) -> str:
 
 
 def scores(trained: Trained, tries: int) -> dict[str, Score]:
-    """A fault in a batch that a method holds anyway is not counted for that method, unless it holds them all."""
+    """A fault in a batch that a method holds anyway is not counted for that method, unless it holds them all.
+
+    Nor does Airlock get credit for a batch after a good one that it holds, since an earlier fault may be the cause.
+    """
     feed = trained.feed
     judges = {
         "Three standard deviations": rivals.three_deviations(feed, trained.kinds),
         "Limits copied from the history": rivals.copied_limits(feed, trained.kinds),
     }
-    found = {AIRLOCK: Score(trained.held({name: feed.batches[name] for name in feed.later}))}
+    alarms = trained.held({name: feed.batches[name] for name in feed.later})
+    found = {AIRLOCK: Score(alarms)}
     for method, judge in judges.items():
         found[method] = Score({name for name in feed.later if judge(name, feed.batches[name])})
     for plan in _plans(trained, tries):
         held = trained.held({name: batch for name, (_, batch) in plan.items()})
+        in_doubt = {name for before, name in itertools.pairwise(feed.later) if before in held - alarms}
         for (name, (fault, batch)), (method, score) in itertools.product(plan.items(), found.items()):
+            if method == AIRLOCK and name in in_doubt:
+                continue
             if name not in score.false_alarms or score.false_alarms >= set(feed.later):
                 score.caught[fault].append(name in held if method == AIRLOCK else judges[method](name, batch))
     return found

@@ -26,11 +26,15 @@
 {# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}
 {% macro _statistics_query(table_id, roles, time) %}
     {% set table = airlock._node(table_id) %}
-    with batches as ({{ airlock._batches_in_order(table.relation_name, table, time) }}),
+    with {{ airlock._measuring_stages(table.relation_name, table, roles, time) | map('last') | join(', ') }},
 
-    {{ airlock._batch_parts(table.relation_name, roles) }}
+    {{ airlock._new_parts('select 0') }}
 
     select batch, day, column_name, statistic, figure, total
-    from ({{ airlock._scaled_figures('parts', 'first_place = place') }}) as figures
+    from (
+        {{ airlock._scaled_figures('parts') }}
+        union all
+        {{ airlock._scaled_figures('new_parts', 'first_place = place') }}
+    ) as figures
     inner join batches using (place)
 {% endmacro %}

@@ -2,10 +2,6 @@
    of one row beside its stored failures: the query for its measurements, and its declaration if that has changed
    since parsing. One table for all rules would not do, as Spark cannot append from several threads. #}
 
-{% macro _notes_table(rule) %}
-    {{ return(api.Relation.create(rule.get('database'), rule.schema, '_airlock_notes_' ~ local_md5(rule.unique_id))) }}
-{% endmacro %}
-
 {# For the current rule to call. #}
 {% macro _write_notes(declaration, measuring=none) %}
     {% set notes = {'measuring': measuring} if measuring else {} %}
@@ -16,22 +12,19 @@
         {% do notes.update(arguments=airlock._plain(airlock._given_arguments())) %}
     {% endif %}
     {% if notes and airlock._runs_rules() %}
-        {% set table = airlock._notes_table(model) %}
-        {% do airlock._execute([
-            'drop table if exists %s' % table,
-            'create table %s as select %s as run_id, %s as notes'
-                % (table, airlock._text(airlock.literal(invocation_id)), airlock._text(airlock.literal(tojson(notes))))]) %}
+        {% do airlock._kept('notes', 'select %s as run_id, %s as notes'
+            % (airlock._text(airlock.literal(invocation_id)), airlock._text(airlock.literal(tojson(notes))))) %}
     {% endif %}
 {% endmacro %}
 
 {# Give each of a dataset's rules what it noted in this run. #}
 {% macro _read_notes(dataset) %}
     {% for schema, rules in dataset.rules | selectattr('is_rule') | selectattr('has_looked') | groupby('schema') %}
-        {% set existing = airlock._relations_beside(airlock._notes_table(rules[0])) %}
+        {% set existing = airlock._relations_beside(airlock._work_table(rules[0], 'notes')) %}
         {% set selects = [] %}
-        {% for rule in rules if airlock._notes_table(rule).identifier in existing %}
+        {% for rule in rules if airlock._work_table(rule, 'notes').identifier in existing %}
             {% do selects.append('select %s, notes from %s where run_id = %s'
-                % (airlock.literal(rule.unique_id), airlock._notes_table(rule), airlock.literal(invocation_id))) %}
+                % (airlock.literal(rule.unique_id), airlock._work_table(rule, 'notes'), airlock.literal(invocation_id))) %}
         {% endfor %}
         {% for some in selects | batch(100) %}
             {% for id, text in airlock._fetch(some | join('\nunion all ')) %}

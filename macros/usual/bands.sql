@@ -31,45 +31,70 @@
     )
 {% endmacro %}
 
-{# CTEs that end in `steps`: each statistic's figures in order, beside its band. Values that came with a flood of new
-   ones stay unseen, unless that batch was released or accepted. #}
-{% macro _steps_in_bands(released) %}
+{# The CTE `calendar`: each batch's labels, and what a person has decided about it. #}
+{% macro _usual_calendar(released, dismissed) %}
     calendar as (
         select
             place, batch,
             'weekday ' || {{ airlock._text('(day % 7 + 10) % 7 + 1') }} as weekday_label,
             'month ' || substr({{ airlock._day_text('day') }}, 6, 2) as month_label,
-            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released
+            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released,
+            case when batch in ({{ airlock.literals([''] + dismissed) }}) then 1 else 0 end as is_dismissed
         from batches
-    ),
-
-    floods as (
-        select column_name, statistic, place as first_place, 1 as is_flood
-        from ({{ airlock._with_bands(airlock._scaled_figures(
-            'parts', "statistic in ('unseen', 'patterns', 'surge') and first_place = place")) }}) as novel
-        where figure - usual > up and is_accepted + is_released = 0
-    ),
-
-    steps as (
-        select banded.*, row_number() over (partition by series order by place) as nth
-        from ({{ airlock._with_bands(airlock._scaled_figures(
-            'parts left join floods using (column_name, statistic, first_place)',
-            'first_place = place or is_flood = 1')) }}) as banded
     )
 {% endmacro %}
 
-{# The CTE `compared`: each figure with its limits, `low` and `high`, and whether it `is_accepted` as history. #}
-{% macro _compared_with_levels() %}
-    compared as (
+{# Stages that end in `judged`: every figure beside its limits. A batch that is held must not make its values usual, so
+   the other statistics are judged first. Values that came as a flood of new ones stay unseen in later batches too. #}
+{% macro _judging_stages() %}
+    {% set doubted = 'select place from plain where is_held = 1 union all select place from calendar where is_dismissed = 1' %}
+    {% set with_floods %}
+        new_parts left join (
+            select column_name, statistic, place as first_place, is_held from at_first_sight
+        ) as floods using (column_name, statistic, first_place)
+    {% endset %}
+    {{ return([
+        ['plain', airlock._compared_with_levels('plain', airlock._scaled_figures('parts'))],
+        ['new_parts', airlock._new_parts(doubted)],
+        ['at_first_sight', airlock._compared_with_levels(
+            'at_first_sight', airlock._scaled_figures('new_parts', 'first_place = place'))],
+        ['judged', airlock._compared_with_levels(
+            'novel', airlock._scaled_figures(with_floods, 'first_place = place or is_held = 1'))
+            ~ ', judged as (select * from plain union all select * from novel)']]) }}
+{% endmacro %}
+
+{# CTEs that end in `name`: each figure with its limits, `low` and `high`, and the same in the terms that people read. #}
+{% macro _compared_with_levels(name, figures) %}
+    {{ name }}_steps as (
+        select banded.*, row_number() over (partition by series order by place) as nth
+        from ({{ airlock._with_bands(figures) }}) as banded
+    ),
+
+    {{ name }}_limits as (
         select
-            place, batch, column_name, statistic, figure, total, is_accepted,
+            series, place, batch, column_name, statistic, figure, is_accepted, is_released,
             centre + swing as expected, centre + swing - down as low, centre + swing + up as high
         from (
             select step.*, case when {{ airlock._is_back() }} then was.former else was.level end as centre
-            from steps as step
-            inner join ({{ airlock._carried('steps', airlock._usual_state()) }}) as was
+            from {{ name }}_steps as step
+            inner join ({{ airlock._carried(name ~ '_steps', airlock._usual_state()) }}) as was
                 on step.series = was.series and step.nth = was.nth
         ) as centred
+    ),
+
+    {{ name }} as (
+        select
+            unscaled.*,
+            case when amount > most_usual or amount < least_usual then 1 else 0 end as is_outside,
+            case when (amount > most_usual or amount < least_usual) and is_accepted + is_released = 0 then 1 else 0 end as is_held
+        from (
+            select
+                limits.*,
+                case when statistic = 'rows' then round(exp(figure)) else {{ airlock._unscaled('figure') }} end as amount,
+                {{ airlock._unscaled('low') }} as least_usual,
+                {{ airlock._unscaled('high') }} as most_usual
+            from {{ name }}_limits as limits
+        ) as unscaled
     )
 {% endmacro %}
 
@@ -83,7 +108,8 @@
         figure - coalesce(swing, 0) as x,
         above * {{ room }} as up,
         below * {{ room }} as down,
-        case when abs(figure - accepted_figure) < 0.001 then 1 else 0 end as is_accepted
+        case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end
+            as is_accepted
     from ({{ figures }}) as figures
     inner join calendar on figures.place = calendar.place
     inner join bands on {{ airlock._same_series('bands') }}

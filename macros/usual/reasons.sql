@@ -1,4 +1,4 @@
-{# The measurements of `as_usual`, from the CTE `unscaled`. `figure` and `is_outside` are for `airlock learn`. #}
+{# The measurements of `as_usual`, from the CTE `judged`. `figure` and `is_outside` are for `airlock learn`. #}
 {% macro _unusual_measurements(roles, usual) %}
     select
         {{ airlock.measurement('', 'amount', 'case when is_outside = 1 then %s end' % airlock._unusual_reason(),
@@ -10,7 +10,7 @@
         select
             own.*, other.column_name as swapped_with,
             exp({{ airlock._clamped('abs(own.figure - own.expected)', 0, 700) }}) as times
-        from unscaled as own
+        from judged as own
         left join ({{ airlock._swapped_columns() }}) as other on own.place = other.place and own.column_name = other.partner
     ) as explained
     union all
@@ -20,29 +20,9 @@
     from ({{ airlock._unjudged_statistics(roles, usual) }}) as unjudged
 {% endmacro %}
 
-{# The CTE `unscaled`: `compared` in the terms that people read. #}
-{% macro _in_plain_terms() %}
-    unscaled as (
-        select
-            plain.*,
-            case when amount > most_usual or amount < least_usual then 1 else 0 end as is_outside
-        from (
-            select
-                compared.*,
-                case
-                    when statistic = 'rows' then round(exp(figure))
-                    else {{ airlock._unscaled('figure') }}
-                end as amount,
-                {{ airlock._unscaled('low') }} as least_usual,
-                {{ airlock._unscaled('high') }} as most_usual
-            from compared
-        ) as plain
-    )
-{% endmacro %}
-
 {# Numbers that each have the usual size of the other. #}
 {% macro _swapped_columns() %}
-    {% set odd = "(select * from unscaled where statistic = 'magnitude' and is_outside = 1)" %}
+    {% set odd = "(select * from judged where statistic = 'magnitude' and is_outside = 1)" %}
     select one.place, one.column_name as partner, min(another.column_name) as column_name
     from {{ odd }} as one
     inner join {{ odd }} as another on one.place = another.place
@@ -51,20 +31,20 @@
 {% endmacro %}
 
 {% macro _unjudged_statistics(roles, usual) %}
-    {% set judged = '(%s) as judged' % airlock._text_rows(['column_name'], roles | map('string') | batch(1) | list) %}
+    {% set listed = '(%s) as listed' % airlock._text_rows(['column_name'], roles | map('string') | batch(1) | list) %}
     select {{ airlock._text('null') }} as batch, column_name, {{ airlock._sentence(
         [usual.identifier ~ ' has no band for ', 'column_name', '. Run `airlock learn` again']) }} as why
-    from {{ judged }}
+    from {{ listed }}
     where column_name not in (select column_name from bands)
     union all
     select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'statistic', ' of ', 'column_name']) }}
-    from bands inner join {{ judged }} using (column_name)
-    where settled = 0 and series not in (select series from steps)
+    from bands inner join {{ listed }} using (column_name)
+    where settled = 0 and series not in (select series from judged)
     union all
     select batch, column_name, {{ airlock._sentence(['telling what is new in ', 'column_name', ' takes ',
         'cast(max(settled) as integer)', ' earlier batches']) }}
     from bands
-    inner join {{ judged }} using (column_name)
+    inner join {{ listed }} using (column_name)
     inner join (select * from batches where place = (select max(place) from batches)) as newest on place <= settled
     group by batch, column_name
     union all

@@ -1,41 +1,33 @@
-{# The statistics of each batch, which both `airlock learn` and `as_usual` use. From the CTE `batches` it writes `parts`.
-   A statistic is `amount` over `total`. For `unseen`, `patterns` and `surge` the amount is split by the `first_place` at
-   which those values came, or became common; for the others that is the batch's own place. The table's own statistics have the column ''. #}
-{% macro _batch_parts(relation, roles) %}
-    {% set double, readings = airlock._type('double'), airlock._usual_readings(relation, roles) %}
+{# The statistics of each batch, which both `airlock learn` and `as_usual` use. Each is an `amount` over a `total`.
+   These are stages for `_in_stages` that end in `words`, for the texts of each batch, and `parts`. The table's own
+   statistics have the column ''. #}
+{% macro _measuring_stages(relation, subject, roles, time) %}
+    {% set readings = airlock._usual_readings(relation, roles) %}
+    {{ return([
+        ['batches', 'batches as (%s)' % airlock._batches_in_order(relation, subject, time)],
+        ['value_counts', airlock.profile(relation, readings, '_batch')],
+        ['words', airlock._batch_words()],
+        ['parts', airlock._batch_parts(relation, readings)]]) }}
+{% endmacro %}
+
+{% macro _batch_words() %}
+    words as (
+        select place, column_name, category, shape, n, sum(n) over (partition by place, column_name) as present
+        from value_counts
+        inner join batches using (batch)
+        inner join (
+            select column_name, category, {{ airlock._shape_of('category') }} as shape
+            from value_counts
+            where category is not null
+            group by column_name, category
+        ) as shapes using (column_name, category)
+    )
+{% endmacro %}
+
+{% macro _batch_parts(relation, readings) %}
     {% set shapes = {'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
                      'lower': "shape = replace(shape, 'A', '') and shape <> replace(shape, 'a', '')",
                      'padded': "shape like '[ %' or shape like '% ]'"} %}
-    {{ airlock.profile(relation, readings, '_batch') }},
-
-    texts as (
-        select
-            place, column_name, category, n,
-            case when n > 1 and 25 * n >= sum(n) over (partition by place, column_name) then place end as common_at
-        from value_counts inner join batches using (batch)
-        where category is not null
-    ),
-
-    words as (
-        select shaped.*, min(first_place) over (partition by column_name, shape) as shape_place
-        from (
-            select
-                column_name, category, {{ airlock._shape_of('category') }} as shape,
-                min(place) as first_place, min(common_at) as first_common
-            from texts
-            group by column_name, category
-        ) as shaped
-    ),
-
-    word_counts as (
-        select
-            place, column_name, shape, first_place, shape_place,
-            case when common_at is not null then first_common end as common_place,
-            sum(n) as n
-        from texts inner join words using (column_name, category)
-        group by 1, 2, 3, 4, 5, 6
-    ),
-
     tallies as (
         select
             place, column_name,
@@ -57,7 +49,7 @@
             {%- for name, condition in shapes.items() %},
             sum(case when {{ condition }} then n else 0 end) as is_{{ name }}
             {%- endfor %}
-        from word_counts
+        from (select place, column_name, shape, sum(n) as n from words group by 1, 2, 3) as by_shape
         group by place, column_name
     ),
 
@@ -83,14 +75,7 @@
                 'magnitude': ['logs', 'numbers - zeros']}) }}
             union all
             {{ airlock._as_parts('word_tallies', 'column_name', {
-                'upper': ['is_upper', 'present'], 'lower': ['is_lower', 'present'], 'padded': ['is_padded', 'present'],
-                'unseen': ['0', 'present'], 'patterns': ['0', 'present'], 'surge': ['0', 'present']}) }}
-            {% for statistic, origin in {'unseen': 'first_place', 'patterns': 'shape_place', 'surge': 'common_place'}.items() %}
-            union all
-            select place, column_name, {{ origin }}, '{{ statistic }}', cast(sum(n) as {{ double }}), cast(max(present) as {{ double }})
-            from word_counts inner join word_tallies using (place, column_name)
-            group by place, column_name, {{ origin }}
-            {% endfor %}
+                'upper': ['is_upper', 'present'], 'lower': ['is_lower', 'present'], 'padded': ['is_padded', 'present']}) }}
         ) as every_part
         where total > 0
     )
@@ -103,7 +88,7 @@
         {% do cells.append([airlock.literal(name), as_double % amount, as_double % total]) %}
     {% endfor %}
     select * from ({{ airlock._unpivoted(
-        tallies, {'place': 'place', 'column_name': airlock._text(column), 'first_place': 'place'},
+        tallies, {'place': 'place', 'column_name': airlock._text(column)},
         ['statistic', 'amount', 'total'], cells) }}) as of_{{ tallies }}
 {% endmacro %}
 
@@ -125,19 +110,63 @@
     {{ return(airlock._replaced(airlock._replaced(letters, '[A-Z]+', 'A'), '[0-9]+', '9')) }}
 {% endmacro %}
 
-{# A query for each statistic's `figure`, from those of `parts` that meet a condition. Sizes are on a log scale and
+{# The CTE `new_parts`, for `unseen`, `patterns` and `surge`. The amount is split by the `first_place` at which those
+   values came, or became common. Coming in a batch whose place the query `doubted` returns counts for no later one. #}
+{% macro _new_parts(doubted) %}
+    {% set double = airlock._type('double') %}
+    sightings as (
+        select
+            words.*,
+            case when place not in ({{ doubted }}) then place end as good_place,
+            case when n > 1 and 25 * n >= present then 1 else 0 end as is_common
+        from words
+    ),
+
+    origins as (
+        select
+            place, column_name, sum(n) as n, max(present) as present,
+            case when value_came < place then value_came else place end as value_place,
+            case when shape_came < place then shape_came else place end as shape_place,
+            case when is_common = 0 then null when became_common < place then became_common else place end as common_place
+        from sightings
+        inner join (
+            select
+                column_name, category, min(good_place) as value_came,
+                min(min(good_place)) over (partition by column_name, shape) as shape_came,
+                min(case when is_common = 1 then good_place end) as became_common
+            from sightings
+            group by column_name, category, shape
+        ) as firsts using (column_name, category)
+        group by 1, 2, 5, 6, 7
+    ),
+
+    new_parts as (
+        {% for statistic, origin in {'unseen': 'value_place', 'patterns': 'shape_place', 'surge': 'common_place'}.items() %}
+        {{ 'union all' if not loop.first }}
+        select
+            place, column_name, {{ origin }} as first_place, '{{ statistic }}' as statistic,
+            cast(sum(n) as {{ double }}) as amount, cast(max(present) as {{ double }}) as total
+        from origins
+        group by place, column_name, {{ origin }}
+        {% endfor %}
+    )
+{% endmacro %}
+
+{# A query for each statistic's `figure`, from the amounts of `parts` that meet a condition. Sizes are on a log scale and
    shares on an arcsine scale, where their noise depends little on their level. #}
-{% macro _scaled_figures(parts, condition) %}
+{% macro _scaled_figures(parts, condition='1 = 1') %}
     select
-        place, column_name, statistic, max(total) as total,
+        place, column_name, statistic, total,
         case statistic
-            when 'rows' then ln(sum(amount))
-            when 'magnitude' then sum(amount) / max(total)
-            else asin(sqrt(sum(amount) / max(total)))
+            when 'rows' then ln(amount)
+            when 'magnitude' then amount / total
+            else asin(sqrt(amount / total))
         end as figure
-    from {{ parts }}
-    where {{ condition }}
-    group by place, column_name, statistic
+    from (
+        select place, column_name, statistic, max(total) as total, sum(case when {{ condition }} then amount else 0 end) as amount
+        from {{ parts }}
+        group by place, column_name, statistic
+    ) as summed
 {% endmacro %}
 
 {# The reverse: a count, a typical size or a share. #}

@@ -28,3 +28,10 @@
     {% endfor %}
     {{ return(ctes | join(',\n')) }}
 {% endmacro %}
+
+{# Once their result is kept. They may have values of the data, which must not outlast an erasure. #}
+{% macro _drop_stages(stages) %}
+    {% for name, text in stages if name and airlock._may_keep_work() and airlock._repeats_ctes() %}
+        {% do airlock._execute(['drop table if exists %s' % airlock._work_table(model, name)]) %}
+    {% endfor %}
+{% endmacro %}

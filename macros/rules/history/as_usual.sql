@@ -13,16 +13,16 @@
         {% if time %}
             {% do airlock._check_is_time(model, time) %}
         {% endif %}
+        {% set subject = airlock._subject() %}
+        {% set calendar = airlock._usual_calendar(airlock._released_batches(), airlock._dismissed_batches(subject)) %}
+        {% set stages = airlock._measuring_stages(model, subject, roles, time)
+            + [[none, airlock._usual_bands(usual, slack)], [none, calendar]] + airlock._judging_stages() %}
         {% call airlock._outside_limits(rule, is_costly=true) %}
-            with {{ airlock._in_stages([
-                ['batches', 'batches as (%s)' % airlock._batches_in_order(model, airlock._subject(), time)],
-                ['parts', airlock._batch_parts(model, roles)],
-                [none, airlock._usual_bands(usual, slack)],
-                ['steps', airlock._steps_in_bands(airlock._released_batches())],
-                ['unscaled', airlock._compared_with_levels() ~ ', ' ~ airlock._in_plain_terms()]]) }}
+            with {{ airlock._in_stages(stages) }}
 
             {{ airlock._unusual_measurements(roles, usual) }}
         {% endcall %}
+        {% do airlock._drop_stages(stages) %}
     {% endif %}
 {% endtest %}
 

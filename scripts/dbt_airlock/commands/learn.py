@@ -80,9 +80,12 @@ def _history(results: dict[str, Any]) -> Iterator[str]:
         yield "These batches of the history are odd. The build lets them through, but would hold a new one like them:"
         yield from (f"  {batch}: {reason}." for batch, reason in odd[:MOST_NAMED])
         yield from [f"  Also: {_some([batch for batch, _ in odd[MOST_NAMED:]])}."] if len(odd) > MOST_NAMED else []
-    if results["left_out"]:
-        yield f"Not learnt from, since the rules held or stopped them: {_some(results['left_out'])}."
-        yield "  If learnt rules held them wrongly, learn again with --with-held."
+    if refused := [batch for batch in results["left_out"] if batch not in results["held_by_learnt"]]:
+        yield f"Not learnt from, since the contract or your own rules hold or stop them: {_some(refused)}."
+        yield "  The next build does so too, and says why. Mend the files or those rules, and learn again."
+    if results["held_by_learnt"]:
+        yield f"Not learnt from, since they are held by learnt rules or dismissed: {_some(results['held_by_learnt'])}."
+        yield "  If they were held wrongly, learn again with --with-held."
     if results["let_in"]:
         yield f"  The new rules no longer hold these, and the next build publishes them: {_some(results['let_in'])}."
 

@@ -201,8 +201,7 @@ def _judge_folds(
     for fold, rows in zip(period.folds, frozen, strict=True):
         with lab.experiment():
             if baseline:
-                lab.connection.execute(f"delete from {baseline.relation}")
-                sql.insert_rows(lab.connection, baseline.relation, [[cell or None for cell in row] for row in rows])
+                lab.refill(baseline, rows)
             lab.put(period.table, f"select * from ({shift}) where {_in_fold(BATCH, fold)}")
             for name, dial in dials.items():
                 shifted[name] |= {batch: score for batch, score, *_ in _scores(lab, dial) if score is not None}

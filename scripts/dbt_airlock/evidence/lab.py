@@ -1,7 +1,7 @@
 """A built project in scratch space, in which tables can be swapped for damaged ones and rules run on them."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -121,6 +121,11 @@ class Lab:
 
     def replace(self, relation: str, query: str) -> None:
         self.connection.execute(f"create or replace table {relation} as {query}\n")
+
+    def refill(self, seed: Node, rows: Sequence[Sequence[str]]) -> None:
+        """As if dbt had loaded a CSV with these rows."""
+        self.connection.execute(f"delete from {seed.relation}")
+        sql.insert_rows(self.connection, seed.relation, [[cell or None for cell in row] for row in rows])
 
     def failures(self, rule: Rule) -> str:
         """A query for what the rule returns and counts, each row with its `_airlock_action`."""

@@ -12,9 +12,8 @@ from dbt_airlock.learn.candidate import Candidate, Search
 from dbt_airlock.learn.cells import cell_candidates
 from dbt_airlock.learn.choice import choose
 from dbt_airlock.learn.forecast import forecast
-from dbt_airlock.learn.history import History, rules_on
+from dbt_airlock.learn.history import History, own_rules_on
 from dbt_airlock.learn.keys import key_candidates
-from dbt_airlock.learn.naming import is_learnt
 from dbt_airlock.learn.roles import Column, columns_of, time_column
 from dbt_airlock.learn.rules import is_covered
 from dbt_airlock.learn.series import series_of
@@ -31,7 +30,11 @@ class Fitted:
 
     @property
     def roles(self) -> dict[str, str]:
-        return {column.name: column.role for column in self.columns}
+        return _roles(self.columns)
+
+
+def _roles(columns: Sequence[Column]) -> dict[str, str]:
+    return {column.name: column.role for column in columns}
 
 
 def fit(history: History, budget: float, progress: Progress) -> Fitted:
@@ -39,8 +42,7 @@ def fit(history: History, budget: float, progress: Progress) -> Fitted:
     columns = columns_of(history)
     time = time_column(history, columns)
     with history.lab.lent_to_dbt() as dbt:
-        roles = {column.name: column.role for column in columns}
-        query = dbt.ask("_statistics_query", history.node.id, roles, time, answer=str)
+        query = dbt.ask("_statistics_query", history.node.id, _roles(columns), time, answer=str)
 
     # numpy warns of each statistic that some stretch of batches lacks.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -51,7 +53,7 @@ def fit(history: History, budget: float, progress: Progress) -> Fitted:
 
         progress("Looking for row rules")
         search = Search(history, columns, odd)
-        own_rules = [rule for rule in rules_on(history.lab, history.node) if not is_learnt(rule.name)]
+        own_rules = own_rules_on(history.lab, history.node)
         found = [*cell_candidates(search), *key_candidates(search), *arithmetic_candidates(search)]
         kept = choose([candidate for candidate in found if not is_covered(candidate, own_rules)], parts, odd, budget)
 

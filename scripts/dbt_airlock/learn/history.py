@@ -103,9 +103,13 @@ def rules_on(lab: Lab, node: Node) -> list[Rule]:
     return [rule for rule in lab.build.rules.values() if rule.subject == node.id]
 
 
+def own_rules_on(lab: Lab, node: Node) -> list[Rule]:
+    return [rule for rule in rules_on(lab, node) if not is_learnt(rule.name)]
+
+
 def history_of(lab: Lab, node: Node, with_held: bool) -> History:
     """With `with_held`, what only learnt rules hold counts as good, unless it was dismissed."""
-    own = [rule for rule in rules_on(lab, node) if not is_learnt(rule.name)]
+    own = own_rules_on(lab, node)
     learnt = [rule for rule in rules_on(lab, node) if is_learnt(rule.name) and not with_held]
     if broken := next((rule for rule in own + learnt if rule.status not in LOOKED), None):
         otherwise = ", or give --with-held to take the batches that it held as good" if broken in learnt else ""

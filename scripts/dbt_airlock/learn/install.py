@@ -8,7 +8,7 @@ from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.files import Files
 from dbt_airlock.learn.fitting import Fitted
-from dbt_airlock.learn.history import History, rules_on
+from dbt_airlock.learn.history import History, own_rules_on
 from dbt_airlock.learn.naming import is_learnt, rule_name
 from dbt_airlock.learn.rules import Learnt, row_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
@@ -32,7 +32,7 @@ def install(history: History, fitted: Fitted, files: Files, evidence: str) -> In
     arguments |= ({"time": fitted.time} if fitted.time else {}) | {"taught_until": history.batches[-1]}
     usual = Learnt(rule_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
     # One that the user has renamed is theirs, and only its seed is written again.
-    adopted = [r.name for r in rules_on(lab, history.node) if r.generic == usual.rule and not is_learnt(r.name)]
+    adopted = [rule.name for rule in own_rules_on(lab, history.node) if rule.generic == usual.rule]
     files.write_seed(list(seed_rows(fitted.bands, [])))
     files.make_readers_wait()
 
@@ -72,31 +72,22 @@ def _held(history: History, rule: Rule) -> set[str]:
 
 
 def _accept_history(history: History, fitted: Fitted, files: Files, rule: Rule) -> dict[str, str]:
-    """Accept every figure of the history, and then keep those acceptances that were needed."""
-    lab, seed = history.lab, history.lab.build.named(files.seed_name).relation
-    measured = f"from ({lab.measurements(rule)}) where _batch in ({sql.literals(history.batches)})"
-    # Accepting a flood of new values changes the figures after it, so those come from a run with no limits.
+    """Accept whatever the history has, and then keep those acceptances that were needed."""
+    lab, seed = history.lab, history.lab.build.named(files.seed_name)
+    batches = sql.literals(history.batches)
     with lab.experiment():
-        lab.connection.execute(f"update {seed} set above = '1000', below = '1000' where label = 'band'")
-        figures = lab.connection.execute(
-            f"select '[' || coalesce(column_name, '') || ']', measure, '[' || _batch || ']', figure {measured}"
-        ).fetchall()
-    with lab.experiment():
-        lab.connection.execute(
-            f"insert into {seed} (column_name, statistic, label, usual) "
-            "select unnest(?), unnest(?), unnest(?), unnest(?)",
-            [list(each) for each in zip(*figures, strict=True)],
-        )
-        needed = lab.rows(
-            f"select coalesce(column_name, ''), measure, _batch, figure, reason {measured} and is_outside = 1 "
-            "order by 1, 2, 3"
-        )
+        lab.connection.execute(f"""
+            insert into {seed.relation} (column_name, statistic, label)
+            select column_name, statistic, '[' || unnest([{batches}]) || ']'
+            from {seed.relation} where label = 'band'""")
+        needed = lab.rows(f"""
+            select coalesce(column_name, ''), measure, _batch, figure, reason from ({lab.measurements(rule)})
+            where _batch in ({batches}) and is_outside = 1 order by 1, 2, 3""")
     accepted: list[Accepted] = [row[:4] for row in needed]
     settled = settling(len(history.batches))
     accepted.append(("", "settled", history.every[settled - 1], settled))
     rows = list(seed_rows(fitted.bands, accepted))
     files.write_seed(rows)
-    lab.connection.execute(f"delete from {seed}")
-    sql.insert_rows(lab.connection, seed, [[cell or None for cell in row] for row in rows])
+    lab.refill(seed, rows)
     # The first batch is compared with the end of the history, so a trend is enough to make it stand out.
     return {batch: reason for _, _, batch, _, reason in reversed(needed) if batch != history.batches[0]}

@@ -34,9 +34,11 @@ class Learnt:
         yield f"- airlock.{self.rule}:"
         yield f"    name: {self.name}"
         yield "    arguments:"
-        for key, value in {**self.arguments, "on_fail": "hold_batch"}.items():
+        # A total that was revised is the level for later batches, so its batch cannot simply be left out.
+        revised = {"revised_in": list(self.exceptions)} if self.exceptions and self.rule == "never_falls" else {}
+        for key, value in {**self.arguments, **revised, "on_fail": "hold_batch"}.items():
             yield from (f"      {line}" for line in _argument(key, value))
-        if self.exceptions:
+        if self.exceptions and not revised:
             yield "    config:"
             yield f"      where: {written(f'cast(_batch as varchar(999)) not in ({sql.literals(self.exceptions)})')}"
 
@@ -109,5 +111,5 @@ def _evidence(history: History, members: Sequence[Candidate], exceptions: Sequen
     claims = " or ".join(dict.fromkeys(member.claim for member in members))
     total = len(history.batches)
     batches = f"{total - len(exceptions)} of {total}" if exceptions else f"all {total}"
-    but = " Its `where` leaves out the rest." if exceptions else ""
+    but = " It passes over the rest." if exceptions else ""
     return f"{claims} in {batches} batches ({history.rows:,} rows).{but}"

@@ -57,6 +57,7 @@ def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress:
         "rules": [{"name": rule.name, "rule": rule.rule, "columns": rule.columns} for rule in installed.learnt],
         "odd_batches": installed.odd,
         "left_out": history.left_out,
+        "held_by_learnt": history.held_by_learnt,
         "let_in": let_in,
         "faults": {column: {name: vars(tally) for name, tally in own.items()} for column, own in tallies.items()},
         "not_tried": sum(fault.name not in tallies.get(name, {}) for name, fault in common_faults(fitted.columns)),

@@ -104,5 +104,6 @@ def _put_faults(history: History, saved: Saved, plan: dict[str, Trial]) -> dict[
         except (duckdb.ConversionException, duckdb.OutOfRangeException):
             continue  # The column's type cannot hold it, so such a file would not load.
     content = f"select {BATCH}, count(*), sum(hash({', '.join(map(identifier, saved.columns))}))"
-    changed = lab.rows(f"{content} from {TRIED} group by 1 except {content} from {saved.table} group by 1")
-    return {batch: plan[batch] for batch in plan if batch in {row[0] for row in changed}}
+    before = f"{content} from {saved.only(plan).table} group by 1"
+    changed = {batch for batch, *_ in lab.rows(f"{content} from {TRIED} group by 1 except {before}")}
+    return {batch: trial for batch, trial in plan.items() if batch in changed}
