@@ -8,12 +8,15 @@ macros:
   - {name: test_one_of, description: "Rule: each value is one of a list."}
   - {name: test_in_range, description: "Rule: each value is from `min` to `max`."}
   - {name: test_matches, description: "Rule: each value matches a regular expression from end to end."}
-  - {name: test_exists_in, description: "Rule: each value is found in a column of another table."}
+  - {name: test_exists_in, description: "Rule: each value, or each combination of values, is found in another table."}
   - {name: test_holds, description: "Rule: a SQL expression is true of each row."}
+  - {name: test_in_order, description: "Rule: a column never falls, or never rises, from row to row."}
+  - {name: test_no_overlap, description: "Rule: no two rows' ranges overlap."}
+  - {name: test_aggregate, description: "Rule: an aggregate is from `min` to `max`, or agrees with that of another table."}
   - {name: test_row_count, description: "Rule: the table, or each batch, has from `min` to `max` rows."}
   - {name: test_rate_between, description: "Rule: the share of rows that meet a condition is in a range, overall and by group."}
   - {name: test_not_stuck, description: "Rule: a column takes enough different values."}
-  - {name: test_no_gaps, description: "Rule: no two times in a row are too far apart."}
+  - {name: test_no_gaps, description: "Rule: no two times or numbers in a row are too far apart."}
   - {name: test_fresh, description: "Rule: the newest time is near enough to a stated one."}
   - {name: test_arrives, description: "Rule: a seed has a file for each period that is due."}
   - {name: test_restated, description: "Rule: the rows that readers have do not change or go."}

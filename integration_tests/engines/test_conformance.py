@@ -10,6 +10,7 @@ import uuid
 from decimal import Decimal
 
 import pytest
+from common_rules import EXPECTED, add_common_rules, found_in
 from feeds import COLUMNS, HOLDING, pairs, text, week
 from harness import BIN, REFERENCE, ROOT, Project, process, read_csv, rule, warn
 from histories import changed, learn, meters, name_of, send, started
@@ -155,6 +156,7 @@ def template(tmp_path_factory):
     project = Project.examples(tmp_path_factory.mktemp("template"))
     project.freeze("weather", airlock_files=FILES)
     add_the_other_rules(project)
+    add_common_rules(project)
     add_learnt_rules(project, tmp_path_factory.mktemp("history"))
     project.write("example_macros/dump.sql", DUMP)
     # In the same hook, since one that fails skips the next.
@@ -170,11 +172,12 @@ def results(template, tmp_path_factory):
         if name not in built:
             engine = Engine(template.copy(tmp_path_factory.mktemp(name)).path, name)
             dump = [*SPLITS, "weather", "odd", "hours"]
-            _, dumped = engine.run("tag:helpdesk", "tag:weather", "+odd", "+hours", "january", "+meters", dump=dump)
+            selection = ["tag:helpdesk", "tag:weather", "+odd", "+hours", "january", "+meters", "+stays"]
+            _, dumped = engine.run(*selection, dump=dump)
             built[name] = (
                 engine,
                 dumped,
-                {dataset: engine.report(dataset) for dataset in ("helpdesk", "weather", "others", "meters")},
+                {dataset: engine.report(dataset) for dataset in ("helpdesk", "weather", "others", "meters", "stays")},
             )
         return built[name]
 
@@ -234,6 +237,13 @@ def test_learnt_rules_hold_the_same_batches_for_the_same_reasons(results, name):
     report = results(name)[2]["meters"]
     assert report["held_batches"] == [name_of(day) for day in (28, 29, 31, 33, 36, 38)]
     assert said(report) == said(results("duckdb")[2]["meters"])
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_aggregates_orders_ranges_and_groups(results, name):
+    _, dumped, reports = results(name)
+    quarantine = [(row[1], row[5], row[7]) for row in dumped["quarantine"] if row[0] == "stays"]
+    assert found_in(reports["stays"], quarantine) == EXPECTED
 
 
 @pytest.mark.parametrize("name", ENGINES[1:])

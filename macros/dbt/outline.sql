@@ -1,7 +1,7 @@
 {# The graph, cut down to what decides which nodes make up a dataset:
      published    each dataset's name, and the ids of its published tables
      tests_on     each node's id, and the ids of the tests on it
-     joint_tests  each singular test on several tables, and their ids
+     joint_tests  each test that compares a table with a child of it, or is singular and on several tables; and their ids
      rules        each of Airlock's rules, and the ids of all that it reads #}
 {% macro _outline() %}
     {% set manifest = builtins.ref.manifest %}
@@ -10,6 +10,7 @@
            if node.resource_type != 'test' and airlock._settings(node).get('publish') %}
         {% do outline.published.setdefault(airlock._settings(node).publish | string, []).append(node.unique_id) %}
     {% endfor %}
+    {% set lineages = {'published': airlock._lineage(outline.published.values() | sum(start=[]))} %}
     {% for test in airlock._all_tests() %}
         {% set subject_id = airlock._subject_id(test) %}
         {% set on_fail = airlock._settings(test).get('on_fail') if test.config.meta else none %}
@@ -18,13 +19,27 @@
         {% if subject_id and on_fail %}
             {% do outline.rules.update({test.unique_id: parents}) %}
         {% endif %}
-        {% if subject_id and (test.test_metadata or parents | length == 1 or on_fail in ('set_aside', 'hold_batch')) %}
+        {% if subject_id and (parents | length == 1 or on_fail in ('set_aside', 'hold_batch')
+               or (test.test_metadata and not airlock._reads_a_child(subject_id, parents, lineages))) %}
             {% do outline.tests_on.setdefault(subject_id, []).append(test.unique_id) %}
         {% elif subject_id %}
             {% do outline.joint_tests.update({test.unique_id: parents}) %}
         {% endif %}
     {% endfor %}
     {{ return(outline) }}
+{% endmacro %}
+
+{# Whether any of `parents` is made from the subject, and is in a dataset. `lineages` keeps what was looked up. #}
+{% macro _reads_a_child(subject_id, parents, lineages) %}
+    {% for id in parents if id != subject_id and id in lineages.published %}
+        {% if id not in lineages %}
+            {% do lineages.update({id: airlock._lineage([id])}) %}
+        {% endif %}
+        {% if subject_id in lineages[id] %}
+            {{ return(true) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(false) }}
 {% endmacro %}
 
 {# False if these nodes surely have nothing to do with Airlock. It looks only at what is downstream of them, so that

@@ -27,7 +27,7 @@
     {{ return(members) }}
 {% endmacro %}
 
-{# A singular test on several tables belongs to the datasets that hold them all, so that a table which two
+{# A joint test belongs to the datasets that hold them all, so that a table which two
    datasets share does not tie their fates together; failing that, to each that holds any. #}
 {% macro _owners(parents, members) %}
     {% set holding_all, holding_any = [], [] %}

@@ -127,3 +127,19 @@
         {% do airlock._refuse('%s is not a date or timestamp. Make one of it in a model, and put the rule there.' % name) %}
     {% endif %}
 {% endmacro %}
+
+{% macro _on_one_line(expression) %}
+    {{ return((expression | string).split() | join(' ')) }}
+{% endmacro %}
+
+{# What follows `from` for those rows of another table that meet a condition, if there is one. #}
+{% macro _rows_where(relation, condition) %}
+    {{ return('(select * from %s where (%s\n)) as chosen' % (relation, condition) if condition else relation) }}
+{% endmacro %}
+
+{% macro _refuse_superseded(relation, argument) %}
+    {% if airlock._mode_of(airlock._parent_at(relation)) != 'append' %}
+        {% do airlock._refuse('%s also holds superseded rows. Look in a model that selects it through airlock.passed.'
+            % airlock._name_of(relation, argument)) %}
+    {% endif %}
+{% endmacro %}

@@ -108,12 +108,3 @@
         else {{ airlock._text(airlock._round(number, 'case when abs(%s) < 0.1 then 4 when abs(%s) < 1 then 2 else 1 end' % (number, number))) }}
     end
 {%- endmacro %}
-
-{# SQL for the name of a row's group, from one expression or a list; null with none. #}
-{% macro _group_label(group_by) %}
-    {% set parts = [] %}
-    {% for expression in airlock._as_list(group_by) %}
-        {% do parts.append("coalesce(%s, '(missing)')" % airlock._text('(%s\n)' % expression)) %}
-    {% endfor %}
-    {{ return(parts | join(" || ', ' || ") or airlock._text('null')) }}
-{% endmacro %}

@@ -27,14 +27,9 @@
 
 {# A query for the `number` of the period of each file in `files`. #}
 {% macro _numbered_periods(files, every) %}
-    {% set integer = airlock._type('integer') %}
-    {% set seconds = airlock.seconds_between(airlock.timestamp('1970-01-01'), 'substr(period, 1, 10)') %}
     select {{ airlock._period_of('day_number', 'month_number', every) }} as number
     from (
-        select
-            cast(round({{ seconds }} / 86400) as {{ integer }}) as day_number,
-            12 * cast(substr(period, 1, 4) as {{ integer }}) + cast(substr(period, 6, 2) as {{ integer }}) - 1
-                as month_number
+        select {{ airlock._day_number('substr(period, 1, 10)') }} as day_number, {{ airlock._month_number('period') }} as month_number
         from {{ files }} as files
         where period is not null
     ) as dated

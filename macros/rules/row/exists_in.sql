@@ -1,22 +1,45 @@
-{# Rows whose value is present and is not found in column `field` (by default of the same name) of `to`. #}
-{% test exists_in(model, column_name, to, field=none, mostly=1, on_fail='stop') %}
-    {% set field, lookup = field or column_name, airlock._name_of(to, 'to') %}
-    {% call airlock.row_rule(model, column_name, mostly, on_fail, must='exist in ' ~ lookup, says='exists in ' ~ lookup,
-        kind='consistency', damage={'how': 'unknown_value'}, unknown=kwargs) %}
-        {% if execute and not airlock._parent_at(to).is_ephemeral %}
-            {% set own, theirs = airlock._kind_of(model, column_name), airlock._kind_of(to, field) %}
-            {% if own and theirs and (own == 'text') != (theirs == 'text') %}
-                {% do airlock._refuse(
-                    '%s is %s and %s is %s, so 007 would equal 7. Give them one type.' % (column_name, own, field, theirs)) %}
+{# Rows whose `columns` all have a value, and are not found together in the columns `field` of `to`. By default those
+   have the same names. #}
+{% test exists_in(model, to, column_name=none, field=none, mostly=1, on_fail='stop', columns=none, to_where=none) %}
+    {% set names, lookup = airlock._listed_columns(column_name, columns), airlock._name_of(to, 'to') %}
+    {% set place = lookup ~ (' where ' ~ airlock._on_one_line(to_where) if to_where else '') %}
+    {% set shown, is_compound = names | join(', '), names | length > 1 %}
+    {% set rule = airlock._declare('%s %s in %s' % (shown, 'exist together' if is_compound else 'exists', place), on_fail,
+        mostly=mostly, reads=names, looser={'columns': 'shorter', 'to_where': none}, damage={'how': 'unknown_value'},
+        unknown=kwargs) %}
+    {% if execute %}
+        {% set fields = airlock._listed_columns(none, field) or airlock._named_columns(column_name, columns) %}
+        {% if fields | length != names | length %}
+            {% do airlock._refuse('`field` needs one name for each of the columns to look for.') %}
+        {% endif %}
+        {% do airlock._refuse_superseded(to, 'to') %}
+        {% set is_whole, is_found = [], [] %}
+        {% for name, their_name in zip(names, fields) %}
+            {% if not airlock._parent_at(to).is_ephemeral %}
+                {% do airlock._refuse_text_against_number(model, name, to, their_name) %}
             {% endif %}
-        {% endif %}
-        {% if execute and airlock._mode_of(airlock._parent_at(to)) != 'append' %}
-            {% do airlock._refuse('%s also holds superseded rows. Look in a model that selects it through airlock.passed.'
-                % lookup) %}
-        {% endif %}
-        not exists (
-            select 1 from (select * from {{ to }}) as lookup
-            where lookup.{{ airlock.column(field) }} = judged.{{ airlock.column(column_name) }}
-        )
-    {% endcall %}
+            {% do is_whole.append(airlock.column(name) ~ ' is not null') %}
+            {% do is_found.append('lookup.%s = judged.%s' % (airlock.column(their_name), airlock.column(name))) %}
+        {% endfor %}
+        {% set is_whole = is_whole | join(' and ') %}
+        {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s)' % (model, is_whole)) %}
+            select
+                judged.*,
+                {{ airlock.literal(shown) }} as _airlock_column,
+                {{ airlock._key_text(names) if is_compound else airlock._text(airlock.column(shown)) }} as _airlock_value,
+                {{ airlock.literal('%s must exist%s in %s' % (shown, ' together' if is_compound else '', place)) }} as _airlock_reason
+            from (select * from {{ model }}) as judged
+            where {{ is_whole }} and not exists (
+                select 1 from (select * from {{ airlock._rows_where(to, to_where) }}) as lookup
+                where {{ is_found | join(' and ') }}
+            )
+        {% endcall %}
+    {% endif %}
 {% endtest %}
+
+{% macro _refuse_text_against_number(model, name, to, field) %}
+    {% set own, theirs = airlock._kind_of(model, name), airlock._kind_of(to, field) %}
+    {% if own and theirs and (own == 'text') != (theirs == 'text') %}
+        {% do airlock._refuse('%s is %s and %s is %s, so 007 would equal 7. Give them one type.' % (name, own, field, theirs)) %}
+    {% endif %}
+{% endmacro %}

@@ -1,6 +1,6 @@
 {# Rows for which `expression` is false, or is unknown (unless `unknown` is 'pass'). #}
 {% test holds(model, expression, column_name=none, unknown='fail', reason=none, mostly=1, on_fail='stop') %}
-    {% set written = (expression | string).split() | join(' ') %}
+    {% set written = airlock._on_one_line(expression) %}
     {% set rule = airlock._declare(reason or written ~ ' holds', on_fail, mostly=mostly,
         reads=airlock._as_list(expression) + airlock._as_list(column_name), looser={'unknown': ['fail', 'pass']},
         damage={'how': 'any', 'condition': expression | string}, unknown=kwargs) %}
@@ -36,6 +36,6 @@
     {% set found = modules.re.search('(?i)\\b(%s|(?:min|max)(?=\\s*\\([^,()]*\\)))\\s*\\(' % aggregates, code) %}
     {% if found and not modules.re.search('(?i)\\b(select|from|over)\\b', code) %}
         {% do airlock._refuse('holds judges each row, and %s() is of many. For the whole table, write `%s(...) over ()`; '
-            % (found[1], found[1]) ~ 'for each batch, `over (partition by _batch)`.') %}
+            % (found[1], found[1]) ~ 'for each batch, `over (partition by _batch)`. Or use the rule `aggregate`.') %}
     {% endif %}
 {% endmacro %}

@@ -1,18 +1,39 @@
-{# One row for each column that is missing, extra or of another type. `columns` maps names to types; without
-   it, the columns described in the table's YAML count. #}
-{% test has_columns(model, columns=none, on_fail='stop') %}
-    {% do airlock._declare('the table has exactly the agreed columns and types', on_fail, returns='columns',
-        kind='validity', reads=[], damage={'how': 'add_columns'}, unknown=kwargs) %}
+{# One row for each column that is missing, extra, of another type or, with `ordered`, out of place. `columns` maps
+   names to types; without it, the columns described in the table's YAML count. #}
+{% test has_columns(model, columns=none, on_fail='stop', extra='fail', ordered=false) %}
+    {% set agreed = dict(columns) if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
+    {% for name, described in (airlock._subject().columns.items() if execute and columns is none else []) %}
+        {% do agreed.update({name: described.data_type}) %}
+    {% endfor %}
+    {% set claim = 'the table has %s the agreed columns and types%s'
+        % ('at least' if extra == 'pass' else 'exactly', ', in their order' if ordered else '') %}
+    {% do airlock._declare(claim, on_fail, returns='columns', kind='validity', reads=[],
+        looser={'extra': ['fail', 'pass'], 'ordered': [true, false]}, unknown=kwargs,
+        damage={'how': 'lose_columns', 'columns': (agreed | map('string') | list)[:1]} if extra == 'pass' else {'how': 'add_columns'}) %}
     {% if execute %}
-        {% set agreed = columns if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
-        {% for name, described in (airlock._subject().columns.items() if columns is none else []) %}
-            {% do agreed.update({name: described.data_type}) %}
-        {% endfor %}
-        {{ airlock._column_faults(airlock._schema_faults(airlock._columns(model), agreed), on_fail) }}
+        {% do airlock._check_choice('extra', extra, ['fail', 'pass']) %}
+        {% do airlock._check_choice('ordered', ordered, [true, false]) %}
+        {% if extra == 'pass' and not agreed %}
+            {% do airlock._refuse('This rule needs `columns`, or columns in the YAML of its table.') %}
+        {% endif %}
+        {% set actual = airlock._columns(model) %}
+        {% set faults = airlock._schema_faults(actual, agreed, extra == 'pass') %}
+        {{ airlock._column_faults(dict(airlock._order_faults(actual, agreed) if ordered else {}, **faults), on_fail) }}
     {% endif %}
 {% endtest %}
 
-{% macro _schema_faults(actual, agreed) %}
+{# Among the columns that are both agreed and there, so that one fault does not put all later columns out of place. #}
+{% macro _order_faults(actual, agreed) %}
+    {% set has = airlock._data_columns(actual) | map('lower') | list %}
+    {% set due = airlock._data_columns(agreed) | map('lower') | select('in', has) | list %}
+    {% set faults = {} %}
+    {% for name in has | select('in', due) %}
+        {% do faults.update({} if name == due[loop.index0] else {name: 'stands where %s should' % due[loop.index0]}) %}
+    {% endfor %}
+    {{ return(faults) }}
+{% endmacro %}
+
+{% macro _schema_faults(actual, agreed, allows_more=false) %}
     {% set faults = {} %}
     {% set unmatched = {} %}
     {% for name in airlock._data_columns(actual) %}
@@ -26,7 +47,7 @@
             {% do faults.update({name: 'is %s, not %s' % (actual[found], agreed[name])}) %}
         {% endif %}
     {% endfor %}
-    {% do faults.update(dict.fromkeys(unmatched.values(), 'is not one of the agreed columns')) %}
+    {% do faults.update(dict.fromkeys([] if allows_more else unmatched.values(), 'is not one of the agreed columns')) %}
     {{ return(faults) }}
 {% endmacro %}
 

@@ -1,14 +1,14 @@
-{# One row for each column (and batch) with fewer than `min_distinct` different values. #}
-{% test not_stuck(model, column_name=none, columns=none, min_distinct=2, by_batch=false, on_fail='stop') %}
+{# One row for each column (and batch, and group) with fewer than `min_distinct` different values. #}
+{% test not_stuck(model, column_name=none, columns=none, min_distinct=2, by_batch=false, on_fail='stop', group_by=none) %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set claim = '%s %s at least %s different values'
         % (names | join(', '), 'each take' if names | length > 1 else 'takes', min_distinct) %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names,
+    {% set rule = airlock._declare_measured(claim ~ airlock._for_each(group_by), on_fail, kind='accuracy', reads=names,
         looser={'min_distinct': 'lower', 'columns': 'shorter'}, damage={'how': 'stuck', 'min': min_distinct},
         dial={'argument': 'min_distinct', 'tightest': min_distinct, 'loosest': 2, 'whole': true}, unknown=kwargs) %}
     {% if execute %}
         {% do airlock._check_number('min_distinct', min_distinct, 1) %}
-        {% set kept = {'_airlock_batch': airlock._batch_if(by_batch, on_fail)} %}
+        {% set kept = {'_airlock_batch': airlock._batch_if(by_batch, on_fail), '_airlock_label': airlock._group_label(group_by)} %}
         {% set cells = [] %}
         {% for name, kind in airlock._kinds_of(model, airlock._named_columns(column_name, columns)).items() %}
             {# Adding zero turns -0.0 into 0.0. #}
@@ -19,16 +19,17 @@
             {# As text in one column: an engine takes ages to plan a count of distinct values for each of hundreds. #}
             with counted as (
                 select
-                    _airlock_batch as batch, _airlock_name as name,
+                    _airlock_batch as batch, _airlock_label as label, _airlock_name as name,
                     count(*) as row_count, count(distinct _airlock_value) as kinds
                 from ({{ airlock._unpivoted(model, kept, ['_airlock_name', '_airlock_value'], cells) }}) as cells
-                group by 1, 2
+                group by 1, 2, 3
             )
 
-            select {{ airlock.measurement('distinct_values', 'kinds', min=min_distinct, batch='batch', column='name',
+            select {{ airlock.measurement('distinct_values', 'kinds', min=min_distinct, batch='batch', column='name', label='label',
                 not_judged="case when row_count < %s then 'Too few rows to judge' end" % min_distinct,
                 reason=airlock._sentence([
-                    '', 'name', ' is stuck: it has ', 'kinds', ' of the %s different values that it must' % min_distinct])) }}
+                    '', 'name', ' is stuck', "coalesce(' for ' || label, '')", ': it has ', 'kinds',
+                    ' of the %s different values that it must' % min_distinct])) }}
             from counted
         {% endcall %}
     {% endif %}

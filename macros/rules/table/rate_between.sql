@@ -8,7 +8,7 @@
         {% do percents.append('%g%%' % (100 * bound) if bound is number else bound) %}
     {% endfor %}
     {% set limit = airlock._range_words(*percents) %}
-    {% set subject = 'the rate of ' ~ (condition | string).split() | join(' ') %}
+    {% set subject = 'the rate of ' ~ airlock._on_one_line(condition) %}
     {% set rule = airlock._declare_measured(subject ~ ' is ' ~ limit, on_fail, kind='accuracy',
         reads=airlock._as_list(condition) + airlock._as_list(column_name),
         looser={'min': 'lower', 'max': 'higher', 'where': none},

@@ -9,6 +9,7 @@ from dbt_airlock.project.declaration import Looser
 
 LOOSENED, TIGHTENED, CHANGED = "loosened", "tightened", "changed"
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+SECONDS |= {"month": 31 * 86400, "quarter": 92 * 86400, "year": 366 * 86400}
 OF_EVERY_RULE: dict[str, Looser] = {
     "on_fail": ["stop", "hold_batch", "set_aside", "warn"],
     "mostly": "lower",

@@ -19,7 +19,10 @@ def general_demands(target: Target, harm: Harm) -> list[Demand]:
 
 
 def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
-    """Missing cells are never filled in or removed: that could wake a rule that a NULL has silenced."""
+    """Missing cells are not removed, since that could wake a rule that a NULL has silenced.
+
+    Nor are they filled in, unless one of Airlock's rules reads a column that has no value at all.
+    """
     rule, lab = target.rule, target.lab
     code = condition or rule.sql or ""
     others = [] if rule.type else [lab.build.nodes[key] for key in rule.parents if key != rule.subject]
@@ -41,6 +44,11 @@ def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
         yield Damage(f"every complete row of {node.name} dropped", {node.id: saved.without(complete)})
         for name in columns:
             yield Damage(f"{name} missing in every row of {node.name}", {node.id: saved.changed({name: "null"})})
+            if rule.type and not lab.value(f"select count({identifier(name)}) from {saved.table}"):
+                filling = literal("2000-01-01 00:00" if saved.kind(name) in (*TEMPORAL, "time") else "1")
+                yield Damage(
+                    f"{name} = {filling} in every row of {node.name}", {node.id: saved.changed({name: filling})}
+                )
 
 
 def _cell_damages(node: Node, saved: Saved, name: str, code: str, scope: str, is_everywhere: bool) -> Iterator[Damage]:
@@ -69,4 +77,5 @@ def _values(kind: str, cell: str, code: str) -> list[str]:
         return [f"{cell} + interval 1 hour", f"{cell} - interval 1 hour", "'00:00'", "'23:59:59'"]
     if kind == "boolean":
         return [f"not {cell}"]
-    return [literal(STRANGE_TEXT), "''", *(f"'{text}'" for text in texts), f"upper({cell})", f"repeat({cell}, 1000)"]
+    changed = [f"upper({cell})", f"lower({cell})", f"repeat({cell}, 1000)"]
+    return [literal(STRANGE_TEXT), "''", *(f"'{text}'" for text in texts), *changed]

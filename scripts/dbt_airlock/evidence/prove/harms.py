@@ -10,7 +10,7 @@ from dbt_airlock.project.build import Rule
 from dbt_airlock.project.declaration import Harm
 
 ON_FILES = ("file_without_column", "bad_row_in_file", "missing_file")
-ON_COLUMNS = "add_columns"
+ON_COLUMNS = ("add_columns", "lose_columns")
 
 
 def _value(target: Target, harm: Harm) -> list[Demand]:
@@ -26,10 +26,12 @@ ON_ROWS: dict[str, Callable[[Target, Harm], list[Demand]]] = {
     "unknown_value": row_rules.unknown_value,
     "unknown_category": row_rules.unknown_category,
     "past_baseline": row_rules.past_baseline,
+    "reversed": row_rules.reversed_values,
     "lose_row": row_rules.lose_row,
     "lose_or_repeat_in": row_rules.lose_or_repeat_in,
     "copy_between": row_rules.copy_between,
     "row_count": measured_rules.row_count,
+    "aggregate": measured_rules.aggregate,
     "rate": measured_rules.rate,
     "stuck": measured_rules.stuck,
     "gap": measured_rules.gap,
@@ -46,6 +48,6 @@ ON_ROWS: dict[str, Callable[[Target, Harm], list[Demand]]] = {
 
 def harms_of(rule: Rule) -> list[Harm]:
     for harm in rule.declared.damage:
-        if harm.how not in (*ON_ROWS, *ON_FILES, ON_COLUMNS):
+        if harm.how not in (*ON_ROWS, *ON_FILES, *ON_COLUMNS):
             raise AirlockError(f"{rule.name} declares the damage {harm.how!r}. The choices are {', '.join(ON_ROWS)}.")
     return rule.declared.damage or [Harm(how="any")]

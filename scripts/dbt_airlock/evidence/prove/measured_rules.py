@@ -51,11 +51,28 @@ def row_count(target: Target, harm: Harm) -> list[Demand]:
             query = target.saved.without(_beyond_first(target, here, math.ceil(low) - 1))
             demands.append([target.damage(f"only {math.ceil(low) - 1} rows{_where(batch)}", query)])
         if high is not None:
-            extra = math.floor(high) + 1 - target.lab.value(f"select count(*) from {table} where {here}")
+            rows = target.lab.value(f"select count(*) from {table} where {here}")
+            extra = math.floor(high) + 1 - (1 if target.rule.listed("group_by") else rows)
             copies = f"select one.* from (select * from {table} where {here} limit 1) as one, range({max(extra, 1)})"
             damage = target.damage(f"{math.floor(high) + 1} rows{_where(batch)}", f"from {table} union all {copies}")
             demands.append([damage] if extra <= MOST_ADDED_ROWS else [])
     return demands
+
+
+def aggregate(target: Target, harm: Harm) -> list[Demand]:
+    """An expression may be of the number of rows, of their values, or both."""
+
+    def sizes() -> Iterator[Damage]:
+        here, table = target.in_scope, target.saved.table
+        yield target.damage("every row repeated", target.saved.repeating(here))
+        yield target.damage("all rows but one dropped", target.saved.without(_beyond_first(target, here, 1)))
+        rows = target.lab.value(f"select count(*) from {table}")
+        for times in (10, 1000):
+            if times * rows <= MOST_ADDED_ROWS:
+                yield target.damage(f"every row {times:,} times", f"select own.* from {table} as own, range({times})")
+
+    offsets = (_offsets(target, name, None) for name in target.saved.mentioned_in(harm.condition or ""))
+    return [itertools.chain(*offsets, sizes(), general_damages(target, harm.condition))]
 
 
 def rate(target: Target, harm: Harm) -> list[Demand]:
@@ -85,28 +102,36 @@ def stuck(target: Target, harm: Harm) -> list[Demand]:
     return [[one_value(name, batch)] for name, batch in _measured_columns(target, harm)]
 
 
-def _limit_and_unit(target: Target, name: str) -> str:
-    """An interval just longer than the rule's limit."""
-    limit = target.lab.value(f"select max(max_allowed) from ({target.lab.measurements(target.rule)})")
-    return (
-        f"interval {int(limit // 86400) + 1} day"
-        if target.saved.kind(name) == "date"
-        else f"interval {int(limit) + 1} second"
+def _just_longer(target: Target, name: str) -> str:
+    """A span just longer than the rule's limit. That is in seconds, unless its measure says otherwise."""
+    ((limit, measure),) = target.lab.rows(
+        f"select max(max_allowed), max(measure) from ({target.lab.measurements(target.rule)})"
     )
+    unit = measure.rpartition("_")[2]
+    if target.saved.kind(name) in NUMERIC:
+        return str(int(limit) + 1)
+    if unit in ("months", "quarters", "years"):
+        return f"interval {int(limit) + 1} {unit}"
+    if target.saved.kind(name) == "date":
+        return f"interval {int(limit // 86400) + 1} day"
+    return f"interval {int(limit) + 1} second"
 
 
 def gap(target: Target, harm: Harm) -> list[Demand]:
-    def opened(name: str, batch: str | None) -> Damage:
-        cell, step = identifier(name), _limit_and_unit(target, name)
+    def opened(name: str, batch: str | None) -> Iterator[Damage]:
+        cell, span = identifier(name), _just_longer(target, name)
         later = f"{cell} >= (select max({cell}) from {target.saved.table} where {target.in_batch(batch)})"
-        return target.damage(f"a gap of {step}{_where(batch)}", target.saved.changed({name: f"{cell} + {step}"}, later))
+        # A short one may fall on days that are excused.
+        for step in (span, *(f"{times} * {span}" for times in (4, 16, 64, 256))):
+            query = target.saved.changed({name: f"{cell} + {step}"}, later)
+            yield target.damage(f"a gap of {step}{_where(batch)}", query)
 
-    return [[opened(name, batch)] for name, batch in _measured_columns(target, harm)]
+    return [opened(name, batch) for name, batch in _measured_columns(target, harm)]
 
 
 def too_old(target: Target, harm: Harm) -> list[Demand]:
     def stale(name: str) -> Damage:
-        newest = f"cast({literal(str(harm.value))} as timestamptz) - {_limit_and_unit(target, name)}"
+        newest = f"cast({literal(str(harm.value))} as timestamptz) - {_just_longer(target, name)}"
         query = target.saved.changed({name: newest}, f"{identifier(name)} > {newest}")
         return target.damage(f"the newest {name} just too old", query)
 

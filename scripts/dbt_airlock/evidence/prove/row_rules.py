@@ -1,6 +1,7 @@
 """The smallest damage that should break a rule that returns rows."""
 
 import datetime
+import itertools
 import math
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -8,7 +9,7 @@ from typing import Any
 
 from dbt_airlock.evidence.lab import ROW, Saved
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
-from dbt_airlock.evidence.prove.general import STRANGE_TEXT
+from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.intake.contract import DECIMAL
 from dbt_airlock.project.declaration import Harm
@@ -112,6 +113,24 @@ def past_baseline(target: Target, harm: Harm) -> list[Demand]:
             for bound, direction in zip(bounds, (-1, 1), strict=True)
         ]
     return demands
+
+
+def reversed_values(target: Target, harm: Harm) -> list[Demand]:
+    """The least value takes the place of the greatest, and so on."""
+
+    def turned(name: str) -> Damage:
+        cell, table = identifier(name), target.saved.table
+        values = f"select distinct {cell} as _airlock_was from {table} where {cell} is not null"
+        ranked = f"(select *, row_number() over (order by _airlock_was) as nth, count(*) over () as n from ({values}))"
+        pairs = f"""
+            select low._airlock_was, high._airlock_was as _airlock_now
+            from {ranked} as low inner join {ranked} as high on low.nth = high.n + 1 - high.nth"""
+        now = f"(select _airlock_now from ({pairs}) where _airlock_was = {cell})"
+        return target.damage(f"the order of {name} reversed", target.saved.changed({name: now}))
+
+    return [
+        itertools.chain([turned(name)], general_damages(target, identifier(name))) for name in target.columns_for(harm)
+    ]
 
 
 def lose_row(target: Target, harm: Harm) -> list[Demand]:

@@ -17,7 +17,7 @@ from dbt_airlock.project.build import LOOKED, Rule
 def prove(lab: Lab, progress: Progress) -> dict[str, Any]:
     rules = list(lab.build.rules.values())
     _check_must_break(lab)
-    on_columns = [rule for rule in rules if harms_of(rule)[0].how == ON_COLUMNS and rule.status in LOOKED]
+    on_columns = [rule for rule in rules if harms_of(rule)[0].how in ON_COLUMNS and rule.status in LOOKED]
     entries = {}
     for number, rule in enumerate([rule for rule in rules if rule not in on_columns], start=1):
         progress(f"Rule {number} of {len(rules)}: {rule.name}")

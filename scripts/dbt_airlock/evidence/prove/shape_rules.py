@@ -51,17 +51,24 @@ def try_files(lab: Lab, rule: Rule, harm: Harm) -> Iterator[Tried]:
 
 
 def try_columns(lab: Lab, rules: Sequence[Rule]) -> dict[str, list[Tried]]:
-    """Adds the columns for good, so nothing can be tried in this lab afterwards."""
-    added = {rule.id: rule.declared.damage[0].columns or [EXTRA] for rule in rules}
-    for rule in rules:
-        for name in added[rule.id]:
-            relation = lab.build.nodes[rule.subject].relation
-            lab.connection.execute(f"alter table {relation} add column if not exists {identifier(name)} integer")
+    """Changes the tables for good, so nothing can be tried in this lab afterwards."""
+    harms = {rule.id: rule.declared.damage[0] for rule in rules}
+    # Additions come first, since a table cannot lose its only column.
+    for rule in sorted(rules, key=lambda rule: not _adds(harms[rule.id])):
+        relation = lab.build.nodes[rule.subject].relation
+        for name in harms[rule.id].columns or [EXTRA]:
+            change = "add column if not exists {} integer" if _adds(harms[rule.id]) else "drop column if exists {}"
+            lab.connection.execute(f"alter table {relation} {change.format(identifier(name))}")
     with lab.lent_to_dbt() as dbt:
         described = run_exactly(dbt, "test", [rule.selector for rule in rules])
     tried = {}
     for rule in rules:
         has_run = described.rules[rule.id].status in ("warn", "fail")
         returned = {name for (name,) in lab.rows(f"select column_name from {rule.relation}")} if has_run else set()
-        tried[rule.id] = [(f"a column {name} added", name in returned) for name in added[rule.id]]
+        how = "added" if _adds(harms[rule.id]) else "dropped"
+        tried[rule.id] = [(f"a column {name} {how}", name in returned) for name in harms[rule.id].columns or [EXTRA]]
     return tried
+
+
+def _adds(harm: Harm) -> bool:
+    return harm.how == "add_columns"

@@ -1,0 +1,40 @@
+{# Rows whose value is lower than one before it, by `order_by` or else by the lines of each file. Comparing with every
+   earlier row leaves the others in order when these are set aside. #}
+{% test in_order(model, column_name, order_by=none, group_by=none, descending=false, strictly=false, mostly=1, on_fail='stop') %}
+    {% set name = airlock._unquoted(column_name) %}
+    {% set way = ('falls' if descending else 'rises') if strictly else ('never rises' if descending else 'never falls') %}
+    {% set claim = '%s %s %s%s' % (name, way, 'with ' ~ airlock._as_list(order_by) | join(', ') if order_by else 'down its file',
+        airlock._for_each(group_by)) %}
+    {% set rule = airlock._declare(claim, on_fail, mostly=mostly, reads=[name],
+        looser={'group_by': 'longer', 'strictly': [true, false]}, damage={'how': 'reversed'}, unknown=kwargs) %}
+    {% if execute %}
+        {% set value, columns = airlock.column(name), airlock._columns(model) %}
+        {% do airlock._kind_of(model, name) %}
+        {% do airlock._check_choice('descending', descending, [true, false]) %}
+        {% do airlock._check_choice('strictly', strictly, [true, false]) %}
+        {% if not order_by and '_row_id' not in columns and airlock._runs_rules() %}
+            {% do airlock._refuse('A table has no order of its own, and this one has no _row_id. Give `order_by`.') %}
+        {% endif %}
+        {% set places = airlock._columns_or_expressions(columns, order_by or '_row_id') %}
+        {% set series = airlock._series_of(columns, group_by) + ([] if order_by else [airlock._file_of('_row_id')]) %}
+        {# Rows that share a place may come in any order, so they are given the one that passes. #}
+        {% set earlier = airlock._window(series, places + [value ~ (' desc' if descending else '')], only_earlier=true) %}
+        {% set placed %}
+            (
+                select own.*, {{ 'min' if descending else 'max' }}({{ value }}) over {{ earlier }} as _airlock_before
+                from (select * from {{ model }}) as own
+                where {{ value }} is not null {% for place in places %} and {{ place }} is not null{% endfor %}
+            ) as judged
+        {% endset %}
+        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(placed, ['_airlock_before'])) %}
+            select
+                judged.*,
+                {{ airlock.literal(name) }} as _airlock_column,
+                {{ airlock._sentence(['', value, ' after ', '_airlock_before']) }} as _airlock_value,
+                {{ airlock.literal(name ~ ' must be in %s order' % ('falling' if descending else 'rising')
+                    ~ (', with no repeats' if strictly else '')) }} as _airlock_reason
+            from {{ placed }}
+            where {{ value }} {{ '>' if descending else '<' }}{{ '=' if strictly }} _airlock_before
+        {% endcall %}
+    {% endif %}
+{% endtest %}

@@ -1,0 +1,58 @@
+{# Rows whose range from `start` to `end` overlaps another's, or ends before it starts. One with no end is still open. #}
+{% test no_overlap(model, start, end, group_by=none, end_included=false, gaps='pass', mostly=1, on_fail='stop') %}
+    {% set ranges = 'the ranges from %s to %s' % (airlock._on_one_line(start), airlock._on_one_line(end)) %}
+    {% set rule = airlock._declare('%s have no %s%s' % (ranges, 'gap or overlap' if gaps == 'fail' else 'overlap',
+        airlock._for_each(group_by)), on_fail, mostly=mostly, reads=[start, end], damage={'how': 'repeat'},
+        looser={'group_by': 'longer', 'end_included': [true, false], 'gaps': ['fail', 'pass']}, unknown=kwargs) %}
+    {% if execute %}
+        {% do airlock._check_choice('gaps', gaps, ['pass', 'fail']) %}
+        {% do airlock._check_choice('end_included', end_included, [true, false]) %}
+        {% if end_included and gaps == 'fail' %}
+            {% do airlock._refuse('To find gaps, a range must end where the next starts. Leave out end_included, '
+                ~ 'and give an end such as `last_day + 1`.') %}
+        {% endif %}
+        {% set columns = airlock._columns(model) %}
+        {% set names = airlock._columns_in([start, end] | join(' '), columns) %}
+        {% set first, last = airlock._columns_or_expressions(columns, [start | string, end | string]) %}
+        {% set series = airlock._series_of(columns, group_by) %}
+        {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' else none %}
+        {% set fault = airlock._range_fault(series, end_included, gaps) %}
+        {% set among_seniors = airlock._range_fault(series + ['_airlock_senior is null'], end_included, 'pass') %}
+        {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s is not null)' % (model, first)) %}
+            select
+                judged.*,
+                {{ airlock._text(airlock.literal(names | join(', ') or none)) }} as _airlock_column,
+                {{ airlock._sentence(['', '_airlock_start', ' to ', '_airlock_end']) }} as _airlock_value,
+                {{ airlock.literal(ranges ~ ' must ') }} || _airlock_fault as _airlock_reason
+            from (
+                select
+                    spans.*,
+                    {{ 'case when _airlock_senior is null then %s else %s end' % (fault, among_seniors) if seniors else fault }}
+                        as _airlock_fault
+                from (
+                    select *, {{ first }} as _airlock_start, {{ last }} as _airlock_end
+                    from (select * from {{ model }} where {{ first }} is not null and not {{ airlock._is_unreadable(names) }}) as candidates
+                    {{ seniors or '' }}
+                ) as spans
+            ) as judged
+            where _airlock_fault is not null
+        {% endcall %}
+    {% endif %}
+{% endtest %}
+
+{# SQL for what a range must do and does not. Both of two that overlap are at fault, since either may be wrong. #}
+{% macro _range_fault(series, end_included, gaps) %}
+    {% set order = ['_airlock_start', '_airlock_end nulls last'] %}
+    {% set earlier, before = airlock._window(series, order, only_earlier=true), '<=' if end_included else '<' %}
+    {% set latest_end = 'max(_airlock_end) over ' ~ earlier %}
+    {% set next_start = 'lead(_airlock_start) over ' ~ airlock._window(series, order) %}
+    case
+        when _airlock_end < _airlock_start then 'not end before they start'
+        when _airlock_start {{ before }} {{ latest_end }}
+            or count(case when _airlock_end is null then 1 end) over {{ earlier }} > 0
+            or {{ next_start }} {{ before }} _airlock_end
+            or ({{ next_start }} is not null and _airlock_end is null)
+            then 'not overlap'
+        {{ "when _airlock_start > %s then 'leave no gap'" % latest_end if gaps == 'fail' }}
+    end
+{% endmacro %}
