@@ -512,3 +512,13 @@ def test_a_total_that_has_fallen_sets_no_new_level(project):
     assert project.airlock("release", "t", "3.csv", "--reason", "A new meter").code == 0
     project.build(expect=1)
     assert project.report("t")["held_batches"] == ["2.csv", "4.csv", "5.csv", "6.csv"]
+
+
+@pytest.mark.slow
+def test_learnt_rules_travel_in_a_contract(shop, tmp_path_factory):
+    assert shop.airlock("contract", "raw_orders", "--with-baselines", "--json").json()["untranslated"] == []
+    copy, contract = Project(tmp_path_factory.mktemp("copy")), shop.path / "contracts/raw_orders.odcs.yaml"
+    assert airlock("init", copy.path, "--name", "orders", "--contract", contract, "--trust").code == 0
+    send(copy, "orders", {day: orders(day) for day in range(53)} | {51: changed(orders(51), "weight", times(100))})
+    copy.build(expect=1)
+    assert held(copy, "orders") == [51]

@@ -9,6 +9,7 @@ from dbt_airlock import __version__
 from dbt_airlock.commands import (
     backtest,
     calibrate,
+    contract,
     diff,
     dismiss,
     erase,
@@ -33,6 +34,7 @@ from dbt_airlock.errors import AirlockError, FellShort
 COMMANDS = {
     "init": init,
     "learn": learn,
+    "contract": contract,
     "upgrade": upgrade,
     "diff": diff,
     "verify": verify,

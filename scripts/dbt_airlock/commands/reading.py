@@ -38,6 +38,11 @@ def numbers(text: str) -> list[int]:
     return [int(part) for part in text.strip("[]").split(",")]
 
 
+def has_reading_options(given: Namespace) -> bool:
+    values = [getattr(given, name) for name in settings_of(Layout, Spelling)]
+    return bool(given.per_file) or any(value is not None and value is not False for value in values)
+
+
 def reading_of(given: Namespace) -> Reading:
     stated = vars(given) | {"delimiter": given.delimiter and given.delimiter.replace("\\t", "\t")}
     globs: dict[str, Any] = {}

@@ -112,12 +112,12 @@ def _read_column(column: WrittenColumn, defaults: Mapping[str, Any]) -> Column:
             read_group(ColumnNames, column.settings),
             read_group(Spelling, {**defaults, **column.settings}),
         )
-        return Column(column.name, _read_type(column.data_type), names.header, names.aliases, names.optional, spelling)
+        return Column(column.name, read_type(column.data_type), names.header, names.aliases, names.optional, spelling)
     except AirlockError as error:
         raise AirlockError(f"column {column.name}: {error}") from None
 
 
-def _read_type(written: str | None) -> str:
+def read_type(written: str | None) -> str:
     name = re.sub(r"\s", "", written or "text").lower()
     name = TYPE_SYNONYMS.get(name, name)
     decimal = DECIMAL.fullmatch(name)

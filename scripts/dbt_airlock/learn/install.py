@@ -14,6 +14,7 @@ from dbt_airlock.learn.rules import Learnt, row_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
 from dbt_airlock.learn.series import settling
 from dbt_airlock.project.build import LOOKED, Rule, run_exactly
+from dbt_airlock.scaffold.contract_yaml import Reference
 
 MOST_ROUNDS = 4
 
@@ -28,7 +29,7 @@ class Installed:
 def install(history: History, fitted: Fitted, files: Files, evidence: str) -> Installed:
     """The lab's build then has the new rules in place of the old."""
     lab = history.lab
-    arguments = {"usual": f"ref('{files.seed_name}')", "columns": fitted.roles}
+    arguments: dict[str, object] = {"usual": Reference(files.seed_name), "columns": fitted.roles}
     arguments |= ({"time": fitted.time} if fitted.time else {}) | {"taught_until": history.batches[-1]}
     usual = Learnt(rule_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
     # One that the user has renamed is theirs, and only its seed is written again.

@@ -11,10 +11,9 @@ from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
 from dbt_airlock.learn.naming import rule_name
 from dbt_airlock.project.build import Rule
-from dbt_airlock.scaffold.contract_yaml import as_key, written
+from dbt_airlock.scaffold.contract_yaml import WIDTH, argument_lines, written
 
 COMMENT = "# Learnt: "
-WIDTH = 100
 ON_MANY_COLUMNS = ("required", "in_range", "never_falls")
 
 
@@ -37,24 +36,10 @@ class Learnt:
         # A total that was revised is the level for later batches, so its batch cannot simply be left out.
         revised = {"revised_in": list(self.exceptions)} if self.exceptions and self.rule == "never_falls" else {}
         for key, value in {**self.arguments, **revised, "on_fail": "hold_batch"}.items():
-            yield from (f"      {line}" for line in _argument(key, value))
+            yield from (f"      {line}" for line in argument_lines(key, value))
         if self.exceptions and not revised:
             yield "    config:"
             yield f"      where: {written(f'cast(_batch as varchar(999)) not in ({sql.literals(self.exceptions)})')}"
-
-
-def _argument(key: str, value: Any) -> Iterator[str]:
-    if key == "column_name":
-        # dbt passes every argument through Jinja but this one.
-        yield f"{key}: {as_key(value)}"
-    elif isinstance(value, Mapping):
-        yield f"{key}:"
-        yield from (f"  {as_key(name)}: {written(own)}" for name, own in value.items())
-    elif isinstance(value, list) and len(written(value)) > WIDTH:
-        yield f"{key}:"
-        yield from (f"  - {written(item)}" for item in value)
-    else:
-        yield f"{key}: {written(value)}"
 
 
 def is_covered(candidate: Candidate, own_rules: Sequence[Rule]) -> bool:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import yaml
@@ -12,24 +12,59 @@ from dbt_airlock.intake.survey_queries import EXAMPLES
 from dbt_airlock.personal import may_be_written
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
 from dbt_airlock.settings.schema import Layout, Spelling
+from dbt_airlock.templating import one_line
 
 ROWS_FOR_EACH_CATEGORY = 3
+WIDTH = 100
+CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(")
+"""dbt runs an argument that starts so, though it has no braces."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A ref() that dbt is to resolve."""
+
+    name: str
 
 
 def written(value: Any) -> str:
     """One line of YAML that dbt reads back as `value`, though it passes every string through Jinja."""
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{as_key(key)}: {written(inner)}' for key, inner in value.items())}}}"
+    if isinstance(value, Reference):
+        return f"ref('{value.name}')"
     if value is None:
         return "null"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(written, value))}]"
+    if isinstance(value, float):
+        return yaml.safe_dump(value).split()[0]
     if not isinstance(value, str):
         return str(value).lower()
     if re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII) and yaml.safe_load(value) == value:
         return value
     inert = re.sub(r"[{}]", r"{{ '\g<0>' }}", value) if re.search(r"\{[{%#]|[#%}]\}", value) else value
+    inert = f"{{{{ '' }}}}{inert}" if CALL.match(value) else inert
     return yaml.safe_dump(inert, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
+
+
+def as_meant(text: str, escapes_as: str = r"\1") -> str:
+    """Undoes what `written` does to keep a text from Jinja."""
+    return re.sub(r"\{\{ '([{}]?)' \}\}", escapes_as, text)
+
+
+def argument_lines(key: str, value: Any) -> Iterator[str]:
+    if key == "column_name" and isinstance(value, str):
+        # dbt passes every argument through Jinja but this one.
+        yield f"{key}: {as_key(value)}"
+    elif isinstance(value, Mapping) and value:
+        yield f"{as_key(key)}:"
+        yield from (f"  {as_key(name)}: {written(own)}" for name, own in value.items())
+    elif isinstance(value, list) and len(written(value)) > WIDTH:
+        yield f"{as_key(key)}:"
+        yield from (f"  - {written(item)}" for item in value)
+    else:
+        yield f"{as_key(key)}: {written(value)}"
 
 
 def as_key(key: str) -> str:
@@ -57,8 +92,9 @@ def seed_yaml(name: str, draft: Draft) -> str:
     return "\n".join(lines) + "\n"
 
 
-def model_yaml(name: str, draft: Draft) -> str:
-    order = written(draft.key) if draft.key else "[_row_id]  # as in the files"
+def model_yaml(name: str, key: Sequence[str], settings: Mapping[str, Any]) -> str:
+    order = written(key) if key else "[_row_id]  # as in the files"
+    stated = "".join(f"\n          {setting}: {written(value)}" for setting, value in settings.items())
     return f"""\
 models:
   - name: {written(name)}
@@ -68,7 +104,7 @@ models:
       meta:
         airlock:
           publish: {written(name)}
-          order_by: {order}
+          order_by: {order}{stated}
           # For the dataset card:
           # source: who sends the files
           # licence: what readers may do with them
@@ -132,7 +168,7 @@ def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
     if column.optional:
         yield "        optional: true"
     if column.hint:
-        yield f"        # {_one_line(column.hint.note)}"
+        yield f"        # {one_line(column.hint.note)}"
         for choice in column.hint.choices:
             yield from (f"        # {key}: {written(value)}" for key, value in choice.items())
     if is_key:
@@ -147,7 +183,3 @@ def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
     elif is_category and may_be_written(column.name, found.examples):
         yield "  # data_tests:"
         yield f"  #   - airlock.one_of: {{arguments: {{values: {written(sorted(found.examples))}}}}}"
-
-
-def _one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)

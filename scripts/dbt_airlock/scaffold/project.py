@@ -6,14 +6,13 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.locate import OFFICE_LOCK_PREFIX
-from dbt_airlock.scaffold.contract_yaml import model_yaml, seed_yaml
-from dbt_airlock.scaffold.draft import Draft
 
 TEMPLATE = Path(__file__).parent / "template"
 VENDORED = Path("vendor/airlock")
@@ -26,6 +25,16 @@ Plan = dict[Path, str | Path]
 """Files to make: their text, or a file to copy."""
 
 
+@dataclass(frozen=True)
+class FeedTexts:
+    headers: Sequence[str]
+    seed_yaml: str
+    model_yaml: str
+    waits_for: Sequence[str] = ()
+    """Seeds that its rules read."""
+    other_files: Mapping[Path, str] = field(default_factory=dict)
+
+
 def package_files() -> Plan:
     """The dbt package: inside the wheel, or the checkout itself when installed from one."""
     here = Path(__file__).parents[1]
@@ -34,8 +43,8 @@ def package_files() -> Plan:
     return {VENDORED / path.relative_to(root): path for path in paths}
 
 
-def create(folder: Path, name: str, sources: Sequence[Path], draft: Draft, with_workflow: bool) -> list[Path]:
-    plan = _feed_files(name, sources, draft)
+def create(folder: Path, name: str, sources: Sequence[Path], feed: FeedTexts, with_workflow: bool) -> list[Path]:
+    plan = _feed_files(name, sources, feed)
     if with_workflow:
         plan[WORKFLOW] = TEMPLATE.with_name("workflow.yml")
     if (folder / "dbt_project.yml").exists():
@@ -47,6 +56,7 @@ def create(folder: Path, name: str, sources: Sequence[Path], draft: Draft, with_
         raise AirlockError(f"{taken[0]} exists already, and init never overwrites. Choose another name or folder.")
     _ignore_data(folder)
     _write(folder, plan)
+    (folder / "inbox" / name).mkdir(parents=True, exist_ok=True)
     return list(plan)
 
 
@@ -68,14 +78,18 @@ def check_name(name: str) -> None:
         raise AirlockError(f"--name {name!r} must be lower-case letters, digits and _, from a letter, at most 40")
 
 
-def _feed_files(name: str, sources: Sequence[Path], draft: Draft) -> Plan:
+def _feed_files(name: str, sources: Sequence[Path], feed: FeedTexts) -> Plan:
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(column.header for column in draft.columns)
+    csv.writer(header, lineterminator="\n").writerow(feed.headers)
+    waiting = "".join(f"-- depends_on: {{{{ ref('{seed}') }}}}\n" for seed in feed.waits_for)
+    if clash := {name, f"raw_{name}"}.intersection(feed.waits_for):
+        raise AirlockError(f"the contract has a baseline called {clash.pop()}. Choose another name.")
     plan: Plan = {
+        **feed.other_files,
         Path(f"seeds/raw_{name}.csv"): header.getvalue(),
-        Path(f"seeds/raw_{name}.yml"): seed_yaml(name, draft),
-        Path(f"models/{name}.sql"): f"{{{{ airlock.passed(ref('raw_{name}')) }}}}\n",
-        Path(f"models/{name}.yml"): model_yaml(name, draft),
+        Path(f"seeds/raw_{name}.yml"): feed.seed_yaml,
+        Path(f"models/{name}.sql"): f"{waiting}{{{{ airlock.passed(ref('raw_{name}')) }}}}\n",
+        Path(f"models/{name}.yml"): feed.model_yaml,
     }
     for source in sources:
         copy = Path("inbox", name, source.name)
@@ -83,6 +97,8 @@ def _feed_files(name: str, sources: Sequence[Path], draft: Draft) -> Plan:
             raise AirlockError(f"two files are called {source.name}. Rename one: the name is the batch.")
         if source.name.startswith((".", OFFICE_LOCK_PREFIX)):
             raise AirlockError(f"{source.name} would be taken for a hidden or lock file, and skipped. Rename it.")
+        if not source.is_file():
+            raise AirlockError(f"{source} is not a file.")
         plan[copy] = source
     return plan
 

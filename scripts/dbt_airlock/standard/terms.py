@@ -1,0 +1,96 @@
+"""What both Airlock's rules and the standard's own fields can say, and the way from each to the other."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Arguments = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    columns: tuple[str, ...]
+    value: Any = None
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | dict) else [value]
+
+
+def _columns(arguments: Arguments) -> tuple[str, ...]:
+    return tuple(str(name).strip('"') for key in ("column_name", "columns") for name in _listed(arguments.get(key)))
+
+
+def _required(arguments: Arguments) -> Iterator[Term]:
+    yield from (Term("required", (name,)) for name in _columns(arguments))
+
+
+def _unique(arguments: Arguments) -> Iterator[Term]:
+    if "_batch" not in _columns(arguments):
+        yield Term("unique", _columns(arguments))
+
+
+def _bounds(arguments: Arguments) -> Iterator[Term]:
+    by_column = arguments["columns"] if isinstance(arguments.get("columns"), dict) else {}
+    for name in _columns(arguments):
+        bounds = {**arguments, **(by_column.get(name) or {})}
+        for key, term in (("min", "minimum"), ("max", "maximum")):
+            if bounds.get(key) is not None:
+                yield Term(term, (name,), bounds[key])
+
+
+def _values(arguments: Arguments) -> Iterator[Term]:
+    yield Term("values", _columns(arguments), _listed(arguments.get("values")))
+
+
+def _pattern(arguments: Arguments) -> Iterator[Term]:
+    """The standard's patterns may match anywhere, and have no flags."""
+    if not str(arguments.get("pattern")).startswith("(?"):
+        yield Term("pattern", _columns(arguments), f"^(?:{arguments.get('pattern')})$")
+
+
+def _rows(arguments: Arguments) -> Iterator[Term]:
+    if not (arguments.get("by_batch") or arguments.get("group_by") or arguments.get("on_fail") == "hold_batch"):
+        for key, term in (("min", "fewest_rows"), ("max", "most_rows")):
+            if arguments.get(key) is not None:
+                yield Term(term, (), arguments[key])
+
+
+OF_AIRLOCK: dict[str, Callable[[Arguments], Iterator[Term]]] = {
+    "required": _required,
+    "unique_key": _unique,
+    "in_range": _bounds,
+    "one_of": _values,
+    "matches": _pattern,
+    "row_count": _rows,
+}
+OF_DBT = {"not_null": _required, "unique": _unique, "accepted_values": _values}
+
+
+def terms_of(test: str, arguments: Arguments, is_airlocks: bool = True) -> list[Term]:
+    """What a rule promises of every row. One that only warns, or lets some rows through, promises nothing."""
+    translate = (OF_AIRLOCK if is_airlocks else OF_DBT).get(test)
+    is_firm = arguments.get("on_fail") != "warn" and arguments.get("mostly", 1) == 1
+    return list(translate(arguments)) if translate and is_firm else []
+
+
+def _from_end_to_end(pattern: str) -> str:
+    is_anchored = pattern.startswith("^") and pattern.endswith("$") and "|" not in pattern and pattern[-2:] != r"\$"
+    return pattern[1:-1] if is_anchored else rf"[\s\S]*(?:{pattern})[\s\S]*"
+
+
+def rule_for(term: Term) -> tuple[str, dict[str, Any]]:
+    column = {"column_name": term.columns[0]} if term.columns else {}
+    rules: dict[str, tuple[str, dict[str, Any]]] = {
+        "required": ("required", {"columns": list(term.columns)}),
+        "unique": ("unique_key", {"columns": list(term.columns)}),
+        "minimum": ("in_range", {**column, "min": term.value}),
+        "maximum": ("in_range", {**column, "max": term.value}),
+        "values": ("one_of", {**column, "values": term.value}),
+        "pattern": ("matches", {**column, "pattern": _from_end_to_end(str(term.value))}),
+        "fewest_rows": ("row_count", {"min": term.value}),
+        "most_rows": ("row_count", {"max": term.value}),
+        "expression": ("holds", {"expression": term.value, "unknown": "pass"}),
+    }
+    return rules[term.name]
