@@ -45,10 +45,29 @@ def built(module_project):
             compare_to="ref('twin')",
             compare_expression="sum(big)",
         ),
+        warn("aggregate", "long_limit", expression="min(big) + 1", max=10**16),
+        warn("row_count", "no_groups", min=1, group_by="side", config={"where": "n < 0"}),
+        warn(
+            "fresh",
+            "no_times",
+            column_name="day",
+            as_of="2026-01-09",
+            max_age="9 days",
+            group_by="side",
+            config={"where": "n < 0"},
+        ),
         warn("in_order", "alone", column_name="n", order_by="day", group_by="n"),
     ]
     project.model("sound", SOUND, miswritten + edges, publish="sound")
     project.model("twin", SOUND)
+    rows = "('a, b', 'c', 1), ('a', 'b, c', 2), ('(missing)', 'c', 3), (null, 'c', 4)"
+    odd = f'from (values {rows}) t("shop id", b, "2024")'
+    groups = {"by_pair": ["shop id", "b"], "by_year": 2024}
+    project.model(
+        "odd", odd, [warn("row_count", name, min=2, group_by=by) for name, by in groups.items()], publish="odd"
+    )
+    together = [warn("aggregate", "of_updates", expression="count(*)", min=1)]
+    project.feed("updates", {"id": "integer"}, {"1.csv": "id\n1\n"}, together, mode="upsert", key=["id"])
     project.build(expect=1)
     return project
 
@@ -79,17 +98,35 @@ def test_what_cannot_be_judged_does_not_pass(built):
     rules = built.rules("sound")
     statuses = [rules[name]["status"] for name in ("not_finite", "last_digit", "of_nothing", "alone")]
     assert statuses == ["warn", "warn", "not_judged", "not_judged"]
+    assert [rules[name]["status"] for name in ("long_limit", "no_groups", "no_times")] == ["warn"] * 3
+    assert [entry["failures"] for entry in built.rules("odd").values()] == [4, 4]
+    assert "also holds superseded rows" in built.rules("updates")["of_updates"]["message"]
     for name, (_, words) in MISWRITTEN.items():
         assert (rules[name]["status"], words in rules[name]["message"]) == ("error", True), rules[name]["message"]
 
 
-def test_only_the_newcomer_is_held_for_an_overlap(project):
-    overlaps = rule("no_overlap", "overlaps", start="first", end="last", on_fail="hold_batch")
-    project.feed("t", {"first": "integer", "last": "integer"}, {"2.csv": "first,last\n5,7\n7,9\n9,11\n"}, [overlaps])
+def test_only_the_newcomer_is_held_for_a_range_or_an_order(project):
+    rules = [
+        rule("no_overlap", "ranges", start="first", end="last", gaps="fail", on_fail="hold_batch"),
+        rule("in_order", "rising", column_name="n", order_by="first", on_fail="hold_batch"),
+        rule("aggregate", "paid", expression="count(*)", min=1, on_fail="hold_batch", config={"where": "n > 0"}),
+    ]
+    published = [(first, first + 10, first) for first in range(10, 100, 10)]
+    project.feed("t", dict.fromkeys(("first", "last", "n"), "integer"), {}, rules)
+    project.write("inbox/raw_t/2.csv", "first,last,n\n" + "".join(f"{a},{b},{n}\n" for a, b, n in published))
     project.build()
-    project.write("inbox/raw_t/3.csv", "first,last\n1,6\n")
+    for name, row in {"3.csv": "5,12,9", "4.csv": "-9,-5,0", "5.csv": "100,110,101"}.items():
+        project.write(f"inbox/raw_t/{name}", f"first,last,n\n{row}\n")
     project.build(expect=1)
-    assert (project.report("t")["held_batches"], project.delivered("t")) == (["3.csv"], [(5, 7), (7, 9), (9, 11)])
+    failed = {name: entry["failed_batches"] for name, entry in project.rules("t").items() if entry["failures"]}
+    assert failed == {"ranges": ["3.csv"], "paid": ["4.csv"]}
+
+    (project.path / "inbox/raw_t/4.csv").unlink()
+    project.write("inbox/raw_t/3.csv", "first,last,n\n1,5,15\n")
+    project.build(expect=1)
+    assert project.returned("ranges", "_batch, _airlock_value") == [("3.csv", "1 to 5")]
+    assert project.returned("rising", "_batch, _airlock_value") == [("3.csv", "15 before 10")]
+    assert project.delivered("t") == [*published, (100, 110, 101)]
 
 
 def test_a_rule_that_compares_a_child_with_its_parent_stops_only_the_childs_dataset(project):
@@ -97,6 +134,8 @@ def test_a_rule_that_compares_a_child_with_its_parent_stops_only_the_childs_data
         return rule("aggregate", name, expression="count(*)", compare_to=f"ref('{other}')")
 
     on_parent = [rule("required", "own", columns="n"), same_count("down", "child"), same_count("also_down", "twig")]
+    on_parent.append(warn("exists_in", "lookup", column_name="n", to="ref('leaf')"))
+    project.model("leaf", "from {{ ref('parent') }}", publish="leaf")
     project.model("parent", "select range as n from range(3)", on_parent, publish="parent")
     project.model("child", "from {{ ref('parent') }} where n > 0", publish="child")
     project.model("twig", "from {{ ref('parent') }}", publish="twig")
@@ -106,10 +145,10 @@ def test_a_rule_that_compares_a_child_with_its_parent_stops_only_the_childs_data
         name: (sorted(project.rules(name)), bool(project.latest(name)))
         for name in ("parent", "child", "twig", "cousin")
     } == {
-        "parent": (["own"], True),
-        "child": (["down", "own"], False),
-        "twig": (["also_down", "own"], True),
-        "cousin": (["own", "up"], False),
+        "parent": (["lookup", "own"], True),
+        "child": (["down", "lookup", "own"], False),
+        "twig": (["also_down", "lookup", "own"], True),
+        "cousin": (["lookup", "own", "up"], False),
     }
 
 

@@ -134,6 +134,26 @@ def test_anothers_contract_becomes_rules_and_the_rest_is_listed(tmp_path):
     assert (untranslated, "| `Sent on` | A date |  Dates may have the form `%d/%m/%Y`." in page) == ([], True)
 
 
+def test_values_and_limits_mean_what_their_author_wrote(tmp_path):
+    columns = """\
+      - {name: code, logicalType: string, enum: [{value: 010}, {value: NO}]}
+      - {name: opens, logicalType: time, logicalTypeOptions: {maximum: 12:30:00}}
+      - name: at
+        logicalType: timestamp
+        logicalTypeOptions: {defaultTimezone: Australia/Sydney, maximum: 2026-01-01 00:00:00}
+"""
+    contract = Project(tmp_path).write(
+        "c.yaml", FOREIGN[: FOREIGN.index("    quality:")] + "    properties:\n" + columns
+    )
+    project, _ = read_back(contract, tmp_path / "project", "t")
+    rules = yaml.safe_load((project.path / "seeds/raw_t.yml").read_text())["seeds"][0]["data_tests"][2:]
+    assert rules == [
+        rule("one_of", column_name="code", values=["010", "NO"]),
+        rule("in_range", column_name="opens", max="12:30:00"),
+        rule("in_range", column_name="at", max="2025-12-31 13:00:00"),
+    ]
+
+
 def test_sql_in_a_contract_is_taken_only_when_asked_for_and_an_address_never(project, tmp_path_factory):
     rules = [
         rule("holds", "small", expression="n < 5", config={"where": "n > 0"}),

@@ -140,3 +140,22 @@ def test_which_way_a_change_goes(project):
     assert found["loosened_13"]["changes"] == [
         {"setting": "threshold", "old": 0.15, "new": 0.2, "direction": "loosened"}
     ]
+
+
+@pytest.mark.slow
+def test_limits_in_place_of_equality_and_fewer_groups_are_looser(project):
+    def rules(limits, groups, columns):
+        return [
+            rule("aggregate", "same", expression="count(*)", compare_to="ref('other')", **limits),
+            rule("row_count", "enough", min=1, **groups),
+            rule("has_columns", "shaped", columns=columns, extra="pass"),
+        ]
+
+    project.model("other", "select 1 as a")
+    project.model("t", "select 1 as a, 2 as b", rules({}, {"group_by": "a"}, ["a", "b"]), publish="t")
+    commit(project)
+    project.model("t", "select 1 as a, 2 as b", rules({"max": 1000}, {}, ["a"]), publish="t")
+    found = review(project, "--json").json()["differences"]
+    assert {each["name"]: each["direction"] for each in found} == dict.fromkeys(
+        ("same", "enough", "shaped"), "loosened"
+    )

@@ -20,13 +20,18 @@
             {% do outline.rules.update({test.unique_id: parents}) %}
         {% endif %}
         {% if subject_id and (parents | length == 1 or on_fail in ('set_aside', 'hold_batch')
-               or (test.test_metadata and not airlock._reads_a_child(subject_id, parents, lineages))) %}
+               or (test.test_metadata and (airlock._judges_own_rows(test) or not airlock._reads_a_child(subject_id, parents, lineages)))) %}
             {% do outline.tests_on.setdefault(subject_id, []).append(test.unique_id) %}
         {% elif subject_id %}
             {% do outline.joint_tests.update({test.unique_id: parents}) %}
         {% endif %}
     {% endfor %}
     {{ return(outline) }}
+{% endmacro %}
+
+{# Such a test finds fault with rows of its own table, whatever it looks them up in. #}
+{% macro _judges_own_rows(test) %}
+    {{ return(airlock._settings(test).get('returns') == 'rows' or test.test_metadata.name.startswith('relationships')) }}
 {% endmacro %}
 
 {# Whether any of `parents` is made from the subject, and is in a dataset. `lineages` keeps what was looked up. #}

@@ -12,21 +12,50 @@
     {{ return(parts) }}
 {% endmacro %}
 
-{# What the rows that are compared with each other share. Snapshots and updates repeat the rows of earlier files. #}
+{# What the rows that are compared with each other share. Each snapshot is a table of its own. #}
 {% macro _series_of(columns, group_by) %}
-    {{ return(airlock._columns_or_expressions(columns, group_by) + ([] if airlock._judged_mode() == 'append' else ['_batch'])) }}
+    {{ return(airlock._columns_or_expressions(columns, group_by) + (['_batch'] if airlock._judged_mode() == 'snapshot' else [])) }}
 {% endmacro %}
 
-{% macro _window(series, order, only_earlier=false) -%}
+{% macro _refuse_on_updates(is_by_batch=false) %}
+    {% if airlock._judged_mode() == 'upsert' and not is_by_batch %}
+        {% do airlock._refuse('%s also holds superseded rows, and this rule judges rows together. ' % airlock._subject().name
+            ~ 'Put it on a model that selects it through airlock.passed.') %}
+    {% endif %}
+{% endmacro %}
+
+{# A query for each `batch` that has no row in scope. Where the rule is not by batch, the table is one batch. #}
+{% macro _emptied_batches(model, is_by_batch) %}
+    {% if is_by_batch %}
+        select {{ airlock._batch_name('_batch') }} as batch from {{ airlock._subject().relation_name }}
+        except
+        select {{ airlock._batch_name('_batch') }} from {{ model }}
+    {% else %}
+        select {{ airlock._text('null') }} as batch from (select 1 as one) as one_row where {{ airlock._has_no_rows(model) }}
+    {% endif %}
+{% endmacro %}
+
+{% macro _window(series, order, rows=none) -%}
+    {%- set frames = {'earlier': 'unbounded preceding and 1 preceding', 'so far': 'unbounded preceding and current row',
+                      'later': '1 following and unbounded following'} -%}
     ({{ 'partition by ' ~ series | join(', ') if series }} order by {{ order | join(', ') }}
-    {{- ' rows between unbounded preceding and 1 preceding' if only_earlier }})
+    {{- ' rows between ' ~ frames[rows] if rows }})
 {%- endmacro %}
 
-{# SQL for the name of a row's group, from one expression or a list; null with none. #}
-{% macro _group_label(group_by) %}
-    {% set parts = [] %}
-    {% for expression in airlock._as_list(group_by) %}
-        {% do parts.append("coalesce(%s, '(missing)')" % airlock._text('(%s\n)' % expression)) %}
+{# SQL for the name of a row's group, which no other group has; null with no `group_by`. #}
+{% macro _group_label(relation, group_by) %}
+    {% set given, parts = airlock._columns_or_expressions(airlock._columns(relation) if group_by else {}, group_by), [] %}
+    {% for expression in given %}
+        {% set text = airlock._text(expression) %}
+        {% set part %}
+            case
+                when {{ text }} is null then '(missing)'
+                when {{ text }} like '"%' or {{ text }} = '(missing)' {{ "or %s like '%%,%%'" % text if given | length > 1 }}
+                    then '"' || replace({{ text }}, '"', '""') || '"'
+                else {{ text }}
+            end
+        {% endset %}
+        {% do parts.append(part) %}
     {% endfor %}
     {{ return(parts | join(" || ', ' || ") or airlock._text('null')) }}
 {% endmacro %}

@@ -96,7 +96,7 @@
     {% endif %}
 {% endtest %}
 
-{# A query for the steps at which a total comes back from a leap to over three times as much, as when a wrong unit ends.
+{# A query for the steps at which a total comes back from a leap to over eight times as much, as when a wrong unit ends.
    Jumps that undo each other make one swing. Its first jump is the wrong one, so a fall that recurs is no return. #}
 {% macro _returns_from_leaps(steps, series) %}
     select whose, name, place, 1 as is_return
@@ -114,7 +114,7 @@
                     lag(last_total) over ({{ series }}) as leap_from,
                     lag(total) over ({{ series }}) as leap_to
                 from {{ steps }}
-                where last_total > 0 and total > 0 and (total > 3 * last_total or 3 * total < last_total)
+                where last_total > 0 and total > 0 and (total > 8 * last_total or 8 * total < last_total)
             ) as pairs
         ) as swings
     ) as jumps

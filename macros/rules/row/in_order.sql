@@ -15,26 +15,52 @@
         {% if not order_by and '_row_id' not in columns and airlock._runs_rules() %}
             {% do airlock._refuse('A table has no order of its own, and this one has no _row_id. Give `order_by`.') %}
         {% endif %}
+        {% if order_by %}
+            {% do airlock._refuse_on_updates() %}
+        {% endif %}
         {% set places = airlock._columns_or_expressions(columns, order_by or '_row_id') %}
         {% set series = airlock._series_of(columns, group_by) + ([] if order_by else [airlock._file_of('_row_id')]) %}
         {# Rows that share a place may come in any order, so they are given the one that passes. #}
-        {% set earlier = airlock._window(series, places + [value ~ (' desc' if descending else '')], only_earlier=true) %}
+        {% set order = places + [value ~ (' desc' if descending else '')] %}
+        {% set earlier, later = airlock._window(series, order, 'earlier'), airlock._window(series, order, 'later') %}
+        {% set furthest, nearest = ('min', 'max') if descending else ('max', 'min') %}
+        {% set behind, ahead = ('>', '<') if descending else ('<', '>') %}
+        {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' and order_by else none %}
+        {% set of_seniors = 'case when _airlock_senior is not null then %s end' % value %}
         {% set placed %}
             (
-                select own.*, {{ 'min' if descending else 'max' }}({{ value }}) over {{ earlier }} as _airlock_before
-                from (select * from {{ model }}) as own
+                select
+                    *,
+                    {% if seniors %}
+                    {# A row that readers have is judged only by others that they have. A newcomer must fit between them. #}
+                    case
+                        when _airlock_senior is null then {{ furthest }}({{ value }}) over {{ earlier }}
+                        else {{ furthest }}({{ of_seniors }}) over {{ earlier }}
+                    end as _airlock_before,
+                    case when _airlock_senior is null then {{ nearest }}({{ of_seniors }}) over {{ later }} end as _airlock_after
+                    {% else %}
+                    {{ furthest }}({{ value }}) over {{ earlier }} as _airlock_before,
+                    case when 1 = 0 then {{ value }} end as _airlock_after
+                    {% endif %}
+                from (select * from {{ model }}) as candidates
+                {{ seniors or '' }}
                 where {{ value }} is not null {% for place in places %} and {{ place }} is not null{% endfor %}
             ) as judged
         {% endset %}
-        {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(placed, ['_airlock_before'])) %}
+        {% set is_behind = '%s %s%s _airlock_before' % (value, behind, '=' if strictly else '') %}
+        {% set blind = 'not exists (select 1 from %s where coalesce(_airlock_before, _airlock_after) is not null)' % placed %}
+        {% call airlock._broken_rows(model, rule, blind) %}
             select
                 judged.*,
                 {{ airlock.literal(name) }} as _airlock_column,
-                {{ airlock._sentence(['', value, ' after ', '_airlock_before']) }} as _airlock_value,
+                case
+                    when {{ is_behind }} then {{ airlock._sentence(['', value, ' after ', '_airlock_before']) }}
+                    else {{ airlock._sentence(['', value, ' before ', '_airlock_after']) }}
+                end as _airlock_value,
                 {{ airlock.literal(name ~ ' must be in %s order' % ('falling' if descending else 'rising')
                     ~ (', with no repeats' if strictly else '')) }} as _airlock_reason
             from {{ placed }}
-            where {{ value }} {{ '>' if descending else '<' }}{{ '=' if strictly }} _airlock_before
+            where {{ is_behind }} or {{ value }} {{ ahead }}{{ '=' if strictly }} _airlock_after
         {% endcall %}
     {% endif %}
 {% endtest %}

@@ -11,13 +11,20 @@
             {% do airlock._refuse('To find gaps, a range must end where the next starts. Leave out end_included, '
                 ~ 'and give an end such as `last_day + 1`.') %}
         {% endif %}
+        {% do airlock._refuse_on_updates() %}
         {% set columns = airlock._columns(model) %}
         {% set names = airlock._columns_in([start, end] | join(' '), columns) %}
         {% set first, last = airlock._columns_or_expressions(columns, [start | string, end | string]) %}
         {% set series = airlock._series_of(columns, group_by) %}
         {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' else none %}
-        {% set fault = airlock._range_fault(series, end_included, gaps) %}
-        {% set among_seniors = airlock._range_fault(series + ['_airlock_senior is null'], end_included, 'pass') %}
+        {% set fault = airlock._range_fault(series, end_included) %}
+        {% if seniors %}
+            {% set fault = 'case when _airlock_senior is null then %s else %s end'
+                % (fault, airlock._range_fault(series + ['_airlock_senior is null'], end_included)) %}
+        {% endif %}
+        {% if gaps == 'fail' %}
+            {% set fault = "coalesce(%s, case when %s then 'leave no gap' end)" % (fault, airlock._leaves_a_gap(series, seniors)) %}
+        {% endif %}
         {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s is not null)' % (model, first)) %}
             select
                 judged.*,
@@ -25,10 +32,7 @@
                 {{ airlock._sentence(['', '_airlock_start', ' to ', '_airlock_end']) }} as _airlock_value,
                 {{ airlock.literal(ranges ~ ' must ') }} || _airlock_fault as _airlock_reason
             from (
-                select
-                    spans.*,
-                    {{ 'case when _airlock_senior is null then %s else %s end' % (fault, among_seniors) if seniors else fault }}
-                        as _airlock_fault
+                select spans.*, {{ fault }} as _airlock_fault
                 from (
                     select *, {{ first }} as _airlock_start, {{ last }} as _airlock_end
                     from (select * from {{ model }} where {{ first }} is not null and not {{ airlock._is_unreadable(names) }}) as candidates
@@ -41,18 +45,32 @@
 {% endtest %}
 
 {# SQL for what a range must do and does not. Both of two that overlap are at fault, since either may be wrong. #}
-{% macro _range_fault(series, end_included, gaps) %}
-    {% set order = ['_airlock_start', '_airlock_end nulls last'] %}
-    {% set earlier, before = airlock._window(series, order, only_earlier=true), '<=' if end_included else '<' %}
-    {% set latest_end = 'max(_airlock_end) over ' ~ earlier %}
-    {% set next_start = 'lead(_airlock_start) over ' ~ airlock._window(series, order) %}
+{% macro _range_fault(series, end_included) %}
+    {% set earlier, before = airlock._over_ranges(series, 'earlier'), '<=' if end_included else '<' %}
+    {% set next_start = 'lead(_airlock_start) ' ~ airlock._over_ranges(series) %}
     case
         when _airlock_end < _airlock_start then 'not end before they start'
-        when _airlock_start {{ before }} {{ latest_end }}
-            or count(case when _airlock_end is null then 1 end) over {{ earlier }} > 0
+        when _airlock_start {{ before }} max(_airlock_end) {{ earlier }}
+            or count(case when _airlock_end is null then 1 end) {{ earlier }} > 0
             or {{ next_start }} {{ before }} _airlock_end
             or ({{ next_start }} is not null and _airlock_end is null)
             then 'not overlap'
-        {{ "when _airlock_start > %s then 'leave no gap'" % latest_end if gaps == 'fail' }}
     end
+{% endmacro %}
+
+{# A gap is the fault of the range after it, unless readers have that one and the one before it is new. #}
+{% macro _leaves_a_gap(series, seniors) %}
+    {% set in_order = airlock._over_ranges(series) %}
+    _airlock_start > max(_airlock_end) {{ airlock._over_ranges(series, 'earlier') }}
+    {% if seniors %}
+        and (_airlock_senior is null or lag(_airlock_senior) {{ in_order }} is not null)
+        or (
+            lead(_airlock_start) {{ in_order }} > max(_airlock_end) {{ airlock._over_ranges(series, 'so far') }}
+            and _airlock_senior is null and lead(_airlock_senior) {{ in_order }} is not null
+        )
+    {% endif %}
+{% endmacro %}
+
+{% macro _over_ranges(series, rows=none) %}
+    {{ return('over ' ~ airlock._window(series, ['_airlock_start', '_airlock_end nulls last'], rows)) }}
 {% endmacro %}

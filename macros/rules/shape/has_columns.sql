@@ -8,7 +8,8 @@
     {% set claim = 'the table has %s the agreed columns and types%s'
         % ('at least' if extra == 'pass' else 'exactly', ', in their order' if ordered else '') %}
     {% do airlock._declare(claim, on_fail, returns='columns', kind='validity', reads=[],
-        looser={'extra': ['fail', 'pass'], 'ordered': [true, false]}, unknown=kwargs,
+        looser={'extra': ['fail', 'pass'], 'ordered': [true, false], 'columns': 'shorter' if extra == 'pass' else none},
+        unknown=kwargs,
         damage={'how': 'lose_columns', 'columns': (agreed | map('string') | list)[:1]} if extra == 'pass' else {'how': 'add_columns'}) %}
     {% if execute %}
         {% do airlock._check_choice('extra', extra, ['fail', 'pass']) %}

@@ -14,23 +14,28 @@
         else 'within %s of %s' % (margins, other) if margins else 'equal to ' ~ other %}
     {% set rule = airlock._declare_measured('%s is %s%s' % (subject, limit, airlock._for_each(group_by)), on_fail,
         kind='consistency' if compare_to else 'accuracy', reads=airlock._as_list(expression) + airlock._as_list(column_name),
-        looser={'min': 'lower', 'max': 'higher', 'tolerance': 'higher', 'tolerance_percent': 'higher', 'where': none},
+        looser={'min': 'lower', 'max': 'higher', 'tolerance': 'higher', 'tolerance_percent': 'higher', 'where': none,
+                'group_by': 'coarser' if not has_limits else none},
+        implied={} if has_limits else {'min': 0, 'max': 0},
         damage={'how': 'aggregate', 'condition': expression | string}) %}
     {% if execute %}
         {% do airlock._check_aggregate_limits(min, max, compare_to, {
             'compare_expression': compare_expression, 'compare_group_by': compare_group_by, 'compare_where': compare_where,
             'tolerance': tolerance, 'tolerance_percent': tolerance_percent}) %}
+        {% set is_by_batch = airlock._is_by_batch(by_batch, on_fail) %}
+        {% do airlock._refuse_on_updates(is_by_batch) %}
         {% set batch, double = airlock._batch_if(by_batch, on_fail), airlock._type('double') %}
         {% set kinds = [airlock._kind_of_aggregate(model, expression)] %}
         {% if compare_to %}
-            {% do airlock._check_comparable(compare_to, airlock._is_by_batch(by_batch, on_fail), group_by, compare_group_by) %}
+            {% do airlock._check_comparable(compare_to, is_by_batch, group_by, compare_group_by) %}
             {% set their_rows = airlock._rows_where(compare_to, compare_where) %}
             {% do kinds.append(airlock._kind_of_aggregate(their_rows, compare_expression or expression)) %}
         {% endif %}
         {% set margin = '%s * abs(cast(theirs as %s)) / 100' % (tolerance_percent, double) %}
         {% set margin = 'case when %s > %s then %s else %s end' % (margin, tolerance, margin, tolerance) %}
         {% set limits = {'low': min, 'high': max} if has_limits else {'low': '-' ~ margin, 'high': margin} %}
-        {% set is_split = group_by or airlock._is_by_batch(by_batch, on_fail) %}
+        {% set exact = 'own - theirs' if compare_to else 'own' %}
+        {% set is_split = group_by or is_by_batch %}
         {% call airlock._outside_limits(rule) %}
             {# The `case` is a null of the figure's type. #}
             with sides as (
@@ -41,6 +46,12 @@
                 select batch, label, case when 1 = 0 then figure end, figure
                 from ({{ airlock._aggregated(their_rows, compare_expression or expression, batch,
                     compare_group_by or group_by, is_split) }}) as there
+                {% elif is_split %}
+                union all
+                select batch, {{ airlock._text('null') }}, figure, case when 1 = 0 then figure end
+                from ({{ airlock._emptied_batches(model, is_by_batch) }}) as emptied
+                cross join (select ({{ expression }}
+                ) as figure from {{ model }} where 1 = 0) as of_no_rows
                 {% endif %}
             ),
 
@@ -48,7 +59,7 @@
                 select
                     pairs.*,
                     {# Subtracted in their own type, so that a large total loses no digit. #}
-                    cast({{ 'own - theirs' if compare_to else 'own' }} as {{ double }}) as figure
+                    cast({{ exact }} as {{ double }}) as figure
                     {%- for name, bound in limits.items() %},
                     cast({{ 'null' if bound is none else bound }} as {{ double }}) as {{ name }}
                     {%- endfor %}
@@ -60,6 +71,10 @@
             {% set measured %}
                 case
                     when not {{ airlock._is_finite('figure') }} then null
+                    {% for name, sign in {'low': '<', 'high': '>'}.items() if has_limits and limits[name] is not none and noise == '0' %}
+                    {# Past its limit by less than a double can tell. #}
+                    when figure = {{ name }} and {{ exact }} {{ sign }} {{ limits[name] }} then null
+                    {% endfor %}
                     when abs(figure - low) <= {{ noise }} then low
                     when abs(figure - high) <= {{ noise }} then high
                     else figure
@@ -86,7 +101,7 @@
         {# Beside this, an expression that is no aggregate is an error. #}
         count(*) as row_count
     from (
-        select given.*, {{ batch }} as _airlock_batch, {{ airlock._group_label(group_by) }} as _airlock_label
+        select given.*, {{ batch }} as _airlock_batch, {{ airlock._group_label(rows, group_by) }} as _airlock_label
         from (select * from {{ rows }}) as given
     ) as grouped
     {{ 'group by _airlock_batch, _airlock_label' if is_split }}

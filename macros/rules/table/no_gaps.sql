@@ -6,7 +6,7 @@
     {% set claim = '%s has no gap of more than %s%s'
         % (name, every, ', except for ' ~ airlock._some(airlock._as_list(except_for)) if except_for else '') %}
     {% set rule = airlock._declare_measured(claim, on_fail, kind='completeness', reads=[name],
-        looser={'every': 'higher', 'except_for': 'longer'}, damage={'how': 'gap'}, unknown=kwargs) %}
+        looser={'every': 'higher', 'except_for': 'longer', 'group_by': 'coarser'}, damage={'how': 'gap'}, unknown=kwargs) %}
     {% if execute %}
         {% set scale = airlock._gap_scale(model, name, every, time_zone, airlock._excused_days(except_for)) %}
         {% if scale.measure != 'gap_seconds' and (except_for or time_zone) %}
@@ -17,7 +17,7 @@
             with moments as (
                 select distinct
                     {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                    {{ airlock._group_label(group_by) }} as label,
+                    {{ airlock._group_label(model, group_by) }} as label,
                     {{ airlock.column(name) }} as moment
                 from {{ model }}
                 where {{ airlock.column(name) }} is not null

@@ -4,11 +4,12 @@
     {% set claim = '%s %s at least %s different values'
         % (names | join(', '), 'each take' if names | length > 1 else 'takes', min_distinct) %}
     {% set rule = airlock._declare_measured(claim ~ airlock._for_each(group_by), on_fail, kind='accuracy', reads=names,
-        looser={'min_distinct': 'lower', 'columns': 'shorter'}, damage={'how': 'stuck', 'min': min_distinct},
+        looser={'min_distinct': 'lower', 'columns': 'shorter', 'group_by': 'coarser'},
+        damage={'how': 'stuck', 'min': min_distinct},
         dial={'argument': 'min_distinct', 'tightest': min_distinct, 'loosest': 2, 'whole': true}, unknown=kwargs) %}
     {% if execute %}
         {% do airlock._check_number('min_distinct', min_distinct, 1) %}
-        {% set kept = {'_airlock_batch': airlock._batch_if(by_batch, on_fail), '_airlock_label': airlock._group_label(group_by)} %}
+        {% set kept = {'_airlock_batch': airlock._batch_if(by_batch, on_fail), '_airlock_label': airlock._group_label(model, group_by)} %}
         {% set cells = [] %}
         {% for name, kind in airlock._kinds_of(model, airlock._named_columns(column_name, columns)).items() %}
             {# Adding zero turns -0.0 into 0.0. #}

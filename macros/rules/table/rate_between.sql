@@ -11,9 +11,10 @@
     {% set subject = 'the rate of ' ~ airlock._on_one_line(condition) %}
     {% set rule = airlock._declare_measured(subject ~ ' is ' ~ limit, on_fail, kind='accuracy',
         reads=airlock._as_list(condition) + airlock._as_list(column_name),
-        looser={'min': 'lower', 'max': 'higher', 'where': none},
+        looser={'min': 'lower', 'max': 'higher', 'where': none, 'group_by': 'coarser'},
         damage={'how': 'rate', 'condition': condition | string, 'min': min, 'max': max}) %}
     {% if execute %}
+        {% do airlock._refuse_on_updates(airlock._is_by_batch(by_batch, on_fail)) %}
         {% set rate = 'cast(hits as %s) / nullif(known, 0)' % airlock._type('double') %}
         {% for bound in (min, max) if bound is not none and not (bound is number and 0 <= bound <= 1) %}
             {% do airlock._refuse('A rate is a share from 0 to 1, not %r.' % (bound,)) %}
@@ -23,7 +24,7 @@
             with judged as (
                 select
                     {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                    {{ airlock._group_label(group_by) }} as label,
+                    {{ airlock._group_label(model, group_by) }} as label,
                     case ({{ condition }}
                     ) when true then 1 when false then 0 end as hit
                 from {{ model }}

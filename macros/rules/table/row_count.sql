@@ -4,22 +4,26 @@
     {% set limit = airlock._range_words(min, max) %}
     {% set rule = airlock._declare_measured('the number of rows is ' ~ limit ~ airlock._for_each(group_by), on_fail,
         kind='completeness', reads=[],
-        looser={'min': 'lower', 'max': 'higher', 'where': none}, damage={'how': 'row_count', 'min': min, 'max': max}) %}
+        looser={'min': 'lower', 'max': 'higher', 'where': none,
+                'group_by': 'coarser' if max is none else 'longer' if min is none else none},
+        damage={'how': 'row_count', 'min': min, 'max': max}) %}
     {% if execute %}
+        {% do airlock._refuse_on_updates(airlock._is_by_batch(by_batch, on_fail)) %}
         {% set where = config.get('where') %}
-        {% set batch, label = airlock._batch_if(by_batch, on_fail), airlock._group_label(group_by) %}
+        {% set batch, label = airlock._batch_if(by_batch, on_fail), airlock._group_label(model, group_by) %}
         {% call airlock._outside_limits(rule) %}
             select {{ airlock.measurement('rows', 'counted', min=min, max=max, batch='batch', label='label',
                 reason=airlock._sentence(['', 'counted', ' rows' ~ (' where ' ~ where if where else ''),
                     "coalesce(' for ' || label, '')", '; there must be ' ~ limit])) }}
             from (
                 {% if group_by or airlock._is_by_batch(by_batch, on_fail) %}
-                    {# A batch or group with no row that meets `where` has a count too. #}
+                    {# A batch with no row that meets `where` has a count too. #}
                     select batch, label, sum(counts) as counted
                     from (
                         select {{ batch }} as batch, {{ label }} as label, 1 as counts from {{ model }}
                         union all
-                        select distinct {{ batch }}, {{ label }}, 0 from {{ airlock._subject().relation_name }}
+                        select batch, {{ airlock._text('null') }}, 0
+                        from ({{ airlock._emptied_batches(model, airlock._is_by_batch(by_batch, on_fail)) }}) as emptied
                     ) as tally
                     group by batch, label
                 {% else %}

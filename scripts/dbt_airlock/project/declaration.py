@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict
 from dbt_airlock.messages import Message
 from dbt_airlock.report import Returns
 
-Looser = Literal["higher", "lower", "later", "longer", "shorter"] | list[str] | list[bool] | None
+Looser = Literal["higher", "lower", "later", "longer", "shorter", "coarser"] | list[str] | list[bool] | None
 """Which way an argument lets more through. A list is its choices from the strictest on; None, that nobody can tell."""
 
 SIGNATURE = re.compile(r"(?s)\{%-?\s*(?:test|macro)\s+(\w+\s*\(.*?\))\s*-?%\}")

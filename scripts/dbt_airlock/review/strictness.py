@@ -47,7 +47,7 @@ def overall(changes: list[Change]) -> str:
 def _direction(key: str, was: Any, now: Any, looser: Looser) -> str:
     if isinstance(looser, list):
         return _looser_if(looser.index(now) > looser.index(was)) if was in looser and now in looser else CHANGED
-    if looser in ("longer", "shorter"):
+    if looser in ("longer", "shorter", "coarser"):
         return _by_members(was, now, looser)
     if looser is None:
         return CHANGED

@@ -25,7 +25,8 @@ def terms_for(check: Check, column: str | None, names: Mapping[str, str]) -> lis
         return [Term("unique", tuple(map(str, key)))] if key and all(key) else []
     if column is None:
         return []
-    is_only_empty = all(value in (None, "") for value in given.get("missingValues") or [])
+    words = given.get("missingValues", [])
+    is_only_empty = isinstance(words, list) and all(word in (None, "") for word in words)
     if check.metric == "nullValues" or (check.metric == "missingValues" and is_only_empty):
         return [Term("required", (column,))]
     kinds = {"validValues": "values", "pattern": "pattern"}

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import SQL_TYPES
 from dbt_airlock.sql import identifier, literal
 from dbt_airlock.standard.document import Property
@@ -13,13 +16,14 @@ BY_LOGICAL_TYPE = {"string": "text", "number": "double"}
 BY_LOGICAL_TYPE |= {name: name for name in ("integer", "boolean", "date", "timestamp", "time")}
 BY_PHYSICAL_TYPE = {
     r"(var)?char|string|text|uuid": "text",
-    r"(big|small|tiny)?int(eger|\d+)?|long": "integer",
+    r"(big)?int(eger|32|64)?|long": "integer",
     r"double(precision)?|float\d*|real": "double",
     r"bool(ean)?": "boolean",
     r"datetime|timestamp.*": "timestamp",
 } | {name: name for name in SQL_TYPES}
 DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
 DATE_PARTS |= {"M": "%m", "d": "%d", "H": "%H", "MMM": "%b", "MMMM": "%B", "'T'": "T"}
+BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 TIMES = ("date", "timestamp", "time")
 
 
@@ -39,7 +43,7 @@ def type_of(column: Property) -> tuple[str, bool]:
 
 
 def spelling_of(options: dict[str, Any], data_type: str) -> dict[str, Any]:
-    """Takes what it understands out of `options`."""
+    """Takes what it understands out of `options`, and turns the limits of a timestamp to UTC."""
     spelling: dict[str, Any] = {}
     if data_type in TIMES and isinstance(options.get("format"), str):
         parts = re.findall(r"'T'|y+|M+|d+|H+|m+|s+|.", options["format"])
@@ -48,7 +52,20 @@ def spelling_of(options: dict[str, Any], data_type: str) -> dict[str, Any]:
             del options["format"]
     if data_type == "timestamp" and "defaultTimezone" in options:
         spelling["time_zone"] = options.pop("defaultTimezone")
+    for key in options.keys() & BOUNDS if data_type == "timestamp" else ():
+        options[key] = _in_utc(options[key], spelling.get("time_zone", "UTC"))
     return spelling
+
+
+def _in_utc(bound: Any, zone: str) -> Any:
+    """As the values are stored."""
+    if not isinstance(bound, str):
+        return bound
+    try:
+        moment = datetime.fromisoformat(bound)
+        return str(moment.replace(tzinfo=moment.tzinfo or ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None))
+    except (ValueError, KeyError, TypeError, OverflowError):
+        raise AirlockError(f"the limit {bound!r} is no time such as 2026-05-24 09:30 in the zone {zone}.") from None
 
 
 def terms_in(column: Property, name: str, options: dict[str, Any]) -> Iterator[Term]:

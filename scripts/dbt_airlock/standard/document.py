@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
@@ -99,6 +100,10 @@ class Document(Customised):
 
 
 class Loader(yaml.SafeLoader):
+    """Unlike PyYAML's own, it leaves 010, 12:30 and NO as they are written."""
+
+    yaml_implicit_resolvers = {}
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """YAML itself would keep the last of two keys, and lose the rules under the first."""
         keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
@@ -107,12 +112,22 @@ class Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+for tag, pattern in {
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": r"-?(0|[1-9]\d*)",
+    "float": r"-?(0|[1-9]\d*)\.\d*([eE][-+]\d+)?",
+    "null": "~|null|Null|NULL|",
+    "merge": "<<",
+}.items():
+    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"), None)
+
+
 def read_document(path: Path) -> Document:
     too_large = AirlockError(f"{path} is over {MOST_BYTES:,} bytes, with its aliases written out.")
     if path.stat().st_size > MOST_BYTES:
         raise too_large
     try:
-        # By way of JSON, so that dates are text and aliases cannot grow without end.
+        # By way of JSON, so that aliases cannot grow without end.
         pieces = json.JSONEncoder(default=str).iterencode(yaml.load(path.read_bytes(), Loader))
         pieces, counted = itertools.tee(pieces)
         if any(size > MOST_BYTES for size in itertools.accumulate(map(len, counted))):

@@ -65,6 +65,7 @@ def feed_of(document: Document, table_name: str | None) -> Feed:
     table = _chosen(document.objects, table_name)
     feed = Feed(table.description)
     feed.untranslated += [f"the table {other.name}" for other in document.objects if other is not table]
+    feed.untranslated += [f"its status, {document.status}"] if document.status not in ("", "active") else []
     feed.dataset_settings = _settings(feed, document, portable.OF_A_DATASET, "the contract")
     feed.settings = _settings(feed, table, portable.OF_A_FEED, table.name)
     feed.to_trust += [str(feed.settings["batch"])] if feed.settings.get("batch") else []
@@ -91,7 +92,8 @@ def feed_of(document: Document, table_name: str | None) -> Feed:
         terms = terms_for(check, column_name, names)
         stated += [(term, (check.severity or "").lower() in MILD) for term in terms]
         if not terms:
-            what = " ".join(filter(None, (check.name, check.metric, check.description and f"({check.description})")))
+            metric = check.metric or str((check.model_extra or {}).get("rule", ""))
+            what = " ".join(filter(None, (check.name, metric, check.description and f"({check.description})")))
             feed.untranslated.append(f"the {check.type} check {what}".strip() + f" on {column_name or table.name}")
     _add_rules(feed, stated)
     return feed

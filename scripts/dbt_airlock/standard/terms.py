@@ -41,7 +41,9 @@ def _bounds(arguments: Arguments) -> Iterator[Term]:
 
 
 def _values(arguments: Arguments) -> Iterator[Term]:
-    yield Term("values", _columns(arguments), _listed(arguments.get("values")))
+    # Unquoted values of dbt's own test are SQL.
+    if arguments.get("quote", True):
+        yield Term("values", _columns(arguments), _listed(arguments.get("values")))
 
 
 def _pattern(arguments: Arguments) -> Iterator[Term]:

@@ -52,7 +52,8 @@ class Writing:
         checks: list[Part] = []
         for rule in self.subject.rules_on(table):
             is_stated = [_state(term, columns, checks) for term in _terms(rule)]
-            checks.append(self._check(rule, bool(is_stated) and all(is_stated)))
+            if rule.namespace == portable.OWN or not (is_stated and all(is_stated)):
+                checks.append(self._check(rule))
         settings = _among(table.settings, portable.OF_A_FEED) if table.is_feed else {}
         return _filled(
             {
@@ -66,7 +67,7 @@ class Writing:
             }
         )
 
-    def _check(self, rule: Rule, is_stated: bool) -> Part:
+    def _check(self, rule: Rule) -> Part:
         """Each rule is there in words. One that needs nothing of the project is there whole, too."""
         check: Part = {
             "name": rule.name,
@@ -80,8 +81,7 @@ class Writing:
             baselines = {key: self._baseline(name) for key, name in rule.references.items()}
             whole = {"rule": rule.test, "arguments": rule.plain_arguments, "where": rule.where, "baselines": baselines}
             return check | {"type": "custom", "engine": portable.OWN, "implementation": _filled(whole)}
-        if not is_stated:
-            self.untranslated.append(f"The rule {rule.name} is there only in words: {why_not}.")
+        self.untranslated.append(f"The rule {rule.name} is there only in words: {why_not}.")
         return check | {"type": "text"}
 
     def _why_not_whole(self, rule: Rule) -> str | None:
