@@ -267,6 +267,22 @@ def test_values_that_came_in_a_held_batch_are_still_new(project):
 
 
 @pytest.mark.slow
+def test_a_doubled_file_is_held_where_repeats_and_uneven_sizes_are_usual(project):
+    def visits(day):
+        random = Random(day)
+        kinds = random.choice([20, 60, 900])
+        return [{"n": random.randint(1000, 1000 + kinds)} for _ in range(random.randint(20, 120))]
+
+    project.feed("t", {"n": "integer"}, {name_of(day): as_csv(visits(day)) for day in range(60)})
+    learn(project, "t")
+    for day, rows in {60: visits(60), 61: visits(61)[:40] * 2, 62: visits(62)}.items():
+        project.write(f"inbox/raw_t/{name_of(day)}", as_csv(rows))
+    project.build(expect=1)
+    assert held(project, "t") == [61]
+    assert [reason.split(" (")[0] for reason in reasons(project, 61)] == ["100% of the rows come in pairs"]
+
+
+@pytest.mark.slow
 def test_a_total_that_was_revised_in_the_history_keeps_its_new_level(tmp_path):
     def revised(day):
         factor = 1 if day < 20 else 0.05 if day < 32 else 0.035
@@ -446,6 +462,7 @@ def test_only_values_that_look_like_codes_are_written(column, values, is_written
         ([f"{9000 + 10 * n}" for n in range(20)], "[0-9]{4,}"),
         ([f"{'C' * (n % 2)}{100 + n}" for n in range(20)], "[0-9]{3}|[A-Z][0-9]{3}"),
         ([f"N{n}{end}" for n in range(10) for end in ("", "A", "-B", "A1")], "[0-9A-Z-]+"),
+        ([*(f"a_{'b' * n}" for n in range(1, 20)), "c_d_e"], "[_a-z]+"),
         ([f"two words{n}" for n in range(20)], None),
     ],
 )

@@ -78,6 +78,8 @@
         end
         when 'repeats' then {{ share }} || ' of the rows repeat another (usually at most ' || {{ most }}
             || '). The export may have run twice, or a join may have doubled rows'
+        when 'doubled' then {{ share }} || ' of the rows come in pairs (usually at most ' || {{ most }}
+            || '). The export may have run twice'
         when 'magnitude' then column_name || ' is about ' || case when figure < expected then '1/' else '' end
             || {{ airlock._figure('case when %s then %s else times end' % (is_power_of_ten, power)) }}
             || case when figure < expected then ' of' else ' times' end || ' its usual size'

@@ -54,7 +54,9 @@
     ),
 
     different_rows as (
-        select place, count(*) as different, sum(_airlock_copies) as row_count
+        select
+            place, count(*) as different, sum(_airlock_copies) as row_count,
+            sum(case when _airlock_copies % 2 = 0 then _airlock_copies else 0 end) as doubled
         from (
             select {{ airlock._text('_batch') }} as _airlock_batch, count(*) as _airlock_copies
             from {{ relation }}
@@ -67,7 +69,8 @@
     parts as (
         select * from (
             {{ airlock._as_parts('different_rows', "''", {
-                'rows': ['row_count', '1'], 'repeats': ['row_count - different', 'row_count']}) }}
+                'rows': ['row_count', '1'], 'repeats': ['row_count - different', 'row_count'],
+                'doubled': ['doubled', 'row_count']}) }}
             union all
             {{ airlock._as_parts('tallies', 'column_name', {
                 'missing': ['row_count - present', 'row_count'], 'commonest': ['commonest', 'present'],

@@ -9,6 +9,7 @@ TOKEN = re.compile("([0-9]+)|([A-Z]+)|([a-z]+)|.")
 CODE = re.compile(r"[0-9A-Za-z_./:#@+-]{1,64}")
 MOST_SHAPES = 3
 FEWEST_VALUES = 10
+FEWEST_OF_A_SHAPE = 3
 
 
 def pattern_of(values: Sequence[str]) -> str | None:
@@ -19,7 +20,8 @@ def pattern_of(values: Sequence[str]) -> str | None:
         tokens = list(TOKEN.finditer(value))
         shape = tuple(CLASSES[token.lastindex - 1] if token.lastindex else f"[{token[0]}]" for token in tokens)
         shapes[shape].append([token[0] for token in tokens])
-    if len(shapes) <= MOST_SHAPES:
+    # Where one shape is rare, there are likely more that have not come yet.
+    if len(shapes) <= MOST_SHAPES and min(map(len, shapes.values())) >= FEWEST_OF_A_SHAPE:
         return "|".join(sorted(_of_one_shape(shape, found) for shape, found in shapes.items()))
     # A hyphen stands for itself only at the end of a class.
     parts = sorted({part[1:-1] for shape in shapes for part in shape}, key=lambda part: (part == "-", part))

@@ -15,12 +15,13 @@ Figures = NDArray[np.float64]
 Key = tuple[str, str]
 """A column, or '' for the whole table, and a statistic."""
 
+OF_THE_BATCH = ("rows", "repeats", "doubled")
 OF_TEXT = ("upper", "lower", "padded", "unseen", "patterns", "surge")
 OF_NUMBERS = ("magnitude", "zeros", "negatives")
 OF_NEW_VALUES = ("unseen", "patterns", "surge")
-ONLY_RISES_MATTER = ("repeats", "missing", "zeros", "commonest", "padded", *OF_NEW_VALUES)
+ONLY_RISES_MATTER = ("repeats", "doubled", "missing", "zeros", "commonest", "padded", *OF_NEW_VALUES)
 LEAST_RATIO = {"rows": 1.4, "magnitude": 2.0}
-LEAST_SHARE = {"repeats": 0.03, "commonest": 0.35, "negatives": 0.5, "surge": 0.15}
+LEAST_SHARE = {"repeats": 0.03, "doubled": 0.5, "commonest": 0.35, "negatives": 0.5, "surge": 0.15}
 LEAST_OTHER_SHARE = 0.04
 STRAYS, FREE_TEXT_STRAYS = 1.5, 3.5
 MOSTLY_NEW = 0.6
@@ -87,7 +88,8 @@ def statistics_of(column: Column) -> tuple[str, ...]:
 
 
 def series_of(history: History, columns: Sequence[Column], query: str) -> Series:
-    keys = [("", "rows"), ("", "repeats"), *((each.name, name) for each in columns for name in statistics_of(each))]
+    keys = [("", name) for name in OF_THE_BATCH]
+    keys += [(each.name, name) for each in columns for name in statistics_of(each)]
     at_key, at_batch = {key: at for at, key in enumerate(keys)}, {name: at for at, name in enumerate(history.batches)}
     figures, totals = np.full((2, len(at_batch), len(keys)), np.nan)
     days = np.full(len(at_batch), np.nan)

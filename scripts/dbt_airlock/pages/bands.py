@@ -15,6 +15,7 @@ SIZES = ("rows", "magnitude")
 TITLES = {
     "rows": "number of rows",
     "repeats": "rows that repeat another",
+    "doubled": "rows that come in pairs",
     "missing": "missing values",
     "magnitude": "typical size",
     "zeros": "zeros",
