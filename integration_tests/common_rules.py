@@ -91,7 +91,13 @@ def add_common_rules(project):
     """As the dataset `stays`."""
     project.seed("booked", BOOKED_TYPES, {"b.csv": BOOKED})
     rules = [warn(kind, name, **arguments) for name, ((kind, arguments), _) in EVERY.items()]
-    project.feed("stays", TYPES, {"s.csv": STAYS}, [*rules, rule("required", "has_id", columns="id")])
+    # These pass. Holding a batch takes other SQL.
+    rules += [
+        rule("no_overlap", "held_ranges", start="id", end="id + 1", gaps="fail", on_fail="hold_batch"),
+        rule("in_order", "held_order", column_name="room", order_by="id", on_fail="hold_batch"),
+        rule("aggregate", "held_count", expression="count(*)", min=9, on_fail="hold_batch"),
+    ]
+    project.feed("stays", TYPES, {"s.csv": STAYS}, rules)
     project.write("models/stays.sql", "-- depends_on: {{ ref('booked') }}\n{{ airlock.passed(ref('raw_stays')) }}")
     project.edit("models/stays.yml", "  config:\n", "  config:\n    materialized: table\n")
 

@@ -24,100 +24,40 @@
             'tolerance': tolerance, 'tolerance_percent': tolerance_percent}) %}
         {% set is_by_batch = airlock._is_by_batch(by_batch, on_fail) %}
         {% do airlock._refuse_on_updates(is_by_batch) %}
-        {% set batch, double = airlock._batch_if(by_batch, on_fail), airlock._type('double') %}
+        {% set batch, is_split = airlock._batch_if(by_batch, on_fail), group_by or is_by_batch %}
         {% set kinds = [airlock._kind_of_aggregate(model, expression)] %}
+        {% set here, there = airlock._aggregated(model, expression, batch, group_by, is_split), none %}
         {% if compare_to %}
             {% do airlock._check_comparable(compare_to, is_by_batch, group_by, compare_group_by) %}
-            {% set their_rows = airlock._rows_where(compare_to, compare_where) %}
-            {% do kinds.append(airlock._kind_of_aggregate(their_rows, compare_expression or expression)) %}
+            {% set their_rows, their_expression = airlock._rows_where(compare_to, compare_where), compare_expression or expression %}
+            {% do kinds.append(airlock._kind_of_aggregate(their_rows, their_expression)) %}
+            {% set there = airlock._aggregated(their_rows, their_expression, batch, compare_group_by or group_by, is_split) %}
+        {% elif is_split %}
+            {% set here = here ~ ' union all ' ~ airlock._aggregated_where_empty(model, expression, is_by_batch) %}
         {% endif %}
-        {% set margin = '%s * abs(cast(theirs as %s)) / 100' % (tolerance_percent, double) %}
-        {% set margin = 'case when %s > %s then %s else %s end' % (margin, tolerance, margin, tolerance) %}
-        {% set limits = {'low': min, 'high': max} if has_limits else {'low': '-' ~ margin, 'high': margin} %}
+        {% set limits = {'low': min, 'high': max} if has_limits else airlock._tolerated(tolerance, tolerance_percent) %}
+        {# Subtracted in their own type, so that a large total loses no digit. #}
         {% set exact = 'own - theirs' if compare_to else 'own' %}
-        {% set is_split = group_by or is_by_batch %}
+        {% set found = [written ~ ' is ', 'own'] + ([' and %s is ' % other, 'theirs'] if other else []) %}
+        {% set demand = 'it must be ' ~ limit if not other else 'the difference must be ' ~ limit if has_limits
+            else 'the first must be ' ~ limit | replace(other, 'the second') %}
         {% call airlock._outside_limits(rule) %}
-            {# The `case` is a null of the figure's type. #}
-            with sides as (
-                select batch, label, figure as own, case when 1 = 0 then figure end as theirs
-                from ({{ airlock._aggregated(model, expression, batch, group_by, is_split) }}) as here
-                {% if compare_to %}
-                union all
-                select batch, label, case when 1 = 0 then figure end, figure
-                from ({{ airlock._aggregated(their_rows, compare_expression or expression, batch,
-                    compare_group_by or group_by, is_split) }}) as there
-                {% elif is_split %}
-                union all
-                select batch, {{ airlock._text('null') }}, figure, case when 1 = 0 then figure end
-                from ({{ airlock._emptied_batches(model, is_by_batch) }}) as emptied
-                cross join (select ({{ expression }}
-                ) as figure from {{ model }} where 1 = 0) as of_no_rows
-                {% endif %}
-            ),
-
-            figures as (
+            select {{ airlock.measurement(
+                'difference' if compare_to else 'aggregate', airlock._judged_figure(exact, min, max, 'double' in kinds),
+                reason=airlock._sentence(found + ['', "coalesce(' for ' || label, '')", '; ' ~ demand]),
+                batch='batch', label='label', column=airlock.literal(column_name), computed={'min': 'low', 'max': 'high'},
+                not_judged='case when own is null and theirs is null then %s end' % airlock.literal(written ~ ' has no value')) }}
+            from (
                 select
-                    pairs.*,
-                    {# Subtracted in their own type, so that a large total loses no digit. #}
-                    cast({{ exact }} as {{ double }}) as figure
-                    {%- for name, bound in limits.items() %},
-                    cast({{ 'null' if bound is none else bound }} as {{ double }}) as {{ name }}
+                    pairs.*
+                    {%- for name, number in dict(limits, figure=exact).items() %},
+                    cast({{ 'null' if number is none else number }} as {{ airlock._type('double') }}) as {{ name }}
                     {%- endfor %}
-                from (select batch, label, max(own) as own, max(theirs) as theirs from sides group by batch, label) as pairs
-            )
-
-            {# A sum of doubles depends on the order of its rows in its last digits. #}
-            {% set noise = '1e-11 * abs(own)' if 'double' in kinds else '0' %}
-            {% set measured %}
-                case
-                    when not {{ airlock._is_finite('figure') }} then null
-                    {% for name, sign in {'low': '<', 'high': '>'}.items() if has_limits and limits[name] is not none and noise == '0' %}
-                    {# Past its limit by less than a double can tell. #}
-                    when figure = {{ name }} and {{ exact }} {{ sign }} {{ limits[name] }} then null
-                    {% endfor %}
-                    when abs(figure - low) <= {{ noise }} then low
-                    when abs(figure - high) <= {{ noise }} then high
-                    else figure
-                end
-            {% endset %}
-            {% set found = [written ~ ' is ', 'own'] + ([' and %s is ' % other, 'theirs'] if other else []) %}
-            select {{ airlock.measurement('difference' if compare_to else 'aggregate', measured, batch='batch', label='label',
-                column=airlock.literal(column_name), computed={'min': 'low', 'max': 'high'},
-                not_judged='case when own is null and theirs is null then %s end' % airlock.literal(written ~ ' has no value'),
-                reason=airlock._sentence(found + ['', "coalesce(' for ' || label, '')", '; %s must be %s'
-                    % ('the difference' if other and has_limits else 'the first' if other else 'it',
-                       limit | replace(other or '\n', 'the second'))])) }}
-            from figures
+                from ({{ airlock._paired_figures(here, there) }}) as pairs
+            ) as figures
         {% endcall %}
     {% endif %}
 {% endtest %}
-
-{% macro _aggregated(rows, expression, batch, group_by, is_split) %}
-    select
-        {{ '_airlock_batch' if is_split else airlock._text('null') }} as batch,
-        {{ '_airlock_label' if is_split else airlock._text('null') }} as label,
-        ({{ expression }}
-        ) as figure,
-        {# Beside this, an expression that is no aggregate is an error. #}
-        count(*) as row_count
-    from (
-        select given.*, {{ batch }} as _airlock_batch, {{ airlock._group_label(rows, group_by) }} as _airlock_label
-        from (select * from {{ rows }}) as given
-    ) as grouped
-    {{ 'group by _airlock_batch, _airlock_label' if is_split }}
-{% endmacro %}
-
-{% macro _kind_of_aggregate(rows, expression) %}
-    {% if '(' not in expression | string %}
-        {% do airlock._refuse('%r is no aggregate, such as count(*) or sum(amount). `holds` judges each row.' % (expression,)) %}
-    {% endif %}
-    {% set kind = airlock._columns('(select (%s\n) as figure from %s) as typed' % (expression, rows)).get('figure', 'any') %}
-    {% if not (kind in ('integer', 'double', 'any') or kind.startswith('decimal')) and airlock._runs_rules() %}
-        {% do airlock._refuse('%s is %s, and this rule judges a number. For times, see `fresh` and `in_range`.'
-            % (airlock._on_one_line(expression), kind)) %}
-    {% endif %}
-    {{ return(kind) }}
-{% endmacro %}
 
 {% macro _check_aggregate_limits(min, max, compare_to, comparing) %}
     {% for bound in (min, max) if bound is not none %}
