@@ -88,6 +88,7 @@ def test_g15_missing_parts_of_a_key_are_equal_unless_all_are_missing_or_unreadab
     assert built.returned("read_pair", "a, b") == [(2, None)] * 2
 
 
+@pytest.mark.slow
 def test_g13_every_rule_on_many_columns_takes_a_wide_table(project):
     numbers, texts = [f"n{n}" for n in range(WIDTH - WIDTH // 4)], [f"t{n}" for n in range(WIDTH // 4)]
     cells = [

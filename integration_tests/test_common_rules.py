@@ -105,6 +105,7 @@ def test_what_cannot_be_judged_does_not_pass(built):
         assert (rules[name]["status"], words in rules[name]["message"]) == ("error", True), rules[name]["message"]
 
 
+@pytest.mark.slow
 def test_only_the_newcomer_is_held_for_a_range_or_an_order(project):
     rules = [
         rule("no_overlap", "ranges", start="first", end="last", gaps="fail", on_fail="hold_batch"),

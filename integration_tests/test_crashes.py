@@ -191,6 +191,7 @@ def test_audit_tables_of_a_newer_format_are_refused(sales):
 
 
 @pytest.mark.parametrize("large_from", [store.LARGE_FILE_BYTES, 60])
+@pytest.mark.slow
 def test_only_changed_files_are_parsed_and_the_result_is_that_of_a_build_from_scratch(project, monkeypatch, large_from):
     def state():
         tables = ("raw_sales", "raw_sales__findings", "raw_sales__cells", "audit.quarantine_open")

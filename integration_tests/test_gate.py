@@ -253,6 +253,7 @@ def test_a_rule_that_dbt_drops_for_a_mistyped_ref_stops_the_dataset_but_a_disabl
         assert project.report("fine")["status"] == "published"
 
 
+@pytest.mark.slow
 def test_typos_in_yaml_do_not_shrink_the_rules_or_the_dataset(project):
     project.feed("sales", COLUMNS, {"a.csv": GOOD})
     project.model("extra", "select 1 as n", [rule("in_range", column_name="n", min=0)], publish="sales")

@@ -68,6 +68,7 @@ def test_prove_damages_the_data_as_the_rule_declares(own):
     assert results["unguarded_columns"] == {"rows": ["free"]}
 
 
+@pytest.mark.slow
 def test_review_knows_its_defaults_and_which_way_is_looser(own, tmp_path):
     project = own.copy(tmp_path)
     write_rules(project, {"step": 1}, {"widest": 400})
@@ -80,6 +81,7 @@ def test_review_knows_its_defaults_and_which_way_is_looser(own, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_test_of_the_users_may_wrap_one_of_airlocks(project):
     wrapper = "{% test digit( model, column_name, also = [0, 1] ) %}"
     wrapper += "{{ airlock.test_in_range(model, column_name, 0, 9, on_fail='warn') }}{% endtest %}"

@@ -104,6 +104,7 @@ class TestBeingTold:
         refused = sales.airlock("notify")
         assert (refused.code, "s3cr3t" in refused.err) == (2, False)
 
+    @pytest.mark.slow
     def test_t13_a_build_that_was_killed_locked_out_or_never_parsed(self, sales, hook, monkeypatch):
         assert kill_build(sales, '"audit"."runs" values').code == -signal.SIGKILL
         assert status(sales)["last_attempt"] == "unfinished"
@@ -160,6 +161,7 @@ class TestVersions:
         assert [need["key"] for need in status(sales)["needs"]] == ["rollback"]
         assert "did not finish. Run `airlock rollback` again" in sales.build(expect=1).out
 
+    @pytest.mark.slow
     def test_t12_equal_files_are_stored_once_and_prune_keeps_the_newest(self, sales):
         before = sales.latest("sales")
         sales.edit("seeds/raw_sales.yml", "max: 100", "max: 99")

@@ -206,6 +206,7 @@ def test_each_kind_of_change_has_an_action_of_its_own(project):
     assert project.report("mixed")["held_batches"] == ["b.csv"]
 
 
+@pytest.mark.slow
 def test_times_with_and_without_offsets_in_one_column_warn(project):
     files = {"a.csv": "id,at\n1,2026-05-04 09:30:00\n", "b.csv": "id,at\n2,2026-05-04 11:30:00+02:00\n"}
     project.feed("times", {"id": "integer", "at": "timestamp"}, files)
