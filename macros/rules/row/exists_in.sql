@@ -1,13 +1,16 @@
 {# Rows whose `columns` all have a value, and are not found together in the columns `field` of `to`. By default those
    have the same names. #}
-{% test exists_in(model, to, column_name=none, field=none, mostly=1, on_fail='stop', columns=none, to_where=none) %}
+{% test exists_in(model, column_name=none, to=none, field=none, mostly=1, on_fail='stop', columns=none, to_where=none) %}
     {% set names, lookup = airlock._listed_columns(column_name, columns), airlock._name_of(to, 'to') %}
     {% set place = lookup ~ (' where ' ~ airlock._on_one_line(to_where) if to_where else '') %}
     {% set shown, is_compound = names | join(', '), names | length > 1 %}
     {% set rule = airlock._declare('%s %s in %s' % (shown, 'exist together' if is_compound else 'exists', place), on_fail,
-        mostly=mostly, reads=names, looser={'columns': 'shorter', 'to_where': none}, damage={'how': 'unknown_value'},
+        mostly=mostly, reads=names, looser={'columns': 'shorter'}, damage={'how': 'unknown_value'},
         unknown=kwargs) %}
     {% if execute %}
+        {% if not to %}
+            {% do airlock._refuse('This rule needs the argument `to`.') %}
+        {% endif %}
         {% set fields = airlock._listed_columns(none, field) or airlock._named_columns(column_name, columns) %}
         {% if fields | length != names | length %}
             {% do airlock._refuse('`field` needs one name for each of the columns to look for.') %}
