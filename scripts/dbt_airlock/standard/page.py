@@ -30,7 +30,7 @@ SAYINGS = {
     "sheet": "The table is in the sheet {}.",
     "members": "In a .zip, the data is in {}.",
     "aliases": "It may also be called {}.",
-    "missing": "No value may be written as {}.",
+    "missing": "A missing value may be written as {}.",
     "decimal_mark": "The decimal mark is {}.",
     "thousands_mark": "Thousands are marked with {}.",
     "strip_prefix": "A number may start with {}.",
