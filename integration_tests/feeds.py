@@ -5,7 +5,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from harness import BIN, ROOT, process, rule
+from harness import rule
+from warm import warm
 
 COLUMNS = {"id": "integer", "amount": "integer"}
 HOLDING = [rule("matches_header", "header", on_fail="hold_batch"), rule("parses", "parse", on_fail="hold_batch")]
@@ -41,9 +42,7 @@ def readers_have(project):
 
 
 def kill_build(project, step, *arguments):
-    return process(
-        BIN / "python", ROOT / "integration_tests/killed_dbt.py", step, "build", *arguments, cwd=project.path
-    )
+    return warm("dbt", "build", *arguments, cwd=project.path, kill_at=step)
 
 
 class Hook(BaseHTTPRequestHandler):

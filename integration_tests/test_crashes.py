@@ -12,7 +12,8 @@ import pytest
 from dbt_airlock import plugin
 from dbt_airlock.engines import locks
 from dbt_airlock.intake import load, store
-from harness import BIN, ROOT, Project, airlock, process, rule
+from harness import BIN, Project, airlock, rule
+from warm import warm
 
 KILLS = int(os.environ.get("AIRLOCK_KILLS", 2))
 COLUMNS = {"id": "integer", "amount": "integer"}
@@ -51,7 +52,7 @@ def start(project, **options):
 
 def build_until(project, stop_at):
     """A build that is killed as it begins a step: the one with this number, or the first with these words."""
-    return process(BIN / "python", ROOT / "integration_tests/killed_dbt.py", stop_at, *BUILD[1:], cwd=project.path)
+    return warm("dbt", *BUILD[1:], cwd=project.path, kill_at=stop_at)
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,11 @@ from decimal import Decimal
 import pytest
 from common_rules import EXPECTED, add_common_rules, found_in
 from feeds import COLUMNS, HOLDING, pairs, text, week
-from harness import BIN, REFERENCE, ROOT, Project, process, read_csv, rule, warn
+from harness import REFERENCE, Project, process, read_csv, rule, warn
 from histories import changed, learn, meters, name_of, send, started
 from test_helpdesk import FILES as HELPDESK_FILES
 from test_weather import FILES as WEATHER_FILES
+from warm import programs_for, warm
 
 ENGINES = ["duckdb", "sqlite", "postgres", "spark"]
 FILES = HELPDESK_FILES | WEATHER_FILES
@@ -53,31 +54,18 @@ DUMP = """
 {% endmacro %}"""
 
 
-def dbt_for(engine):
-    path = BIN / "dbt" if engine == "duckdb" else ROOT / f".venv-{engine}/bin/dbt"
-    if not path.exists() or not REFERENCE.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} or the reference data is missing")
-    return path
-
-
 class Engine(Project):
     def __init__(self, path, name):
         super().__init__(path)
         self.name, self.schema = name, f"t{uuid.uuid4().hex[:8]}"
 
+    def command(self, *words):
+        return warm(*words, "--target", self.name, cwd=self.path, engine=self.name, AIRLOCK_SCHEMA=self.schema)
+
     def run(self, *selection, expect=0, dump=(), **variables):
         variables = {"airlock_files": FILES, "weather_gate": "strict", "dump": dump, **variables}
-        command = [
-            "build",
-            "--no-use-colors",
-            "-t",
-            self.name,
-            "-s",
-            *selection,
-            "--vars",
-            json.dumps(variables, default=str),
-        ]
-        run = process(dbt_for(self.name), *command, cwd=self.path, AIRLOCK_SCHEMA=self.schema, TZ="UTC")
+        options = ("--no-use-colors", "--vars", json.dumps(variables, default=str))
+        run = self.command("dbt", "build", "-s", *selection, *options)
         assert run.code == expect, run.out
         found = re.search(r"(?m)^dump: (.*)$", run.out)
         return run.out, found and json.loads(found[1])
@@ -152,7 +140,8 @@ def add_learnt_rules(project, folder):
 
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
-    dbt_for("duckdb")
+    if not REFERENCE.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the reference data is missing")
     project = Project.examples(tmp_path_factory.mktemp("template"))
     project.freeze("weather", airlock_files=FILES)
     add_the_other_rules(project)
@@ -324,15 +313,7 @@ def test_each_kind_of_feed_over_two_builds(results, name):
         ("whole", "parse", "2026-03.csv"),
         ("whole", "whole_settled", ""),
     }
-    status = process(
-        dbt_for(name).with_name("airlock"),
-        "status",
-        "--json",
-        "--target",
-        name,
-        cwd=engine.path,
-        AIRLOCK_SCHEMA=engine.schema,
-    )
+    status = engine.command("airlock", "status", "--json")
     assert [len(status.json()[table]["needs"]) for table in names] == [2, 1, 0]
 
 
@@ -349,15 +330,15 @@ def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results)
 
 def test_what_an_engine_cannot_do_is_refused_in_words(results):
     engine, _, _ = results("sqlite")
-    run = process(dbt_for("sqlite").with_name("airlock"), "prove", "--target", "sqlite", cwd=engine.path)
+    run = engine.command("airlock", "prove")
     assert (run.code, "works on a copy of a local DuckDB file" in run.out) == (2, True)
     engine.feed("wide", {"n": "decimal(20,2)"}, {"a.csv": "n\n1\n"})
     assert "SQLite keeps 15 digits of a decimal" in engine.run("+wide", expect=1)[0]
 
 
 def start(engine, *selection, **variables):
-    command = [dbt_for(engine.name), "build", "-t", engine.name, "-s", *selection, "--vars", json.dumps(variables)]
-    command += ["--target-path", "slow", "--no-use-colors"]
+    command = [programs_for(engine.name) / "dbt", "build", "-t", engine.name, "-s", *selection]
+    command += ["--vars", json.dumps(variables), "--target-path", "slow", "--no-use-colors"]
     environment = {**os.environ, "AIRLOCK_SCHEMA": engine.schema}
     return subprocess.Popen(command, cwd=engine.path, env=environment, stdout=subprocess.PIPE, text=True)
 
@@ -435,8 +416,7 @@ def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
     holding = rule("in_range", "tiny", column_name="x", max=0.1, on_fail="hold_batch")
     engine.feed("fine", {"x": "double"}, {"a.csv": "x\n0.3\n", "b.csv": "x\n0\n0\n"}, [holding])
     engine.run("+fine", expect=1)
-    release = ("release", "fine", "a.csv", "--reason", "Real", "--target", "sqlite")
-    assert process(dbt_for("sqlite").with_name("airlock"), *release, cwd=engine.path).code == 0
+    assert engine.command("airlock", "release", "fine", "a.csv", "--reason", "Real").code == 0
     assert "Released by a waiver: a.csv" in engine.run("+fine")[0]
     engine.write("inbox/raw_fine/a.csv", "x\n0.30000000000000004\n")
     assert "which is void: a.csv" in engine.run("+fine", expect=1)[0]

@@ -11,8 +11,9 @@ from random import Random
 
 import layouts
 import pytest
-from harness import BIN, REFERENCE, ROOT, Project, airlock, process
+from harness import REFERENCE, ROOT, Project, airlock, process
 from test_any_layout import make_table
+from warm import warm
 
 STORED = ["runs", "results", "rule_sql", "quarantine", "measurements", "inputs", "batches", "holds"]
 RULES = """
@@ -123,7 +124,7 @@ def test_the_next_build_delivers_the_same_and_knows_the_old_tables_as_its_own(re
     ],
 )
 def test_a_kill_during_the_migration_loses_nothing(released, upgraded, words):
-    killed = process(BIN / "python", ROOT / "integration_tests/killed_dbt.py", words, "build", cwd=upgraded.path)
+    killed = warm("dbt", "build", cwd=upgraded.path, kill_at=words)
     assert killed.code == -signal.SIGKILL, killed.out
     upgraded.build()
     assert_whole(released, upgraded)

@@ -1,0 +1,135 @@
+"""Runs dbt and airlock commands without paying for their start each time. `warm.py` is its client.
+
+    python warm_server.py ENGINE
+
+Each command gets a copy of this process, and can be killed as it begins a step: a statement, or the replacing of a
+file. Commands for Spark run in this process itself, so that they share one cluster.
+"""
+
+import gc
+import itertools
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+import dbt_airlock.bridge.jobs  # noqa: F401
+import duckdb
+from dbt.adapters.sql import SQLConnectionManager
+from dbt.cli.main import dbtRunner
+from dbt_airlock import cli
+from dbt_common.clients.jinja import template_cache
+from dbt_common.tests import enable_test_caching
+
+ROOT = Path(__file__).parents[1]
+
+
+class Watched:
+    """A connection to DuckDB that tells of each statement."""
+
+    def __init__(self, connection, step):
+        self.connection, self.step = connection, step
+
+    def __getattr__(self, name):
+        return getattr(self.connection, name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.connection.close()
+
+    def cursor(self):
+        return Watched(self.connection.cursor(), self.step)
+
+    def execute(self, query, *bindings):
+        self.step(query)
+        return self.connection.execute(query, *bindings)
+
+
+def kill_at(number_or_words, engine):
+    """Returns the count of steps."""
+    numbers = itertools.count(1)
+
+    def step(words):
+        number = next(numbers)
+        if number_or_words in words if isinstance(number_or_words, str) else number == number_or_words:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def replace(draft, path):
+        step(path.name)
+        return real_replace(draft, path)
+
+    def add_query(manager, query, *given, **named):
+        step(query)
+        return real_add_query(manager, query, *given, **named)
+
+    real_connect, real_replace, real_add_query = duckdb.connect, Path.replace, SQLConnectionManager.add_query
+    Path.replace = replace
+    if engine == "duckdb":
+        duckdb.connect = lambda *given, **named: Watched(real_connect(*given, **named), step)
+    else:
+        SQLConnectionManager.add_query = add_query
+    return numbers
+
+
+def run_dbt(arguments):
+    result = dbtRunner().invoke(arguments)
+    if result.exception:
+        print(result.exception)
+    return 0 if result.success else 2 if result.exception else 1
+
+
+def carry_out(request, engine):
+    os.chdir(request["cwd"])
+    os.environ.clear()
+    os.environ.update(request["environment"])
+    with Path(request["out"]).open("w") as out:
+        os.dup2(out.fileno(), 1)
+        os.dup2(out.fileno(), 2)
+    program, *arguments = sys.argv = request["command"]
+    numbers = None if request["kill_at"] is None else kill_at(request["kill_at"], engine)
+    try:
+        code = run_dbt(arguments) if program == "dbt" else cli.main(arguments)
+    except SystemExit as stop:
+        code = stop.code
+    except Exception:
+        traceback.print_exc()
+        code = 3
+    if numbers:
+        print(next(numbers) - 1)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    return code
+
+
+def in_a_copy(request, engine):
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    os._exit(carry_out(request, engine))
+
+
+def warm_up(engine):
+    enable_test_caching()
+    with tempfile.TemporaryDirectory() as folder:
+        places = {"--project-dir": ROOT, "--profiles-dir": ROOT, "--target-path": folder, "--log-path": folder}
+        options = [f"{option}={path}" for option, path in places.items()]
+        manifest = dbtRunner().invoke(["parse", "--quiet", "--target", engine, *options]).result
+    for macro in manifest.macros.values():
+        template_cache.get_node_template(macro)
+    gc.freeze()
+
+
+def serve(engine):
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    warm_up(engine)
+    for line in sys.stdin:
+        code = (carry_out if engine == "spark" else in_a_copy)(json.loads(line), engine)
+        print(code, file=replies, flush=True)
+
+
+serve(sys.argv[1])
