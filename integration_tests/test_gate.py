@@ -36,7 +36,7 @@ def misused(module_project):
     project.model("inlined_well", PASSED, config={"materialized": "ephemeral"})
     dataset("fine_ephemeral", "select * from {{ ref('inlined_well') }}")
     dataset("on_itself", PASSED, [rule("in_range", column_name="id", min=2, on_fail="set_aside")])
-    dataset("growing", "select * from {{ ref('fine') }}", config={"materialized": "incremental"})
+    dataset("fine_growing", "select * from {{ ref('fine') }}", config={"materialized": "incremental"})
     dataset("listed_counts", PASSED, counts=["id > 1"])
     dataset("fine_joined", f"select * from ({PASSED}) as a join ({PASSED}) as b using (id, amount)")
     dataset("typo", PASSED, max_setaside=0.5)
@@ -110,7 +110,6 @@ def misused(module_project):
         ("by_hand", "by_hand reads raw directly"),
         ("through_ephemeral", "through_ephemeral reads raw directly"),
         ("on_itself", "on_itself is published as it stands"),
-        ("growing", "growing keeps rows from earlier runs, which bypasses small"),
         ("listed_counts", "`counts` maps each name to a value, not ['id > 1']"),
         ("undated", "rows whose batch cannot be told"),
         ("typo", "meta.airlock has no setting 'max_setaside' (did you mean max_set_aside?)"),
@@ -164,14 +163,15 @@ def test_other_packages_tests_are_recorded(misused):
     assert misused.query("select row_json from audit.quarantine where dataset = 'fine_foreign'") == [('{"id":null}',)]
 
 
-def test_passed_refuses_an_earlier_runs_failures(project):
+def test_passed_refuses_failures_from_before_the_table_was_built(project):
     project.seed("raw", COLUMNS, {"a.csv": GOOD}, [SMALL])
     project.model("kept", PASSED, publish="kept")
     project.build()
+    assert project.dbt("run").code == project.dbt("seed").code == 0
     for command in (["run"], ["build", "--select", "kept"]):
         run = project.dbt(*command)
         assert run.code == 1
-        assert "would read an earlier run's failures: the rule small is not part of this run" in run.out
+        assert "the rule small has not run since raw was built. Run `dbt test --select raw` first" in run.out
 
 
 def test_a_misspelt_seed_in_airlock_files_does_not_publish_the_usual_files(project):

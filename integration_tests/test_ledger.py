@@ -44,9 +44,8 @@ def test_a_run_is_recorded_as_rows(first_version):
         ("model.guarded.sales", "seed.guarded.raw_sales"),
         ("model.guarded.totals", "model.guarded.sales"),
     ]
-    assert rows("select name, list(status order by noted_at) from audit.builds group by 1 order by 1") == [
-        (name, ["started", "success"]) for name in ("raw_sales", "sales", "totals")
-    ]
+    turns = "select starts.tick, ends.tick, status, count(*) from audit.starts join audit.ends using (run_id, node_id)"
+    assert rows(turns + " group by all order by all") == [(1, 2, "pass", 3), (1, 2, "success", 3), (1, 2, "warn", 1)]
     assert rows("select table_name, row_count, set_aside from audit.steps") == [
         ("raw_sales", 21, 1),
         ("sales", 20, 0),

@@ -50,7 +50,7 @@ class TestNothingUncheckedIsPublished:
     @pytest.mark.parametrize(
         ("command", "code"),
         [
-            ("run", 1),
+            ("run", 0),
             ("run --select totals", 0),
             ("seed", 0),
             ("test", 0),

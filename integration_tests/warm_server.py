@@ -25,6 +25,7 @@ from dbt_common.clients.jinja import template_cache
 from dbt_common.tests import enable_test_caching
 
 ROOT = Path(__file__).parents[1]
+LONGEST_SECONDS = 600
 
 
 class Watched:
@@ -109,6 +110,7 @@ def carry_out(request, engine):
 def in_a_copy(request, engine):
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    signal.alarm(LONGEST_SECONDS)
     os._exit(carry_out(request, engine))
 
 
@@ -117,7 +119,8 @@ def warm_up(engine):
     with tempfile.TemporaryDirectory() as folder:
         places = {"--project-dir": ROOT, "--profiles-dir": ROOT, "--target-path": folder, "--log-path": folder}
         options = [f"{option}={path}" for option, path in places.items()]
-        manifest = dbtRunner().invoke(["parse", "--quiet", "--target", engine, *options]).result
+        # The static parser starts threads, which a copy of this process would wait for in vain.
+        manifest = dbtRunner().invoke(["parse", "--quiet", "--no-static-parser", "--target", engine, *options]).result
     for macro in manifest.macros.values():
         template_cache.get_node_template(macro)
     gc.freeze()

@@ -36,7 +36,9 @@ macros:
   - {name: test_median_ratio, description: "Rule: the median is less than `factor` times off the baseline's."}
   - {name: test_agrees_with, description: "Rule: the difference from a second source stays near its frozen usual value."}
 
-  - {name: passed, description: "A query for the rows of a `ref()` or `source()` that this run's rules left in."}
+  - {name: passed, description: "A query for the rows of a `ref()` or `source()` that its rules left in."}
+  - {name: publish, description: "For `dbt run-operation`: publishes what several earlier commands built and judged."}
+  - {name: published, description: "A published table, as readers have it."}
   - {name: rule, description: "Makes a singular test a rule, with an `on_fail` and a reason."}
   - {name: row_rule, description: "The body of a generic rule of your own on one column. Call it with the condition that a bad value meets."}
   - {name: measured_rule, description: "The body of a generic rule of your own on a table or batch. Call it with a query that selects `measurement`."}

@@ -367,9 +367,8 @@ def test_g9_a_second_build_is_kept_out_until_the_first_ends_or_dies(template, tm
 def test_g9_on_spark_the_ledger_tells_of_a_build_from_another_machine(results):
     engine, _, _ = results("spark")
     intruder = (
-        "{% if var('intrude', false) %}insert into {{ airlock.audit_table('builds') }} values ('other', "
-        "current_timestamp(), null, current_timestamp(), 'model.airlock.lone', 'lone', 'model', 'started', "
-        "null, true, false, null){% endif %}"
+        "{% if var('intrude', false) %}insert into {{ airlock.audit_table('starts') }} values ('other', "
+        "current_timestamp(), null, 999999, 'other', 'model.airlock.lone', null, true, false){% endif %}"
     )
     engine.model("lone", "select 1 as n", [rule("row_count", min=1)], {"post_hook": intruder}, publish="lone")
     assert "another build has been at lone during this one" in engine.run("lone", expect=1, intrude=True)[0]
@@ -420,3 +419,78 @@ def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
     assert "Released by a waiver: a.csv" in engine.run("+fine")[0]
     engine.write("inbox/raw_fine/a.csv", "x\n0.30000000000000004\n")
     assert "which is void: a.csv" in engine.run("+fine", expect=1)[0]
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_a_node_at_a_time_into_an_incremental_model(results, name):
+    engine, _, _ = results(name)
+    small = rule("in_range", "grown_small", column_name="amount", max=100, on_fail="set_aside")
+    engine.seed("raw_grown", COLUMNS, {"a.csv": week(1) + "1,50\n2,500\n"}, [small])
+    new = "{% if is_incremental() %} and id not in (select id from {{ this }}){% endif %}"
+    engine.model(
+        "grown", "{{ airlock.passed(ref('raw_grown')) }}" + new, config={"materialized": "incremental"}, publish="grown"
+    )
+
+    def in_steps():
+        runs = [engine.command("dbt", *words.split(), "--vars", "{dump: []}") for words in steps]
+        return [run.code for run in runs], runs[-1].out
+
+    steps = [
+        "seed -s raw_grown",
+        "test -s raw_grown",
+        "run -s grown",
+        'run-operation airlock.publish --args {"dataset":"grown"}',
+    ]
+    codes, out = in_steps()
+    assert (codes, "grown (31 rows)" in out) == ([0, 0, 0, 0], True), out
+    engine.edit("seeds/raw_grown.yml", "max: 100", "max: 40")
+    codes, out = in_steps()
+    assert (codes, "took in 1 row of raw_grown" in out) == ([0, 0, 1, 1], True), out
+
+
+@pytest.mark.parametrize("name", ENGINES[:3])
+def test_deliveries_and_the_commands_on_them(results, name):
+    engine, _, _ = results(name)
+
+    def airlock(*words, expect=0):
+        run = engine.command("airlock", *words)
+        assert run.code == expect, run.out
+        return run.out
+
+    for table in SPLITS:
+        delivered = read_csv(engine.delivery("helpdesk") / f"{table}.csv")[1:]
+        expected = read_csv(REFERENCE / f"helpdesk/expected/{table}.csv")[1:]
+        assert [row[0] for row in delivered] == [
+            row[0] for row in read_csv(results("duckdb")[0].delivery("helpdesk") / f"{table}.csv")[1:]
+        ]
+        assert values(delivered) == values(expected)
+    assert [text for _, text in engine.delivered("others", "odd")] == [*AWKWARD, None]
+    airlock("report")
+    assert "weather_hours" in (engine.path / "reports/all-datasets.html").read_text()
+
+    holding = rule("in_range", "sent_small", column_name="amount", max=100, on_fail="hold_batch")
+    engine.feed("sent", COLUMNS, {"a.csv": week(1)}, [holding], dataset={"deliver_kept_out": True}, key=["id"])
+    engine.run("+sent")
+    first = engine.latest("sent")
+    engine.write("inbox/raw_sent/b.csv", text([(1, 500)]))
+    engine.write("inbox/raw_sent/c.csv", text([(2, 600)]))
+    engine.run("+sent", expect=1)
+    assert [row[1] for row in read_csv(engine.delivery("sent") / "KEPT-OUT.csv")[1:]] == ["b.csv", "c.csv"]
+    assert "b.csv" in airlock("status", "sent", expect=1)
+    airlock("rejects", "sent", "--out", "rejects.csv")
+    assert [row[:2] for row in read_csv(engine.path / "rejects.csv")[1:]] == [["1", "500"], ["2", "600"]]
+    airlock("release", "sent", "b.csv", "--reason", "Real")
+    airlock("dismiss", "sent", "c.csv", "--reason", "Wrong")
+    engine.run("+sent")
+    assert engine.delivered("sent") == [*pairs(100), (1, 500)]
+    airlock("status", "sent")
+
+    airlock("rollback", "sent", first, "--reason", "A test")
+    assert (engine.latest("sent"), values(engine.run("+sent", dump=["sent"])[1]["sent"])) == (
+        first,
+        values([map(str, row) for row in pairs(100)]),
+    )
+    airlock("rollback", "sent", "--end")
+    engine.run("+sent")
+    airlock("prune", "sent", "--keep", "1")
+    assert [path.name for path in engine.path.glob("deliveries/sent/????????????")] == [engine.latest("sent")]

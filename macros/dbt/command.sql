@@ -13,14 +13,35 @@
     {{ return(execute and flags.WHICH in ('build', 'test', 'run', 'seed', 'snapshot')) }}
 {% endmacro %}
 
+{# Other commands compile nodes whose parents may never have been built. #}
+{% macro _may_read_tables() %}
+    {{ return(airlock._changes_the_warehouse() or (execute and flags.WHICH == 'run-operation')) }}
+{% endmacro %}
+
 {# `dbt retry` calls itself a build, but makes no selection. #}
 {% macro _is_retry() %}
-    {{ return(not selected_resources or modules.re.match('dbt (-\\S+ )*retry\\b', flags.INVOCATION_COMMAND) is not none) }}
+    {% set is_called_so = modules.re.match('dbt (-\\S+ )*retry\\b', flags.INVOCATION_COMMAND) is not none %}
+    {{ return(airlock._changes_the_warehouse() and (is_called_so or not selected_resources)) }}
 {% endmacro %}
 
 {# The ids of the nodes that this run may build or test. #}
 {% macro _selection() %}
     {{ return(selected_resources or builtins.ref.manifest.nodes | list) }}
+{% endmacro %}
+
+{# Whether this run has a test look before any model that waits for it. #}
+{% macro _looks_in_this_run(id) %}
+    {% if not airlock._runs_rules() %}
+        {{ return(false) }}
+    {% endif %}
+    {{ return(builtins.ref.manifest.nodes[id].compiled if airlock._is_retry() else id in selected_resources) }}
+{% endmacro %}
+
+{# Whether dbt will build a model without the rows that it has now. #}
+{% macro _starts_anew(node) %}
+    {% set is_refreshed = flags.FULL_REFRESH if node.config.get('full_refresh') is none else node.config.full_refresh %}
+    {{ return((is_refreshed and node.resource_type != 'snapshot')
+        or not adapter.get_relation(node.database, node.schema, node.alias)) }}
 {% endmacro %}
 
 {% macro _builds_no_rows() %}
@@ -91,6 +112,7 @@
         {% set node, status = result.node, result.status | string %}
         {% do outcomes.update({node.unique_id: {
             'name': node.name,
+            'run_id': invocation_id,
             'status': status,
             'failures': result.failures or 0,
             'message': airlock._cause(result.message) if status in ('error', 'partial success') else none,

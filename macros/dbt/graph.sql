@@ -4,7 +4,8 @@
     {{ return(builtins.ref.manifest) }}
 {% endmacro %}
 
-{# A copy of a node, with what Airlock makes of it: `settings`, `parents`, `is_ephemeral`, and for a test the rest. #}
+{# A copy of a node, with what Airlock makes of it: `settings`, `parents`, `is_ephemeral`, and for a test the rest.
+   Its place is the one that ref() gives. #}
 {% macro _node(id) %}
     {% set manifest = builtins.ref.manifest %}
     {% set node = graph.nodes.get(id) or graph.sources.get(id) or manifest.disabled[id][0].to_dict(omit_none=false) %}
@@ -13,7 +14,9 @@
     {% set node = dict(node, settings=settings, alias=node.get('alias') or node.identifier,
         parents=written | select('in', manifest.nodes) | list + written | select('in', manifest.sources) | list,
         is_ephemeral=node.config.get('materialized') == 'ephemeral') %}
-    {% if node.resource_type == 'test' %}
+    {% if node.get('defer_relation') %}
+        {% do node.update(airlock._deferred_place(id)) %}
+    {% elif node.resource_type == 'test' %}
         {% set generic = node.get('test_metadata') or {} %}
         {% set subject_id = airlock._subject_id(manifest.nodes.get(id) or manifest.disabled[id][0]) %}
         {% set mode = airlock._settings(manifest.nodes[subject_id]).get('mode') if subject_id in manifest.nodes %}
@@ -35,6 +38,11 @@
     {{ return(airlock._node(model.unique_id)) }}
 {% endmacro %}
 
+{# The node that schemas are named for, so that a macro which looks at it gives the same name in every context. #}
+{% macro _hook_node() %}
+    {{ return(graph.nodes.get('operation.airlock.airlock-on-run-end-0', model) if execute else model) }}
+{% endmacro %}
+
 {# What a node or a column has under `meta.airlock`. #}
 {% macro _settings(node) %}
     {% set settings = (node.config.meta or {}).get('airlock') or (node.meta or {}).get('airlock') or {} %}
@@ -49,6 +57,12 @@
         {% do found.append(airlock._node(node.unique_id)) %}
     {% endfor %}
     {{ return(found) }}
+{% endmacro %}
+
+{# [schema, name] for each model that is a view. #}
+{% macro _places_of_views() %}
+    {% set views = builtins.ref.manifest.nodes.values() | selectattr('config.materialized', 'in', ['view', 'materialized_view']) | list %}
+    {{ return(zip(views | map(attribute='schema'), views | map(attribute='alias')) | map('list') | list) }}
 {% endmacro %}
 
 {# The model, seed or source (also as `source.table`) of this name. #}

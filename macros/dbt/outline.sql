@@ -6,9 +6,10 @@
 {% macro _outline() %}
     {% set manifest = builtins.ref.manifest %}
     {% set outline = {'published': {}, 'tests_on': {}, 'joint_tests': {}, 'rules': {}} %}
-    {% for node in manifest.nodes.values() | selectattr('config.meta.airlock') | sort(attribute='unique_id')
-           if node.resource_type != 'test' and airlock._settings(node).get('publish') %}
-        {% do outline.published.setdefault(airlock._settings(node).publish | string, []).append(node.unique_id) %}
+    {% for node in airlock._published_nodes() %}
+        {% for name in airlock._datasets_of(airlock._settings(node)) %}
+            {% do outline.published.setdefault(name, []).append(node.unique_id) %}
+        {% endfor %}
     {% endfor %}
     {% set lineages = {'published': airlock._lineage(outline.published.values() | sum(start=[]))} %}
     {% for test in airlock._all_tests() %}
@@ -27,6 +28,16 @@
         {% endif %}
     {% endfor %}
     {{ return(outline) }}
+{% endmacro %}
+
+{# The manifest's nodes that have `publish`. #}
+{% macro _published_nodes() %}
+    {% set nodes = [] %}
+    {% for node in builtins.ref.manifest.nodes.values() | selectattr('config.meta.airlock') | sort(attribute='unique_id')
+           if node.resource_type != 'test' and airlock._settings(node).get('publish') %}
+        {% do nodes.append(node) %}
+    {% endfor %}
+    {{ return(nodes) }}
 {% endmacro %}
 
 {# Such a test finds fault with rows of its own table, whatever it looks them up in. #}
@@ -57,12 +68,12 @@
     {% for _ in range(manifest.child_map | length) %}
         {% if not waiting %}{% break %}{% endif %}
         {% set id = waiting.pop() %}
-        {% set node = manifest.nodes.get(id) %}
+        {% set node = manifest.nodes.get(id) or manifest.unit_tests.get(id) %}
         {% if node and 'airlock' in node.config.meta %}
             {{ return(true) }}
         {% endif %}
         {# A test ties the tables that it reads together. #}
-        {% set tied = node.depends_on_nodes if node and node.resource_type == 'test' else [] %}
+        {% set tied = node.depends_on_nodes if node and node.resource_type in ('test', 'unit_test') else [] %}
         {% for next in manifest.child_map.get(id, []) + tied if next not in seen %}
             {% do seen.update({next: none}) %}
             {% do waiting.append(next) %}

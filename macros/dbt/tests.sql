@@ -102,3 +102,9 @@
     {% set kinds = {'not_null': 'completeness', 'unique': 'uniqueness', 'accepted_values': 'validity'} %}
     {{ return(kinds.get(name, 'consistency')) }}
 {% endmacro %}
+
+{# {id of a unit test: id of its model}. #}
+{% macro _unit_tests() %}
+    {% set tests = builtins.ref.manifest.unit_tests.values() | selectattr('depends_on.nodes') | list %}
+    {{ return(dict(zip(tests | map(attribute='unique_id'), tests | map(attribute='depends_on.nodes.0')))) }}
+{% endmacro %}

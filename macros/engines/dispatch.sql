@@ -63,6 +63,8 @@
     {{ return(adapter.dispatch('row_json', 'airlock')(alias, columns, cells)) }}
 {% endmacro %}
 
+{% macro _md5(text) %}{{ return(adapter.dispatch('md5_of', 'airlock')(text)) }}{% endmacro %}
+
 {# Aggregates. #}
 
 {# The values of `text`, with `separator` between. #}
@@ -122,6 +124,16 @@
 {# {name: one hash of its texts, whatever their order}, from a query for `name` and `content`. #}
 {% macro _hashes(query) %}{{ return(adapter.dispatch('hashes', 'airlock')(query)) }}{% endmacro %}
 
+{# One hash of a relation's rows, whatever their order. If it `may_fail` to be read, and does, none. #}
+{% macro _content(relation, may_fail) %}
+    {{ return(adapter.dispatch('content_of', 'airlock')(relation, may_fail)) }}
+{% endmacro %}
+
+{# The schemas of a database that have a table with one of these names. #}
+{% macro _schemas_having(database, names) %}
+    {{ return(adapter.dispatch('schemas_having', 'airlock')(database, names)) }}
+{% endmacro %}
+
 {# The waivers seed's rows, right even if dbt has yet to load it in this run. #}
 {% macro _waiver_rows(seed) %}{{ return(adapter.dispatch('waiver_rows', 'airlock')(seed)) }}{% endmacro %}
 
@@ -153,6 +165,9 @@
     {{ return(adapter.dispatch('as_transaction', 'airlock')(statements)) }}
 {% endmacro %}
 
+{# Make the rest of a transaction wait for any other that begins so. #}
+{% macro _one_at_a_time() %}{{ return(adapter.dispatch('one_at_a_time', 'airlock')()) }}{% endmacro %}
+
 {% macro _new_schema(relation) %}{{ return(adapter.dispatch('new_schema', 'airlock')(relation)) }}{% endmacro %}
 
 {% macro _new_view(relation, query) %}{{ return(adapter.dispatch('new_view', 'airlock')(relation, query)) }}{% endmacro %}
@@ -163,6 +178,9 @@
 {% macro _swap(dataset, tables, retired) %}
     {{ return(adapter.dispatch('swap_tables', 'airlock')(dataset, tables, retired)) }}
 {% endmacro %}
+
+{# Give a table that was staged from a delivery the published table's own types, where the files cannot tell those. #}
+{% macro _retyping(table) %}{{ return(adapter.dispatch('retyping', 'airlock')(table)) }}{% endmacro %}
 
 {% macro _staged(name) %}
     {{ return(airlock._published(adapter.dispatch('staged_name', 'airlock')(name))) }}

@@ -5,6 +5,7 @@
 {% macro default__hour_of(timestamp) %}{{ return('cast(extract(hour from %s) as integer)' % timestamp) }}{% endmacro %}
 {% macro default__round_to(number, places) %}{{ return('round(%s, %s)' % (number, places)) }}{% endmacro %}
 {% macro default__steady_sum(number) %}{{ return('sum(%s order by %s)' % (number, number)) }}{% endmacro %}
+{% macro default__md5_of(text) %}{{ return('md5(%s)' % text) }}{% endmacro %}
 {% macro default__may_repeat(relation, columns) %}{{ return('1 = 1') }}{% endmacro %}
 {% macro default__is_row_id(text) %}{{ return(airlock._full_match(text, '(?s).*:[0-9]{10}')) }}{% endmacro %}
 
@@ -85,6 +86,8 @@
 {% macro default__staged_name(name) %}{{ return('_airlock_next_' ~ local_md5(name)) }}{% endmacro %}
 
 {% macro default__begin_work() %}{% do airlock._execute(['select 1']) %}{% endmacro %}
+{% macro default__retyping(table) %}{{ return([]) }}{% endmacro %}
+{% macro default__one_at_a_time() %}{{ return([]) }}{% endmacro %}
 {% macro default__as_transaction(statements) %}{{ return(['begin'] + statements + ['commit']) }}{% endmacro %}
 
 {% macro default__new_schema(relation) %}
@@ -122,6 +125,20 @@
     {{ return(dict(airlock._fetch(query))) }}
 {% endmacro %}
 
+{% macro default__schemas_having(database, names) %}
+    {% set schemas = [] %}
+    {% for schema in adapter.list_schemas(database) %}
+        {% set existing = airlock._relations_beside(api.Relation.create(database, schema, 'any')) %}
+        {% do schemas.extend([schema] if names | select('in', existing) | list else []) %}
+    {% endfor %}
+    {{ return(schemas) }}
+{% endmacro %}
+
+{% macro default__content_of(relation, may_fail) %}
+    {% set row = airlock._row_json('hashed', dict.fromkeys(airlock._column_names(relation), 'text')) %}
+    {{ return(airlock._hashes("select '' as name, %s as content from %s as hashed" % (row, relation)).get('', 'empty')) }}
+{% endmacro %}
+
 {% macro default__published_relations() %}
     {{ return(airlock._relations_beside(airlock._published('any'))) }}
 {% endmacro %}
@@ -157,6 +174,20 @@
 {% macro default__hashes(query) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__swap_tables(dataset, tables, retired) %}{% do airlock._require_engine() %}{% endmacro %}
 {% macro default__failing_statement(message) %}{% do airlock._require_engine() %}{% endmacro %}
+
+{% macro _schemas_in_catalog(database, names) %}
+    {% set query %}
+        select distinct table_schema from information_schema.tables
+        where lower(table_catalog) = lower({{ airlock.literal(database) }}) and table_name in ({{ airlock.literals(names) }})
+    {% endset %}
+    {{ return(airlock._fetch(query) | map('first') | list) }}
+{% endmacro %}
+
+{# `row_hash` is SQL for a number from the row `_airlock_row`. #}
+{% macro _summed_hashes(relation, row_hash, may_fail) %}
+    {% set summed = airlock._first_row('select count(*), sum(%s) from %s as _airlock_row' % (row_hash, relation), may_fail) %}
+    {{ return(summed.result | join(':') if 'result' in summed else none) }}
+{% endmacro %}
 
 {# The body of a subquery for a row's cells that did not parse, as `cell`. #}
 {% macro _raw_cells(alias, cells) -%}

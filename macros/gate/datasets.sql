@@ -27,6 +27,11 @@
     {{ return(members) }}
 {% endmacro %}
 
+{# The datasets that a table with these settings is published in. #}
+{% macro _datasets_of(settings) %}
+    {{ return(airlock._as_list(settings.get('publish') or none) | map('string') | unique(case_sensitive=true) | list) }}
+{% endmacro %}
+
 {# A joint test belongs to the datasets that hold them all, so that a table which two
    datasets share does not tie their fates together; failing that, to each that holds any. #}
 {% macro _owners(parents, members) %}
@@ -41,10 +46,10 @@
 {% endmacro %}
 
 {# The memberships that any of these nodes has a part in. Outside every dataset only the rules count. #}
-{% macro _memberships_of(ids) %}
-    {% set touched = {} %}
-    {% for name, members in airlock._memberships().items() %}
-        {% for id in ids if id in members and (name is not none or id.startswith('test.')) %}
+{% macro _memberships_of(ids, memberships) %}
+    {% set touched, unit_tests = {}, airlock._unit_tests() %}
+    {% for name, members in memberships.items() %}
+        {% for id in ids if unit_tests.get(id, id) in members and (name is not none or id.startswith('test.')) %}
             {% do touched.update({name: members}) %}
             {% break %}
         {% endfor %}
@@ -72,15 +77,30 @@
         {% do rule.update(airlock._waiver_state(rule, by_id[rule.subject_id], rule.failures > 0)) %}
         {% do by_id[rule.subject_id].guards.append(rule) %}
     {% endfor %}
+    {% for node in nodes %}
+        {% do node.update(guarded_above=airlock._guarded_above(node, by_id)) %}
+    {% endfor %}
 
     {% set tables, unit_tests = [], [] %}
-    {% for node in nodes | sort(attribute='unique_id') if node.settings.get('publish') %}
-        {% do tables.extend([node] if node.settings.publish | string == name else []) %}
+    {% for node in nodes | sort(attribute='unique_id') if node.settings and name in airlock._datasets_of(node.settings) %}
+        {% do tables.append(node) %}
     {% endfor %}
     {% for id, outcome in outcomes.items() if outcome.unit_test_of in by_id %}
         {% do unit_tests.append(dict(outcome, unique_id=id, resource_type='unit_test')) %}
     {% endfor %}
     {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules, 'unit_tests': unit_tests, 'by_id': by_id}) }}
+{% endmacro %}
+
+{# {id of a table upstream that has guards: whether its rows may come here through a model that keeps its history}. #}
+{% macro _guarded_above(node, by_id) %}
+    {% set above = {} %}
+    {% for parent_id in node.parents if parent_id in by_id %}
+        {% set parent = by_id[parent_id] %}
+        {% for id, is_kept in parent.guarded_above | items | list + ([(parent_id, false)] if parent.guards else []) %}
+            {% do above.update({id: is_kept or above.get(id) or airlock._keeps_history(node)}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(above) }}
 {% endmacro %}
 
 {# The nodes of {id: node}, each after its parents, and otherwise in the order of their ids. #}

@@ -1,56 +1,91 @@
 {# Returns a statement that fails if someone has to act and dbt does not know it yet. #}
 {% macro _end_run(outcomes) %}
     {% set datasets = [] %}
-    {% for name, ids in airlock._memberships_of(outcomes).items() %}
+    {% for name, ids in airlock._memberships_of(outcomes, airlock._memberships()).items() %}
         {% do datasets.append(airlock._dataset(name, ids, outcomes)) %}
     {% endfor %}
     {% set experiment = airlock._experiment() %}
     {% if experiment is not none and not experiment.get('judge') %}
         {% do airlock._reply(airlock._describe_build(datasets, {})) %}
         {{ return('') }}
-    {% elif not datasets %}
+    {% elif not datasets and not airlock._ledger_if_any(needing='ends') %}
         {% do airlock._let_other_builds_in() %}
-        {{ return('') }}
+        {{ return(airlock._failing_if_must_publish()) }}
     {% endif %}
 
     {% do airlock._close_transaction() %}
     {% set opened = airlock._open_ledger() %}
     {% if 'error' in opened %}
         {% do airlock._let_other_builds_in() %}
-        {{ return(airlock._failing_statement(opened.error)) }}
+        {{ return(airlock._failing_statement(opened.error) if datasets else '') }}
     {% endif %}
+    {% do airlock._record_ends(opened.result, datasets, outcomes) %}
+    {% set reports = airlock._judge(opened.result, datasets) %}
+    {% if experiment is not none %}
+        {% do airlock._reply(airlock._describe_build(datasets, reports)) %}
+    {% endif %}
+
+    {% set due = [] %}
+    {% for dataset in datasets if airlock._must_publish() and dataset.tables | selectattr('unique_id', 'in', outcomes) | list %}
+        {% do due.append(dataset.name) %}
+    {% endfor %}
+    {% set failing = airlock._needing_attention(reports, due) %}
+    {% if outcomes.values() | selectattr('status', 'in', ['error', 'fail']) | list %}
+        {{ return('') }}
+    {% elif failing %}
+        {{ return(airlock._failing_statement('see the verdict above on ' ~ failing | join(', '))) }}
+    {% endif %}
+    {{ return('' if due else airlock._failing_if_must_publish()) }}
+{% endmacro %}
+
+{% macro _must_publish() %}
+    {{ return(airlock._flag(var('airlock_must_publish', false)) and airlock._experiment() is none) }}
+{% endmacro %}
+
+{# For a run that built no published table. #}
+{% macro _failing_if_must_publish() %}
+    {{ return(airlock._failing_statement('airlock_must_publish is set, and nothing was published')
+        if airlock._must_publish() else '') }}
+{% endmacro %}
+
+{# Record these datasets, publish each that has no reason to stop, and print the verdicts. Returns the reports by name. #}
+{% macro _judge(ledger, datasets) %}
     {# All failures are safe in quarantine before anything is published. #}
     {% for dataset in datasets %}
-        {% do dataset.update(ledger=airlock._page_of_ledger(opened.result, dataset.name)) %}
+        {% do dataset.update(ledger=airlock._page_of_ledger(ledger, dataset.name)) %}
         {% do dataset.update(airlock._record(dataset)) %}
     {% endfor %}
-
-    {% set failing, reports = [], {} %}
+    {% set reports = {} %}
     {% for dataset in datasets %}
         {% set report = airlock._conclude(dataset) %}
         {% do reports.update({dataset.name or '': report}) %}
         {% do print(airlock._verdict(report, dataset.results | selectattr('counts') | selectattr('failures') | list)) %}
-        {% if report.needs_attention or report.faults %}
-            {% do failing.append(dataset.name or 'the rules outside any dataset') %}
-        {% endif %}
     {% endfor %}
-    {% for name, table in opened.result.items() if table.identifier != name %}
+    {% for name, table in ledger.items() if datasets and table.identifier != name %}
         {% do print("The name %s.%s is not Airlock's, so those records are in %s."
             % (table.schema, name, airlock._as_typed(table))) %}
     {% endfor %}
     {% do airlock._note_unfinished(reports.values() | selectattr('faults') | map(attribute='dataset') | list) %}
     {% do airlock._let_other_builds_in() %}
-    {% if experiment is not none %}
-        {% do airlock._reply(airlock._describe_build(datasets, reports)) %}
-    {% endif %}
-    {% if failing and not outcomes.values() | selectattr('status', 'in', ['error', 'fail']) | list %}
-        {{ return(airlock._failing_statement('see the verdict above on ' ~ failing | join(', '))) }}
-    {% endif %}
-    {{ return('') }}
+    {{ return(reports) }}
+{% endmacro %}
+
+{# The datasets on which someone has to act. Those that were `due` had to be published. #}
+{% macro _needing_attention(reports, due) %}
+    {% set names = [] %}
+    {% for name, report in reports.items()
+           if report.needs_attention or report.faults or (name in due and report.status != 'published') %}
+        {% do names.append(name or 'the rules outside any dataset') %}
+    {% endfor %}
+    {{ return(names) }}
 {% endmacro %}
 
 {# Judge one dataset from the ledger, publish it if all is well, and return its report. #}
 {% macro _conclude(dataset) %}
+    {% do dataset.update(places=airlock._places(dataset.ledger)) %}
+    {% for table in dataset.tables %}
+        {% do table.update(place=dataset.places[(dataset.name, table.alias | lower)]) %}
+    {% endfor %}
     {% set readers = airlock._what_readers_have(dataset) %}
     {% set report = airlock._report(dataset, readers) %}
     {% set problems = airlock._problems(dataset, report, readers) %}

@@ -9,7 +9,7 @@
         {% do airlock._refuse_mistaken_vars() %}
     {% endif %}
     {% set selection = airlock._selection() %}
-    {% set own_schemas = [generate_schema_name('audit', model) | trim, generate_schema_name('published', model) | trim] %}
+    {% set own_schemas = [airlock._schema_for('audit'), airlock._schema_for('published')] %}
     {% if airlock._may_concern_airlock(selection) or airlock._builds_in(selection, own_schemas) %}
         {% do airlock._begin_run(selection) %}
     {% else %}
@@ -23,5 +23,5 @@
     {% if airlock._changes_the_warehouse() and airlock._may_concern_airlock(airlock._selection()) %}
         {{ return(airlock._end_run(airlock._outcomes(results))) }}
     {% endif %}
-    {{ return('') }}
+    {{ return(airlock._failing_if_must_publish() if airlock._changes_the_warehouse() else '') }}
 {% endmacro %}

@@ -27,10 +27,11 @@
     {% if seed.unique_id in airlock._selection() and airlock._command() == 'build' %}
         {{ return(will_look) }}
     {% endif %}
+    {% set turn = airlock._last_turns(ledger, [seed.unique_id]).get(seed.unique_id) %}
     {% set query %}
         with last_load as (
-            select max(recorded_at) as loaded_at from {{ ledger.builds }}
-            where node_id = {{ airlock.literal(seed.unique_id) }}
+            select max(recorded_at) as loaded_at from {{ ledger.starts }}
+            where run_id = {{ airlock.literal(turn.run_id if turn else '') }}
         )
 
         select

@@ -23,7 +23,6 @@
             unguarded_seeds=airlock._stop_for_unguarded_seeds(),
             stock_seeds=airlock._stop_for_stock_seeds(),
             published_unfiltered=airlock._stop_for_publishing_unfiltered(),
-            kept_history=airlock._stop_for_kept_history(),
             unfiltered_reads=airlock._stop_for_unfiltered_reads(),
             leaked_rows=airlock._stop_for_leaked_rows(),
             gone_files=airlock._stop_for_gone_files(),
@@ -36,7 +35,7 @@
             files_of_renamed_seeds=airlock._stop_for_files_of_renamed_seeds(),
             replaced_files=airlock._stop_for_replaced_files(),
             taken_names=airlock._stop_for_taken_names(dataset),
-            other_targets=airlock._stop_for_other_targets(dataset.ledger),
+            other_targets=airlock._stop_for_other_targets(dataset),
             skipped_nodes=airlock._stop_for_skipped_nodes(),
             no_rules=airlock._stop_for_no_rules()) %}
         {% if not airlock._is_only_build() %}
@@ -44,7 +43,9 @@
         {% endif %}
     {% endif %}
 
-    {% set judged = airlock._after_waivers(dataset, report, airlock._ask_reasons(dataset, readers, reasons)) %}
+    {% set found = airlock._stale_problems(dataset) + airlock._ask_reasons(dataset, readers, reasons)
+        + airlock._lingering_problems(dataset) %}
+    {% set judged = airlock._after_waivers(dataset, report, found) %}
     {% do report.waivers.extend(judged.waivers) %}
     {% set problems = judged.problems %}
     {% for mistake in (airlock._setting_mistakes(dataset, readers.tables) if dataset.name else []) %}

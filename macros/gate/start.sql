@@ -2,21 +2,25 @@
     {% if airlock._experiment() is not none %}
         {{ return(airlock._refuse_writing_outside_scratch(selection)) }}
     {% endif %}
-    {% set members, touched = {}, airlock._memberships_of(selection) %}
-    {% do airlock._note_unfinished(touched | select | list, airlock._dataset_names()) %}
-    {% for ids in touched.values() %}
-        {% do members.update(ids) %}
-    {% endfor %}
-    {% if not members and not airlock._ledger_if_any() %}
+    {% set memberships, members, unit_tests = airlock._memberships(), {}, airlock._unit_tests() %}
+    {% set touched = airlock._memberships_of(selection, memberships) %}
+    {% do airlock._note_unfinished(touched | select | list, memberships | select | list) %}
+    {% if not touched and not airlock._ledger_if_any() %}
         {{ return(none) }}
     {% endif %}
-    {% set begun = [] %}
-    {% for id in selection | sort if id in members and not id.startswith(('test.', 'source.')) %}
-        {% do begun.append(dict(airlock._node(id), status='started')) %}
+    {% for ids in memberships.values() %}
+        {% do members.update(ids) %}
     {% endfor %}
+    {% set begun, units = [], [] %}
+    {% for id in selection | sort if unit_tests.get(id, id) in members and not id.startswith('source.') %}
+        {% do units.append({'unique_id': id}) if id in unit_tests else begun.append(airlock._node(id)) %}
+    {% endfor %}
+    {% set begun = begun | rejectattr('is_ephemeral') | list %}
+    {% set ids = begun | map(attribute='unique_id') | list %}
     {% do airlock._close_transaction() %}
-    {% if members %}
-        {% do airlock._keep_other_builds_out() %}
+    {% do airlock._refuse_writing_where_deferred(begun | selectattr('resource_type', 'eq', 'test') | list) %}
+    {% if ids %}
+        {% do airlock._keep_other_builds_out(ids, airlock._lineage(ids) | list) %}
     {% endif %}
 
     {# Unless a model could now overwrite the ledger, why it cannot be used is said at the end, as a verdict. #}
@@ -27,9 +31,7 @@
         {% set ledger = opened.result %}
         {% do airlock._refuse_building_over_published(ledger, selection) %}
         {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
-        {# A retry does not say which nodes it will run. #}
-        {% set known = [] if airlock._is_retry() else begun | rejectattr('is_ephemeral') %}
-        {% do airlock._transact(airlock._recording_builds(airlock._page_of_ledger(ledger, none), known)) %}
+        {% do airlock._record_starts(ledger, begun + units) %}
     {% endif %}
 {% endmacro %}
 
@@ -38,10 +40,11 @@
     {{ return(airlock._engine_locks_builds() or (airlock._has_python() and airlock._python_locks_builds())) }}
 {% endmacro %}
 
-{# dbt closes each connection between nodes, so only Python can hold a lock for a whole build. #}
-{% macro _keep_other_builds_out() %}
+{# dbt closes each connection between nodes, so only Python can hold a lock for a whole build. Where the engine can, it
+   keeps out only those that would read what this one `writes`, or write what it `reads`. #}
+{% macro _keep_other_builds_out(writes=[], reads=[]) %}
     {% if airlock._has_python() and not airlock._engine_locks_builds() %}
-        {% set locked = airlock._ask_python('lock') %}
+        {% set locked = airlock._ask_python('lock', {'writes': writes, 'reads': reads}) %}
         {% if 'error' in locked %}
             {% do airlock._refuse(locked.error) %}
         {% endif %}

@@ -34,12 +34,12 @@
 {% macro _cannot_publish(dataset) %}
     {% if dataset.name is none %}
         {{ return('no model with meta.airlock.publish depends on them') }}
-    {% elif airlock._command() != 'build' %}
-        {{ return('only `dbt build` publishes') }}
-    {% elif airlock._is_retry() %}
-        {{ return('a retry runs only part of a build') }}
-    {% elif airlock._trial_reason() %}
+    {% elif airlock._trial_reason() or 'stale' in dataset %}
         {{ return(airlock._trial_reason()) }}
+    {% elif airlock._is_retry() %}
+        {{ return('a retry runs only part of a build, so follow it with `dbt run-operation airlock.publish`') }}
+    {% elif airlock._command() != 'build' %}
+        {{ return('only `dbt build` and `dbt run-operation airlock.publish` publish') }}
     {% endif %}
     {% set left_out = (dataset.nodes + dataset.rules)
         | selectattr('status', 'eq', 'not_selected')

@@ -40,7 +40,7 @@
 {% macro _waiver_state(rule, subject, matters) %}
     {% set waivers = airlock._waivers_for(rule, subject) %}
     {% set waived = [] %}
-    {% if waivers and matters and airlock._command() in ('build', 'test', 'run-operation') %}
+    {% if waivers and matters and airlock._may_read_tables() %}
         {% set contents = airlock._batch_contents(subject, waivers | map(attribute='batch')) %}
         {% for waiver in waivers if contents.get(waiver.batch) == waiver.content %}
             {% do waived.append(waiver) %}

@@ -19,7 +19,7 @@
     {% endif %}
     {% set loaded = airlock._ask_python('load', {
         'seed': airlock._load_request(seed), 'delivered': [] if is_plain_text else airlock._delivered_of(seed),
-        'from_scratch': should_full_refresh(), 'as_text': is_plain_text}) %}
+        'from_scratch': should_full_refresh(), 'as_text': is_plain_text, 'models': airlock._places_of_views()}) %}
     {% if 'error' in loaded %}
         {% do airlock._refuse(loaded.error) %}
     {% endif %}
@@ -32,6 +32,7 @@
         -- Loaded by dbt-airlock.
     {% endcall %}
     {% do airlock._begin() %}
+    {% do apply_grants(relation, config.get('grants'), should_revoke=true) %}
     {% do persist_docs(relation, model) %}
     {{ run_hooks(post_hooks, inside_transaction=true) }}
     {{ adapter.commit() }}

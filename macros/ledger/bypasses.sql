@@ -36,7 +36,7 @@
    A row that it may have from another parent does not count: two feeds can have files of one name. #}
 {% macro _leaked_rows(dataset, reader, table) %}
     {% set only_passed = '\\s*\\{\\{\\s*airlock\\.passed\\((ref|source)\\([^()]*\\)\\)\\s*\\}\\}\\s*' %}
-    {% if modules.re.fullmatch(only_passed, reader.raw_code) and not airlock._keeps_history(reader) %}
+    {% if modules.re.fullmatch(only_passed, reader.raw_code) %}
         {{ return(none) }}
     {% endif %}
     {% set others = airlock._stored_parents(dataset, reader) | rejectattr('unique_id', 'eq', table.unique_id) | list %}

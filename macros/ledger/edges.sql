@@ -1,28 +1,21 @@
-{# Who reads whom. Below a table whose rules keep rows out there is also an edge to each node further down that keeps
-   earlier runs' rows, names the table in its SQL, or has rows that were kept out. #}
+{# Who reads whom. Below a table whose rules keep rows out there is also an edge to each node further down that names
+   the table in its SQL, or has rows that were kept out. What a model kept from earlier runs is for gate/lingering.sql. #}
 {% macro _recording_edges(dataset, steps) %}
     {% set lost_rows = [] %}
     {% for step in steps if step.held or step.set_aside or step.superseded %}
         {% do lost_rows.append(step.id) %}
     {% endfor %}
     {% set counted = steps | rejectattr('error') | map(attribute='id') | list %}
-    {% set guarded_above = {} %}
     {% set rows = [] %}
     {% for node in dataset.nodes %}
         {% set parents = node.parents | select('in', dataset.by_id) | list %}
-        {% set above = [] %}
-        {% for id in parents %}
-            {% do above.extend(guarded_above[id] + ([id] if dataset.by_id[id].guards else [])) %}
-        {% endfor %}
-        {% do guarded_above.update({node.unique_id: above | unique(case_sensitive=true) | list}) %}
-
-        {% for id in (parents + above) | unique(case_sensitive=true) %}
+        {% for id in (parents + node.guarded_above | list) | unique(case_sensitive=true) %}
             {% set parent = dataset.by_id[id] %}
-            {% set is_watched = dataset.name is not none and node.was_built and id in above %}
+            {% set is_watched = dataset.name is not none and node.was_built and id in node.guarded_above %}
             {% set reads_unfiltered = is_watched and airlock._reads_unfiltered(node, parent) %}
             {% set leaked = airlock._leaked_rows(dataset, node, parent)
-                if is_watched and id in lost_rows and node.unique_id in counted else none %}
-            {% if id in parents or reads_unfiltered or leaked or airlock._keeps_history(node) %}
+                if is_watched and id in lost_rows and node.unique_id in counted and not node.guarded_above[id] else none %}
+            {% if id in parents or reads_unfiltered or leaked %}
                 {% do rows.append([node.unique_id, id, id in parents, reads_unfiltered, leaked]) %}
             {% endif %}
         {% endfor %}

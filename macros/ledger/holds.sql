@@ -58,7 +58,7 @@
 {# The batches of a table that were dismissed, and have not changed since. #}
 {% macro _dismissed_batches(node) %}
     {% set dismissals = airlock._decisions('dismissals', node.package_name) | selectattr('table_name', 'eq', node.name) | list %}
-    {% if not dismissals or airlock._command() not in ('build', 'test', 'run-operation') %}
+    {% if not dismissals or not airlock._may_read_tables() %}
         {{ return([]) }}
     {% endif %}
     {% set contents = airlock._batch_contents(node, dismissals | map(attribute='batch')) %}

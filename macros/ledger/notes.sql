@@ -17,14 +17,14 @@
     {% endif %}
 {% endmacro %}
 
-{# Give each of a dataset's rules what it noted in this run. #}
+{# Give each of a dataset's rules what it noted when it looked. #}
 {% macro _read_notes(dataset) %}
     {% for schema, rules in dataset.rules | selectattr('is_rule') | selectattr('has_looked') | groupby('schema') %}
         {% set existing = airlock._relations_beside(airlock._work_table(rules[0], 'notes')) %}
         {% set selects = [] %}
         {% for rule in rules if airlock._work_table(rule, 'notes').identifier in existing %}
             {% do selects.append('select %s, notes from %s where run_id = %s'
-                % (airlock.literal(rule.unique_id), airlock._work_table(rule, 'notes'), airlock.literal(invocation_id))) %}
+                % (airlock.literal(rule.unique_id), airlock._work_table(rule, 'notes'), airlock.literal(rule.run_id))) %}
         {% endfor %}
         {% for some in selects | batch(100) %}
             {% for id, text in airlock._fetch(some | join('\nunion all ')) %}

@@ -3,7 +3,7 @@
 {% macro _open_ledger() %}
     {% set schema = airlock._in_schema('audit', 'any') %}
     {% set existing = airlock._relations_beside(schema) %}
-    {% set ledger = airlock._ledger_places(existing) %}
+    {% set ledger = airlock._ledger_places(schema, existing) %}
     {% set own = airlock._own_names(ledger, existing) %}
     {% set stored = airlock._fetch('select max(format_version) from %s' % ledger.runs)[0][0] if 'runs' in own %}
     {% if stored and stored > airlock._ledger_format() %}
@@ -41,7 +41,9 @@
             {% do airlock._forget_relation(place) %}
         {% endif %}
     {% endfor %}
-    {% do airlock._transact(statements if existing else airlock._new_schema(schema) + statements) %}
+    {% if statements %}
+        {% do airlock._transact(airlock._one_at_a_time() + ([] if existing else airlock._new_schema(schema)) + statements) %}
+    {% endif %}
     {% if stored == 1 %}
         {% do airlock._migrate_from_format_1(ledger) %}
     {% endif %}
@@ -69,7 +71,7 @@
     {% for type in ('text', 'integer', 'double', 'boolean', 'timestamp') %}
         {% do types.update({type: airlock._type(type)}) %}
     {% endfor %}
-    create table {{ relation }} (
+    create table if not exists {{ relation }} (
         {%- for column in ['run_id', 'recorded_at timestamp', 'dataset'] + airlock._ledger_tables()[name] %}
         {%- set words = column.split() + ['text'] %}
         {{ airlock._quote(words[0]) }} {{ types[words[1]] }}{{ ',' if not loop.last }}
@@ -92,7 +94,7 @@
     {% for run_id, recorded_at, dataset, version, report in airlock._fetch(query) %}
         {% for table in fromjson(report).tables %}
             {% do rows.append('(%s, %s, %s)' % (airlock.literal(run_id), airlock.timestamp(recorded_at),
-                airlock.literals([dataset, table.name, 'published', version, none, none]))) %}
+                airlock.literals([dataset, table.name, 'published', version, none, none, none, table.name]))) %}
         {% endfor %}
     {% endfor %}
     {% do airlock._transact(['insert into %s values %s' % (ledger.publications, rows | join(', '))] if rows else []) %}

@@ -10,12 +10,11 @@
             % (began, run_id, airlock.literal(dataset_name or '')))) }}
 {% endmacro %}
 
-{# The statement that appends these rows, in a list that is empty if they are. `lead` is SQL for a first value. #}
-{% macro _appending(ledger, table, rows, lead=none) %}
-    {% set start = ledger.stamp ~ (', ' ~ lead if lead else '') %}
+{# The statement that appends these rows, in a list that is empty if they are. #}
+{% macro _appending(ledger, table, rows) %}
     {% set values = [] %}
     {% for row in rows %}
-        {% do values.append('(%s, %s)' % (start, airlock.literals(row))) %}
+        {% do values.append('(%s, %s)' % (ledger.stamp, airlock.literals(row))) %}
     {% endfor %}
     {{ return(['insert into %s values %s' % (ledger[table], values | join(',\n'))] if rows else []) }}
 {% endmacro %}
@@ -90,11 +89,9 @@
     {% set rows = [] %}
     {% for node in nodes if node.status != 'not_selected' %}
         {% do rows.append([node.unique_id, node.name, node.resource_type, node.status, node.message or none,
-                           is_trial or node.is_tried or false, node.was_loaded or false,
-                           local_md5(node.sql) if node.sql else none]) %}
+                           is_trial or node.is_tried or false, node.was_loaded or false]) %}
     {% endfor %}
-    {% set now = airlock.timestamp(modules.datetime.datetime.now(modules.pytz.utc)) %}
-    {{ return(airlock._appending(ledger, 'builds', rows, lead=now)) }}
+    {{ return(airlock._appending(ledger, 'builds', rows)) }}
 {% endmacro %}
 
 {# The batches of each table that files were loaded into, or that a rule may hold batches or has set rows aside of. #}

@@ -75,18 +75,14 @@
 
 {% macro _recording_results(dataset, results) %}
     {% set is_trial = airlock._trial_reason() is not none %}
-    {% set rows, compiled = [], {} %}
+    {% set rows = [] %}
     {% for rule, result in zip(dataset.rules, results) %}
-        {% set hash = local_md5(rule.sql) if rule.sql else none %}
-        {% do compiled.update({hash: rule.sql} if hash else {}) %}
         {% do rows.append([rule.name, rule.unique_id, rule.generic or 'singular', result.table, result.action,
                            result.status, result.failures, result.rows_examined, result.message,
-                           is_trial or dataset.by_id[rule.subject_id].is_tried or false, hash]) %}
+                           is_trial or dataset.by_id[rule.subject_id].is_tried or false,
+                           local_md5(rule.sql) if rule.sql else none]) %}
     {% endfor %}
-    {% set known = airlock._fetch('select sql_hash from %s where sql_hash in (%s)'
-        % (dataset.ledger.rule_sql, airlock.literals([''] + compiled | list))) | map('first') | list %}
-    {{ return(airlock._appending(dataset.ledger, 'results', rows)
-        + airlock._appending(dataset.ledger, 'rule_sql', compiled | items | rejectattr(0, 'in', known) | list)) }}
+    {{ return(airlock._appending(dataset.ledger, 'results', rows)) }}
 {% endmacro %}
 
 {# Every figure that a rule measured, passes too. #}

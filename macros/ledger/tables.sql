@@ -13,8 +13,11 @@
                   'is_loaded boolean', 'has_files boolean', 'subject_id', 'rule_type', 'keeps_rows_out boolean',
                   'must_run boolean', 'mode', 'max_shrink double'],
         'edges': ['node_id', 'parent_id', 'is_direct boolean', 'reads_unfiltered boolean', 'leaked_rows integer'],
-        'builds': ['noted_at timestamp', 'node_id', 'name', 'kind', 'status', 'message', 'is_trial boolean',
-                   'was_loaded boolean', 'sql_hash'],
+        'builds': ['node_id', 'name', 'kind', 'status', 'message', 'is_trial boolean', 'was_loaded boolean'],
+        'starts': ['tick integer', 'target_schema', 'node_id', 'code_hash', 'is_trial boolean', 'is_anew boolean'],
+        'ends': ['tick integer', 'node_id', 'relation', 'status', 'failures integer', 'message', 'was_loaded boolean',
+                 'sql_hash', 'inlined_hash', 'contents', 'rows_since'],
+        'passages': ['layout', 'row_hash', 'tick integer', 'is_out boolean'],
         'steps': ['node_id', 'table_name', 'row_count integer', 'held integer', 'set_aside integer', 'superseded integer',
                   'message'],
         'results': ['rule', 'rule_id', 'rule_type', 'table_name', 'action', 'status', 'failures integer',
@@ -30,7 +33,7 @@
         'files': ['seed', 'file', 'origin', 'sha256', 'row_count integer', 'fate', 'passed integer', 'live integer',
                   'order_key', 'period', 'profile'],
         'problems': ['reason', 'subject', 'message'],
-        'publications': ['table_name', 'state', 'version', 'column_names', 'target_schema'],
+        'publications': ['table_name', 'state', 'version', 'column_names', 'target_schema', 'schema_name', 'alias'],
         'inputs': ['seed', 'file', 'origin', 'sha256', 'row_count integer'],
         'interventions': ['command', 'version', 'reason', 'receipt'],
     }) }}
@@ -49,8 +52,7 @@
 {% endmacro %}
 
 {# Each table and view of the ledger by its plain name, whether or not it exists. #}
-{% macro _ledger_places(existing) %}
-    {% set schema = airlock._in_schema('audit', 'any') %}
+{% macro _ledger_places(schema, existing) %}
     {% set ledger = {} %}
     {% for name in airlock._ledger_tables() | list + ['quarantine', 'quarantine_open'] %}
         {% do ledger.update({name: airlock._ledger_place(schema.replace_path(identifier=name), existing)}) %}
@@ -60,8 +62,12 @@
 
 {# The ledger for reading; none if no run is recorded in it, or if it is of a format without the table that is needed. #}
 {% macro _ledger_if_any(needing='runs') %}
-    {% set existing = airlock._relations_beside(airlock._in_schema('audit', 'any')) %}
-    {% set ledger = airlock._ledger_places(existing) %}
+    {{ return(airlock._ledger_in(airlock._in_schema('audit', 'any'), needing)) }}
+{% endmacro %}
+
+{% macro _ledger_in(schema, needing) %}
+    {% set existing = airlock._relations_beside(schema) %}
+    {% set ledger = airlock._ledger_places(schema, existing) %}
     {{ return(ledger if airlock._is_ledger_table(ledger[needing], needing, existing) else none) }}
 {% endmacro %}
 
@@ -82,9 +88,18 @@
     {{ return(airlock._in_schema('published', name)) }}
 {% endmacro %}
 
-{% macro _in_schema(schema, name) %}
-    {% set named = generate_schema_name(schema, model) | trim %}
-    {{ return(api.Relation.create(target.get('database'), named, name, type='table')) }}
+{% macro _in_schema(kind, name) %}
+    {{ return(api.Relation.create(target.get('database'), airlock._schema_for(kind), name, type='table')) }}
+{% endmacro %}
+
+{# The name of the schema `audit` or `published`. A project's macro may put everything among the models, as
+   generate_schema_name_for_env does outside production. Airlock then adds the name itself. #}
+{% macro _schema_for(kind) %}
+    {% set stated, node = var('airlock_schemas', none), airlock._hook_node() %}
+    {% set wanted = (stated.get(kind) or kind) | string if stated is mapping else kind %}
+    {% set named = generate_schema_name(wanted, node) | trim %}
+    {% set is_ignored = named != wanted and named == generate_schema_name(none, node) | trim %}
+    {{ return(named ~ '_' ~ wanted if is_ignored else named) }}
 {% endmacro %}
 
 {# A relation as people would type it. #}

@@ -20,7 +20,8 @@
     {{ return(outcome) }}
 {% endmacro %}
 
-{# A published table: its own columns, and where it is copied to. #}
+{# A published table: its own columns, where it is copied to, and the table that it is to be `like` in its indexes,
+   comments and constraints. #}
 {% macro _table_plan(node, report) %}
     {% set types = airlock._columns(node.relation_name) %}
     {% set columns = [] %}
@@ -28,8 +29,10 @@
         {% do columns.append({'name': name, 'type': type}) %}
     {% endfor %}
     {{ return({
-        'name': node.alias, 'id': node.unique_id, 'source': node.relation_name,
-        'staged': airlock._staged(node.alias) | string, 'columns': columns,
+        'name': node.alias, 'place': node.place, 'id': node.unique_id, 'source': node.relation_name,
+        'staged': airlock._staged(node.place) | string, 'columns': columns,
+        'like': {'database': node.database, 'schema': node.schema, 'alias': node.alias}, 'has_constraints': true,
+        'grants': node.config.get('grants') or {},
         'order_by': airlock._as_list(node.settings.get('order_by')) | map('string') | list,
         'sortable': types | map('lower') | list,
         'rows': (report.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
@@ -87,18 +90,14 @@
 
 {% macro _swap_in(dataset, report, readers, tables) %}
     {% set ledger = dataset.ledger %}
-    {% set still_published = airlock._tables_where('alias', readers.tables | map('lower') | list)
-        | selectattr('settings.publish') | map(attribute='alias') | map('lower') | list %}
-    {% set retired, publications = [], [] %}
+    {% set still_published = dataset.places.values() | map('lower') | list %}
+    {% set retired = [] %}
     {% for name in readers.tables if name | lower not in still_published %}
         {% do retired.append(name) %}
-        {% do publications.append([name, 'retired', report.version, none, target.schema]) %}
     {% endfor %}
     {% do report.update(status='published', tables=[], retired_tables=retired, gone_version=none) %}
     {% for table in tables %}
-        {% do report.tables.append({'name': table.name, 'rows': table.rows}) %}
-        {% do publications.append(
-            [table.name, 'published', report.version, tojson(table.columns | map(attribute='name') | list), target.schema]) %}
+        {% do report.tables.append({'name': table.place, 'rows': table.rows}) %}
     {% endfor %}
 
     {# What has taken a retired table's place is not Airlock's to drop. #}
@@ -109,7 +108,7 @@
         {{ return(swap) }}
     {% endif %}
     {% set statements = swap.result
-        + airlock._appending(ledger, 'publications', publications)
+        + airlock._recording_publications(ledger, report.version, tables, retired)
         + ['insert into %s select %s from %s where %s'
             % (ledger.inputs, airlock._column_list(airlock._ledger_columns('inputs')), ledger.files, ledger.here)]
         + airlock._recording_run(dataset, report, []) %}
@@ -118,6 +117,18 @@
         {{ return({'error': 'the published tables could not be replaced: ' ~ finished.error}) }}
     {% endif %}
     {{ return({'result': dict(report, faults=finished.result)}) }}
+{% endmacro %}
+
+{% macro _recording_publications(ledger, version, tables, retired) %}
+    {% set schema, rows = airlock._schema_for('published'), [] %}
+    {% for name in retired %}
+        {% do rows.append([name, 'retired', version, none, target.schema, schema, none]) %}
+    {% endfor %}
+    {% for table in tables %}
+        {% set columns = tojson(table.columns | map(attribute='name') | list) %}
+        {% do rows.append([table.place, 'published', version, columns, target.schema, schema, table.name]) %}
+    {% endfor %}
+    {{ return(airlock._appending(ledger, 'publications', rows)) }}
 {% endmacro %}
 
 {# Run the statements, all or none. Then make LATEST name the report's version, if `published_at` is given, and write

@@ -16,7 +16,7 @@
     {% set tables = airlock._fetch('select table_name from (%s) as standing where %s order by 1'
         % (airlock._standing_publications(ledger), of_dataset)) if published else [] %}
     {# A table that comes from another dataset, as after a typo in `publish`, brings that dataset's files along. #}
-    {% set names = airlock.literals([''] + dataset.tables | map(attribute='alias') | map('lower') | list) %}
+    {% set names = airlock.literals([''] + dataset.tables | map(attribute='place') | map('lower') | list) %}
     {% set files = airlock._delivered_files(ledger, 'standing.%s or lower(standing.table_name) in (%s)' % (of_dataset, names)) %}
     {% set readers = dict(last, tables=tables | map('first') | list, files=files,
                           gone_version=none, lagging_since=none, rollback=none, output=none, error=none) %}

@@ -17,7 +17,7 @@
     {% set report = {
         'format_version': airlock._ledger_format(), 'dataset': dataset.name, 'status': 'checked', 'outcome': none,
         'not_published_because': airlock._cannot_publish(dataset),
-        'command': 'retry' if airlock._is_retry() else airlock._command(),
+        'command': 'publish' if 'stale' in dataset else 'retry' if airlock._is_retry() else airlock._command(),
         'run_id': invocation_id, 'recorded_at': run_started_at.isoformat(),
         'version': readers.version, 'previous_version': readers.version, 'fingerprint': readers.fingerprint,
         'gone_version': readers.gone_version, 'published_schema': airlock._published('any').schema,

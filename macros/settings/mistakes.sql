@@ -13,6 +13,10 @@
         {% elif name in scoped %}
             {% do airlock._refuse('The var %s must stand at the top of the vars, where the whole run sees it. ' % name
                 ~ 'Nothing was built.') %}
+        {% elif name == 'airlock_schemas' and (var(name) is not mapping or var(name) | reject('in', ['audit', 'published']) | list) %}
+            {% do airlock._refuse('The var %s takes {audit: NAME, published: NAME}, not %r. Nothing was built.' % (name, var(name))) %}
+        {% elif name == 'airlock_schemas' and airlock._schema_for('audit') | lower == airlock._schema_for('published') | lower %}
+            {% do airlock._refuse('The var %s must name two different schemas. Nothing was built.' % name) %}
         {% elif known[name].takes == 'flag' and airlock._flag(var(name, false)) is none %}
             {% do airlock._refuse('The var %s is true or false, not %r. Nothing was built.' % (name, var(name))) %}
         {% endif %}
@@ -60,7 +64,7 @@
             {% do mistakes.append('%s: `%s` %s, not %r.' % (node.name, key, words[known[key].takes], value)) %}
         {% elif known[key].of_dataset and not node.settings.get('publish') %}
             {% do mistakes.append('%s: %s belongs beside `publish`, on a published table.' % (node.name, key)) %}
-        {% elif known[key].of_dataset and node.settings.publish | string == dataset.name
+        {% elif known[key].of_dataset and dataset.name in airlock._datasets_of(node.settings)
                 and value != airlock._dataset_setting(dataset, key) %}
             {% do mistakes.append("%s: %s differs from another table's. State it once." % (node.name, key)) %}
         {% endif %}

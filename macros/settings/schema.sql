@@ -48,6 +48,8 @@
         'airlock_files': {'takes': 'mapping', 'default': None},
         'airlock_check_only': {'takes': 'flag', 'default': False},
         'airlock_forget_files': {'takes': 'texts', 'default': []},
+        'airlock_must_publish': {'takes': 'flag', 'default': False},
+        'airlock_schemas': {'takes': 'mapping', 'default': None},
         'airlock_experiment': {'takes': 'mapping', 'default': None},
     }) }}
 {% endmacro %}

@@ -9,7 +9,7 @@
     {% for name in modules.re.findall('__dbt__cte__(\\w+)', relation | string) %}
         {% do airlock._refuse_ephemeral(name) %}
     {% endfor %}
-    {% if airlock._changes_the_warehouse() or airlock._command() == 'run-operation' %}
+    {% if airlock._may_read_tables() %}
         {% set described = airlock._describe(relation) %}
     {% else %}
         {% set found = adapter.get_columns_in_relation(

@@ -45,9 +45,10 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def replace_text(path: Path, text: str) -> None:
+def replace_text(path: Path, text: str, writer: str = "") -> None:
+    """`writer` tells drafts apart where several processes may write the file at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(f".{path.name}{writer}.draft")
     draft.write_text(text, encoding="utf-8", newline="\n")
     sync(draft)
     draft.replace(path)

@@ -33,7 +33,8 @@ def begin_attempt() -> Callable[..., None]:
 
 
 def _may_publish(flags: Any, project: Any) -> bool:
-    if flags.WHICH != "build" or flags.EMPTY or getattr(flags, "SAMPLE", None):
+    is_whole_build = flags.WHICH == "build" and not flags.EMPTY and not getattr(flags, "SAMPLE", None)
+    if not is_whole_build and getattr(flags, "MACRO", None) != "airlock.publish":
         return False
     is_trial = any(str(name).startswith(("airlock_check", "airlock_experiment")) for name in flags.VARS)
     installed = Path(project.project_root, project.packages_install_path, "airlock")

@@ -7,6 +7,11 @@
     {{ return(dict(airlock._fetch('select name, %s from (%s) group by name' % (hash, query)))) }}
 {% endmacro %}
 
+{% macro duckdb__content_of(relation, may_fail) %}
+    {{ return(airlock._summed_hashes(relation, 'hash(_airlock_row)', may_fail)) }}
+{% endmacro %}
+
+{% macro duckdb__schemas_having(database, names) %}{{ return(airlock._schemas_in_catalog(database, names)) }}{% endmacro %}
 {% macro duckdb__trusts_stock_seeds() %}{{ return(true) }}{% endmacro %}
 
 {# DuckDB locks a file for as long as dbt has it open. A service has no file. #}
@@ -24,14 +29,6 @@
             comment = '', skip = 0, hive_partitioning = false)
     {% endset %}
     {{ return(airlock._records(query)) }}
-{% endmacro %}
-
-{% macro duckdb__swap_tables(dataset, tables, retired) %}
-    {% set statements = airlock._dropping_published(tables | map(attribute='name') | list + retired) %}
-    {% for table in tables %}
-        {% do statements.extend(airlock._renaming(table.staged, table.name)) %}
-    {% endfor %}
-    {{ return({'result': statements}) }}
 {% endmacro %}
 
 {% macro duckdb__failing_statement(message) %}

@@ -36,6 +36,20 @@
     {{ return(dict(airlock._fetch(query))) }}
 {% endmacro %}
 
+{% macro postgres__schemas_having(database, names) %}{{ return(airlock._schemas_in_catalog(database, names)) }}{% endmacro %}
+
+{% macro postgres__content_of(relation, may_fail) %}
+    {{ return(airlock._summed_hashes(relation, 'hashtextextended(cast(_airlock_row as text), 0)', may_fail)) }}
+{% endmacro %}
+
+{# Even with `if not exists`, it would take the right to create schemas. #}
+{% macro postgres__new_schema(relation) %}
+    {% set is_there = airlock._fetch('select 1 from pg_namespace where nspname = %s' % airlock.literal(relation.schema)) %}
+    {{ return([] if is_there else airlock.default__new_schema(relation)) }}
+{% endmacro %}
+
+{% macro postgres__one_at_a_time() %}{{ return(["select pg_advisory_xact_lock(hashtext('airlock'))"]) }}{% endmacro %}
+{% macro postgres__delivers_files() %}{{ return(airlock._has_python()) }}{% endmacro %}
 {% macro postgres__most_columns() %}{{ return(1600) }}{% endmacro %}
 
 {# dbt's threads each have a connection while they work on a node. #}

@@ -37,12 +37,12 @@
     {% set before = [] if has_pointer else ["create view %s as select '' as run" % pointer] %}
     {% set after = [] %}
     {% for table in tables %}
-        {% set view = airlock._published(table.name) %}
+        {% set view = airlock._published(table.place) %}
         {% set versions = {new_run: table.staged} %}
-        {% if ('%s__run_%s' % (table.name, old_run)) | lower in existing %}
-            {% do versions.update({old_run: airlock._published('%s__run_%s' % (table.name, old_run))}) %}
+        {% if ('%s__run_%s' % (table.place, old_run)) | lower in existing %}
+            {% do versions.update({old_run: airlock._published('%s__run_%s' % (table.place, old_run))}) %}
         {% endif %}
-        {% set verb = 'alter' if table.name | lower in existing else 'create' %}
+        {% set verb = 'alter' if table.place | lower in existing else 'create' %}
         {% do before.append('%s view %s as %s' % (verb, view, airlock._spark_either(versions, pointer))) %}
         {% do after.append('alter view %s as select * from %s' % (view, table.staged)) %}
     {% endfor %}
@@ -50,7 +50,7 @@
         {% do after.append('drop view if exists %s' % airlock._published(name)) %}
     {% endfor %}
     {# The run before stays, for queries that have already started on it. #}
-    {% set own = (tables | map(attribute='name') | list + retired) | map('lower') | list %}
+    {% set own = (tables | map(attribute='place') | list + retired) | map('lower') | list %}
     {% for name, shown_as in airlock._spark_run_tables(existing).items()
            if shown_as in own and name[-12:] not in (old_run, new_run) %}
         {% do after.extend(airlock._dropping_published([name])) %}

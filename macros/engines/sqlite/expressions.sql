@@ -59,6 +59,11 @@
     {{ return("airlock_sub(%s, coalesce(%s, ''))" % (airlock.literals([pattern, replacement]), text)) }}
 {% endmacro %}
 
+{% macro sqlite__md5_of(text) %}
+    {% do airlock._driver_connection().create_function('airlock_md5', 1, local_md5) %}
+    {{ return('airlock_md5(%s)' % text) }}
+{% endmacro %}
+
 {% macro sqlite__full_match(text, pattern) %}
     {% set flags, body = modules.re.fullmatch('(?s)(\\(\\?[a-z]+\\)|)(.*)', pattern).groups() %}
     {% set whole = '(?a)%s\\A(?:%s)\\Z' % (flags, body) %}

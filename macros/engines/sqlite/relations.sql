@@ -40,6 +40,7 @@
     {{ return(hashes) }}
 {% endmacro %}
 
+{% macro sqlite__delivers_files() %}{{ return(airlock._has_python()) }}{% endmacro %}
 {% macro sqlite__most_columns() %}{{ return(2000) }}{% endmacro %}
 
 {% macro sqlite__relations_beside(relation) %}
@@ -65,10 +66,10 @@
 {% endmacro %}
 
 {% macro sqlite__swap_tables(dataset, tables, retired) %}
-    {% set statements = airlock._dropping_published(tables | map(attribute='name') | list + retired) %}
+    {% set statements = airlock._dropping_published(tables | map(attribute='place') | list + retired) %}
     {% for table in tables %}
         {% do statements.extend([
-            'create table %s as select * from %s' % (airlock._published(table.name), table.staged),
+            'create table %s as select * from %s' % (airlock._published(table.place), table.staged),
             'drop table %s' % table.staged]) %}
     {% endfor %}
     {{ return({'result': statements}) }}

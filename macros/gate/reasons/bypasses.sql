@@ -12,16 +12,6 @@
         ~ "Publish a model that selects airlock.passed(ref('%(subject)s'))."}) }}
 {% endmacro %}
 
-{% macro _stop_for_kept_history() %}
-    {% set query %}
-        select reader as subject, guard as item, guarded as detail
-        from ({{ airlock._guarded_reads() }}) as guarded_reads
-        where materialized in ('incremental', 'snapshot')
-    {% endset %}
-    {{ return({'query': query, 'sentence':
-        '%(subject)s keeps rows from earlier runs, which bypasses %(items)s on %(detail)s. Make it a table or a view.'}) }}
-{% endmacro %}
-
 {% macro _stop_for_unfiltered_reads() %}
     {% set query %}
         select reader as subject, guard as item, guarded as detail
@@ -47,7 +37,7 @@
 {# Each node that was built, with each rule upstream of it that keeps rows out. #}
 {% macro _guarded_reads() %}
     select
-        readers.name as reader, readers.materialized, guarded.name as guarded, guards.name as guard,
+        readers.name as reader, guarded.name as guarded, guards.name as guard,
         edges.reads_unfiltered, edges.leaked_rows
     from edges
     inner join nodes as readers on edges.node_id = readers.node_id

@@ -31,7 +31,7 @@
         'the unit test %(subject)s failed.'}) }}
 {% endmacro %}
 
-{# The last line of defence: each node was built in this run, and each rule has looked in it. #}
+{# The last line of defence: each node was built, and each rule has looked. #}
 {% macro _stop_for_skipped_nodes() %}
     {% set query %}
         select null as subject, name as item, null as detail
@@ -58,20 +58,21 @@
 {% macro _stop_for_other_builds(dataset) %}
     {% set ledger = dataset.ledger %}
     {% set query %}
-        select null as subject, others.name as item, null as detail
-        from {{ ledger.builds }} as others
-        where others.run_id <> {{ airlock.literal(invocation_id) }}
-            and others.node_id in (select node_id from nodes)
+        select null as subject, nodes.name as item, null as detail
+        from {{ ledger.starts }} as starts
+        inner join nodes on starts.node_id = nodes.node_id and nodes.kind <> 'test'
+        left join {{ ledger.ends }} as ends on starts.run_id = ends.run_id and starts.node_id = ends.node_id
+        where starts.run_id <> {{ airlock.literal(invocation_id) }}
             and (
-                others.noted_at >= (
-                    select min(noted_at) from {{ ledger.builds }} where run_id = {{ airlock.literal(invocation_id) }}
+                coalesce(ends.tick, starts.tick) >= (
+                    select min(tick) from {{ ledger.starts }} where run_id = {{ airlock.literal(invocation_id) }}
                 )
                 or (
                     {{ airlock._other_build_may_live() }}
-                    and others.run_id not in (select run_id from {{ ledger.runs }})
+                    and ends.tick is null
                     and not exists (
                         select 1 from {{ ledger.publications }} as later
-                        where later.dataset = {{ airlock.literal(dataset.name) }} and later.recorded_at > others.recorded_at
+                        where later.dataset = {{ airlock.literal(dataset.name) }} and later.recorded_at > starts.recorded_at
                     )
                 )
             )

@@ -22,18 +22,21 @@
 {% endmacro %}
 
 {% macro _stop_for_shared_names(dataset) %}
-    {% set schema = airlock._published('any').schema %}
-    {% set rivals = [] %}
-    {% for node in airlock._tables_where('alias', dataset.tables | map(attribute='alias') | map('lower') | list)
-           if node.settings.get('publish') or (node.schema == schema and not node.is_ephemeral) %}
-        {% do rivals.append([node.unique_id, node.name, node.alias]) %}
+    {% set schema, rivals = airlock._published('any').schema, [] %}
+    {% for table in dataset.tables %}
+        {% for other in dataset.tables if other.unique_id != table.unique_id and other.place | lower == table.place | lower %}
+            {% do rivals.append([table.name, other.name, table.place]) %}
+        {% endfor %}
+        {% for (name, alias), place in dataset.places.items() if name != dataset.name and place | lower == table.place | lower %}
+            {% do rivals.append([table.name, '%s of the dataset %s' % (alias, name), table.place]) %}
+        {% endfor %}
+        {% for node in airlock._tables_where('alias', [table.place | lower])
+               if node.unique_id != table.unique_id and node.schema == schema and not node.is_ephemeral %}
+            {% do rivals.append([table.name, node.name, table.place]) %}
+        {% endfor %}
     {% endfor %}
     {% set query %}
-        select nodes.name as subject, rivals.name as item, nodes.alias as detail
-        from nodes
-        inner join ({{ airlock._text_rows(['node_id', 'name', 'alias'], rivals) }}) as rivals
-            on lower(nodes.alias) = lower(rivals.alias) and nodes.node_id <> rivals.node_id
-        where nodes.is_published
+        {{ airlock._text_rows(['subject', 'item', 'detail'], rivals) }}
     {% endset %}
     {{ return({'query': query, 'sentence':
         '%(subject)s and %(items)s both want the name %(detail)s in the published schema. Rename one.'}) }}
@@ -43,7 +46,7 @@
     {% set schema = airlock._published('any').schema | replace('%', '%%') %}
     {% set query %}
         select name as subject, null as item, kind as detail
-        from ({{ airlock._occupants(dataset.ledger, dataset.tables | map(attribute='alias')) }}) as occupants
+        from ({{ airlock._occupants(dataset.ledger, dataset.tables | map(attribute='place')) }}) as occupants
         where not is_own
     {% endset %}
     {{ return({'query': query, 'sentence':
@@ -52,13 +55,13 @@
 {% endmacro %}
 
 {# Some schema macros give every target the same published schema. #}
-{% macro _stop_for_other_targets(ledger) %}
+{% macro _stop_for_other_targets(dataset) %}
+    {% set places = dataset.tables | map(attribute='place') | map('lower') | select('in', airlock._published_relations()) %}
     {% set query %}
         select null as subject, standing.table_name as item, standing.target_schema as detail
-        from ({{ airlock._standing_publications(ledger) }}) as standing
-        inner join nodes on lower(standing.table_name) = lower(nodes.alias) and nodes.is_published
+        from ({{ airlock._standing_publications(dataset.ledger) }}) as standing
         where standing.target_schema <> {{ airlock.literal(target.schema) }}
-            and lower(standing.table_name) in ({{ airlock.literals([''] + airlock._published_relations() | list) }})
+            and lower(standing.table_name) in ({{ airlock.literals([''] + places | list) }})
     {% endset %}
     {{ return({'query': query, 'sentence':
         '%(items)s was published from the schema %(detail)s, by another target. Have generate_schema_name give each '

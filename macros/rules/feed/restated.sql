@@ -15,8 +15,9 @@
             {% do airlock._refuse('Give both `column_name` and `before`, or neither.') %}
         {% endif %}
         {% set key = airlock._kinds_of(model, airlock._as_list(key) or airlock._declared_key(table)) | list %}
-        {% set has_readers = airlock._published_relations().get(table.alias | lower) is not none %}
-        {% set published = airlock._published(table.alias) if has_readers
+        {% set copy = airlock._readers_copy(table) %}
+        {% set has_readers = copy.alias | lower in airlock._published_relations() %}
+        {% set published = copy.relation_name if has_readers
             else '(select * from %s where 1 = 0)' % table.relation_name %}
         {% set old = '(select * from %s as given%s)'
             % (published, ' where %s' % config.get('where') if config.get('where') else '') %}

@@ -102,7 +102,7 @@
     {% set conditions = [] %}
     {% for id in airlock._lineage(airlock._subject().parents) | sort if start in airlock._lineage([id]) %}
         {% set node = airlock._node(id) %}
-        {% set guards = airlock._guards_of(node) %}
+        {% set guards = airlock._guards_with_failures(node) %}
         {% if guards and id == start %}
             {% do conditions.append(airlock._kept_out(node, guards, 'source_row', airlock._columns(source)).either) %}
         {% elif guards %}

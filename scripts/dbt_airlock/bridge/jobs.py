@@ -7,16 +7,15 @@ from typing import Any
 import duckdb
 
 from dbt_airlock.bridge.job import Job
-from dbt_airlock.bridge.upkeep import Prune, RollBack, StageVersion
+from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
 from dbt_airlock.delivery import write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
-from dbt_airlock.delivery.staging import copy_aside
+from dbt_airlock.delivery.staging import staged_for_delivery
 from dbt_airlock.delivery.standing import keep_standing
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import as_json, read_csv_rows, replace_text
 from dbt_airlock.engines import locks
-from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
@@ -36,9 +35,12 @@ class Load(Job):
     from_scratch: bool
     as_text: bool
     """For a baseline or the waivers, where dbt's own loader would change them."""
+    models: list[tuple[str, str]]
 
     def run(self, warehouse: Warehouse) -> Any:
         request = self.seed
+        if isinstance(warehouse, StagedWarehouse):
+            warehouse.models = self.models
         if self.as_text and isinstance(warehouse, StagedWarehouse):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
         inbox = request.inbox(self.target.project)
@@ -68,8 +70,11 @@ class Transact(Job):
 
 
 class Lock(Job):
+    writes: list[str]
+    reads: list[str]
+
     def run(self, warehouse: Warehouse) -> None:
-        locks.hold(self.target.schema_name, warehouse.take_lock)
+        locks.hold(locks.Claim(self.target.schema_name, self.writes, self.reads), warehouse.take_lock)
 
 
 class Unlock(Job):
@@ -96,20 +101,13 @@ class Deliver(Job, Plan):
 
     def run(self, warehouse: Warehouse) -> Any:
         refuse_if_any_changes(self.stamps)
-        if not isinstance(warehouse, DuckDb):
-            raise AirlockError("files are delivered from DuckDB only")
-        for table in self.tables:
-            try:
-                copy_aside(warehouse.connection, table)
-            except duckdb.Error as error:
-                raise AirlockError(f"{table.name} could not be copied: {error}") from None
         folder = DeliveryFolder(self.target, self.output, str(self.report.dataset))
-        try:
-            folder.claim()
-            with warehouse.for_files() as own:
-                manifest = write.deliver(own, folder.path, self)
-        except EXPECTED_ERRORS as error:
-            raise AirlockError(f"the delivery could not be written: {error}") from None
+        with staged_for_delivery(warehouse, self) as (connection, plan):
+            try:
+                folder.claim()
+                manifest = write.deliver(connection, folder.path, plan)
+            except EXPECTED_ERRORS as error:
+                raise AirlockError(f"the delivery could not be written: {error}") from None
         delivery = Path(self.output, "deliveries", folder.dataset, manifest["version"]).as_posix()
         return {"version": manifest["version"], "fingerprint": manifest["fingerprint"], "delivery": delivery}
 
@@ -139,7 +137,9 @@ class Finish(Job):
                     faults.append(f"LATEST could not be moved: {error}")
             if not folder.other_owner():
                 report, root = self.report.model_copy(update={"faults": faults}), self.target.project / output
-                replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()))
+                # Runs that cannot publish may overlap.
+                writer = report.run_id if report.not_published_because else ""
+                replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()), writer)
                 if not report.not_published_because:
                     keep_standing(root, report)
         except EXPECTED_ERRORS as error:
@@ -157,7 +157,8 @@ JOBS: dict[str, type[Job]] = {
     "look": Look,
     "deliver": Deliver,
     "finish": Finish,
-    "stage_version": StageVersion,
+    "read_version": ReadVersion,
+    "stage_table": StageTable,
     "roll_back": RollBack,
     "prune": Prune,
 }

@@ -25,8 +25,8 @@ class OnDeliveries(Job):
         return folder
 
 
-class StageVersion(OnDeliveries):
-    """The tables of a delivered version, each with a query for its rows."""
+class ReadVersion(OnDeliveries):
+    """The tables of a delivered version, if its files are whole."""
 
     version: str
 
@@ -38,15 +38,22 @@ class StageVersion(OnDeliveries):
         path = folder.path / self.version
         if faults := verify.faults(path):
             raise AirlockError(f"version {self.version} is damaged: {faults[0]}.")
-        return [
-            {
-                "name": table["name"],
-                "columns": [column["name"] for column in table["columns"]],
-                "query": f"from read_parquet({sql.path_literal(path / (table['name'] + '.parquet'))}, "
-                "hive_partitioning = false)",
-            }
-            for table in verify.read_manifest(path)["tables"]
-        ]
+        return verify.read_manifest(path)["tables"]
+
+
+class StageTable(OnDeliveries):
+    """Copy one of them to a table of the warehouse."""
+
+    version: str
+    table: str
+    database: str | None
+    schema_name: str
+    name: str
+
+    def run(self, warehouse: Warehouse) -> None:
+        path = self.folder.path / self.version / f"{self.table}.parquet"
+        query = f"from read_parquet({sql.path_literal(path)}, hive_partitioning = false)"
+        warehouse.store(query, self.database, self.schema_name, self.name)
 
 
 class RollBack(OnDeliveries):

@@ -20,6 +20,10 @@ class PlannedTable(Message):
     columns: list[PlannedColumn]
     order_by: list[str]
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
 
 class InputFile(Message):
     seed: str
@@ -39,6 +43,8 @@ class PlannedStep(Message):
     account: Step
     definition: str
     relation: str
+    content_hash: str | None
+    """From an engine other than DuckDB."""
 
 
 class PlannedRule(Message):

@@ -1,13 +1,59 @@
-"""Copying a table aside in the order in which it is delivered, so that the same rows give the same bytes."""
+"""Copying tables aside in the order in which they are delivered, so that the same rows give the same bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.delivery.plan import PlannedTable
+from dbt_airlock.delivery.plan import Plan, PlannedTable
+from dbt_airlock.engines.duck import DuckDb
+from dbt_airlock.engines.fetching import FetchingWarehouse
+from dbt_airlock.engines.warehouse import Warehouse
+from dbt_airlock.errors import AirlockError
 
 
-def copy_aside(connection: sql.Connection, table: PlannedTable) -> None:
-    names = [column.name for column in table.columns]
+@contextmanager
+def staged_for_delivery(warehouse: Warehouse, plan: Plan) -> Iterator[tuple[sql.Connection, Plan]]:
+    """Gives the warehouse each table's staged copy. Yields a DuckDB that has the same rows, and the plan for that."""
+    if isinstance(warehouse, DuckDb):
+        for table in plan.tables:
+            with _copying(table):
+                _copy_aside(warehouse.connection, table)
+        with warehouse.for_files() as connection:
+            yield connection, plan
+    elif isinstance(warehouse, FetchingWarehouse):
+        with warehouse.staging() as (connection, folder):
+            connection.execute("set TimeZone = 'UTC'; set preserve_insertion_order = true")
+            tables = []
+            for number, table in enumerate(plan.tables):
+                tables.append(table.model_copy(update={"source": f"fetched_{number}", "staged": f"sorted_{number}"}))
+                with _copying(table):
+                    warehouse.copy_and_fetch(
+                        table.source, table.staged, table.names, table.order_by, connection, folder
+                    )
+                    connection.execute(f"alter table fetched rename to {tables[-1].source}")
+                    _copy_aside(connection, tables[-1])
+            if plan.kept_out_query:
+                warehouse.fetch(plan.kept_out_query, connection, folder)
+            yield (
+                connection,
+                plan.model_copy(update={"tables": tables, "kept_out_query": plan.kept_out_query and "from fetched"}),
+            )
+    else:
+        raise AirlockError("this engine delivers no files")
+
+
+@contextmanager
+def _copying(table: PlannedTable) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, AirlockError, OSError) as error:
+        raise AirlockError(f"{table.name} could not be copied: {error}") from None
+
+
+def _copy_aside(connection: sql.Connection, table: PlannedTable) -> None:
+    names = table.names
     _copy(connection, table, table.order_by or names)
     # Sorting on every column takes several times as long, so the others break ties only if there are any.
     if table.order_by and table.order_by != names and _may_have_ties(connection, table):

@@ -130,7 +130,7 @@ def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, An
             {
                 **step.account.model_dump(),
                 "sha256": _hash_of_code(step.definition),
-                "content_hash": _content_hash(connection, step.relation),
+                "content_hash": step.content_hash or _content_hash(connection, step.relation),
             }
             for step in plan.steps
         ],

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from dbt_airlock import sql
-from dbt_airlock.engines.locks import Release, lock_on_this_machine
+from dbt_airlock.engines.locks import Claim, Release, lock_on_this_machine
 from dbt_airlock.engines.warehouse import Loaded
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
@@ -20,6 +20,10 @@ class DuckDb:
         rows = load(self.connection, seed, exports, from_scratch, sql.transaction(self.connection))
         return {"rows": rows, "type": "view"}
 
+    def store(self, query: str, database: str | None, schema: str, name: str) -> None:
+        table = ".".join(map(sql.identifier, filter(None, (database, schema, name))))
+        self.connection.execute(f"create or replace table {table} as {query}")
+
     def first_row(self, query: str) -> list[Any]:
         return list(sql.first_row(self.connection, query))
 
@@ -28,9 +32,9 @@ class DuckDb:
             for statement in statements:
                 self.connection.execute(statement)
 
-    def take_lock(self, schema: str) -> Release | None:
+    def take_lock(self, claim: Claim) -> Release | None:
         here = "select database_name, path from duckdb_databases() where database_name = current_database()"
-        return lock_on_this_machine(*self.first_row(here), schema)
+        return lock_on_this_machine(*self.first_row(here), claim.schema)
 
     @contextmanager
     def for_files(self) -> Iterator[sql.Connection]:

@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dbt_airlock.disk import digest_of
@@ -13,12 +14,21 @@ Release = Callable[[], None]
 _HELD: list[Release] = []
 
 
-def hold(schema: str, take: Callable[[str], Release | None]) -> None:
+@dataclass(frozen=True)
+class Claim:
+    """The nodes that a run works on. With no `writes`, or on an engine that has one lock, it is the whole schema."""
+
+    schema: str
+    writes: Sequence[str] = ()
+    reads: Sequence[str] = ()
+
+
+def hold(claim: Claim, take: Callable[[Claim], Release | None]) -> None:
     """`take` returns what releases the lock, or None if another build has it."""
     release_all()
-    release = take(schema)
+    release = take(claim)
     if release is None:
-        raise AirlockError(f"Another build is using the schema {schema}. Let it finish, and try again.")
+        raise AirlockError(f"Another build is using the schema {claim.schema}. Let it finish, and try again.")
     _HELD.append(release)
 
 

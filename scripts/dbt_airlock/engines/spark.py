@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.engines.locks import Release, lock_on_this_machine
+from dbt_airlock.engines.locks import Claim, Release, lock_on_this_machine
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
 from dbt_airlock.errors import AirlockError
 
@@ -14,9 +14,9 @@ class Spark(StagedWarehouse):
         for statement in statements:
             self.first_row(statement)
 
-    def take_lock(self, schema: str) -> Release | None:
+    def take_lock(self, claim: Claim) -> Release | None:
         _, place = self.first_row("set spark.sql.warehouse.dir")
-        return lock_on_this_machine(place, schema)
+        return lock_on_this_machine(place, claim.schema)
 
     def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
         (zone,) = self.first_row("select current_timezone()")

@@ -4,8 +4,9 @@ import sqlite3
 from pathlib import Path
 
 from dbt_airlock import sql
-from dbt_airlock.engines.locks import Release, lock_file
-from dbt_airlock.engines.staged import Columns, StagedWarehouse
+from dbt_airlock.engines.fetching import FetchingWarehouse
+from dbt_airlock.engines.locks import Claim, Release, lock_file
+from dbt_airlock.engines.staged import Columns
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.contract import DECIMAL
 
@@ -13,10 +14,10 @@ ROWS_AT_A_TIME = 10_000
 EXACT_DIGITS_OF_A_DOUBLE = 15
 
 
-class Sqlite(StagedWarehouse):
-    def take_lock(self, schema: str) -> Release | None:
+class Sqlite(FetchingWarehouse):
+    def take_lock(self, claim: Claim) -> Release | None:
         files = {name: path for _, name, path in self.handle.execute("pragma database_list")}
-        return lock_file(Path(f"{files.get(schema) or files['main']}.airlock-lock"))
+        return lock_file(Path(f"{files.get(claim.schema) or files['main']}.airlock-lock"))
 
     def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
         table = f"{sql.identifier(schema)}.{sql.identifier(name)}"
@@ -37,6 +38,17 @@ class Sqlite(StagedWarehouse):
             while some := rows.fetchmany(ROWS_AT_A_TIME):
                 handle.executemany(f"insert into {table} values ({', '.join('?' * len(stored))})", some)
 
+    def _write_csv(self, query: str, path: Path) -> Columns:
+        """A column has no type of its own, so it takes the narrowest that holds all its values as they are."""
+        rows = self.handle.execute(query)
+        kinds: dict[str, set[str]] = {name: set() for name, *_ in rows.description}
+        with path.open("w", encoding="utf-8", newline="") as file:
+            for row in rows:
+                for found, value in zip(kinds.values(), row, strict=True):
+                    found.add(_kind_of(value))
+                file.write(f"-,{','.join(map(_cell, row))}\n")
+        return {name: _type_for(found) for name, found in kinds.items()}
+
     @staticmethod
     def _stored_as(column: str, kind: str) -> str:
         decimal = DECIMAL.fullmatch(kind.lower())
@@ -46,3 +58,20 @@ class Sqlite(StagedWarehouse):
                 "Make it narrower, or text."
             )
         return "real" if decimal or kind == "DOUBLE" else "integer" if kind in ("BIGINT", "BOOLEAN") else "text"
+
+
+def _kind_of(value: object) -> str:
+    is_long = isinstance(value, int) and float(value) != value
+    return "long" if is_long else type(value).__name__
+
+
+def _type_for(kinds: set[str]) -> str:
+    present = kinds - {"NoneType"}
+    if present and present <= {"int", "long"}:
+        return "bigint"
+    return "double" if present and present <= {"int", "float"} else "varchar"
+
+
+def _cell(value: object) -> str:
+    text = value.hex() if isinstance(value, bytes) else str(value)
+    return "" if value is None else '"' + text.replace('"', '""') + '"'

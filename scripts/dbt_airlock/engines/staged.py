@@ -3,14 +3,14 @@
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dbt_airlock import sql
-from dbt_airlock.engines.locks import Release
+from dbt_airlock.engines.locks import Claim, Release
 from dbt_airlock.engines.warehouse import Loaded
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.load import load
@@ -27,9 +27,11 @@ class StagedWarehouse(ABC):
     def __init__(self, adapter: Any) -> None:
         self.adapter = adapter
         self.handle = adapter.connections.get_thread_connection().handle
+        self.models: Collection[tuple[str, str]] = ()
+        """The schemas and names of the project's models, which may be dropped, as dbt would drop them."""
 
     def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> Loaded:
-        with self._staging() as (staging, folder):
+        with self.staging() as (staging, folder):
             staged = replace(seed, database="staging", schema="main")
             rows = load(staging, staged, exports)
             self._put_all(
@@ -38,13 +40,17 @@ class StagedWarehouse(ABC):
         return {"rows": rows, "type": "table"}
 
     def load_text(self, schema: str, name: str, rows: Sequence[Sequence[str]]) -> Loaded:
-        with self._staging() as (staging, folder):
+        with self.staging() as (staging, folder):
             staging.execute(
                 f"create table written ({', '.join(f'{sql.identifier(column)} varchar' for column in rows[0])})"
             )
             sql.insert_rows(staging, "written", [[cell or None for cell in row] for row in rows[1:]])
             self._put_all(staging, folder, schema, {name: "from written"})
         return {"rows": len(rows) - 1, "type": "table"}
+
+    def store(self, query: str, database: str | None, schema: str, name: str) -> None:
+        with self.staging() as (staging, folder):
+            self._put_all(staging, folder, schema, {name: query})
 
     def first_row(self, query: str) -> list[Any]:
         with self._errors():
@@ -64,7 +70,7 @@ class StagedWarehouse(ABC):
             raise
 
     @abstractmethod
-    def take_lock(self, schema: str) -> Release | None: ...
+    def take_lock(self, claim: Claim) -> Release | None: ...
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -76,7 +82,7 @@ class StagedWarehouse(ABC):
             raise AirlockError(str(error).strip().split("\n")[0]) from error
 
     @contextmanager
-    def _staging(self) -> Iterator[tuple[sql.Connection, Path]]:
+    def staging(self) -> Iterator[tuple[sql.Connection, Path]]:
         with tempfile.TemporaryDirectory(prefix="airlock-", dir=os.environ.get("AIRLOCK_STAGING_DIR")) as folder:
             staging = sql.connect(Path(folder, "staging.duckdb"))
             try:

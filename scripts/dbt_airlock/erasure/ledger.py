@@ -19,6 +19,7 @@ TEXTS = {
     "holds": ["batch"],
     "problems": ["message"],
     "builds": ["message"],
+    "ends": ["message"],
     "results": ["message"],
     "steps": ["message"],
     "interventions": ["reason"],

@@ -232,7 +232,7 @@ class Spelling:
 class Table:
     """On a model, seed or source"""
 
-    publish: Annotated[Anything, Means("The dataset that this table belongs to.")] = None
+    publish: Annotated[Anything, Means("The dataset that this table belongs to, or a list of them.")] = None
     order_by: Annotated[
         Anything,
         Means("The order of its delivered rows. The other columns break ties. `_row_id` keeps the files' order."),
@@ -298,6 +298,13 @@ class Vars:
         Flag, Means("Judge, and publish nothing. The working tables hold the tried files until the next build.")
     ] = False
     airlock_forget_files: Annotated[Texts, Means("The names of delivered files whose absence is meant.")] = ()
+    airlock_must_publish: Annotated[
+        Flag, Means("Exit 1 unless the run publishes each dataset whose tables it builds, and at least one.")
+    ] = False
+    airlock_schemas: Annotated[
+        NameMap | None,
+        Means("`{audit: NAME, published: NAME}`: other names for [the two schemas](teams.md#the-two-schemas)."),
+    ] = None
     airlock_experiment: Annotated[
         NameMap | None, Means("Set by the `airlock` command for the builds that it runs in scratch space.")
     ] = None

@@ -1,0 +1,56 @@
+{# A hash of all that decides what a node does, to tell whether it would do the same now. #}
+
+{# What counts for every node: the `hash` of all macros and decisions, and the `variables` that users' macros read. #}
+{% macro _shared_code() %}
+    {% set manifest = builtins.ref.manifest %}
+    {% set packages = manifest.get_macros_by_package() %}
+    {% set all_sql, users_sql = [], [] %}
+    {% for name in packages | sort if name not in ('dbt', 'dbt_' ~ target.type) %}
+        {% set macros = packages[name].values() | sort(attribute='unique_id') %}
+        {% do all_sql.extend(macros | map(attribute='macro_sql')) %}
+        {% for macro in macros if name != 'airlock' or not macro.original_file_path.startswith('macros') %}
+            {% do users_sql.append(macro.macro_sql) %}
+        {% endfor %}
+    {% endfor %}
+    {% set decisions = manifest.nodes.values() | selectattr('name', 'in', ['airlock_waivers', 'airlock_dismissals'])
+        | map(attribute='checksum.checksum') | sort %}
+    {{ return({'hash': local_md5((all_sql + decisions) | join), 'variables': airlock._variables_in(users_sql | join('\n'))}) }}
+{% endmacro %}
+
+{% macro _code_hash(survey, node) %}
+    {% if not survey.code %}
+        {% do survey.code.update(airlock._shared_code()) %}
+    {% endif %}
+    {% set config = node.unrendered_config | items | rejectattr(0, 'in', ['meta'] if node.resource_type == 'test' else []) %}
+    {% set parts = [node.raw_code, node.checksum.checksum, node.relation_name, dict(config), node.get('written')] %}
+    {% if node.resource_type == 'seed' %}
+        {% do parts.extend([node.settings, airlock._other_files().get(node.name)]) %}
+        {% for column in node.columns.values() %}
+            {% do parts.append([column.name, column.data_type, airlock._settings(column)]) %}
+        {% endfor %}
+    {% endif %}
+    {% for id in node.parents | sort %}
+        {% set parent = survey.nodes.get(id) or airlock._node(id) %}
+        {% do parts.append(airlock._code_hash(survey, parent) if parent.is_ephemeral else parent.relation_name) %}
+    {% endfor %}
+    {% set own = airlock._variables_in(node.raw_code ~ parts[3].values() | join ~ node.get('written', {}).values() | join) %}
+    {{ return(local_md5([survey.code, parts, own] | pprint)) }}
+{% endmacro %}
+
+{# The values of the vars and environment variables that some Jinja reads. A var whose name is worked out may be any. #}
+{% macro _variables_in(text) %}
+    {% if 'var' not in text %}
+        {{ return({}) }}
+    {% endif %}
+    {% set written = dict(airlock._written_vars() | items | rejectattr(0, 'in', airlock._known_vars())) %}
+    {% set names = modules.re.findall('\\bvar\\(\\s*\\\\?[\'"]([^\'"\\\\]+)\\\\?[\'"]\\s*[,)]', text) %}
+    {% set is_open = modules.re.findall('\\bvar\\(', text) | length > names | length %}
+    {% set values = {} %}
+    {% for name, value in written.items() if is_open or name in names or (value is mapping and value | select('in', names) | list) %}
+        {% do values.update({name: value}) %}
+    {% endfor %}
+    {% for name in modules.re.findall('\\benv_var\\(\\s*\\\\?[\'"](?!DBT_ENV_SECRET)(\\w+)', text ~ values.values() | join) %}
+        {% do values.update({'$' ~ name: env_var(name, '')}) %}
+    {% endfor %}
+    {{ return(values) }}
+{% endmacro %}

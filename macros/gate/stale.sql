@@ -1,0 +1,46 @@
+{# Whether what an earlier run did to a node still stands. #}
+
+{# Why it does not, as words that follow the node's name; none if it does. `turns` has the last turn of the node and
+   of its inputs. #}
+{% macro _staleness(survey, node, turns) %}
+    {% set turn = turns.get(node.unique_id) %}
+    {% set doubt = airlock._doubt_about(survey, node, turns) %}
+    {% if doubt %}
+        {{ return(doubt) }}
+    {% elif turn.code_hash != airlock._code_hash(survey, node) %}
+        {{ return('last ran with other code, settings or vars') }}
+    {% elif turn.status not in airlock._done_statuses() %}
+        {{ return(none) }}
+    {% elif node.resource_type != 'test' and not airlock._is_there(survey, node) %}
+        {{ return('is missing from the warehouse') }}
+    {% endif %}
+    {% for relation, table in airlock._tables_read(survey, dict(node, failures=turn.failures)).items() %}
+        {% set content = airlock._content_now(survey, table) %}
+        {% if content != turn.contents.get(relation, 'unread') or (content is none and table.resource_type == 'source') %}
+            {{ return('last ran before %s changed'
+                % ('the failures of ' ~ table.name if table.resource_type == 'test' else table.name)) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# The part of that which the order of turns tells. Within one run, dbt takes parents first. #}
+{% macro _doubt_about(survey, node, turns) %}
+    {% set turn = turns.get(node.unique_id) %}
+    {% set words = {'unfinished': 'is in doubt, since its last run was killed or has not ended',
+                    'overlapped': 'is in doubt, since two runs were at it at once',
+                    'skipped': 'was skipped in its last run'} %}
+    {% if not turn %}
+        {{ return('has not run yet') }}
+    {% elif turn.status in words %}
+        {{ return(words[turn.status]) }}
+    {% elif turn.is_trial %}
+        {{ return('last ran in a trial, or on part of the data') }}
+    {% endif %}
+    {% for id, input in airlock._inputs(survey, node).items() if id in turns %}
+        {% if turns[id].run_id != turn.run_id and turns[id].touched >= turn.began %}
+            {{ return('has not run since %s was built' % input.name) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
