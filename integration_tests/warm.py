@@ -15,6 +15,8 @@ from harness import BIN, ROOT, Run
 def programs_for(engine):
     """The folder of an engine's own dbt."""
     folder = BIN if engine == "duckdb" else ROOT / f".venv-{engine}/bin"
+    if engine == Path(os.environ.get("AIRLOCK_ADAPTER", "")).name:
+        folder = Path(os.environ["AIRLOCK_ADAPTER_BIN"])
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{folder} is missing: run .ci/engines")
     return folder

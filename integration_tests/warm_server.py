@@ -6,6 +6,7 @@ Each command gets a copy of this process, and can be killed as it begins a step:
 file. Commands for Spark run in this process itself, so that they share one cluster.
 """
 
+import contextlib
 import gc
 import itertools
 import json
@@ -24,7 +25,6 @@ from dbt_airlock import cli
 from dbt_common.clients.jinja import template_cache
 from dbt_common.tests import enable_test_caching
 
-ROOT = Path(__file__).parents[1]
 LONGEST_SECONDS = 600
 
 
@@ -114,14 +114,17 @@ def in_a_copy(request, engine):
     os._exit(carry_out(request, engine))
 
 
-def warm_up(engine):
+def warm_up(request):
+    """Compiles the macros of the first request's project, most of which all projects share."""
     enable_test_caching()
-    with tempfile.TemporaryDirectory() as folder:
-        places = {"--project-dir": ROOT, "--profiles-dir": ROOT, "--target-path": folder, "--log-path": folder}
-        options = [f"{option}={path}" for option, path in places.items()]
+    os.environ.update(request["environment"])
+    command = request["command"]
+    options = command[command.index("--target") :][:2] if "--target" in command else []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(request["cwd"]):
         # The static parser starts threads, which a copy of this process would wait for in vain.
-        manifest = dbtRunner().invoke(["parse", "--quiet", "--no-static-parser", "--target", engine, *options]).result
-    for macro in manifest.macros.values():
+        options += ["--no-static-parser", "--target-path", folder, "--log-path", folder]
+        manifest = dbtRunner().invoke(["parse", "--quiet", *options]).result
+    for macro in manifest.macros.values() if manifest else []:
         template_cache.get_node_template(macro)
     gc.freeze()
 
@@ -129,9 +132,10 @@ def warm_up(engine):
 def serve(engine):
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    warm_up(engine)
-    for line in sys.stdin:
-        code = (carry_out if engine == "spark" else in_a_copy)(json.loads(line), engine)
+    for number, request in enumerate(map(json.loads, sys.stdin)):
+        if number == 0:
+            warm_up(request)
+        code = (carry_out if engine == "spark" else in_a_copy)(request, engine)
         print(code, file=replies, flush=True)
 
 

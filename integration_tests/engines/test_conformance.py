@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
 import uuid
 from decimal import Decimal
+from pathlib import Path
+from textwrap import indent
 
 import pytest
 from common_rules import EXPECTED, add_common_rules, found_in
@@ -19,6 +22,9 @@ from test_weather import FILES as WEATHER_FILES
 from warm import programs_for, warm
 
 ENGINES = ["duckdb", "sqlite", "postgres", "spark"]
+# A folder with the macros and the target of another adapter. docs/engines.md describes it.
+ADAPTERS = [Path(folder) for folder in [os.environ.get("AIRLOCK_ADAPTER")] if folder]
+ENGINES += [folder.name for folder in ADAPTERS]
 FILES = HELPDESK_FILES | WEATHER_FILES
 SPLITS = ["tickets_model", "train", "valid", "test"]
 BASE = "ref('weather_baseline')"
@@ -147,6 +153,10 @@ def template(tmp_path_factory):
     add_the_other_rules(project)
     add_common_rules(project)
     add_learnt_rules(project, tmp_path_factory.mktemp("history"))
+    for folder in ADAPTERS:
+        shutil.copytree(folder / "macros", project.path / "example_macros", dirs_exist_ok=True)
+        target = indent((folder / "target.yml").read_text(), " " * 6)
+        project.edit("profiles.yml", "  outputs:\n", f"  outputs:\n    {folder.name}:\n{target}")
     project.write("example_macros/dump.sql", DUMP)
     # In the same hook, since one that fails skips the next.
     project.edit("dbt_project.yml", "end_of_run(results) }}", "end_of_run(results) }}{{ dump() }}")
@@ -330,8 +340,6 @@ def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results)
 
 def test_what_an_engine_cannot_do_is_refused_in_words(results):
     engine, _, _ = results("sqlite")
-    run = engine.command("airlock", "prove")
-    assert (run.code, "works on a copy of a local DuckDB file" in run.out) == (2, True)
     engine.feed("wide", {"n": "decimal(20,2)"}, {"a.csv": "n\n1\n"})
     assert "SQLite keeps 15 digits of a decimal" in engine.run("+wide", expect=1)[0]
 
@@ -494,3 +502,43 @@ def test_deliveries_and_the_commands_on_them(results, name):
     engine.run("+sent")
     airlock("prune", "sent", "--keep", "1")
     assert [path.name for path in engine.path.glob("deliveries/sent/????????????")] == [engine.latest("sent")]
+
+
+@pytest.mark.parametrize("name", ENGINES[1:])
+def test_a_baseline_is_frozen_as_on_duckdb(results, template, name):
+    def figures(project):
+        rows = read_csv(project.path / "seeds/weather/weather_baseline.csv")
+        return {tuple(row[:4]): float(row[4]) if re.fullmatch(r"-?[\d.]+(e-?\d+)?", row[4]) else row[4] for row in rows}
+
+    engine, _, _ = results(name)
+    variables = json.dumps({"airlock_files": FILES, "weather_gate": "strict", "dump": []}, default=str)
+    engine.edit("models/weather/weather_hours.sql", "select", "select ")
+    refused = engine.command("airlock", "freeze", "weather", "--vars", variables)
+    assert (refused.code, "weather_hours last ran with other code" in refused.out) == (1, True), refused.out
+    engine.run("+weather_hours", "+raw_weather_second", "--indirect-selection", "cautious")
+    run = engine.command("airlock", "freeze", "weather", "--vars", variables)
+    assert run.code == 0, run.out
+    assert figures(engine) == pytest.approx(figures(template))
+
+
+@pytest.mark.parametrize("name", ["sqlite", "postgres"])
+def test_erasing_leaves_no_trace_and_everyone_elses_rows(template, tmp_path, name):
+    engine = Engine(template.copy(tmp_path).path, name)
+    others = "".join(f"{n},user{n}@example.com,1\n" for n in range(30))
+    own = "77,gone@example.com,1\n78,gone@example.com,500\n"
+    small = rule("in_range", "people_small", column_name="n", max=100, on_fail="set_aside")
+    columns = {"id": "integer", "email": "text", "n": "integer"}
+    engine.feed("people", columns, {"a.csv": f"id,email,n\n{others}{own}79,it's@example.com,500\n"}, [small])
+    engine.run("+people")
+    erase = ("airlock", "erase", "people", "--where", "email = 'gone@example.com'", "--reason", "Ticket 1", "--yes")
+    assert "still in the inbox" in engine.command(*erase).out
+    engine.edit("inbox/raw_people/a.csv", own, "")
+    run = engine.command(*erase)
+    assert run.code == 0, run.out
+
+    stored = process("pg_dump", "--schema", f"{engine.schema}*", cwd=tmp_path).out if name == "postgres" else ""
+    stored += "".join(path.read_text(errors="replace") for path in tmp_path.glob("*.db"))
+    assert ("gone@" in stored, "s@example.com" in stored, "user29@" in stored) == (False, True, True)
+    assert [row[0] for row in engine.delivered("people")] == list(range(30))
+    _, dumped = engine.run("+people", dump=["people"])
+    assert (len(dumped["people"]), [row[5] for row in dumped["quarantine"]]) == (30, [32])

@@ -1,5 +1,6 @@
 """A team's daily work, on DuckDB and PostgreSQL. `.ci/engines` starts the server and runs this."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -128,8 +129,8 @@ def test_a_node_at_a_time_gives_what_a_build_gives(team):
     assert "shop: CHECKED" in team.run("build", "--select", "revenue", expect=1, airlock_must_publish=True).out
 
     team.execute("insert into erp.orders values (42, 1, -7)")
-    assert "priced last ran before orders changed" in team.publish(expect=1).out
-    assert "the rule priced last ran before orders changed" in team.step("run stg_orders", expect=1).out
+    assert "orders last ran before the source erp.orders changed" in team.publish(expect=1).out
+    assert "the rule priced last ran before the source erp.orders" in team.step("run stg_orders", expect=1).out
     team.execute("delete from erp.orders where id = 42")
     team.run("build")
     parts = ("fingerprint", "rules", "tables")
@@ -354,3 +355,13 @@ def test_on_postgres_every_value_is_delivered_as_it_is(tmp_path):
     team.execute("create view public.mine as select * from published.cells, published.lone")
     team.run("rollback", "cells", first, "--reason", "A test", program="airlock")
     assert team.execute("select * from published.cells") == rows
+
+
+def test_on_postgres_prove_works_on_a_copy_of_the_sources(tmp_path):
+    team = Team(tmp_path, "postgres").with_models()
+    proved = team.run("prove", "shop", "--json", program="airlock", expect=None).out
+    statuses = {entry["name"]: entry["status"] for entry in json.loads(proved[proved.index("{") :])["rules"]}
+    assert [statuses[name] for name in ("named", "priced", "known", "whole", "positive")] == ["proven"] * 5
+    assert team.tables(*PRODUCTION) == []
+    team.execute("drop table erp.orders; create view erp.orders as select generate_series(1, 6000000) as id")
+    assert "a copy of at most 5,000,000 rows of sources" in team.run("prove", program="airlock", expect=2).out

@@ -18,9 +18,26 @@
                 '%s is itself filtered by %s. Freeze a table from before its rules.' % (declared.of, seed.name)) %}
         {% endif %}
         {% do baselines.append(
-            {'name': seed.name, 'path': airlock._path_of(seed), 'select': airlock._selectors(needed)}) %}
+            {'name': seed.name, 'path': airlock._path_of(seed), 'select': airlock._selectors(needed),
+             'ids': needed | list, 'of': declared.trusted.name}) %}
     {% endfor %}
     {{ return(baselines) }}
+{% endmacro %}
+
+{# Why these nodes, as this target last built them, cannot be trusted; empty if they can. #}
+{% macro _reasons_to_distrust(ids) %}
+    {% set ledger = airlock._ledger_if_any(needing='ends') %}
+    {% if not ledger %}
+        {{ return(['Nothing has been built yet.']) }}
+    {% endif %}
+    {% set standing, reasons = airlock._as_it_stands(ledger, 'trusted', ids), [] %}
+    {% for why, names in standing.stale.items() %}
+        {% do reasons.append('%s %s.' % (names[0], why)) %}
+    {% endfor %}
+    {% for node in standing.nodes + standing.rules if node.status in ('error', 'fail') %}
+        {% do reasons.append(node.name ~ ' failed.') %}
+    {% endfor %}
+    {{ return(reasons) }}
 {% endmacro %}
 
 {# A query for the rows that a baseline is frozen from. #}

@@ -12,12 +12,13 @@
     {% endfor %}
 
     {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'published': [], 'lasting': [], 'stored_failures': [],
-                    'published_models': [], 'sources': [], 'ledger': {}, 'lineage': {}} %}
+                    'published_models': [], 'sources': [], 'ledger_places': {}, 'layouts': [], 'lineage': {}} %}
     {% for node in nodes.values() if not node.is_ephemeral and not airlock._is_own_seed(node) %}
         {% set place = {'schema_name': node.schema, 'name': node.alias} %}
         {% set above = airlock._loaded_seeds_of(node) | map(attribute='name') | list %}
         {% do scope.lineage.update({node.name: above, node.alias or node.name: above}) %}
         {% do scope.lasting.extend([place] if node.config.materialized in ('incremental', 'snapshot') else []) %}
+        {% do scope.layouts.extend([airlock._layout_start(node)] if node.guards else []) %}
         {% do scope.published_models.extend([node.name] if node.settings.get('publish') else []) %}
         {% if node.is_loaded %}
             {% do scope.seeds.append(airlock._load_request(node)) %}
@@ -34,8 +35,10 @@
         {% do scope.published.append({'schema_name': airlock._published(name).schema, 'name': name}) %}
     {% endfor %}
     {% for name in airlock._ledger_tables() %}
-        {% do scope.ledger.update({name: ledger[name] | string}) %}
+        {% do scope.ledger_places.update({name: {'schema_name': ledger[name].schema, 'name': ledger[name].identifier}}) %}
     {% endfor %}
+    {% set past_rules = 'select distinct rule from %s where dataset in (%s)' % (ledger.results, airlock.literals(names)) %}
+    {% do scope.update(past_rules=airlock._fetch(past_rules) | map('first') | list) %}
     {% do airlock._let_other_builds_in() %}
     {{ return(scope) }}
 {% endmacro %}

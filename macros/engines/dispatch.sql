@@ -207,8 +207,14 @@
     {{ return(adapter.dispatch('ask_python', 'airlock')(dict(request, job=job, protocol=2, target=place))) }}
 {% endmacro %}
 
+{# An adapter that is derived from one of the four would get its macros, and nobody has tried those there. #}
 {% macro _require_engine() %}
-    {% if target.type not in ('duckdb', 'postgres', 'sqlite', 'spark') %}
-        {% do airlock._refuse('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark, not on %s.' % target.type) %}
+    {% if not adapter.dispatch('is_supported', 'airlock')() %}
+        {% do airlock._refuse_engine('is_supported') %}
     {% endif %}
+{% endmacro %}
+
+{% macro _refuse_engine(lacking) %}
+    {% do airlock._refuse('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark. On %s it needs the macro %s__%s: see docs/engines.md.'
+        % (target.type, target.type, lacking)) %}
 {% endmacro %}

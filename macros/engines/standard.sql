@@ -158,7 +158,11 @@
     {{ return(read.result) }}
 {% endmacro %}
 
-{% macro default__has_python() %}{{ return(airlock._python_module() is not none) }}{% endmacro %}
+{% macro default__has_python() %}
+    {{ return(airlock._python_module() is not none and airlock._python_module().serves(target.type)) }}
+{% endmacro %}
+
+{% macro default__is_supported() %}{{ return(target.type in ('duckdb', 'postgres', 'sqlite', 'spark')) }}{% endmacro %}
 {% macro default__ask_python(request) %}{{ return(airlock._python_module().answer(request)) }}{% endmacro %}
 {% macro default__delivers_files() %}{{ return(false) }}{% endmacro %}
 
@@ -167,13 +171,13 @@
 {% endmacro %}
 
 {# Every engine writes these itself. #}
-{% macro default__full_match(text, pattern) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__row_json(alias, columns, cells) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__describe_columns(relation) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__unpivoted(relation, kept, names, cells) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__hashes(query) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__swap_tables(dataset, tables, retired) %}{% do airlock._require_engine() %}{% endmacro %}
-{% macro default__failing_statement(message) %}{% do airlock._require_engine() %}{% endmacro %}
+{% macro default__full_match(text, pattern) %}{% do airlock._refuse_engine('full_match') %}{% endmacro %}
+{% macro default__row_json(alias, columns, cells) %}{% do airlock._refuse_engine('row_json') %}{% endmacro %}
+{% macro default__describe_columns(relation) %}{% do airlock._refuse_engine('describe_columns') %}{% endmacro %}
+{% macro default__unpivoted(relation, kept, names, cells) %}{% do airlock._refuse_engine('unpivoted') %}{% endmacro %}
+{% macro default__hashes(query) %}{% do airlock._refuse_engine('hashes') %}{% endmacro %}
+{% macro default__swap_tables(dataset, tables, retired) %}{% do airlock._refuse_engine('swap_tables') %}{% endmacro %}
+{% macro default__failing_statement(message) %}{% do airlock._refuse_engine('failing_statement') %}{% endmacro %}
 
 {% macro _schemas_in_catalog(database, names) %}
     {% set query %}

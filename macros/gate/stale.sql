@@ -17,8 +17,8 @@
     {% for relation, table in airlock._tables_read(survey, dict(node, failures=turn.failures)).items() %}
         {% set content = airlock._content_now(survey, table) %}
         {% if content != turn.contents.get(relation, 'unread') or (content is none and table.resource_type == 'source') %}
-            {{ return('last ran before %s changed'
-                % ('the failures of ' ~ table.name if table.resource_type == 'test' else table.name)) }}
+            {% set lead = {'test': 'the failures of ', 'source': 'the source %s.' % table.source_name} %}
+            {{ return('last ran before %s%s changed' % (lead.get(table.resource_type, ''), table.name)) }}
         {% endif %}
     {% endfor %}
     {{ return(none) }}

@@ -92,9 +92,13 @@
         else ['_batch', '_row_id'] + airlock._columns_in((read + airlock._key_of(table, columns)) | join(' '), columns) %}
     {% set hashed = dict(columns | items | selectattr(0, 'in', names)) %}
     {% set out = airlock._failure_tests(table, guards, 'judged', columns) %}
-    {{ return({'layout': local_md5(tojson([table.unique_id, target.schema, hashed | list]))[:12], 'guards': guards,
+    {{ return({'layout': airlock._layout_start(table) ~ local_md5(tojson(hashed | list))[:6], 'guards': guards,
                'hash': airlock._md5(airlock._row_json('judged', hashed)), 'is_out': airlock._any(out.values()),
                'columns': columns}) }}
+{% endmacro %}
+
+{% macro _layout_start(table) %}
+    {{ return(local_md5(tojson([table.unique_id, target.schema]))[:10]) }}
 {% endmacro %}
 
 {# A row that is kept out when it is first seen never went in, unless rows may have gone in unwatched: before the first

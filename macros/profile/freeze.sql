@@ -1,4 +1,4 @@
-{# Freezing runs on DuckDB alone. The rows of a baseline: [season, column, statistic, label, value].
+{# The rows of a baseline: [season, column, statistic, label, value].
    `overrides` replace parts of its declaration. #}
 {% macro _baseline_rows(seed_name, overrides={}) %}
     {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
@@ -63,18 +63,21 @@
         inner join ({{ airlock._text_rows(['column_name', 'wanted_bins'], bins) }}) as wanted using (column_name)
     ),
 
-    {# Edge k is the value at rank ceil(k * n / bins). Whole numbers keep that exact. #}
+    {# Edge k is the value at rank ceil(k * n / bins). A quotient of whole numbers is floored exactly. #}
     cuts as (
         select season, column_name, number as edge from ranked
-        where least(up_to * bins // present, bins - 1) > (up_to - n) * bins // present
+        where floor({{ share % ('(up_to - n) * bins', 'present') }}) < floor({{ share % ('up_to * bins', 'present') }})
+            and floor({{ share % ('(up_to - n) * bins', 'present') }}) < bins - 1
         union all
         select distinct season, column_name, cast(null as {{ airlock._type('double') }}) from running
     ),
 
     edges as (
         select season, column_name, edge,
-            printf('bin %03d', row_number() over (partition by season, column_name order by edge nulls last)) as label
-        from cuts
+            'bin ' || case when nth < 10 then '00' when nth < 100 then '0' else '' end || {{ airlock._text('nth') }} as label
+        from (
+            select cuts.*, row_number() over (partition by season, column_name order by edge nulls last) as nth from cuts
+        ) as numbered
     ),
 
     filled as (

@@ -5,6 +5,7 @@ its own, and imports Airlock only when a macro calls.
 """
 
 from collections.abc import Mapping
+from importlib.metadata import entry_points
 from typing import Any
 
 from dbt.context import base as jinja_context
@@ -22,7 +23,7 @@ class AirlockPlugin(dbtPlugin):
         super().__init__(project_name)
 
     def initialize(self) -> None:
-        module = {"answer": answer, "reply": reply, "note_unfinished": begin_attempt()}
+        module = {"answer": answer, "serves": serves, "reply": reply, "note_unfinished": begin_attempt()}
         jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
 
 
@@ -30,13 +31,15 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     """A job from an adapter that, unlike dbt-duckdb, takes no plugins of its own."""
     from dbt.adapters.factory import get_adapter_by_type
     from dbt_airlock.bridge import jobs
-    from dbt_airlock.engines.postgres import Postgres
-    from dbt_airlock.engines.spark import Spark
-    from dbt_airlock.engines.sqlite import Sqlite
+    from dbt_airlock.engines.registry import warehouse_of
 
-    engine = request["target"]["engine"]
-    warehouses: dict[str, type[Sqlite | Postgres | Spark]] = {"sqlite": Sqlite, "postgres": Postgres, "spark": Spark}
-    return jobs.answer(warehouses[engine](get_adapter_by_type(engine)), request)
+    return jobs.answer(warehouse_of(get_adapter_by_type(request["target"]["engine"])), request)
+
+
+def serves(engine: str) -> bool:
+    """Whether `answer` has a warehouse for this adapter."""
+    is_own = engine in ("sqlite", "postgres", "spark")
+    return is_own or bool(entry_points(group="dbt_airlock.warehouses", name=engine))
 
 
 def reply(value: Any) -> None:

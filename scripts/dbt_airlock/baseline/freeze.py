@@ -15,7 +15,7 @@ from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.messages import Message
 from dbt_airlock.project.build import run_exactly
 from dbt_airlock.project.runner import Dbt
-from dbt_airlock.project.scratch import scratch_copy
+from dbt_airlock.project.scratch import is_local_duckdb, rendered_target, scratch_copy
 
 HEADER = ("season", "column_name", "statistic", "label", "value")
 # With text in every column, dbt gives the table the same types whatever else it holds.
@@ -42,6 +42,8 @@ class Wanted(Message):
     path: Path
     select: list[str]
     """What must be built before it can be frozen."""
+    ids: list[str]
+    of: str
 
 
 Figures = list[tuple[str, str, str, str, Any]]
@@ -49,9 +51,15 @@ Figures = list[tuple[str, str, str, str, Any]]
 
 def freeze(dbt: Dbt, dataset: str) -> list[Frozen]:
     _start_missing_seeds(dbt)
-    with scratch_copy(dbt, judge=True) as scratch:
-        baselines = _build_trusted(scratch.dbt, dataset)
-        figures = scratch.dbt.ask_all([("_baseline_rows", [baseline.name]) for baseline in baselines], Figures)
+    if is_local_duckdb(rendered_target(dbt)[2]):
+        with scratch_copy(dbt, judge=True) as scratch:
+            baselines = _wanted(scratch.dbt, dataset)
+            _build_trusted(scratch.dbt, baselines)
+            figures = _figures_of(scratch.dbt, baselines)
+    else:
+        baselines = _wanted(dbt, dataset)
+        _refuse_unless_built(dbt, baselines)
+        figures = _figures_of(dbt, baselines)
     frozen = []
     for baseline, rows in zip(baselines, map(as_written, figures), strict=True):
         text = as_csv([HEADER, ABOUT, *rows])
@@ -60,8 +68,11 @@ def freeze(dbt: Dbt, dataset: str) -> list[Frozen]:
     return frozen
 
 
-def _build_trusted(dbt: Dbt, dataset: str) -> list[Wanted]:
-    """Build, with their rules, the tables that the dataset's baselines are made from."""
+def _figures_of(dbt: Dbt, baselines: Sequence[Wanted]) -> list[Figures]:
+    return dbt.ask_all([("_baseline_rows", [baseline.name]) for baseline in baselines], Figures)
+
+
+def _wanted(dbt: Dbt, dataset: str) -> list[Wanted]:
     baselines = dbt.ask("_baselines_to_freeze", dataset, answer=list[Wanted])
     if not baselines:
         raise AirlockError(f"no rule of {dataset} reads a baseline. docs/baselines.md shows how to declare one.")
@@ -70,11 +81,24 @@ def _build_trusted(dbt: Dbt, dataset: str) -> list[Wanted]:
             raise AirlockError(
                 f"{baseline.path} is no baseline, and would be overwritten. Give the baseline a new seed."
             )
+    return baselines
+
+
+def _refuse_unless_built(dbt: Dbt, baselines: Sequence[Wanted]) -> None:
+    """A warehouse that cannot be copied is only read, so its tables must be up to date."""
+    ids = list(dict.fromkeys(each for baseline in baselines for each in baseline.ids))
+    if reasons := dbt.ask("_reasons_to_distrust", ids, answer=list[str]):
+        selection = " ".join(dict.fromkeys(f"+{baseline.of}" for baseline in baselines))
+        remedy = f"Run `dbt build --select {selection}`, and freeze again. Until then, rules on a new baseline fail."
+        raise FellShort("\n  ".join(["the data to trust is not built, or has not passed its rules.", *reasons, remedy]))
+
+
+def _build_trusted(dbt: Dbt, baselines: Sequence[Wanted]) -> None:
+    """Build, with their rules, the tables that the baselines are made from."""
     built = run_exactly(dbt, "build", [selector for baseline in baselines for selector in baseline.select])
     if any(item.status in ("error", "fail") for item in [*built.nodes.values(), *built.rules.values()]):
         stops = [stop for report in built.reports.values() for stop in report.stops]
         raise FellShort("\n  ".join(["the data to trust does not pass its own rules.", *dict.fromkeys(stops)]))
-    return baselines
 
 
 def as_written(figures: Sequence[Sequence[Any]]) -> list[Row]:

@@ -3,6 +3,7 @@
 import errno
 import re
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,6 +22,8 @@ CURRENT = "current"
 ROLLBACK = "ROLLBACK.json"
 VERSION_NAME = re.compile(r"[0-9a-f]{12}")
 NO_LINKS_HERE = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+PRIVILEGE_NOT_HELD = 1314
+"""What Windows says of a symbolic link, outside its developer mode."""
 
 
 class Publication(Message):
@@ -83,11 +86,13 @@ class DeliveryFolder:
         try:
             draft.symlink_to(version, target_is_directory=True)
         except OSError as error:
-            if error.errno in NO_LINKS_HERE:
+            if error.errno in NO_LINKS_HERE or getattr(error, "winerror", None) == PRIVILEGE_NOT_HELD:
                 return
             raise
         if is_copied_link:
             shutil.rmtree(link)
+        elif sys.platform == "win32":  # it cannot replace a link to a folder in one step
+            link.unlink(missing_ok=True)
         draft.replace(link)
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 
@@ -25,23 +26,31 @@ def staged_for_delivery(warehouse: Warehouse, plan: Plan) -> Iterator[tuple[sql.
     elif isinstance(warehouse, FetchingWarehouse):
         with warehouse.staging() as (connection, folder):
             connection.execute("set TimeZone = 'UTC'; set preserve_insertion_order = true")
-            tables = []
-            for number, table in enumerate(plan.tables):
-                tables.append(table.model_copy(update={"source": f"fetched_{number}", "staged": f"sorted_{number}"}))
-                with _copying(table):
-                    warehouse.copy_and_fetch(
-                        table.source, table.staged, table.names, table.order_by, connection, folder
-                    )
-                    connection.execute(f"alter table fetched rename to {tables[-1].source}")
-                    _copy_aside(connection, tables[-1])
+            tables = [_fetched(warehouse, table, connection, folder) for table in plan.tables]
             if plan.kept_out_query:
-                warehouse.fetch(plan.kept_out_query, connection, folder)
-            yield (
-                connection,
-                plan.model_copy(update={"tables": tables, "kept_out_query": plan.kept_out_query and "from fetched"}),
-            )
+                warehouse.fetch(plan.kept_out_query, connection, "kept_out", folder)
+                plan = plan.model_copy(update={"kept_out_query": "from kept_out"})
+            yield connection, plan.model_copy(update={"tables": tables})
     else:
         raise AirlockError("this engine delivers no files")
+
+
+def _fetched(
+    warehouse: FetchingWarehouse, table: PlannedTable, connection: sql.Connection, folder: Path
+) -> PlannedTable:
+    """The model is read once, so that the published table and the files agree."""
+    own = table.model_copy(update={"source": "fetched", "staged": sql.identifier(f"sorted {table.name}")})
+    known = set(map(str.lower, table.names))
+    only_to_sort = [sql.identifier(name) for name in sorted(set(map(str.lower, table.order_by)) - known)]
+    columns = ", ".join([*map(sql.identifier, table.names), *only_to_sort])
+    with _copying(table):
+        copying = f"create table {table.staged} as select {columns} from {table.source}"
+        warehouse.transact([f"drop table if exists {table.staged}", copying])
+        warehouse.fetch(f"select * from {table.staged}", connection, own.source, folder)
+        warehouse.transact([f"alter table {table.staged} drop column {name}" for name in only_to_sort])
+        _copy_aside(connection, own)
+        connection.execute(f"drop table {own.source}")
+    return own
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from dbt_airlock import sql
 from dbt_airlock.engines.staged import Columns, StagedWarehouse
@@ -11,30 +12,30 @@ LONGEST_LINE = 2**26
 
 
 class FetchingWarehouse(StagedWarehouse):
-    def fetch(self, query: str, staging: sql.Connection, folder: Path) -> None:
-        """The rows of a query become the table `fetched` of `staging`."""
+    ROW_PLACE: ClassVar[str]
+    """SQL for a text that tells a stored row from all others of its table."""
+
+    def fetch(self, query: str, staging: sql.Connection, table: str, folder: Path) -> None:
+        """The rows of a query become a table of `staging`. They pass through a file in `folder`."""
         path = folder / "fetched.csv"
         with self._errors():
             columns = self._write_csv(query, path)
         types = ", ".join(f"{sql.literal(name)}: {sql.literal(kind)}" for name, kind in columns.items())
         staging.execute(
-            f"create table fetched as select * exclude (_airlock_first) from read_csv({sql.path_literal(path)}, "
+            f"create table {table} as select * exclude (_airlock_first) from read_csv({sql.path_literal(path)}, "
             f"columns = {{'_airlock_first': 'varchar', {types}}}, auto_detect = false, header = false, "
             "delim = ',', quote = '\"', escape = '\"', new_line = '\\n', allow_quoted_nulls = false, "
             f"hive_partitioning = false, parallel = false, max_line_size = {LONGEST_LINE})"
         )
         path.unlink()
 
-    def copy_and_fetch(
-        self, source: str, copy: str, names: list[str], order_by: Sequence[str], staging: sql.Connection, folder: Path
-    ) -> None:
-        """The source is read once, so that the copy and what is fetched agree. Only the latter keeps `order_by`."""
-        known = set(map(str.lower, names))
-        extra = [sql.identifier(name) for name in dict.fromkeys(map(str.lower, order_by)) if name not in known]
-        columns = ", ".join([*map(sql.identifier, names), *extra])
-        self.transact([f"drop table if exists {copy}", f"create table {copy} as select {columns} from {source}"])
-        self.fetch(f"select * from {copy}", staging, folder)
-        self.transact([f"alter table {copy} drop column {name}" for name in extra])
+    @abstractmethod
+    def names_in(self, schema: str) -> dict[str, str]:
+        """For each table or view of a schema, `table` or `view`."""
+
+    @abstractmethod
+    def clear_free_space(self, tables: Sequence[tuple[str, str]]) -> None:
+        """So that nothing is left of the rows that were deleted from these schemas' tables."""
 
     @abstractmethod
     def _write_csv(self, query: str, path: Path) -> Columns:

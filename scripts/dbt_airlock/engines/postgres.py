@@ -1,5 +1,6 @@
 """PostgreSQL as the warehouse."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -44,11 +45,30 @@ VIEWS_OF_COLUMNS = """
 
 class Postgres(FetchingWarehouse):
     LONGEST_NAME = 63
+    ROW_PLACE = "concat(tableoid, ctid, xmin)"
+
+    def names_in(self, schema: str) -> dict[str, str]:
+        with self.handle, self.handle.cursor() as cursor:
+            cursor.execute(
+                "select table_name, case when table_type = 'VIEW' then 'view' else 'table' end "
+                "from information_schema.tables where table_schema = %s",
+                [schema],
+            )
+            return dict(cursor.fetchall())
+
+    def clear_free_space(self, tables: Sequence[tuple[str, str]]) -> None:
+        """The planner's statistics quote values too."""
+        self.handle.rollback()
+        self.handle.autocommit = True
+        for table in tables:
+            self.first_row(f"vacuum (full, analyze) {'.'.join(map(sql.identifier, table))}")
 
     def take_lock(self, claim: Claim) -> Release | None:
         """On a connection of its own, which the server closes if this process dies."""
         credentials = self.adapter.config.credentials
-        own = self.adapter.connections.open(Connection(Identifier("postgres"), "airlock_lock", credentials)).handle
+        own = self.adapter.connections.open(
+            Connection(Identifier(self.adapter.type()), "airlock_lock", credentials)
+        ).handle
         is_by_node = bool(claim.writes) and len({*claim.writes, *claim.reads}) <= MOST_LOCKS
         is_shared = {"": is_by_node}
         if is_by_node:
@@ -84,12 +104,8 @@ class Postgres(FetchingWarehouse):
         kept = [name for name, _ in takewhile(lambda pair: pair[0] == pair[1], staying)]
         altered = [name for name in present if name not in kept or present[name] != wanted[name]]
         self._drop_views_of_models(cursor, table, altered)
-        changes = [
-            f"alter {sql.identifier(name)} type {wanted[name]} using null"
-            if name in kept
-            else f"drop {sql.identifier(name)}"
-            for name in altered
-        ]
+        changes = [f"drop {sql.identifier(name)}" for name in altered if name not in kept]
+        changes += [f"alter {sql.identifier(name)} type {wanted[name]} using null" for name in altered if name in kept]
         changes += [f"add {sql.identifier(name)} {kind}" for name, kind in wanted.items() if name not in kept]
         if changes:
             cursor.execute(f"alter table {table} {', '.join(changes)}")

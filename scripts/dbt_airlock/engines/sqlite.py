@@ -1,6 +1,7 @@
 """SQLite as the warehouse."""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 
 from dbt_airlock import sql
@@ -15,6 +16,18 @@ EXACT_DIGITS_OF_A_DOUBLE = 15
 
 
 class Sqlite(FetchingWarehouse):
+    ROW_PLACE = "cast(_rowid_ as text)"
+
+    def names_in(self, schema: str) -> dict[str, str]:
+        if schema not in (name for _, name, _ in self.handle.execute("pragma database_list")):
+            return {}
+        listing = f"select name, type from {sql.identifier(schema)}.sqlite_master where type in ('table', 'view')"
+        return dict(self.handle.execute(listing))
+
+    def clear_free_space(self, tables: Sequence[tuple[str, str]]) -> None:
+        for schema in {schema for schema, _ in tables}:
+            self.first_row(f"vacuum {sql.identifier(schema)}")
+
     def take_lock(self, claim: Claim) -> Release | None:
         files = {name: path for _, name, path in self.handle.execute("pragma database_list")}
         return lock_file(Path(f"{files.get(claim.schema) or files['main']}.airlock-lock"))

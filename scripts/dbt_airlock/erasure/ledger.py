@@ -98,6 +98,9 @@ class Ledger:
         self._rewrite(
             ledger["runs"], "report", "true", lambda text: json.dumps(without_quotes(json.loads(text), subject))
         )
+        # A hash of a row could confirm a guess at it.
+        for start in self.scope.layouts:
+            self.connection.execute(f"delete from {ledger['passages']} where starts_with(layout, ?)", [start])
         # Rows that come again must be stored again, not referred to.
         self.connection.execute(f"update {ledger['quarantine_sets']} set content = null where {self.scope.of_datasets}")
 

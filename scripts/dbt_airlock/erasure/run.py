@@ -12,17 +12,19 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.delivery.folder import DeliveryFolder
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.disk import as_json, replace_text
-from dbt_airlock.engines import duck_file
+from dbt_airlock.engines import duck_file, locks
 from dbt_airlock.erasure import reports, traces
 from dbt_airlock.erasure.deliveries import Deliveries
+from dbt_airlock.erasure.mirror import mirror_in
 from dbt_airlock.erasure.scope import Scope
 from dbt_airlock.erasure.search import Stores
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.project.place import target_of
+from dbt_airlock.project.remote import connected
 from dbt_airlock.project.runner import Dbt
 
 LOCK_WAIT_SECONDS = 10
@@ -94,13 +96,30 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
 @contextmanager
 def _opened(dbt: Dbt, scope: Scope) -> Iterator[Stores]:
     target = target_of(dbt)
-    if target.engine != "duckdb" or not target.path or duck_file.NOT_A_FILE.match(target.path):
+    folders = {name: DeliveryFolder(target, output_of(target), name) for name in scope.datasets}
+    with (_duckdb_file if target.engine == "duckdb" else _mirrored)(dbt, target, scope) as warehouse:
+        own = warehouse.connection
+        own.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+        yield Stores(warehouse, {name: Deliveries(own, folders[name], scope) for name in folders})
+
+
+@contextmanager
+def _duckdb_file(dbt: Dbt, target: Target, scope: Scope) -> Iterator[Warehouse]:
+    if not target.path or duck_file.NOT_A_FILE.match(target.path):
         raise AirlockError(f"this command works on a local DuckDB file, and target {target.name} is not one")
     path = (dbt.folder / Path(target.path).expanduser()).resolve()
     with closing(duck_file.open_when_free(path, {"autoinstall_known_extensions": False}, LOCK_WAIT_SECONDS)) as own:
-        own.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
-        folders = {name: DeliveryFolder(target, output_of(target), name) for name in scope.datasets}
-        yield Stores(Warehouse(own, path, scope), {name: Deliveries(own, folders[name], scope) for name in folders})
+        yield Warehouse(own, path, scope)
+
+
+@contextmanager
+def _mirrored(dbt: Dbt, target: Target, scope: Scope) -> Iterator[Warehouse]:
+    with connected(dbt, target.engine) as real, real.staging() as (own, folder):
+        locks.hold(locks.Claim(target.schema_name), real.take_lock)
+        try:
+            yield mirror_in(folder, own, real, scope)
+        finally:
+            locks.release_all()
 
 
 def _output_folder(dbt: Dbt) -> Path:

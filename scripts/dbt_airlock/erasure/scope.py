@@ -28,13 +28,20 @@ class Scope(Message):
     """Models that a build does not make anew."""
     stored_failures: list[Place]
     sources: list[str]
-    ledger: dict[str, str]
+    ledger_places: dict[str, Place]
+    past_rules: list[str]
+    layouts: list[str]
+    """How the `layout` of each table's passages starts."""
     lineage: dict[str, frozenset[str]]
     """By a table's name or alias, the names of the loaded seeds that it is built from."""
 
     def seeds_of(self, table: str) -> frozenset[str]:
         """A table that is no longer in the project may have come from any."""
         return self.lineage.get(table, frozenset().union(*self.lineage.values()))
+
+    @property
+    def ledger(self) -> dict[str, str]:
+        return {name: place.relation for name, place in self.ledger_places.items()}
 
     @property
     def seed_places(self) -> list[Place]:

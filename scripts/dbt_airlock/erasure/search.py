@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dbt_airlock.erasure.deliveries import Deliveries
 from dbt_airlock.erasure.inbox import InboxFile, files_of
+from dbt_airlock.erasure.mirror import Mirror
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
@@ -74,6 +75,8 @@ class Stores:
         if count := self.warehouse.ledger.count_untold(subject):
             yield f"{counted(count, 'row')} of quarantine, of which the condition cannot tell whose they are. {again}"
         yield from (f"the source {name}, which Airlock does not write" for name in self.warehouse.scope.sources)
+        if isinstance(self.warehouse, Mirror):
+            yield "tables outside the dataset, which are not searched, and a database server's own logs"
         yield from OUT_OF_REACH
 
 

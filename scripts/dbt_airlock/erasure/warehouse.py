@@ -94,18 +94,13 @@ class Warehouse:
                     yield place
         yield from self._existing(scope.stored_failures)
         # dbt leaves the stored failures of a rule that was renamed or removed.
-        past = f"select distinct rule from {scope.ledger['results']} where {scope.of_datasets}"
-        rules = {name for (name,) in self.connection.execute(past).fetchall()}
         schemas = {place.schema_name for place in scope.stored_failures}
-        for place in places:
-            if place.schema_name in schemas and (place.name in rules or self._is_a_rules(place, past)):
-                yield place
+        yield from (place for place in places if place.schema_name in schemas and self._is_a_rules(place.name))
 
-    def _is_a_rules(self, place: Place, past: str) -> bool:
+    def _is_a_rules(self, name: str) -> bool:
         """dbt shortens a long name of a rule to its start and a hash."""
-        start = sql.literal(place.name.rpartition("_")[0])
-        is_shortened = len(place.name.rpartition("_")[2]) == 32
-        return is_shortened and bool(self.connection.execute(f"{past} and starts_with(rule, {start})").fetchall())
+        start, _, ending = name.rpartition("_")
+        return any(rule == name or (len(ending) == 32 and rule.startswith(start)) for rule in self.scope.past_rules)
 
     def still_holding(self, values: frozenset[str]) -> list[str]:
         """Any table at all that has one of them."""

@@ -14,6 +14,7 @@ import yaml
 from dbt_airlock import sql
 from dbt_airlock.delivery.target import PLUGIN
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.remote import copy_sources
 from dbt_airlock.project.runner import Dbt, cause_of, from_environment
 
 
@@ -56,6 +57,24 @@ def rendered_target(dbt: Dbt) -> tuple[str, str, dict[str, Any]]:
         raise AirlockError(cause_of(str(error))) from None
 
 
+def is_local_duckdb(target: dict[str, Any]) -> bool:
+    is_service = str(target.get("path")).startswith(("md:", "motherduck:", "ducklake:"))
+    return target.get("type") == "duckdb" and not is_service
+
+
+def _stand_in_for(target: dict[str, Any]) -> dict[str, Any]:
+    """A DuckDB target in which the project's tables have the same names."""
+    return {
+        "type": "duckdb",
+        "path": f"{target.get('dbname') or target.get('database') or 'warehouse'}.duckdb",
+        "schema": target.get("schema", "main"),
+        "threads": 2,
+        "config_options": {"autoinstall_known_extensions": False},
+        "settings": {"TimeZone": "UTC"},
+        "plugins": [{"module": PLUGIN}],
+    }
+
+
 @contextmanager
 def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None, judge: bool = False) -> Iterator[Scratch]:
     """With `judge`, each build also runs the gate, which publishes nothing.
@@ -63,15 +82,21 @@ def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None, judge: bool = Fal
     `warehouse_from` is the folder that the profile's path is relative to, if not the project's.
     """
     profile, name, target = rendered_target(dbt)
-    path = str(target.get("path", ":memory:"))
-    if target.get("type") != "duckdb" or path.startswith(("md:", "motherduck:", "ducklake:")):
+    engine = str(target.get("type"))
+    if engine != "duckdb":
+        target = _stand_in_for(target)
+    elif not is_local_duckdb(target):
         raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
-    with tempfile.TemporaryDirectory(prefix="airlock-") as temporary:
+    path = str(target.get("path", ":memory:"))
+    # Windows cannot delete a file that is still open, such as dbt's log.
+    with tempfile.TemporaryDirectory(prefix="airlock-", ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary)
         original = (warehouse_from or dbt.folder) / path
         warehouse = folder / ("in_memory.duckdb" if path == ":memory:" else original.name)
+        if engine != "duckdb":
+            copy_sources(dbt, engine, warehouse)
         # Sources may live in the warehouse itself.
-        for suffix in ("", ".wal"):
+        for suffix in ("", ".wal") if engine == "duckdb" else ():
             if Path(f"{original}{suffix}").is_file():
                 shutil.copyfile(f"{original}{suffix}", f"{warehouse}{suffix}")
         own = _redirected(target, warehouse, folder)

@@ -26,7 +26,7 @@ class Revision:
 
 @contextmanager
 def both_revisions(dbt: Dbt, reference: str, progress: Progress) -> Iterator[tuple[Revision, Revision]]:
-    with tempfile.TemporaryDirectory(prefix="airlock-") as temporary:
+    with tempfile.TemporaryDirectory(prefix="airlock-", ignore_cleanup_errors=True) as temporary:
         folder = _check_out(dbt, reference, Path(temporary))
         with scratch_copy(dbt, judge=True) as scratch:
             progress("Building the working tree")
@@ -78,7 +78,18 @@ def _lend_packages(dbt: Dbt, folder: Path) -> None:
         if not (folder / name / package.name).exists():
             (folder / name).mkdir(exist_ok=True)
             (folder / name / package.name).unlink(missing_ok=True)
-            (folder / name / package.name).symlink_to(package.resolve())
+            _copy_package(package, folder / name / package.name)
+
+
+def _copy_package(package: Path, copy: Path) -> None:
+    """A link would need a privilege on Windows. A local package is a whole checkout, so its data stays behind."""
+    left_out = (".*", "dbt_packages", "target", "logs", "inbox", "deliveries", "reports", "targets", "*.duckdb")
+
+    def at_the_top(folder: str, names: list[str]) -> set[str]:
+        return shutil.ignore_patterns(*left_out)(folder, names) if Path(folder) == package else set()
+
+    if package.is_dir():
+        shutil.copytree(package, copy, ignore=at_the_top, ignore_dangling_symlinks=True)
 
 
 def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revision:

@@ -37,10 +37,9 @@ jobs:
           mkdir -p inbox
           cp -r samples/. inbox/
 
+      # The checkout is the pull request merged into its base, so its first parent is that base as it is now.
       - name: Review
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-        run: airlock review --base "$BASE" >> "$GITHUB_STEP_SUMMARY"
+        run: airlock review --base HEAD^1 >> "$GITHUB_STEP_SUMMARY"
       - name: Build
         if: ${{ !cancelled() }}
         run: dbt build

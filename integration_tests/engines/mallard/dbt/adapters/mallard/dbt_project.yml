@@ -1,0 +1,2 @@
+name: dbt_mallard
+config-version: 2

@@ -1,0 +1,1 @@
+{% macro mallard__is_supported() %}{{ return(true) }}{% endmacro %}
