@@ -14,7 +14,7 @@ from textwrap import indent
 
 import pytest
 from common_rules import EXPECTED, add_common_rules, found_in
-from feeds import COLUMNS, HOLDING, pairs, text, week
+from feeds import COLUMNS, HOLDING, pairs, text, webhook, week
 from harness import REFERENCE, Project, process, read_csv, rule, warn
 from histories import changed, learn, meters, name_of, send, started
 from test_helpdesk import FILES as HELPDESK_FILES
@@ -457,7 +457,7 @@ def test_a_node_at_a_time_into_an_incremental_model(results, name):
 
 
 @pytest.mark.parametrize("name", ENGINES[:3])
-def test_deliveries_and_the_commands_on_them(results, name):
+def test_deliveries_and_the_commands_on_them(results, name, monkeypatch):
     engine, _, _ = results(name)
 
     def airlock(*words, expect=0):
@@ -485,8 +485,12 @@ def test_deliveries_and_the_commands_on_them(results, name):
     engine.run("+sent", expect=1)
     assert [row[1] for row in read_csv(engine.delivery("sent") / "KEPT-OUT.csv")[1:]] == ["b.csv", "c.csv"]
     assert "b.csv" in airlock("status", "sent", expect=1)
+    with webhook() as hook:
+        monkeypatch.setenv("AIRLOCK_NOTIFY", hook.address)
+        airlock("notify", "sent")
+        assert ["b.csv" in message["message"] for message in hook.take()] == [True]
     airlock("rejects", "sent", "--out", "rejects.csv")
-    assert [row[:2] for row in read_csv(engine.path / "rejects.csv")[1:]] == [["1", "500"], ["2", "600"]]
+    assert [row[-2:] for row in read_csv(engine.path / "rejects.csv")[1:]] == [["1", "500"], ["2", "600"]]
     airlock("release", "sent", "b.csv", "--reason", "Real")
     airlock("dismiss", "sent", "c.csv", "--reason", "Wrong")
     engine.run("+sent")
@@ -504,8 +508,15 @@ def test_deliveries_and_the_commands_on_them(results, name):
     assert [path.name for path in engine.path.glob("deliveries/sent/????????????")] == [engine.latest("sent")]
 
 
+@pytest.fixture(scope="module")
+def frozen_on_duckdb(template, tmp_path_factory):
+    project = template.copy(tmp_path_factory.mktemp("frozen"))
+    project.freeze("weather", airlock_files=FILES, dump=[])
+    return project
+
+
 @pytest.mark.parametrize("name", ENGINES[1:])
-def test_a_baseline_is_frozen_as_on_duckdb(results, template, name):
+def test_a_baseline_is_frozen_as_on_duckdb(results, frozen_on_duckdb, name):
     def figures(project):
         rows = read_csv(project.path / "seeds/weather/weather_baseline.csv")
         return {tuple(row[:4]): float(row[4]) if re.fullmatch(r"-?[\d.]+(e-?\d+)?", row[4]) else row[4] for row in rows}
@@ -514,11 +525,11 @@ def test_a_baseline_is_frozen_as_on_duckdb(results, template, name):
     variables = json.dumps({"airlock_files": FILES, "weather_gate": "strict", "dump": []}, default=str)
     engine.edit("models/weather/weather_hours.sql", "select", "select ")
     refused = engine.command("airlock", "freeze", "weather", "--vars", variables)
-    assert (refused.code, "weather_hours last ran with other code" in refused.out) == (1, True), refused.out
+    assert (refused.code, "last ran with other code" in refused.out) == (1, True), refused.out
     engine.run("+weather_hours", "+raw_weather_second", "--indirect-selection", "cautious")
     run = engine.command("airlock", "freeze", "weather", "--vars", variables)
     assert run.code == 0, run.out
-    assert figures(engine) == pytest.approx(figures(template))
+    assert figures(engine) == pytest.approx(figures(frozen_on_duckdb))
 
 
 @pytest.mark.parametrize("name", ["sqlite", "postgres"])

@@ -86,6 +86,7 @@ def test_slim_ci_reads_the_failures_of_a_deferred_model(team):
         "macros/schemas.sql", "{% macro generate_schema_name(name, node) %}{{ name or target.schema }}{% endmacro %}"
     )
     assert "the audit schema of the target that it defers to" in team.run(*SLIM, expect=2).out
+    team.edit("models/listed.yml", "max: 19", "max: 20")
     own = {"audit": "ci_audit", "published": "ci_published"}
     assert (
         "would replace the failures that the deferred target keeps"
@@ -157,7 +158,7 @@ def test_rows_that_went_into_an_incremental_model_or_a_snapshot_and_are_now_kept
     team.execute("update erp.customers set name = 'c20' where id = 20")
     team.edit("models/erp.yml", "- airlock.required:", shaped + "\n    - airlock.required:")
     out = team.run("build", expect=1).out
-    assert "Delete just those rows from history.customers_history, by their id, and keep the rest" in out
+    assert "If history.customers_history has them with those values, delete just these versions" in out
     assert "full-refresh" not in out
     team.run("release", "shop", "customers_history", "--reason", "It was true then", program="airlock")
     assert "Released by a waiver: customers_history" in team.run("build").out
@@ -179,6 +180,40 @@ def test_an_incremental_total_cannot_hide_a_row_that_is_now_kept_out(team):
     team.run("build", "--select", "totals", "--full-refresh")
     team.run(*build)
     assert team.execute("select n from published.totals") == ["40", "40"]
+
+
+def test_no_row_gets_into_an_incremental_model_past_its_rules(team):
+    team.run("build")
+    team.execute("insert into erp.orders values (60, 1, -5)")
+    assert "orders keeps its rows, and priced last ran before the source" in team.step("run orders", expect=2).out
+
+    modest = "- airlock.in_range: {name: modest, arguments: {column_name: amount, max: 500, on_fail: set_aside}}"
+    team.edit("models/erp.yml", "- airlock.in_range:", modest + "\n    - airlock.in_range:")
+    team.run("test", "--select", "modest", "priced")
+    assert "orders keeps its rows, and stg_orders " in team.step("run orders", expect=2).out
+
+    passed = (team.path / "models/stg_orders.sql").read_text()
+    team.write("models/stg_orders.sql", "select * from {{ source('erp', 'orders') }}")
+    assert "stg_orders reads orders directly" in team.run("build", expect=1).out
+    team.write("models/stg_orders.sql", passed)
+    team.edit("models/orders.yml", "name: whole", "name: whole\n      config: {enabled: false}")
+    assert "orders keeps rows from earlier runs, and may have taken in 2 rows" in team.run("build", expect=1).out
+    assert team.revenue() == FIRST
+
+
+def test_what_changes_behind_dbts_back_is_not_published(team):
+    loading = "{{ config(pre_hook='insert into erp.customers values (30, null)') }}"
+    team.edit("models/stg_customers.sql", "{{ airlock", loading + "{{ airlock")
+    assert "the source erp.customers changed during this run" in team.run("build", expect=1).out
+    assert "before the source erp.customers changed" in team.publish(expect=1).out
+    team.edit("models/stg_customers.sql", loading, "")
+    team.execute("delete from erp.customers where id = 30; drop table history.customers_history cascade")
+    team.write("macros/unused.sql", "{% macro unused() %}{{ var('task') }}{% endmacro %}")
+    team.run("build", task=1)
+    team.publish(task=2)
+    team.execute("update analytics.customers set name = null")
+    assert "customers has changed since it ran" in team.publish(expect=1).out
+    assert team.execute("select count(name) from published.customers") == ["20"]
 
 
 def test_datasets_share_tables_and_names_and_still_stop_alone(team):
@@ -230,7 +265,8 @@ def test_a_published_table_has_its_models_indexes_comments_and_constraints(team)
                 "duckdb": "select (select count(*) from duckdb_indexes() where schema_name = 'published'), "
                 "(select comment from duckdb_tables() where schema_name = 'published'), "
                 "(select max(comment) from duckdb_columns() where schema_name = 'published')",
-                "postgres": "select (select count(*) from pg_indexes where schemaname = 'published' and indexdef like '%(n)'), "
+                "postgres": "select (select count(*) from pg_indexes where schemaname = 'published' "
+                "and indexdef like '%(n)'), "
                 "obj_description('published.items'::regclass), col_description('published.items'::regclass, 1)",
             }[team.engine]
         )
@@ -342,6 +378,7 @@ def test_on_postgres_every_value_is_delivered_as_it_is(tmp_path):
         "9223372036854775807": 2**63 - 1,
         "timestamp '2026-01-02 03:04:05.678'": datetime(2026, 1, 2, 3, 4, 5, 678000),
         "array[1, 2]": "{1,2}",
+        "date '0044-03-15 BC'": "0044-03-15 BC",
         "true": True,
     }
     listed = ", ".join(f"{cell} as c{number}" for number, cell in enumerate(cells))
@@ -350,9 +387,9 @@ def test_on_postgres_every_value_is_delivered_as_it_is(tmp_path):
     team.run("build")
     assert (team.delivered("cells"), team.delivered("cells", "lone")) == ([tuple(cells.values())], [(None,)])
     first, rows = team.latest("cells"), team.execute("select * from published.cells")
-    team.edit("models/cells.sql", "true", "false")
+    team.edit("models/cells.sql", "timestamp '", "timestamp (0) '")
     team.run("build")
-    team.execute("create view public.mine as select * from published.cells, published.lone")
+    team.execute("create view public.mine as select c0, c2, c3, c4, c6, c8, c9, n from published.cells, published.lone")
     team.run("rollback", "cells", first, "--reason", "A test", program="airlock")
     assert team.execute("select * from published.cells") == rows
 

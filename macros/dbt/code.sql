@@ -1,20 +1,34 @@
 {# A hash of all that decides what a node does, to tell whether it would do the same now. #}
 
-{# What counts for every node: the `hash` of all macros and decisions, and the `variables` that users' macros read. #}
+{# What counts for every node: the `hash` of all macros and decisions. `texts` has the macros that users wrote, by the
+   name that calls them. #}
 {% macro _shared_code() %}
     {% set manifest = builtins.ref.manifest %}
     {% set packages = manifest.get_macros_by_package() %}
-    {% set all_sql, users_sql = [], [] %}
+    {% set all_sql, texts = [], {} %}
     {% for name in packages | sort if name not in ('dbt', 'dbt_' ~ target.type) %}
         {% set macros = packages[name].values() | sort(attribute='unique_id') %}
         {% do all_sql.extend(macros | map(attribute='macro_sql')) %}
         {% for macro in macros if name != 'airlock' or not macro.original_file_path.startswith('macros') %}
-            {% do users_sql.append(macro.macro_sql) %}
+            {% do texts.setdefault(macro.name.rpartition('__') | last, []).append(macro.macro_sql) %}
         {% endfor %}
     {% endfor %}
     {% set decisions = manifest.nodes.values() | selectattr('name', 'in', ['airlock_waivers', 'airlock_dismissals'])
         | map(attribute='checksum.checksum') | sort %}
-    {{ return({'hash': local_md5((all_sql + decisions) | join), 'variables': airlock._variables_in(users_sql | join('\n'))}) }}
+    {{ return({'hash': local_md5((all_sql + decisions) | join), 'texts': texts}) }}
+{% endmacro %}
+
+{# Some Jinja with all the macros that it may call. dbt's own list lacks those that are called only at run time. #}
+{% macro _with_macros_called(text, texts) %}
+    {% set reached, waiting = {}, [text] %}
+    {% for _ in range(texts | length + 1) %}
+        {% if not waiting %}{% break %}{% endif %}
+        {% for name in modules.re.findall('(?:\\w*__)?(\\w+)\\s*\\(', waiting.pop()) | select('in', texts) if name not in reached %}
+            {% do reached.update({name: texts[name] | join('\n')}) %}
+            {% do waiting.append(reached[name]) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(([text] + reached.values() | list) | join('\n')) }}
 {% endmacro %}
 
 {% macro _code_hash(survey, node) %}
@@ -33,8 +47,9 @@
         {% set parent = survey.nodes.get(id) or airlock._node(id) %}
         {% do parts.append(airlock._code_hash(survey, parent) if parent.is_ephemeral else parent.relation_name) %}
     {% endfor %}
-    {% set own = airlock._variables_in(node.raw_code ~ parts[3].values() | join ~ node.get('written', {}).values() | join) %}
-    {{ return(local_md5([survey.code, parts, own] | pprint)) }}
+    {% set text = [node.raw_code, 'test_%s(' % node.generic, parts[3].values() | join, node.get('written', {}).values() | join] %}
+    {% set variables = airlock._variables_in(airlock._with_macros_called(text | join('\n'), survey.code.texts)) %}
+    {{ return(local_md5([survey.code.hash, parts, variables] | pprint)) }}
 {% endmacro %}
 
 {# The values of the vars and environment variables that some Jinja reads. A var whose name is worked out may be any. #}

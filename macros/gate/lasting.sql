@@ -49,3 +49,32 @@
     {% set passed, unpublished_others = airlock._fetch(query)[0] %}
     {{ return((will_look or passed == rules | length) and not (unpublished_others and 'files' in seed.settings)) }}
 {% endmacro %}
+
+{# `passed` looks at its rules only when its own model is built. So below a guard, all that such a model reads must be
+   built in this run too, or be up to date. #}
+{% macro _refuse_stale_inputs_of_lasting_models(ledger, begun) %}
+    {% set selection = airlock._selection() %}
+    {% for keeper in begun if airlock._keeps_history(keeper) and airlock._watches_passages() %}
+        {% set survey, upstream, between = airlock._survey(), {}, [] %}
+        {% set ids = airlock._lineage(keeper.parents) %}
+        {% for id in ids if ids | reject('in', selection) | list %}
+            {% do upstream.update({id: airlock._surveyed(survey, id)}) %}
+        {% endfor %}
+        {% for node in airlock._parents_first(upstream) %}
+            {% do node.update(guarded_above=airlock._guarded_above(node, upstream)) %}
+            {% do between.extend([node] if node.guarded_above and node.unique_id not in selection and not node.is_ephemeral else []) %}
+        {% endfor %}
+        {% for rule in upstream.values() | sum(attribute='guards', start=[]) if between %}
+            {% do between.extend([] if airlock._looks_in_this_run(rule.unique_id) else [rule]) %}
+            {% do survey.judged.update(airlock._inputs(survey, rule)) %}
+        {% endfor %}
+        {% set turns = airlock._last_turns(ledger, airlock._lineage(between | map(attribute='unique_id'))) if between else {} %}
+        {% for node in between %}
+            {% set why = airlock._staleness(survey, node, turns) %}
+            {% if why %}
+                {% do airlock._refuse('%s keeps its rows, and %s %s. Use `dbt build --select +%s`.'
+                    % (keeper.name, node.name, why, keeper.name)) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+{% endmacro %}

@@ -33,6 +33,7 @@
     {% if may_publish %}
         {% do reasons.update(
             files_of_renamed_seeds=airlock._stop_for_files_of_renamed_seeds(),
+            changing_sources=airlock._stop_for_changing_sources(dataset),
             replaced_files=airlock._stop_for_replaced_files(),
             taken_names=airlock._stop_for_taken_names(dataset),
             other_targets=airlock._stop_for_other_targets(dataset),

@@ -14,11 +14,13 @@
     {% elif node.resource_type != 'test' and not airlock._is_there(survey, node) %}
         {{ return('is missing from the warehouse') }}
     {% endif %}
-    {% for relation, table in airlock._tables_read(survey, dict(node, failures=turn.failures)).items() %}
-        {% set content = airlock._content_now(survey, table) %}
+    {% set node = dict(node, failures=turn.failures) %}
+    {% for relation, content in airlock._contents_read(survey, node).items() %}
+        {% set table = airlock._tables_read(survey, node)[relation] %}
         {% if content != turn.contents.get(relation, 'unread') or (content is none and table.resource_type == 'source') %}
             {% set lead = {'test': 'the failures of ', 'source': 'the source %s.' % table.source_name} %}
-            {{ return('last ran before %s%s changed' % (lead.get(table.resource_type, ''), table.name)) }}
+            {{ return('has changed since it ran' if relation == node.relation_name
+                else 'last ran before %s%s changed' % (lead.get(table.resource_type, ''), table.name)) }}
         {% endif %}
     {% endfor %}
     {{ return(none) }}

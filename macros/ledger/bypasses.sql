@@ -1,5 +1,16 @@
 {# Two ways to tell that a model got round a table's rules: by its SQL, and by its rows. #}
 
+{# The ids of the guarded tables that a node's SQL gets round. #}
+{% macro _read_unfiltered_by(dataset, node) %}
+    {% if 'unfiltered' not in node %}
+        {% do node.update(unfiltered=[]) %}
+        {% for id in node.guarded_above if airlock._reads_unfiltered(node, dataset.by_id[id]) %}
+            {% do node.unfiltered.append(id) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(node.unfiltered) }}
+{% endmacro %}
+
 {# Whether a node's SQL names a table anywhere but in `airlock.passed`. Compiled SQL includes that of ephemeral
    parents, and shows every read however it was spelled in Jinja. #}
 {% macro _reads_unfiltered(reader, table) %}

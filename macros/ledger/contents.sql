@@ -5,8 +5,9 @@
     {% set survey = {'nodes': {}, 'inputs': {}, 'judged': {}, 'contents': {}, 'schemas': {}, 'code': {}} %}
     {% for dataset in datasets if dataset.name %}
         {% do survey.nodes.update(dataset.by_id) %}
-        {% for id in dataset.rules | map(attribute='subject_id') | unique(case_sensitive=true) %}
-            {% do survey.judged.update(airlock._shown_by(survey, dataset.by_id[id])) %}
+        {% do dataset.update(contents=survey.contents) %}
+        {% for rule in dataset.rules %}
+            {% do survey.judged.update(airlock._inputs(survey, rule)) %}
         {% endfor %}
     {% endfor %}
     {{ return(survey) }}
@@ -44,24 +45,50 @@
     {{ return(dict({node.unique_id: node}, **(airlock._inputs(survey, node) if airlock._holds_no_rows(node) else {}))) }}
 {% endmacro %}
 
-{# {relation: node} for the tables whose content a node's turn depends on. A rule's are those that it judges, and its
-   own failures. A model's are the sources that some rule judges. Both depend on the failures that `passed` leaves out. #}
+{# {relation: what it holds now} for all that a node's turn depends on. A view depends only on which rules it heeds. #}
+{% macro _contents_read(survey, node) %}
+    {% set contents = {} %}
+    {% for relation, table in airlock._tables_read(survey, node).items() %}
+        {% do contents.update({relation: table.actions | join(' ') if airlock._holds_no_rows(node)
+            else airlock._content_now(survey, table)}) %}
+    {% endfor %}
+    {{ return(contents) }}
+{% endmacro %}
+
+{# {relation: node}. A rule has the tables that it judges, the sources that it reads, and its own failures. A model has
+   its own table, and the sources that some rule sees too. Both have the failures that `passed` leaves out. #}
 {% macro _tables_read(survey, node) %}
-    {% set tables = [] %}
+    {% set inputs, tables = airlock._inputs(survey, node).values(), [] %}
+    {% set sources = inputs | selectattr('resource_type', 'eq', 'source') | list %}
     {% if node.resource_type == 'test' %}
         {% set subject = airlock._surveyed(survey, node.subject_id) %}
         {% for input in airlock._shown_by(survey, subject).values() %}
             {% do tables.extend([] if airlock._holds_no_rows(input) else [input]) %}
             {% do tables.extend(input.guards if input.unique_id != subject.unique_id else []) %}
         {% endfor %}
+        {% do tables.extend(sources) %}
         {% do tables.extend([node] if node.config.store_failures and (node.failures or airlock._keeps_rows_out(node)) else []) %}
         {% do tables.extend([airlock._readers_copy(subject)] if node.settings.get('is_releasable') else []) %}
-    {% elif not airlock._holds_no_rows(node) %}
-        {% for id, input in airlock._inputs(survey, node).items() %}
-            {% do tables.extend(([input] if input.resource_type == 'source' and id in survey.judged else []) + input.guards) %}
-        {% endfor %}
+    {% else %}
+        {% do tables.extend(inputs | sum(attribute='guards', start=[])) %}
+        {% if not airlock._holds_no_rows(node) %}
+            {% do tables.extend([node] + sources | selectattr('unique_id', 'in', survey.judged) | list) %}
+        {% endif %}
     {% endif %}
     {{ return(dict(zip(tables | map(attribute='relation_name'), tables))) }}
+{% endmacro %}
+
+{# {relation: hash} for the sources that Airlock's rules among these nodes see, before they look. #}
+{% macro _contents_of_sources(nodes) %}
+    {% set rules, survey, contents = nodes | selectattr('is_rule') | list, airlock._survey(), {} %}
+    {% set has_sources = airlock._manifest().sources | select('in', airlock._lineage(rules | map(attribute='unique_id'))) | list %}
+    {% for rule in rules if has_sources and rule.subject_id %}
+        {% for table in airlock._shown_by(survey, airlock._surveyed(survey, rule.subject_id)).values()
+               if table.resource_type == 'source' %}
+            {% do contents.update({table.relation_name: airlock._content_now(survey, table)}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(contents) }}
 {% endmacro %}
 
 {# A hash of a table's rows; none if it is missing or cannot be read. #}

@@ -12,7 +12,7 @@
         {% for id in (parents + node.guarded_above | list) | unique(case_sensitive=true) %}
             {% set parent = dataset.by_id[id] %}
             {% set is_watched = dataset.name is not none and node.was_built and id in node.guarded_above %}
-            {% set reads_unfiltered = is_watched and airlock._reads_unfiltered(node, parent) %}
+            {% set reads_unfiltered = is_watched and id in airlock._read_unfiltered_by(dataset, node) %}
             {% set leaked = airlock._leaked_rows(dataset, node, parent)
                 if is_watched and id in lost_rows and node.unique_id in counted and not node.guarded_above[id] else none %}
             {% if id in parents or reads_unfiltered or leaked %}

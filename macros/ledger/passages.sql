@@ -60,11 +60,17 @@
     {{ return(known) }}
 {% endmacro %}
 
-{# Rows from before any record count as from tick 0. A view of the guarded table itself has no age. #}
+{# Rows from before any record count as from tick 0, and rows that got round the rules as from -1. A view of the guarded
+   table itself has no age. #}
 {% macro _rows_since(dataset, node, known, start) %}
     {% set since = {} %}
     {% for id in node.guarded_above %}
         {% set ticks = [] if airlock._holds_no_rows(node) else [start.tick] %}
+        {% set is_unfiltered = id in airlock._read_unfiltered_by(dataset, node) if airlock._took_rows(node)
+            else known.get(node.unique_id, {}).get(id) == -1 %}
+        {% if is_unfiltered %}
+            {% do ticks.append(-1) %}
+        {% endif %}
         {% for parent in node.parents if id in dataset.by_id[parent].guarded_above %}
             {% do ticks.append(known.get(parent, {}).get(id, 0)) %}
         {% endfor %}
@@ -102,7 +108,8 @@
 {% endmacro %}
 
 {# A row that is kept out when it is first seen never went in, unless rows may have gone in unwatched: before the first
-   passage, or in a run that was killed. Its tick is that of the rules' last look. #}
+   passage, or in a run that was killed. It then gets an earlier passage too, whose `is_out` is null. A tick is that of
+   the rules' last look. #}
 {% macro _recording_passages(page, table, keeper_ids) %}
     {% set terms = airlock._passage_terms(table) %}
     {% if not terms %}
@@ -115,7 +122,8 @@
         or airlock._was_killed_since_built(page, keeper_ids) %}
     {% set insert %}
         insert into {{ page.passages }}
-        select {{ page.stamp }}, {{ airlock.literal(terms.layout) }}, seen.row_hash, {{ tick }} - step, seen.state > step
+        select {{ page.stamp }}, {{ airlock.literal(terms.layout) }}, seen.row_hash, {{ tick }} - step,
+            case when step = 0 then seen.state = 1 end
         from (
             select row_hash, max(state) as state
             from (

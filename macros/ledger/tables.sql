@@ -15,6 +15,7 @@
         'edges': ['node_id', 'parent_id', 'is_direct boolean', 'reads_unfiltered boolean', 'leaked_rows integer'],
         'builds': ['node_id', 'name', 'kind', 'status', 'message', 'is_trial boolean', 'was_loaded boolean'],
         'starts': ['tick integer', 'target_schema', 'node_id', 'code_hash', 'is_trial boolean', 'is_anew boolean'],
+        'sources': ['relation', 'content'],
         'ends': ['tick integer', 'node_id', 'relation', 'status', 'failures integer', 'message', 'was_loaded boolean',
                  'sql_hash', 'inlined_hash', 'contents', 'rows_since'],
         'passages': ['layout', 'row_hash', 'tick integer', 'is_out boolean'],

@@ -15,7 +15,9 @@
         {% do rows.append([tick, target.schema, node.unique_id, airlock._code_hash(survey, node) if node.config else none,
                            is_trial, node.config is defined and airlock._keeps_history(node) and airlock._starts_anew(node)]) %}
     {% endfor %}
-    {% do airlock._transact(airlock._appending(airlock._page_of_ledger(ledger, none), 'starts', rows)) %}
+    {% set page = airlock._page_of_ledger(ledger, none) %}
+    {% set sources = [] if is_trial else airlock._contents_of_sources(nodes) | items | list %}
+    {% do airlock._transact(airlock._appending(page, 'starts', rows) + airlock._appending(page, 'sources', sources)) %}
 {% endmacro %}
 
 {# {node id: its row of `starts`} for this run. #}
@@ -29,16 +31,13 @@
 {% macro _record_ends(ledger, datasets, outcomes) %}
     {% set page, starts, survey = airlock._page_of_ledger(ledger, none), airlock._own_starts(ledger), airlock._survey(datasets) %}
     {% set rows_since = airlock._watch_passages(page, datasets, starts) %}
+    {% do airlock._mark_changing_sources(page, survey) %}
     {% set tick, rows, texts = airlock._next_tick(ledger), [], {} %}
     {% for id in starts | sort %}
         {% set outcome = outcomes.get(id, {'status': 'not_selected' if airlock._is_retry() else 'skipped'}) %}
         {% set node = airlock._surveyed(survey, id) if id in outcomes and not outcome.unit_test_of else none %}
-        {% set contents = {} %}
-        {% if node and outcome.status in airlock._done_statuses() and not airlock._trial_reason() %}
-            {% for relation, table in airlock._tables_read(survey, dict(node, failures=outcome.failures)).items() %}
-                {% do contents.update({relation: airlock._content_now(survey, table)}) %}
-            {% endfor %}
-        {% endif %}
+        {% set is_relied_on = node and outcome.status in airlock._done_statuses() and not airlock._trial_reason() %}
+        {% set contents = airlock._contents_read(survey, dict(node, failures=outcome.failures)) if is_relied_on else {} %}
         {% set hashes = [] %}
         {% for text in (outcome.get('sql'), tojson(outcome.inlined) if outcome.get('inlined') else none) %}
             {% do hashes.append(local_md5(text) if text else none) %}
@@ -49,6 +48,16 @@
             + hashes + [tojson(contents), tojson(rows_since.get(id, {}))]) %}
     {% endfor %}
     {% do airlock._transact(airlock._appending(page, 'ends', rows) + airlock._recording_sql(page, texts)) %}
+{% endmacro %}
+
+{# No hash stands for what this run's nodes saw of a source that was loaded meanwhile. #}
+{% macro _mark_changing_sources(page, survey) %}
+    {% set sources = survey.nodes.values() | selectattr('resource_type', 'eq', 'source') | list %}
+    {% set before = dict(airlock._fetch('select relation, content from %s where %s' % (page.sources, page.here))) if sources else {} %}
+    {% for source in sources if before.get(source.relation_name)
+           and before[source.relation_name] != airlock._content_now(survey, source) %}
+        {% do survey.contents.update({source.relation_name: 'changing'}) %}
+    {% endfor %}
 {% endmacro %}
 
 {# `texts` maps hashes to SQL. #}

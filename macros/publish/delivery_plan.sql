@@ -9,9 +9,10 @@
     {% for step in report.steps %}
         {% set node = dataset.by_id[step.id] %}
         {% set copied = tables | selectattr('id', 'eq', step.id) | map(attribute='staged') | list %}
-        {% set is_hashed_here = airlock._delivers_files() and not airlock._profile_plugin() %}
+        {% set content = (dataset.contents.get(node.relation_name) or airlock._content(node.relation_name, false))
+            if airlock._delivers_files() and not airlock._profile_plugin() else none %}
         {% do steps.append({'account': step, 'definition': airlock._definition(node),
-                            'content_hash': local_md5(airlock._content(node.relation_name, false)) if is_hashed_here else none,
+                            'content_hash': local_md5(content) if content else none,
                             'relation': copied[0] if copied else node.relation_name}) %}
         {% if node.resource_type == 'seed' and not node.was_loaded %}
             {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,

@@ -56,7 +56,7 @@
             'sql': texts.get(turn.sql_hash), 'inlined': fromjson(texts.get(turn.inlined_hash, '[]')),
             'was_loaded': true if turn.was_loaded else false, 'unit_test_of': unit_tests.get(id)}}) %}
     {% endfor %}
-    {{ return(dict(airlock._dataset(name, ids, outcomes), stale=stale)) }}
+    {{ return(dict(airlock._dataset(name, ids, outcomes), stale=stale, contents=survey.contents)) }}
 {% endmacro %}
 
 {% macro _stale_problems(dataset) %}

@@ -74,15 +74,21 @@
     {{ return(airlock._fetch(query) | map('first') | list) }}
 {% endmacro %}
 
-{# A delivery has one type for all integers, and text for what Parquet lacks. #}
+{# A delivery has one type for all integers, and text for what Parquet lacks. A column stays as it is if the published
+   table's type would change any of its values. #}
 {% macro postgres__retyping(table) %}
     {% set present, statements = airlock._postgres_columns(airlock._published(table.place)), [] %}
     {% set kinds = airlock._columns(airlock._published(table.place)) if present else {} %}
-    {% for column in table.columns if kinds.get(column.name) == column.type %}
-        {% set name, type = airlock._quote(column.name), present[column.name] %}
-        {# A cast to a text of limited length would cut values in silence. #}
-        {% set using = '' if column.type == 'text' else ' using cast(%s as %s)' % (name, type) %}
-        {% do statements.append('alter table %s alter column %s type %s%s' % (table.staged, name, type, using)) %}
+    {% set staged = airlock._postgres_columns(table.staged) %}
+    {% for column in table.columns if kinds.get(column.name) == column.type and staged[column.name] != present[column.name] %}
+        {% set name = airlock._quote(column.name) %}
+        {% set retyped = 'cast(%s as %s)' % (name, present[column.name]) %}
+        {% set back = 'concat(%s)' % retyped if staged[column.name] == 'text' else 'cast(%s as %s)' % (retyped, staged[column.name]) %}
+        {% set changed = airlock._first_row('select count(*) from %s where %s <> %s' % (table.staged, back, name), true) %}
+        {% if changed.get('result') == [0] %}
+            {% do statements.append(
+                'alter table %s alter column %s type %s using %s' % (table.staged, name, present[column.name], retyped)) %}
+        {% endif %}
     {% endfor %}
     {{ return(statements) }}
 {% endmacro %}

@@ -54,6 +54,16 @@
         'it has no rules, and nothing unchecked is published. Add a rule to one of its tables.'}) }}
 {% endmacro %}
 
+{% macro _stop_for_changing_sources(dataset) %}
+    {% set rows = [] %}
+    {% for node in dataset.nodes if dataset.contents.get(node.relation_name) == 'changing' %}
+        {% do rows.append(['%s.%s' % (node.source_name, node.name), none, none]) %}
+    {% endfor %}
+    {{ return({'query': airlock._text_rows(['subject', 'item', 'detail'], rows), 'sentence':
+        'the source %(subject)s changed during this run, so its rules may not have seen every row. '
+        ~ 'Build again when it is loaded, or move its rules to a table that copies it.'}) }}
+{% endmacro %}
+
 {# Where no lock is sure: a build that began or ended during this one, or one that has not ended yet. #}
 {% macro _stop_for_other_builds(dataset) %}
     {% set ledger = dataset.ledger %}

@@ -16,6 +16,7 @@ from dbt_airlock.errors import AirlockError
 
 TYPES = {
     "DOUBLE": "double precision",
+    "FLOAT": "real",
     "VARCHAR": "text",
     "TIMESTAMP": "timestamp without time zone",
     "TIME": "time without time zone",
@@ -126,15 +127,20 @@ class Postgres(FetchingWarehouse):
         with self.handle, self.handle.cursor() as cursor, path.open("wb") as file:
             cursor.execute("set local datestyle = iso; set local extra_float_digits = 3; set local timezone = utc")
             cursor.execute(f"select * from ({query}) as fetched limit 0")
-            columns = {
-                column.name: self._exact_type(cursor, query, column)
-                if column.type_code == NUMERIC
-                else FETCHED_AS.get(column.type_code, "varchar")
-                for column in cursor.description
-            }
+            columns = {column.name: self._fetched_as(cursor, query, column) for column in cursor.description}
             options = "format csv, encoding 'UTF8', force_quote *"
             cursor.copy_expert(f"copy (select '-', * from ({query}) as fetched) to stdout ({options})", file)
         return columns
+
+    def _fetched_as(self, cursor: Any, query: str, column: Any) -> str:
+        if column.type_code == NUMERIC:
+            return self._exact_type(cursor, query, column)
+        kind, name = FETCHED_AS.get(column.type_code, "varchar"), sql.identifier(column.name)
+        if kind in ("date", "timestamp", "timestamptz"):
+            # DuckDB would read a year BC as one AD.
+            cursor.execute(f"select from ({query}) as fetched where {name} < '0001-01-01' and isfinite({name}) limit 1")
+            return "varchar" if cursor.rowcount else kind
+        return kind
 
     @staticmethod
     def _exact_type(cursor: Any, query: str, column: Any) -> str:

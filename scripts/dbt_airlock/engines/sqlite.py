@@ -70,7 +70,8 @@ class Sqlite(FetchingWarehouse):
                 f"SQLite keeps {EXACT_DIGITS_OF_A_DOUBLE} digits of a decimal, and {column} is {kind.lower()}. "
                 "Make it narrower, or text."
             )
-        return "real" if decimal or kind == "DOUBLE" else "integer" if kind in ("BIGINT", "BOOLEAN") else "text"
+        stored = {"DOUBLE": "real", "BIGINT": "integer", "BOOLEAN": "integer", "BLOB": "blob"}
+        return "real" if decimal else stored.get(kind, "text")
 
 
 def _kind_of(value: object) -> str:
@@ -82,9 +83,11 @@ def _type_for(kinds: set[str]) -> str:
     present = kinds - {"NoneType"}
     if present and present <= {"int", "long"}:
         return "bigint"
+    if present == {"bytes"}:
+        return "blob"
     return "double" if present and present <= {"int", "float"} else "varchar"
 
 
 def _cell(value: object) -> str:
-    text = value.hex() if isinstance(value, bytes) else str(value)
+    text = "".join(f"\\x{byte:02X}" for byte in value) if isinstance(value, bytes) else str(value)
     return "" if value is None else '"' + text.replace('"', '""') + '"'

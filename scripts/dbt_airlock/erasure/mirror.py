@@ -34,7 +34,8 @@ class Mirror(Warehouse):
         self.connection.execute(f"attach {sql.literal(str(self.path.with_name('before.duckdb')))} as airlock_before")
         for number, (place, kind) in enumerate(_existing(self.real, self.scope).items()):
             before = f"airlock_before.table_{number}"
-            query = f"select {self.real.ROW_PLACE if kind == 'table' else 'null'} as _airlock_place, * from {place.relation}"
+            row_place = self.real.ROW_PLACE if kind == "table" else "null"
+            query = f"select {row_place} as _airlock_place, * from {place.relation}"
             self.real.fetch(query, self.connection, before, self.path.parent)
             rows = f"select * exclude (_airlock_place) from {before}"
             self.connection.execute(f"create schema if not exists {sql.identifier(place.schema_name)}")

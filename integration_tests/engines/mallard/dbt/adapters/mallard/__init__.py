@@ -18,8 +18,8 @@ class Connections(PostgresConnectionManager):
     TYPE = "mallard"
 
 
-class Adapter(PostgresAdapter):
+class MallardAdapter(PostgresAdapter):
     ConnectionManager = Connections
 
 
-Plugin = AdapterPlugin(Adapter, Credentials, str(Path(__file__).parent), dependencies=["postgres"])
+Plugin = AdapterPlugin(MallardAdapter, Credentials, str(Path(__file__).parent), dependencies=["postgres"])
