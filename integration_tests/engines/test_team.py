@@ -7,6 +7,7 @@ import subprocess
 from datetime import datetime
 from decimal import Decimal
 
+import duckdb
 import pytest
 from harness import airlock, rule
 from team import IN_ORDER, Team
@@ -92,6 +93,25 @@ def test_slim_ci_reads_the_failures_of_a_deferred_model(team):
         "would replace the failures that the deferred target keeps"
         in team.run(*SLIM, expect=2, airlock_schemas=own).out
     )
+
+
+def test_slim_ci_on_duckdb_with_production_attached_for_reading(tmp_path):
+    team = Team(tmp_path).with_models()
+    team.edit("models/erp.yml", "- name: erp", "- name: erp\n  database: warehouse")
+    team.run("build")
+    keep_state(team)
+    attached = [{"path": "warehouse.duckdb", "read_only": True}]
+    own_file = {
+        "type": "duckdb",
+        "path": "ci.duckdb",
+        "attach": attached,
+        "plugins": [{"module": "dbt_airlock.plugin"}],
+    }
+    team.write("profiles.yml", {"team": {"target": "ci", "outputs": {"ci": own_file}}})
+    team.edit("models/stg_orders.sql", "}}", "}} -- reviewed")
+    team.run(*SLIM)
+    with duckdb.connect(tmp_path / "ci.duckdb") as connection:
+        assert connection.execute("select count(*), min(amount) from orders").fetchall() == [(40, 10)]
 
 
 def test_a_failed_run_is_retried_and_then_published(team):

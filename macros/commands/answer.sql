@@ -46,9 +46,11 @@
 {# The sources that any dataset or rule depends on. #}
 {% macro _sources_read() %}
     {% set sources = {} %}
-    {% for id in airlock._lineage(airlock._memberships().values() | map('list') | sum(start=[])) if id.startswith('source.') %}
+    {% for id in airlock._lineage(airlock._memberships().values() | map('list') | sum(start=[]))
+           if id.startswith('source.') %}
         {% set node = airlock._node(id) %}
-        {% do sources.update({node.relation_name: {'relation': node.relation_name, 'schema_name': node.schema, 'name': node.alias}}) %}
+        {% do sources.update({node.relation_name: {'relation': node.relation_name, 'schema_name': node.schema,
+            'name': node.alias}}) %}
     {% endfor %}
     {{ return(sources.values() | list) }}
 {% endmacro %}

@@ -1,12 +1,13 @@
-{# Where a dataset's rows may be, for `airlock erase`. A dataset that shares a loaded seed has the same rows, and so is
-   taken in. `dbt_airlock.erasure.scope` has the same shape as types. #}
+{# Where a dataset's rows may be, for `airlock erase`. A dataset that shares a loaded seed or a published table has the
+   same rows, and so is taken in. `dbt_airlock.erasure.scope` has the same shape as types. #}
 {% macro _erasure_scope(dataset_name) %}
     {% set ledger = airlock._ledger_for_upkeep(dataset_name) %}
     {% set members = airlock._memberships() %}
-    {% set seeds = airlock._dataset_named(dataset_name).nodes | selectattr('is_loaded') | list %}
+    {% set asked = airlock._dataset_named(dataset_name) %}
+    {% set shared = asked.nodes | selectattr('is_loaded') | list + asked.tables %}
     {% set names, nodes = [], {} %}
     {% for name, ids in members.items()
-           if name == dataset_name or (name and seeds | selectattr('unique_id', 'in', ids) | list) %}
+           if name == dataset_name or (name and shared | selectattr('unique_id', 'in', ids) | list) %}
         {% do names.append(name) %}
         {% do nodes.update(airlock._dataset(name, ids).by_id) %}
     {% endfor %}

@@ -21,11 +21,13 @@
 {% macro _roll_back(dataset_name, version, reason) %}
     {% set ledger = airlock._ledger_for_upkeep(dataset_name) %}
     {% set of_dataset = 'dataset = ' ~ airlock.literal(dataset_name) %}
-    {% set tables = airlock._result_of(airlock._ask_python('read_version', {'dataset': dataset_name, 'version': version})) %}
+    {% set tables = airlock._result_of(airlock._ask_python('read_version',
+        {'dataset': dataset_name, 'version': version})) %}
     {% set places = airlock._places(ledger) %}
     {% for table in tables %}
         {% set place = airlock._published(places.get((dataset_name, table.name | lower), table.name)) %}
-        {% do table.update(place=place.identifier, staged=airlock._staged(place.identifier), has_constraints=false, grants={},
+        {% do table.update(place=place.identifier, staged=airlock._staged(place.identifier), has_constraints=false,
+            grants={},
                            like={'database': place.database, 'schema': place.schema, 'alias': place.identifier}) %}
     {% endfor %}
     {% set names = tables | map(attribute='place') | list %}

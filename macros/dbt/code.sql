@@ -23,7 +23,8 @@
     {% set reached, waiting = {}, [text] %}
     {% for _ in range(texts | length + 1) %}
         {% if not waiting %}{% break %}{% endif %}
-        {% for name in modules.re.findall('(?:\\w*__)?(\\w+)\\s*\\(', waiting.pop()) | select('in', texts) if name not in reached %}
+        {% for name in modules.re.findall('(?:\\w*__)?(\\w+)\\s*\\(', waiting.pop()) | select('in', texts)
+               if name not in reached %}
             {% do reached.update({name: texts[name] | join('\n')}) %}
             {% do waiting.append(reached[name]) %}
         {% endfor %}
@@ -35,7 +36,8 @@
     {% if not survey.code %}
         {% do survey.code.update(airlock._shared_code()) %}
     {% endif %}
-    {% set config = node.unrendered_config | items | rejectattr(0, 'in', ['meta'] if node.resource_type == 'test' else []) %}
+    {% set config = node.unrendered_config | items
+        | rejectattr(0, 'in', ['meta'] if node.resource_type == 'test' else []) %}
     {% set parts = [node.raw_code, node.checksum.checksum, node.relation_name, dict(config), node.get('written')] %}
     {% if node.resource_type == 'seed' %}
         {% do parts.extend([node.settings, airlock._other_files().get(node.name)]) %}
@@ -47,7 +49,8 @@
         {% set parent = survey.nodes.get(id) or airlock._node(id) %}
         {% do parts.append(airlock._code_hash(survey, parent) if parent.is_ephemeral else parent.relation_name) %}
     {% endfor %}
-    {% set text = [node.raw_code, 'test_%s(' % node.generic, parts[3].values() | join, node.get('written', {}).values() | join] %}
+    {% set text = [node.raw_code, 'test_%s(' % node.generic, parts[3].values() | join,
+        node.get('written', {}).values() | join] %}
     {% set variables = airlock._variables_in(airlock._with_macros_called(text | join('\n'), survey.code.texts)) %}
     {{ return(local_md5([survey.code.hash, parts, variables] | pprint)) }}
 {% endmacro %}
@@ -61,10 +64,12 @@
     {% set names = modules.re.findall('\\bvar\\(\\s*\\\\?[\'"]([^\'"\\\\]+)\\\\?[\'"]\\s*[,)]', text) %}
     {% set is_open = modules.re.findall('\\bvar\\(', text) | length > names | length %}
     {% set values = {} %}
-    {% for name, value in written.items() if is_open or name in names or (value is mapping and value | select('in', names) | list) %}
+    {% for name, value in written.items() if is_open or name in names
+           or (value is mapping and value | select('in', names) | list) %}
         {% do values.update({name: value}) %}
     {% endfor %}
-    {% for name in modules.re.findall('\\benv_var\\(\\s*\\\\?[\'"](?!DBT_ENV_SECRET)(\\w+)', text ~ values.values() | join) %}
+    {% for name in modules.re.findall('\\benv_var\\(\\s*\\\\?[\'"](?!DBT_ENV_SECRET)(\\w+)',
+           text ~ values.values() | join) %}
         {% do values.update({'$' ~ name: env_var(name, '')}) %}
     {% endfor %}
     {{ return(values) }}

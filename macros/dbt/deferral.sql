@@ -15,7 +15,8 @@
 {# {relation: its database} for all tables of the target that this run defers to. Empty if there is none. #}
 {% macro _deferred_relations() %}
     {% set relations = {} %}
-    {% for node in (builtins.ref.manifest.nodes.values() | selectattr('defer_relation') if invocation_args_dict.get('defer') else [])
+    {% for node in (builtins.ref.manifest.nodes.values() | selectattr('defer_relation')
+           if invocation_args_dict.get('defer') else [])
            if node.defer_relation.relation_name != node.relation_name %}
         {% do relations.update({node.defer_relation.relation_name: node.defer_relation.database}) %}
     {% endfor %}

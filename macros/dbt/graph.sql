@@ -61,7 +61,8 @@
 
 {# [schema, name] for each model that is a view. #}
 {% macro _places_of_views() %}
-    {% set views = builtins.ref.manifest.nodes.values() | selectattr('config.materialized', 'in', ['view', 'materialized_view']) | list %}
+    {% set views = builtins.ref.manifest.nodes.values()
+        | selectattr('config.materialized', 'in', ['view', 'materialized_view']) | list %}
     {{ return(zip(views | map(attribute='schema'), views | map(attribute='alias')) | map('list') | list) }}
 {% endmacro %}
 

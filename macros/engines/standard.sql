@@ -189,7 +189,8 @@
 
 {# `row_hash` is SQL for a number from the row `_airlock_row`. #}
 {% macro _summed_hashes(relation, row_hash, may_fail) %}
-    {% set summed = airlock._first_row('select count(*), sum(%s) from %s as _airlock_row' % (row_hash, relation), may_fail) %}
+    {% set summed = airlock._first_row('select count(*), sum(%s) from %s as _airlock_row'
+        % (row_hash, relation), may_fail) %}
     {{ return(summed.result | join(':') if 'result' in summed else none) }}
 {% endmacro %}
 

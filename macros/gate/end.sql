@@ -26,7 +26,8 @@
     {% endif %}
 
     {% set due = [] %}
-    {% for dataset in datasets if airlock._must_publish() and dataset.tables | selectattr('unique_id', 'in', outcomes) | list %}
+    {% for dataset in datasets if airlock._must_publish()
+           and dataset.tables | selectattr('unique_id', 'in', outcomes) | list %}
         {% do due.append(dataset.name) %}
     {% endfor %}
     {% set failing = airlock._needing_attention(reports, due) %}

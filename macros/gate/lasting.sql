@@ -53,23 +53,12 @@
 {# `passed` looks at its rules only when its own model is built. So below a guard, all that such a model reads must be
    built in this run too, or be up to date. #}
 {% macro _refuse_stale_inputs_of_lasting_models(ledger, begun) %}
-    {% set selection = airlock._selection() %}
+    {% set survey = airlock._survey() %}
     {% for keeper in begun if airlock._keeps_history(keeper) and airlock._watches_passages() %}
-        {% set survey, upstream, between = airlock._survey(), {}, [] %}
-        {% set ids = airlock._lineage(keeper.parents) %}
-        {% for id in ids if ids | reject('in', selection) | list %}
-            {% do upstream.update({id: airlock._surveyed(survey, id)}) %}
-        {% endfor %}
-        {% for node in airlock._parents_first(upstream) %}
-            {% do node.update(guarded_above=airlock._guarded_above(node, upstream)) %}
-            {% do between.extend([node] if node.guarded_above and node.unique_id not in selection and not node.is_ephemeral else []) %}
-        {% endfor %}
-        {% for rule in upstream.values() | sum(attribute='guards', start=[]) if between %}
-            {% do between.extend([] if airlock._looks_in_this_run(rule.unique_id) else [rule]) %}
-            {% do survey.judged.update(airlock._inputs(survey, rule)) %}
-        {% endfor %}
-        {% set turns = airlock._last_turns(ledger, airlock._lineage(between | map(attribute='unique_id'))) if between else {} %}
-        {% for node in between %}
+        {% set relied_on = airlock._relied_on_by(survey, keeper) %}
+        {% set ids = airlock._lineage(relied_on | map(attribute='unique_id')) %}
+        {% set turns = airlock._last_turns(ledger, ids) if ids else {} %}
+        {% for node in relied_on %}
             {% set why = airlock._staleness(survey, node, turns) %}
             {% if why %}
                 {% do airlock._refuse('%s keeps its rows, and %s %s. Use `dbt build --select +%s`.'
@@ -77,4 +66,27 @@
             {% endif %}
         {% endfor %}
     {% endfor %}
+{% endmacro %}
+
+{# The nodes between a guarded table and the keeper that this run leaves out, and then the guards that it leaves out. #}
+{% macro _relied_on_by(survey, keeper) %}
+    {% set ids, selection = airlock._lineage(keeper.parents), dict.fromkeys(airlock._selection()) %}
+    {% set left_out = [] %}
+    {% for id in ids if id not in selection and not id.startswith(('source.', 'seed.')) %}
+        {% do left_out.extend([] if airlock._surveyed(survey, id).is_ephemeral else [id]) %}
+    {% endfor %}
+    {% set upstream = {} %}
+    {% for id in ids if left_out %}
+        {% do upstream.update({id: airlock._surveyed(survey, id)}) %}
+    {% endfor %}
+    {% set nodes = [] %}
+    {% for node in airlock._parents_first(upstream) %}
+        {% do node.update(guarded_above=airlock._guarded_above(node, upstream)) %}
+        {% do nodes.extend([node] if node.guarded_above and node.unique_id in left_out else []) %}
+    {% endfor %}
+    {% for rule in upstream.values() | sum(attribute='guards', start=[]) if nodes %}
+        {% do nodes.extend([] if airlock._looks_in_this_run(rule.unique_id) else [rule]) %}
+        {% do survey.judged.update(airlock._inputs(survey, rule)) %}
+    {% endfor %}
+    {{ return(nodes) }}
 {% endmacro %}

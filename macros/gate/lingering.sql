@@ -12,7 +12,8 @@
             {% set table = dataset.by_id[id] %}
             {% set found = airlock._lingering_rows(dataset.ledger, keeper, table, since.get(id, 0)) %}
             {% if found.rows %}
-                {% set hold = {'table_name': table.name, 'batch': keeper.name, 'rule': 'kept_history', 'content': found.content} %}
+                {% set hold = {'table_name': table.name, 'batch': keeper.name, 'rule': 'kept_history',
+                    'content': found.content} %}
                 {% do problems.append(airlock._problem('kept_history', '%s of %s' % (keeper.name, table.name),
                     airlock._lingering_sentence(dataset, keeper, table, found), [keeper.name], hold)) %}
             {% endif %}
@@ -56,7 +57,8 @@
     {% set is_a_copy = not airlock._data_columns(columns) | map('lower') | reject('in', own) | list %}
     {% for key in (['_row_id'], airlock._as_list(table.settings.get('key')) if is_a_copy else [])
            if key and not key | reject('in', columns) | list and not key | map('lower') | reject('in', own) | list %}
-        {% if airlock._fetch('select 1 from %s as judged where %s limit 1' % (table.relation_name, airlock._has_key_in(keeper, key))) %}
+        {% if airlock._fetch('select 1 from %s as judged where %s limit 1'
+               % (table.relation_name, airlock._has_key_in(keeper, key))) %}
             {{ return(key) }}
         {% endif %}
     {% endfor %}
@@ -64,7 +66,8 @@
 {% endmacro %}
 
 {% macro _has_key_in(keeper, key) -%}
-    {{ airlock._key_text(key, 'judged') }} in (select {{ airlock._key_text(key, 'kept') }} from {{ keeper.relation_name }} as kept)
+    {{ airlock._key_text(key, 'judged') }}
+        in (select {{ airlock._key_text(key, 'kept') }} from {{ keeper.relation_name }} as kept)
 {%- endmacro %}
 
 {% macro _lingering_sentence(dataset, keeper, table, found) %}
@@ -74,7 +77,8 @@
         % (keeper.name, 'took in' if found.is_sure else 'may have taken in', airlock._plural(found.rows, 'row'), table.name)] %}
     {% do sentences.append('They are in %s.' % airlock._as_typed(dataset.ledger.quarantine_open)) %}
     {% if can_be_rebuilt %}
-        {% do sentences.append('To get them out, run `dbt build --select %s --full-refresh`, and build again.' % keeper.name) %}
+        {% do sentences.append('To get them out, run `dbt build --select %s --full-refresh`, and build again.'
+            % keeper.name) %}
     {% else %}
         {% do sentences.append('If %s has them with those values, delete just these versions, and keep the rest of its history.'
             % airlock._as_typed(airlock._relation_of(keeper))) %}

@@ -13,7 +13,11 @@
     {% endfor %}
     {% set begun, units = [], [] %}
     {% for id in selection | sort if unit_tests.get(id, id) in members and not id.startswith('source.') %}
-        {% do units.append({'unique_id': id}) if id in unit_tests else begun.append(airlock._node(id)) %}
+        {% if id in unit_tests %}
+            {% do units.append({'unique_id': id}) %}
+        {% else %}
+            {% do begun.append(airlock._node(id)) %}
+        {% endif %}
     {% endfor %}
     {% set begun = begun | rejectattr('is_ephemeral') | list %}
     {% set ids = begun | map(attribute='unique_id') | list %}

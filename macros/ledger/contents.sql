@@ -67,7 +67,8 @@
             {% do tables.extend(input.guards if input.unique_id != subject.unique_id else []) %}
         {% endfor %}
         {% do tables.extend(sources) %}
-        {% do tables.extend([node] if node.config.store_failures and (node.failures or airlock._keeps_rows_out(node)) else []) %}
+        {% do tables.extend([node] if node.config.store_failures and (node.failures or airlock._keeps_rows_out(node))
+            else []) %}
         {% do tables.extend([airlock._readers_copy(subject)] if node.settings.get('is_releasable') else []) %}
     {% else %}
         {% do tables.extend(inputs | sum(attribute='guards', start=[])) %}
@@ -81,7 +82,8 @@
 {# {relation: hash} for the sources that Airlock's rules among these nodes see, before they look. #}
 {% macro _contents_of_sources(nodes) %}
     {% set rules, survey, contents = nodes | selectattr('is_rule') | list, airlock._survey(), {} %}
-    {% set has_sources = airlock._manifest().sources | select('in', airlock._lineage(rules | map(attribute='unique_id'))) | list %}
+    {% set has_sources = airlock._manifest().sources
+        | select('in', airlock._lineage(rules | map(attribute='unique_id'))) | list %}
     {% for rule in rules if has_sources and rule.subject_id %}
         {% for table in airlock._shown_by(survey, airlock._surveyed(survey, rule.subject_id)).values()
                if table.resource_type == 'source' %}

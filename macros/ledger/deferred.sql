@@ -28,14 +28,16 @@
     {% if not theirs %}
         {{ return(none) }}
     {% elif theirs.ends | string == airlock.audit_table('ends') | string %}
-        {% do airlock._refuse('This run would write to %s, the audit schema of the target that it defers to. ' % theirs.ends.schema
+        {% do airlock._refuse('This run would write to %s, the audit schema of the target that it defers to. '
+            % theirs.ends.schema
             ~ "Give it its own, with --vars '{airlock_schemas: {audit: ci_audit, published: ci_published}}'.") %}
     {% endif %}
     {% set stored = airlock._fetch("select distinct relation from %s where node_id like 'test.%%' and relation is not null"
         % theirs.ends) | map('first') | list %}
     {% set schemas = modules.re.findall('(?m)^(.*)\\.[^.]*$', stored | join('\n')) %}
     {% for rule in rules if rule.is_rule and rule.relation_name.rpartition('.') | first in schemas %}
-        {% do airlock._refuse('%s would replace the failures that the deferred target keeps in %s. ' % (rule.name, rule.schema)
+        {% do airlock._refuse('%s would replace the failures that the deferred target keeps in %s. '
+            % (rule.name, rule.schema)
             ~ 'Give each target its own, in dbt_project.yml: data_tests: {+schema: "{{ target.schema }}_failures"}') %}
     {% endfor %}
 {% endmacro %}

@@ -42,7 +42,8 @@
         {% endif %}
     {% endfor %}
     {% if statements %}
-        {% do airlock._transact(airlock._one_at_a_time() + ([] if existing else airlock._new_schema(schema)) + statements) %}
+        {% do airlock._transact(airlock._one_at_a_time() + ([] if existing else airlock._new_schema(schema))
+            + statements) %}
     {% endif %}
     {% if stored == 1 %}
         {% do airlock._migrate_from_format_1(ledger) %}

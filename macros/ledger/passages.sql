@@ -9,7 +9,8 @@
         {% set known = airlock._earlier_rows_since(page, dataset) %}
         {% for node in dataset.nodes if node.guarded_above %}
             {% if airlock._holds_no_rows(node) or (airlock._took_rows(node) and node.unique_id in starts) %}
-                {% do known.update({node.unique_id: airlock._rows_since(dataset, node, known, starts.get(node.unique_id))}) %}
+                {% do known.update({node.unique_id: airlock._rows_since(dataset, node, known,
+                    starts.get(node.unique_id))}) %}
                 {% do rows_since.update({node.unique_id: known[node.unique_id]}) %}
             {% endif %}
         {% endfor %}
@@ -156,7 +157,8 @@
         where target_schema = {{ airlock.literal(target.schema) }} and starts.node_id in ({{ airlock.literals(ids) }})
             and starts.run_id <> {{ airlock.literal(invocation_id) }}
         group by starts.node_id
-        having max(case when status is null then starts.tick end) > max(case when status = 'success' then ends.tick else 0 end)
+        having max(case when status is null then starts.tick end)
+            > max(case when status = 'success' then ends.tick else 0 end)
     {% endset %}
     {{ return(airlock._fetch(query) | length > 0) }}
 {% endmacro %}

@@ -29,7 +29,8 @@
 
 {# Each turn that this run began gets its end, with all that a later run needs in order to rely on it. #}
 {% macro _record_ends(ledger, datasets, outcomes) %}
-    {% set page, starts, survey = airlock._page_of_ledger(ledger, none), airlock._own_starts(ledger), airlock._survey(datasets) %}
+    {% set page, starts, survey = airlock._page_of_ledger(ledger, none), airlock._own_starts(ledger),
+        airlock._survey(datasets) %}
     {% set rows_since = airlock._watch_passages(page, datasets, starts) %}
     {% do airlock._mark_changing_sources(page, survey) %}
     {% set tick, rows, texts = airlock._next_tick(ledger), [], {} %}
@@ -53,7 +54,8 @@
 {# No hash stands for what this run's nodes saw of a source that was loaded meanwhile. #}
 {% macro _mark_changing_sources(page, survey) %}
     {% set sources = survey.nodes.values() | selectattr('resource_type', 'eq', 'source') | list %}
-    {% set before = dict(airlock._fetch('select relation, content from %s where %s' % (page.sources, page.here))) if sources else {} %}
+    {% set before = dict(airlock._fetch('select relation, content from %s where %s' % (page.sources, page.here)))
+        if sources else {} %}
     {% for source in sources if before.get(source.relation_name)
            and before[source.relation_name] != airlock._content_now(survey, source) %}
         {% do survey.contents.update({source.relation_name: 'changing'}) %}
@@ -80,7 +82,7 @@
             select
                 starts.node_id, starts.run_id, starts.tick as began, coalesce(ends.tick, starts.tick) as touched,
                 code_hash, is_trial, relation, coalesce(status, 'unfinished') as status, failures, message, was_loaded,
-                sql_hash, inlined_hash, contents, rows_since
+                sql_hash, inlined_hash, contents
             from {{ ledger.starts }} as starts
             left join {{ ledger.ends }} as ends on starts.run_id = ends.run_id and starts.node_id = ends.node_id
             where target_schema = {{ airlock.literal(target_schema) }}
@@ -100,7 +102,7 @@
     {% endset %}
     {% set turns = {} %}
     {% for turn in airlock._records(query) %}
-        {% do turn.update(contents=fromjson(turn.contents or '{}'), rows_since=fromjson(turn.rows_since or '{}')) %}
+        {% do turn.update(contents=fromjson(turn.contents or '{}')) %}
         {% do turn.update({'status': 'overlapped'} if (turn.touched_before or 0) >= turn.began else {}) %}
         {% do turns.update({turn.node_id: turn}) %}
     {% endfor %}

@@ -3,7 +3,8 @@
 {% macro publish(dataset=none) %}
     {% do airlock._refuse_mistaken_vars() %}
     {% set memberships = airlock._memberships() %}
-    {% set names = [airlock._dataset_named(dataset | string).name] if dataset is not none else memberships | select | list %}
+    {% set names = [airlock._dataset_named(dataset | string).name] if dataset is not none
+        else memberships | select | list %}
     {% if not names %}
         {% do airlock._refuse('There is no dataset, since no model has meta.airlock.publish.') %}
     {% endif %}
@@ -45,7 +46,8 @@
         {% do void.append(node.unique_id) if why or is_after_void %}
     {% endfor %}
 
-    {% set hashes = turns.values() | map(attribute='sql_hash') | list + turns.values() | map(attribute='inlined_hash') | list %}
+    {% set hashes = turns.values() | map(attribute='sql_hash') | list
+        + turns.values() | map(attribute='inlined_hash') | list %}
     {% set texts = dict(airlock._fetch('select sql_hash, compiled_sql from %s where sql_hash in (%s)'
         % (ledger.rule_sql, airlock.literals([''] + hashes | select | list)))) %}
     {% set outcomes = {} %}

@@ -59,9 +59,12 @@
     {% set standing = airlock._standing_table(airlock._ledger_if_any('publications'), dataset, name)
         or airlock._standing_table(airlock._deferred_ledger(), dataset, name) %}
     {% if not standing and airlock._changes_the_warehouse() %}
-        {% do airlock._refuse('%s has not been published yet. Build the dataset %s first, and then this model.' % (name, dataset)) %}
-    {% elif standing and model.resource_type == 'model' and not airlock._holds_no_rows(model) and airlock._command() == 'build' %}
-        {% for node in airlock._tables_where('alias', [name | lower]) if node.unique_id in airlock._selection() and node.settings %}
+        {% do airlock._refuse('%s has not been published yet. Build the dataset %s first, and then this model.'
+            % (name, dataset)) %}
+    {% elif standing and model.resource_type == 'model' and not airlock._holds_no_rows(model)
+           and airlock._command() == 'build' %}
+        {% for node in airlock._tables_where('alias', [name | lower]) if node.unique_id in airlock._selection()
+               and node.settings %}
             {% do print('%s reads %s as readers have it now. Build it again for the version that this run publishes.'
                 % (model.name, name)) %}
         {% endfor %}

@@ -13,9 +13,12 @@
         {% elif name in scoped %}
             {% do airlock._refuse('The var %s must stand at the top of the vars, where the whole run sees it. ' % name
                 ~ 'Nothing was built.') %}
-        {% elif name == 'airlock_schemas' and (var(name) is not mapping or var(name) | reject('in', ['audit', 'published']) | list) %}
-            {% do airlock._refuse('The var %s takes {audit: NAME, published: NAME}, not %r. Nothing was built.' % (name, var(name))) %}
-        {% elif name == 'airlock_schemas' and airlock._schema_for('audit') | lower == airlock._schema_for('published') | lower %}
+        {% elif name == 'airlock_schemas' and (var(name) is not mapping
+               or var(name) | reject('in', ['audit', 'published']) | list) %}
+            {% do airlock._refuse('The var %s takes {audit: NAME, published: NAME}, not %r. Nothing was built.'
+                % (name, var(name))) %}
+        {% elif name == 'airlock_schemas' and airlock._schema_for('audit') | lower == airlock._schema_for('published')
+               | lower %}
             {% do airlock._refuse('The var %s must name two different schemas. Nothing was built.' % name) %}
         {% elif known[name].takes == 'flag' and airlock._flag(var(name, false)) is none %}
             {% do airlock._refuse('The var %s is true or false, not %r. Nothing was built.' % (name, var(name))) %}

@@ -53,7 +53,8 @@
     {% set fittings = airlock._records(query) %}
     {% for index in fittings | selectattr('needs', 'none') %}
         {% set names = airlock._column_names(airlock._relation_of(table.like)) %}
-        {% do index.update(needs=airlock._columns_in(index.text, names) + modules.re.findall('\\b(?:_row_id|_batch)\\b', index.text)) %}
+        {% do index.update(needs=airlock._columns_in(index.text, names)
+            + modules.re.findall('\\b(?:_row_id|_batch)\\b', index.text)) %}
     {% endfor %}
     {{ return(airlock._that_fit(table, fittings)) }}
 {% endmacro %}

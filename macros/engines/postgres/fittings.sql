@@ -12,10 +12,12 @@
     {% for each in airlock._postgres_fittings(published) | sort(attribute='kind') %}
         {% set is_wanted = wanted | selectattr('kind', 'eq', each.kind) | selectattr('name', 'eq', each.name)
             | selectattr('column_name', 'eq', each.column_name) | list %}
-        {% if is_wanted and not each.needs | select('in', altered) | list and (each.kind != 'comment' or each.text == is_wanted[0].text) %}
+        {% if is_wanted and not each.needs | select('in', altered) | list
+               and (each.kind != 'comment' or each.text == is_wanted[0].text) %}
             {% do stays.append(is_wanted[0]) %}
         {% elif each.kind == 'not_null' and not airlock._postgres_is_in_users_key(published, each.column_name) %}
-            {% do before.append('alter table %s alter column %s drop not null' % (published, airlock._quote(each.column_name))) %}
+            {% do before.append('alter table %s alter column %s drop not null'
+                % (published, airlock._quote(each.column_name))) %}
         {% elif each.name.startswith('airlock_') %}
             {% do before.append('alter table %s drop constraint %s' % (published, each.name) if each.kind == 'constraint'
                 else 'drop index %s' % published.replace_path(identifier=each.name)) %}
@@ -24,11 +26,13 @@
     {% set added = wanted | reject('in', stays) | list %}
     {% for each in added %}
         {% if each.kind == 'not_null' %}
-            {% do after.append('alter table %s alter column %s set not null' % (published, airlock._quote(each.column_name))) %}
+            {% do after.append('alter table %s alter column %s set not null'
+                % (published, airlock._quote(each.column_name))) %}
         {% elif each.kind == 'constraint' %}
             {% do after.append('alter table %s add constraint %s %s' % (published, airlock._quote(each.name), each.text)) %}
         {% elif each.kind != 'comment' %}
-            {% do after.append('create %s if not exists %s on %s %s' % (each.kind, airlock._quote(each.name), published, each.text)) %}
+            {% do after.append('create %s if not exists %s on %s %s'
+                % (each.kind, airlock._quote(each.name), published, each.text)) %}
         {% endif %}
     {% endfor %}
     {{ return({'before': before, 'after': after + airlock._commenting(published, added)}) }}

@@ -7,7 +7,8 @@
         {% set change = airlock._postgres_change_of_columns(published, old, new) %}
         {% set readers = airlock._postgres_readers(published, change.altered) if change.altered else [] %}
         {% if readers %}
-            {{ return({'error': 'the columns of %s changed, and these views read them: %s. ' % (table.place, readers | join(', '))
+            {{ return({'error': 'the columns of %s changed, and these views read them: %s. '
+                % (table.place, readers | join(', '))
                 ~ 'Drop them, build, and create them again.'}) }}
         {% endif %}
         {% set fitting = airlock._postgres_fitting(table, published, change.altered) %}
@@ -57,7 +58,8 @@
         {% do statements.append('alter table %s %s' % (relation, change)) %}
     {% endfor %}
     {% set again = altered | select('in', new) | reject('in', kept) | list %}
-    {{ return({'statements': statements + (airlock._postgres_column_grants(relation, again) if again else []), 'altered': altered}) }}
+    {{ return({'statements': statements + (airlock._postgres_column_grants(relation, again) if again else []),
+        'altered': altered}) }}
 {% endmacro %}
 
 {# The views that read a table, or any of these of its columns. #}
@@ -80,10 +82,12 @@
     {% set present, statements = airlock._postgres_columns(airlock._published(table.place)), [] %}
     {% set kinds = airlock._columns(airlock._published(table.place)) if present else {} %}
     {% set staged = airlock._postgres_columns(table.staged) %}
-    {% for column in table.columns if kinds.get(column.name) == column.type and staged[column.name] != present[column.name] %}
+    {% for column in table.columns if kinds.get(column.name) == column.type
+           and staged[column.name] != present[column.name] %}
         {% set name = airlock._quote(column.name) %}
         {% set retyped = 'cast(%s as %s)' % (name, present[column.name]) %}
-        {% set back = 'concat(%s)' % retyped if staged[column.name] == 'text' else 'cast(%s as %s)' % (retyped, staged[column.name]) %}
+        {% set back = 'concat(%s)' % retyped if staged[column.name] == 'text' else 'cast(%s as %s)'
+            % (retyped, staged[column.name]) %}
         {% set changed = airlock._first_row('select count(*) from %s where %s <> %s' % (table.staged, back, name), true) %}
         {% if changed.get('result') == [0] %}
             {% do statements.append(

@@ -36,7 +36,8 @@
     {{ return(dict(airlock._fetch(query))) }}
 {% endmacro %}
 
-{% macro postgres__schemas_having(database, names) %}{{ return(airlock._schemas_in_catalog(database, names)) }}{% endmacro %}
+{% macro postgres__schemas_having(database, names) %}{{ return(airlock._schemas_in_catalog(database,
+    names)) }}{% endmacro %}
 
 {% macro postgres__content_of(relation, may_fail) %}
     {{ return(airlock._summed_hashes(relation, 'hashtextextended(cast(_airlock_row as text), 0)', may_fail)) }}

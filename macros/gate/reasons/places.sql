@@ -24,10 +24,12 @@
 {% macro _stop_for_shared_names(dataset) %}
     {% set schema, rivals = airlock._published('any').schema, [] %}
     {% for table in dataset.tables %}
-        {% for other in dataset.tables if other.unique_id != table.unique_id and other.place | lower == table.place | lower %}
+        {% for other in dataset.tables if other.unique_id != table.unique_id
+               and other.place | lower == table.place | lower %}
             {% do rivals.append([table.name, other.name, table.place]) %}
         {% endfor %}
-        {% for (name, alias), place in dataset.places.items() if name != dataset.name and place | lower == table.place | lower %}
+        {% for (name, alias), place in dataset.places.items() if name != dataset.name
+               and place | lower == table.place | lower %}
             {% do rivals.append([table.name, '%s of the dataset %s' % (alias, name), table.place]) %}
         {% endfor %}
         {% for node in airlock._tables_where('alias', [table.place | lower])
