@@ -64,9 +64,9 @@ def kill_at(number_or_words, engine):
         step(path.name)
         return real_replace(draft, path)
 
-    def add_query(manager, query, *given, **named):
-        step(query)
-        return real_add_query(manager, query, *given, **named)
+    def add_query(manager, sql, *given, **named):
+        step(sql)
+        return real_add_query(manager, sql, *given, **named)
 
     real_connect, real_replace, real_add_query = duckdb.connect, Path.replace, SQLConnectionManager.add_query
     Path.replace = replace

@@ -422,3 +422,65 @@ def test_on_postgres_prove_works_on_a_copy_of_the_sources(tmp_path):
     assert team.tables(*PRODUCTION) == []
     team.execute("drop table erp.orders; create view erp.orders as select generate_series(1, 6000000) as id")
     assert "a copy of at most 5,000,000 rows of sources" in team.run("prove", program="airlock", expect=2).out
+
+
+def test_on_postgres_what_was_added_to_a_published_table_by_hand_stays(tmp_path):
+    team = Team(tmp_path, "postgres")
+
+    def publish(columns, hook="", expect=0):
+        config = {"materialized": "table", "post_hook": hook}
+        team.model("items", f"select {columns}", [rule("row_count", min=1)], config, publish="items")
+        return team.run("build", expect=expect).out
+
+    def is_refused(values):
+        try:
+            return team.execute(f"begin; insert into published.items (id, x, y) values ({values}); rollback") != []
+        except AssertionError:
+            return True
+
+    publish("1 as id, 1 as x, 1 as y")
+    team.execute(
+        "alter table published.items add primary key (id), alter x set not null, add check (x > 0); "
+        "create unique index mine on published.items (x)"
+    )
+    wider = "1 as id, 0 as mid, 1 as x, 1 as y"
+    publish(wider, "alter table {{ this }} add primary key (id), alter y set not null")
+    trials = ["1, 2, 2", "2, null, 2", "2, 0, 2", "2, 1, 2", "2, 2, null", "2, 2, 2"]
+    assert list(map(is_refused, trials)) == [True, True, True, True, True, False]
+    publish(wider)
+    assert list(map(is_refused, trials)) == [True, True, True, True, False, False]
+
+    team.execute(
+        "create table notes (id int references published.items on delete cascade); insert into notes values (1)"
+    )
+    assert "would delete or change rows of notes" in publish(wider, expect=1)
+    assert team.execute("select * from notes") == ["1"]
+
+
+def test_on_postgres_erasing_reaches_every_copy_and_no_table_of_another(tmp_path):
+    team = Team(tmp_path, "postgres")
+    team.edit("profiles.yml", "target: prod", "target: dev")
+    team.write("macros/airlock.sql", SHIM)
+    rows = "id,email\n" + "".join(f"{n},user{n}@example.com\n" for n in range(10))
+    team.seed("raw", {"id": "integer", "email": "text"}, {"a.csv": rows}, [rule("row_count", "signups", min=1)])
+    team.model(
+        "padded", "select id, cast(email as char(30)) as email from {{ ref('raw') }}", config={"materialized": "table"}
+    )
+    team.model("kept", "select * from {{ ref('padded') }}", config={"materialized": "materialized_view"})
+    team.model("people", "select * from {{ ref('kept') }}", config={"materialized": "table"}, publish="people")
+    team.run("build")
+    team.edit("seeds/raw.yml", "name: signups", "name: some_rows")
+    team.model("signups", "select 'mine' as whose", config={"materialized": "table"})
+    team.run("build", kill_at="from pg_constraint", expect=-signal.SIGKILL)
+    team.edit("inbox/raw/a.csv", "7,user7@example.com\n", "")
+    team.run(
+        "erase", "people", "--where", "email = 'user7@example.com'", "--reason", "Ticket 1", "--yes", program="airlock"
+    )
+
+    dumped = subprocess.run(["pg_dump", team.database], capture_output=True, text=True, check=True).stdout
+    quoted = team.execute("select * from dev.kept") + team.execute(
+        "select histogram_bounds from pg_stats where attname = 'email'"
+    )
+    assert "user7@" not in dumped + "".join(quoted)
+    assert (len(team.execute("select * from dev.kept")), len(team.delivered("people"))) == (9, 9)
+    assert team.execute("select * from dev.signups") == ["mine"]

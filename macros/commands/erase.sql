@@ -9,11 +9,14 @@
     {% for name, ids in members.items()
            if name == dataset_name or (name and shared | selectattr('unique_id', 'in', ids) | list) %}
         {% do names.append(name) %}
-        {% do nodes.update(airlock._dataset(name, ids).by_id) %}
+        {% set dataset = airlock._dataset(name, ids) %}
+        {% do nodes.update(zip(dataset.nodes | map(attribute='unique_id'), dataset.nodes)) %}
+        {% do nodes.update(dataset.by_id) %}
     {% endfor %}
 
     {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'published': [], 'lasting': [], 'stored_failures': [],
-                    'published_models': [], 'sources': [], 'ledger_places': {}, 'layouts': [], 'lineage': {}} %}
+                    'published_models': [], 'sources': [], 'ledger_places': {}, 'layouts': [], 'staged': [],
+                    'project': airlock._places_of_tables(), 'lineage': {}} %}
     {% for node in nodes.values() if not node.is_ephemeral and not airlock._is_own_seed(node) %}
         {% set place = {'schema_name': node.schema, 'name': node.alias} %}
         {% set above = airlock._loaded_seeds_of(node) | map(attribute='name') | list %}
@@ -35,6 +38,9 @@
            % (airlock._standing_publications(ledger), airlock.literals(names))) %}
         {% do scope.published.append({'schema_name': airlock._published(name).schema, 'name': name}) %}
     {% endfor %}
+    {% for (name, _), place in airlock._places(ledger).items() if name in names %}
+        {% do scope.staged.append({'schema_name': airlock._staged(place).schema, 'name': airlock._staged(place).identifier}) %}
+    {% endfor %}
     {% for name in airlock._ledger_tables() %}
         {% do scope.ledger_places.update({name: {'schema_name': ledger[name].schema, 'name': ledger[name].identifier}}) %}
     {% endfor %}
@@ -42,4 +48,13 @@
     {% do scope.update(past_rules=airlock._fetch(past_rules) | map('first') | list) %}
     {% do airlock._let_other_builds_in() %}
     {{ return(scope) }}
+{% endmacro %}
+
+{# Of every model, seed, snapshot and source of the project. #}
+{% macro _places_of_tables() %}
+    {% set places = [] %}
+    {% for node in airlock._tables_where() + airlock._manifest().sources.values() | list %}
+        {% do places.append({'schema_name': node.schema, 'name': node.alias or node.identifier}) %}
+    {% endfor %}
+    {{ return(places) }}
 {% endmacro %}

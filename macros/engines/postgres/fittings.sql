@@ -2,44 +2,77 @@
 
 {# The statements that come `before` and `after` its new rows, so that it has those of the table that it is `like`.
    What a user added to it by hand stays. Only what has changed is touched, since that waits for readers. #}
-{% macro _postgres_fitting(table, published, altered) %}
-    {% set wanted = airlock._that_fit(table, airlock._postgres_fittings(airlock._relation_of(table.like))) %}
-    {% for each in wanted if each.kind not in ('not_null', 'comment') %}
-        {% do each.update(name=each.name if table.like.alias == table.place and table.like.schema == published.schema
-            else airlock._own_name(table.place, each.kind ~ each.text)) %}
-    {% endfor %}
-    {% set before, after, stays = [], [], [] %}
-    {% for each in airlock._postgres_fittings(published) | sort(attribute='kind') %}
-        {% set is_wanted = wanted | selectattr('kind', 'eq', each.kind) | selectattr('name', 'eq', each.name)
+{% macro _postgres_fitting(table, published, change) %}
+    {% set present = airlock._postgres_fittings(published) | sort(attribute='kind') %}
+    {% set wanted = airlock._postgres_wanted(table, published, present) %}
+    {% set before, stays = [], [] %}
+    {% for each in present %}
+        {% set twins = wanted | selectattr('kind', 'eq', each.kind) | selectattr('name', 'eq', each.name)
             | selectattr('column_name', 'eq', each.column_name) | list %}
-        {% if is_wanted and not each.needs | select('in', altered) | list
-               and (each.kind != 'comment' or each.text == is_wanted[0].text) %}
-            {% do stays.append(is_wanted[0]) %}
-        {% elif each.kind == 'not_null' and not airlock._postgres_is_in_users_key(published, each.column_name) %}
-            {% do before.append('alter table %s alter column %s drop not null'
-                % (published, airlock._quote(each.column_name))) %}
-        {% elif each.name.startswith('airlock_') %}
-            {% do before.append('alter table %s drop constraint %s' % (published, each.name) if each.kind == 'constraint'
-                else 'drop index %s' % published.replace_path(identifier=each.name)) %}
+        {% set is_own = each.name.startswith('airlock_') or (each.kind == 'not_null'
+            and airlock._not_null_mark(table, each.column_name).name in present | map(attribute='name')) %}
+        {% if twins and not each.needs | select('in', change.altered) | list %}
+            {% do stays.extend(twins if each.kind != 'comment' or each.text == twins[0].text else []) %}
+        {% elif is_own %}
+            {% do before.extend(airlock._postgres_removing(published, each)) %}
+        {% elif not twins and each.needs | select('in', change.again) | list %}
+            {% do wanted.extend(airlock._that_fit(dict(table, has_constraints=true), [each])) %}
         {% endif %}
     {% endfor %}
-    {% set added = wanted | reject('in', stays) | list %}
-    {% for each in added %}
-        {% if each.kind == 'not_null' %}
-            {% do after.append('alter table %s alter column %s set not null'
-                % (published, airlock._quote(each.column_name))) %}
-        {% elif each.kind == 'constraint' %}
-            {% do after.append('alter table %s add constraint %s %s' % (published, airlock._quote(each.name), each.text)) %}
-        {% elif each.kind != 'comment' %}
-            {% do after.append('create %s if not exists %s on %s %s'
-                % (each.kind, airlock._quote(each.name), published, each.text)) %}
-        {% endif %}
+    {% set added, after = wanted | reject('in', stays) | list, [] %}
+    {% for each in added if each.kind != 'comment' %}
+        {% do after.append(airlock._postgres_adding(published, each)) %}
     {% endfor %}
     {{ return({'before': before, 'after': after + airlock._commenting(published, added)}) }}
 {% endmacro %}
 
-{# Each has a `kind`, a `name` or a `column_name`, a `text`, and the columns that it `needs`.
-   A foreign key is left out, since it points at a table that dbt replaces. #}
+{# Under Airlock's names. A foreign key is left out, since it points at a table that dbt replaces, and so is a
+   constraint that a user has added already. #}
+{% macro _postgres_wanted(table, published, present) %}
+    {% set is_itself = (table.like.schema, table.like.alias) == (published.schema, table.place) %}
+    {% set by_hand = [] %}
+    {% for each in present if each.kind == 'constraint' and not each.name.startswith('airlock_') %}
+        {% do by_hand.append(each.text) %}
+    {% endfor %}
+    {% set wanted = [] %}
+    {% for each in airlock._that_fit(table, airlock._postgres_fittings(airlock._relation_of(table.like))) %}
+        {% if each.kind == 'not_null' %}
+            {% do wanted.extend([each, airlock._not_null_mark(table, each.column_name)]) %}
+        {% elif each.kind == 'comment' or is_itself %}
+            {% do wanted.append(each) %}
+        {% elif each.text not in by_hand and not each.text.startswith('FOREIGN KEY') %}
+            {% do wanted.append(dict(each, name=airlock._own_name(table.place, each.kind ~ each.text))) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(wanted) }}
+{% endmacro %}
+
+{# `not null` has no name, so a check beside it shows that Airlock set it. #}
+{% macro _not_null_mark(table, column) %}
+    {{ return({'kind': 'constraint', 'name': airlock._own_name(table.place, 'not_null' ~ column), 'column_name': none,
+               'text': 'check (%s is not null)' % airlock._quote(column), 'needs': [column]}) }}
+{% endmacro %}
+
+{% macro _postgres_adding(relation, fitting) %}
+    {% if fitting.kind == 'not_null' %}
+        {{ return('alter table %s alter %s set not null' % (relation, airlock._quote(fitting.column_name))) }}
+    {% elif fitting.kind == 'constraint' %}
+        {{ return('alter table %s add constraint %s %s' % (relation, airlock._quote(fitting.name), fitting.text)) }}
+    {% endif %}
+    {{ return('create %s if not exists %s on %s %s' % (fitting.kind, airlock._quote(fitting.name), relation, fitting.text)) }}
+{% endmacro %}
+
+{% macro _postgres_removing(relation, fitting) %}
+    {% if fitting.kind == 'constraint' %}
+        {{ return(['alter table %s drop constraint %s' % (relation, fitting.name)]) }}
+    {% elif fitting.kind != 'not_null' %}
+        {{ return(['drop index %s' % relation.replace_path(identifier=fitting.name)]) }}
+    {% endif %}
+    {{ return([] if airlock._postgres_is_in_users_key(relation, fitting.column_name)
+        else ['alter table %s alter %s drop not null' % (relation, airlock._quote(fitting.column_name))]) }}
+{% endmacro %}
+
+{# Each has a `kind`, a `name` or a `column_name`, a `text`, and the columns that it `needs`. #}
 {% macro _postgres_fittings(relation) %}
     {% set table = 'to_regclass(%s)' % airlock.literal(relation) %}
     {% set query %}
@@ -52,7 +85,7 @@
             'constraint' as kind, cast(conname as text) as name, null as column_name, pg_get_constraintdef(oid) as text,
             array(select name from columns where attnum = any(conkey)) as needs
         from pg_constraint
-        where conrelid = {{ table }} and contype in ('p', 'u', 'c', 'x')
+        where conrelid = {{ table }} and contype in ('p', 'u', 'c', 'x', 'f')
         union all
         select
             case when indisunique then 'unique index' else 'index' end, relname, null,

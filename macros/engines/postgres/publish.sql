@@ -11,7 +11,11 @@
                 % (table.place, readers | join(', '))
                 ~ 'Drop them, build, and create them again.'}) }}
         {% endif %}
-        {% set fitting = airlock._postgres_fitting(table, published, change.altered) %}
+        {% for name in airlock._postgres_cascades(published) %}
+            {{ return({'error': 'replacing the rows of %s would delete or change rows of %s, through its foreign key. '
+                % (table.place, name) ~ 'Drop that key.'}) }}
+        {% endfor %}
+        {% set fitting = airlock._postgres_fitting(table, published, change) %}
         {% if old %}
             {% do statements.extend(['delete from %s' % published] + fitting.before + change.statements
                 + ['insert into %s select * from %s' % (published, table.staged), 'drop table %s' % table.staged]) %}
@@ -37,7 +41,7 @@
 {% endmacro %}
 
 {# The `statements` that give an emptied table the new columns, and the old ones that are `altered` or dropped.
-   A column can only be added at the end, so those that come after a new or moved one are dropped and added again. #}
+   A column can only be added at the end, so those that come after a new or moved one are dropped and added `again`. #}
 {% macro _postgres_change_of_columns(relation, old, new) %}
     {% set kept = [] %}
     {% for was, is_now in zip(old | select('in', new), new) %}
@@ -59,7 +63,17 @@
     {% endfor %}
     {% set again = altered | select('in', new) | reject('in', kept) | list %}
     {{ return({'statements': statements + (airlock._postgres_column_grants(relation, again) if again else []),
-        'altered': altered}) }}
+        'altered': altered, 'again': again}) }}
+{% endmacro %}
+
+{# The tables that change when rows of this one are deleted. #}
+{% macro _postgres_cascades(relation) %}
+    {% set query %}
+        select cast(cast(conrelid as regclass) as text) from pg_constraint
+        where confrelid = to_regclass({{ airlock.literal(relation) }}) and conrelid <> confrelid
+            and confdeltype in ('c', 'n', 'd')
+    {% endset %}
+    {{ return(airlock._fetch(query) | map('first') | list) }}
 {% endmacro %}
 
 {# The views that read a table, or any of these of its columns. #}

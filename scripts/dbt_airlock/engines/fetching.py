@@ -31,7 +31,7 @@ class FetchingWarehouse(StagedWarehouse):
 
     @abstractmethod
     def names_in(self, schema: str) -> dict[str, str]:
-        """For each table or view of a schema, `table` or `view`."""
+        """For each table or view of a schema, `table`, `view` or `materialized view`."""
 
     @abstractmethod
     def clear_free_space(self, tables: Sequence[tuple[str, str]]) -> None:

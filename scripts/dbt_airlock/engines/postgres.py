@@ -1,6 +1,7 @@
 """PostgreSQL as the warehouse."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from dbt.adapters.contracts.connection import Connection, Identifier
@@ -21,6 +22,7 @@ TYPES = {
     "TIMESTAMP": "timestamp without time zone",
     "TIME": "time without time zone",
 }
+PADDED_TEXT = 1042
 MOST_LOCKS = 500
 """The server has room for a few thousand. A run on more nodes takes the whole schema."""
 TRY_LOCKS = """
@@ -36,8 +38,9 @@ class Postgres(FetchingWarehouse):
     def names_in(self, schema: str) -> dict[str, str]:
         with self.handle, self.handle.cursor() as cursor:
             cursor.execute(
-                "select table_name, case when table_type = 'VIEW' then 'view' else 'table' end "
-                "from information_schema.tables where table_schema = %s",
+                "select relname, case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end "
+                "from pg_class inner join pg_namespace on pg_namespace.oid = relnamespace "
+                "where nspname = %s and relkind in ('r', 'p', 'v', 'm')",
                 [schema],
             )
             return dict(cursor.fetchall())
@@ -46,8 +49,12 @@ class Postgres(FetchingWarehouse):
         """The planner's statistics quote values too."""
         self.handle.rollback()
         self.handle.autocommit = True
-        for table in tables:
-            self.first_row(f"vacuum (full, analyze) {'.'.join(map(sql.identifier, table))}")
+        for table in (".".join(map(sql.identifier, parts)) for parts in tables):
+            if not self.first_row(f"select 1 from {table} limit 1"):
+                # An empty table keeps its old statistics. A constraint may refuse this row.
+                with suppress(AirlockError):
+                    self.transact([f"insert into {table} default values", f"analyze {table}", f"delete from {table}"])
+            self.first_row(f"vacuum (full, analyze) {table}")
 
     def take_lock(self, claim: Claim) -> Release | None:
         """On a connection of its own, which the server closes if this process dies."""
@@ -86,7 +93,12 @@ class Postgres(FetchingWarehouse):
         with self.handle, self.handle.cursor() as cursor, path.open("wb") as file:
             cursor.execute("set local datestyle = iso; set local extra_float_digits = 3; set local timezone = utc")
             cursor.execute(f"select * from ({query}) as fetched limit 0")
-            columns = {column.name: fetched_as(cursor, query, column) for column in cursor.description}
+            described = cursor.description
+            columns = {column.name: fetched_as(cursor, query, column) for column in described}
+            # The padding of a char(n) is no part of its value.
+            cells = ", ".join(
+                sql.identifier(each.name) + "::text" * (each.type_code == PADDED_TEXT) for each in described
+            )
             options = "format csv, encoding 'UTF8', force_quote *"
-            cursor.copy_expert(f"copy (select '-', * from ({query}) as fetched) to stdout ({options})", file)
+            cursor.copy_expert(f"copy (select '-', {cells} from ({query}) as fetched) to stdout ({options})", file)
         return columns

@@ -13,8 +13,6 @@ from dbt_airlock.erasure.subject import types_of
 from dbt_airlock.erasure.warehouse import Warehouse
 
 ROWS_AT_A_TIME = 5_000
-KEPT_OF_A_LONG_NAME = 30
-"""dbt shortens a rule's name to this many characters and a hash."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Copy:
 class Mirror(Warehouse):
     real: FetchingWarehouse
     copies: list[Copy] = field(default_factory=list)
+    refreshes: list[str] = field(default_factory=list)
 
     def fill(self) -> None:
         self.connection.execute(f"attach {sql.literal(str(self.path.with_name('before.duckdb')))} as airlock_before")
@@ -42,14 +41,17 @@ class Mirror(Warehouse):
             # As on DuckDB, a seed is a view of the rows that are cached.
             is_seed = place in self.scope.seed_places
             mirrored = Place(schema_name=place.schema_name, name=f"{place.name}__rows") if is_seed else place
-            self.connection.execute(f"create {kind} {mirrored.relation} as {rows}")
+            self.connection.execute(f"create {'table' if kind == 'table' else 'view'} {mirrored.relation} as {rows}")
             if is_seed:
                 self.connection.execute(f"create view {place.relation} as from {mirrored.relation}")
             if kind == "table":
                 self.copies.append(Copy(place, mirrored, before))
+            elif kind == "materialized view":
+                self.refreshes.append(f"refresh materialized view {place.relation}")
 
     def rewrite(self) -> None:
-        self.real.transact([statement for copy in self.copies for statement in self._changes(copy)])
+        changes = [statement for copy in self.copies for statement in self._changes(copy)]
+        self.real.transact(changes + self.refreshes)
         self.real.clear_free_space([(copy.real.schema_name, copy.real.name) for copy in self.copies])
 
     def _changes(self, copy: Copy) -> Iterator[str]:
@@ -57,7 +59,8 @@ class Mirror(Warehouse):
         names = list(map(sql.identifier, types_of(self.connection, copy.mirrored.relation)))
         columns, now = ", ".join(names), copy.mirrored.relation
         if not self.connection.execute(f"from {now} limit 1").fetchall():
-            yield f"delete from {copy.real.relation}"
+            if self.connection.execute(f"from {copy.before} limit 1").fetchall():
+                yield f"delete from {copy.real.relation}"
             return
         is_same = " and ".join(f"was.{name} is not distinct from is_now.{name}" for name in names)
         gone = f"select _airlock_place from {copy.before} as was anti join {now} as is_now on {is_same}"
@@ -84,11 +87,11 @@ def _existing(real: FetchingWarehouse, scope: Scope) -> dict[Place, str]:
         for seed in scope.seed_places
         for suffix in SUFFIXES
     ]
-    wanted = [*scope.ledger_places.values(), *beside_seeds, *scope.tables, *scope.published, *scope.stored_failures]
+    wanted = [*scope.ledger_places.values(), *beside_seeds, *scope.tables, *scope.published]
+    wanted += [*scope.stored_failures, *scope.staged]
     present = {schema: real.names_in(schema) for schema in {place.schema_name for place in wanted}}
-    starts = tuple(rule[:KEPT_OF_A_LONG_NAME] for rule in scope.past_rules)
-    for schema in {place.schema_name for place in scope.stored_failures}:
-        wanted += [Place(schema_name=schema, name=name) for name in present[schema] if name.startswith(starts)]
+    listed = [Place(schema_name=schema, name=name) for schema, names in present.items() for name in names]
+    wanted += filter(scope.has_name_of_past_rule, listed)
     return {
         place: present[place.schema_name][place.name] for place in wanted if place.name in present[place.schema_name]
     }

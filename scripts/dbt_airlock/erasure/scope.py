@@ -21,7 +21,11 @@ class Scope(Message):
     datasets: list[str]
     seeds: list[SeedRequest]
     tables: list[Place]
-    """Models, and seeds that dbt loads itself."""
+    """Models, and seeds that dbt loads itself. Parents come first."""
+    project: list[Place]
+    """Every table that the project builds or reads."""
+    staged: list[Place]
+    """Copies that a killed publication may have left."""
     published: list[Place]
     published_models: list[str]
     lasting: list[Place]
@@ -38,6 +42,15 @@ class Scope(Message):
     def seeds_of(self, table: str) -> frozenset[str]:
         """A table that is no longer in the project may have come from any."""
         return self.lineage.get(table, frozenset().union(*self.lineage.values()))
+
+    def has_name_of_past_rule(self, place: Place) -> bool:
+        """dbt leaves the stored failures of a rule that was renamed or removed, and shortens a long name."""
+        start, _, ending = place.name.rpartition("_")
+        is_named_so = any(
+            rule == place.name or (len(ending) == 32 and rule.startswith(start)) for rule in self.past_rules
+        )
+        is_among_failures = any(place.schema_name == each.schema_name for each in self.stored_failures)
+        return is_named_so and is_among_failures and place not in self.project
 
     @property
     def ledger(self) -> dict[str, str]:

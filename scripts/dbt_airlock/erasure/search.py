@@ -76,7 +76,7 @@ class Stores:
             yield f"{counted(count, 'row')} of quarantine, of which the condition cannot tell whose they are. {again}"
         yield from (f"the source {name}, which Airlock does not write" for name in self.warehouse.scope.sources)
         if isinstance(self.warehouse, Mirror):
-            yield "tables outside the dataset, which are not searched, and a database server's own logs"
+            yield "tables outside the dataset, which are not searched, and a database server's own logs and catalog"
         yield from OUT_OF_REACH
 
 

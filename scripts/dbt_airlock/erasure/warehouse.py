@@ -92,15 +92,12 @@ class Warehouse:
                 suffix = str(place).removeprefix(str(seed))
                 if suffix in ("__rows", "__cells", "__findings", "__files") or OWN_TABLE.fullmatch(suffix):
                     yield place
-        yield from self._existing(scope.stored_failures)
-        # dbt leaves the stored failures of a rule that was renamed or removed.
-        schemas = {place.schema_name for place in scope.stored_failures}
-        yield from (place for place in places if place.schema_name in schemas and self._is_a_rules(place.name))
-
-    def _is_a_rules(self, name: str) -> bool:
-        """dbt shortens a long name of a rule to its start and a hash."""
-        start, _, ending = name.rpartition("_")
-        return any(rule == name or (len(ending) == 32 and rule.startswith(start)) for rule in self.scope.past_rules)
+        yield from self._existing(scope.stored_failures + scope.staged)
+        # Among the models, a table of that name may be someone's own.
+        shared = {place.schema_name for place in scope.project}
+        for place in filter(scope.has_name_of_past_rule, places):
+            if place.schema_name not in shared or "_airlock_action" in types_of(self.connection, place.relation):
+                yield place
 
     def still_holding(self, values: frozenset[str]) -> list[str]:
         """Any table at all that has one of them."""
