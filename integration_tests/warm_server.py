@@ -11,6 +11,7 @@ import gc
 import itertools
 import json
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -26,6 +27,7 @@ from dbt_common.clients.jinja import template_cache
 from dbt_common.tests import enable_test_caching
 
 LONGEST_SECONDS = 600
+PARTS_WITH_MACROS = ["dbt_project.yml", "profiles.yml", "packages.yml", "macros", "example_macros", "dbt_packages"]
 
 
 class Watched:
@@ -120,9 +122,11 @@ def warm_up(request):
     os.environ.update(request["environment"])
     command = request["command"]
     options = command[command.index("--target") :][:2] if "--target" in command else []
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(request["cwd"]):
-        # The static parser starts threads, which a copy of this process would wait for in vain.
-        options += ["--no-static-parser", "--target-path", folder, "--log-path", folder]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        # With no models or unit tests: parsing those starts threads, which a copy of this process would wait for.
+        for part in (Path(request["cwd"], name) for name in PARTS_WITH_MACROS):
+            if part.exists():
+                (shutil.copytree if part.is_dir() else shutil.copy)(part, part.name)
         manifest = dbtRunner().invoke(["parse", "--quiet", *options]).result
     for macro in manifest.macros.values() if manifest else []:
         template_cache.get_node_template(macro)
