@@ -57,3 +57,13 @@ def test_an_unused_package_stays_out_of_the_way(shop):
     shop.model("mine", "select 1 as id", [{"not_null": {"column_name": "id"}}])
     shop.build("--warn-error")
     assert shop.query("select table_name from information_schema.tables") == [("mine",)]
+
+
+def test_rows_that_reach_a_source_after_dbts_own_test_are_not_published(shop):
+    shop.query("create schema erp; create table erp.items as select 1 as id")
+    items = {"name": "items", "data_tests": [{"not_null": {"column_name": "id"}}]}
+    shop.write("models/sources.yml", {"sources": [{"name": "erp", "tables": [items]}]})
+    loading = {"materialized": "table", "pre_hook": "insert into erp.items values (null)"}
+    shop.model("train", "select * from {{ source('erp', 'items') }}", config=loading, publish="ml")
+    assert "the source erp.items changed during this run" in shop.build(expect=1).out
+    assert shop.query("select * from information_schema.tables where table_schema = 'main_published'") == []

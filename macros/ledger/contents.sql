@@ -79,12 +79,12 @@
     {{ return(dict(zip(tables | map(attribute='relation_name'), tables))) }}
 {% endmacro %}
 
-{# {relation: hash} for the sources that Airlock's rules among these nodes see, before they look. #}
+{# {relation: hash} for the sources that the tests among these nodes judge, before they look. #}
 {% macro _contents_of_sources(nodes) %}
-    {% set rules, survey, contents = nodes | selectattr('is_rule') | list, airlock._survey(), {} %}
+    {% set rules, survey, contents = nodes | selectattr('subject_id') | list, airlock._survey(), {} %}
     {% set has_sources = airlock._manifest().sources
         | select('in', airlock._lineage(rules | map(attribute='unique_id'))) | list %}
-    {% for rule in rules if has_sources and rule.subject_id %}
+    {% for rule in rules if has_sources %}
         {% for table in airlock._shown_by(survey, airlock._surveyed(survey, rule.subject_id)).values()
                if table.resource_type == 'source' %}
             {% do contents.update({table.relation_name: airlock._content_now(survey, table)}) %}

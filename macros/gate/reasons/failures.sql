@@ -60,8 +60,8 @@
         {% do rows.append(['%s.%s' % (node.source_name, node.name), none, none]) %}
     {% endfor %}
     {{ return({'query': airlock._text_rows(['subject', 'item', 'detail'], rows), 'sentence':
-        'the source %(subject)s changed during this run, so its rules may not have seen every row. '
-        ~ 'Build again when it is loaded, or move its rules to a table that copies it.'}) }}
+        'the source %(subject)s changed during this run, so its tests may not have seen every row. '
+        ~ 'Build again when it is loaded, or copy it to a table, and test that instead.'}) }}
 {% endmacro %}
 
 {# Where no lock is sure: a build that began or ended during this one, or one that has not ended yet. #}
