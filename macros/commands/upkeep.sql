@@ -27,8 +27,7 @@
     {% for table in tables %}
         {% set place = airlock._published(places.get((dataset_name, table.name | lower), table.name)) %}
         {% do table.update(place=place.identifier, staged=airlock._staged(place.identifier), has_constraints=false,
-            grants={},
-                           like={'database': place.database, 'schema': place.schema, 'alias': place.identifier}) %}
+            grants={}, like={'database': place.database, 'schema': place.schema, 'alias': place.identifier}) %}
     {% endfor %}
     {% set names = tables | map(attribute='place') | list %}
     {% set standing = airlock._records('select table_name, dataset from (%s) as standing'

@@ -45,7 +45,8 @@
     {% if not execute %}
         {{ return(airlock._published(name)) }}
     {% endif %}
-    {% set places = airlock._places(airlock._ledger_if_any('publications')) %}
+    {% set ledger = airlock._ledger_if_any('publications') %}
+    {% set places = airlock._places(ledger) %}
     {% set datasets = places | selectattr(1, 'eq', name | lower) | map('first') | list %}
     {% if not datasets or dataset not in datasets + [none] %}
         {% do airlock._refuse('There is no published table %r%s (%s).'
@@ -56,7 +57,7 @@
     {% endif %}
     {% set dataset = dataset or datasets[0] %}
     {% set relation = airlock._published(places[(dataset, name | lower)]) %}
-    {% set standing = airlock._standing_table(airlock._ledger_if_any('publications'), dataset, name)
+    {% set standing = airlock._standing_table(ledger, dataset, name)
         or airlock._standing_table(airlock._deferred_ledger(), dataset, name) %}
     {% if not standing and airlock._changes_the_warehouse() %}
         {% do airlock._refuse('%s has not been published yet. Build the dataset %s first, and then this model.'
