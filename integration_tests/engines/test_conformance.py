@@ -429,6 +429,23 @@ def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
     assert "which is void: a.csv" in engine.run("+fine", expect=1)[0]
 
 
+def test_on_sqlite_a_published_column_has_one_type(results):
+    engine, _, _ = results("sqlite")
+    present = [rule("required", columns=["x"])]
+    engine.model("mixed", "select 1 as x union all select 2.5", present, publish="mixed")
+    assert engine.run("mixed", dump=["mixed"])[1]["mixed"] == [["1.0"], ["2.5"]]
+    for other, mix in {"'a'": "integer and text", "0.5 union all select 9007199254740993": "long integer"}.items():
+        engine.model("mixed", f"select 1 as x union all select {other}", present, publish="mixed")
+        assert re.search(f'its column "x" mixes .*{mix}', engine.run("mixed", expect=1)[0])
+    assert engine.delivered("mixed") == [(1.0,), (2.5,)]
+
+
+@pytest.mark.parametrize("name", ENGINES[3:])
+def test_status_looks_for_no_files_where_none_are_delivered(results, name):
+    run = results(name)[0].command("airlock", "status", "helpdesk")
+    assert (run.code, "Readers have version" in run.out) == (0, True), run.out
+
+
 @pytest.mark.parametrize("name", ENGINES)
 def test_a_node_at_a_time_into_an_incremental_model(results, name):
     engine, _, _ = results(name)

@@ -236,6 +236,17 @@ def test_what_changes_behind_dbts_back_is_not_published(team):
     assert team.execute("select count(name) from published.customers") == ["20"]
 
 
+def test_an_edit_to_a_seed_too_large_for_dbt_to_hash_is_stale(tmp_path):
+    team = Team(tmp_path)
+    notes = "note\n" + f"{'x' * 1000}\n" * 1100
+    team.write("seeds/notes.csv", notes)
+    team.model("noted", "select count(*) as notes from {{ ref('notes') }}", [rule("row_count", min=1)], publish="shop")
+    team.run("build")
+    team.publish()
+    team.write("seeds/notes.csv", notes.replace("x", "y"))
+    assert "notes last ran with other code" in team.publish(expect=1).out
+
+
 def test_datasets_share_tables_and_names_and_still_stop_alone(team):
     table, some = {"materialized": "table"}, [rule("in_range", column_name="n", max=5)]
     team.model("shared", "select {{ var('n') }} as n", some, table, publish="a")

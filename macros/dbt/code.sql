@@ -9,13 +9,25 @@
     {% for name in packages | sort if name not in ('dbt', 'dbt_' ~ target.type) %}
         {% set macros = packages[name].values() | sort(attribute='unique_id') %}
         {% do all_sql.extend(macros | map(attribute='macro_sql')) %}
-        {% for macro in macros if name != 'airlock' or not macro.original_file_path.startswith('macros') %}
+        {# In Airlock's own project, the examples' macros are users'. #}
+        {% for macro in macros if name != 'airlock'
+               or (builtins.ref.config.project_name == name and not macro.original_file_path.startswith('macros')) %}
             {% do texts.setdefault(macro.name.rpartition('__') | last, []).append(macro.macro_sql) %}
         {% endfor %}
     {% endfor %}
-    {% set decisions = manifest.nodes.values() | selectattr('name', 'in', ['airlock_waivers', 'airlock_dismissals'])
-        | map(attribute='checksum.checksum') | sort %}
-    {{ return({'hash': local_md5((all_sql + decisions) | join), 'texts': texts}) }}
+    {% set decisions = [] %}
+    {% for node in manifest.nodes.values() | selectattr('name', 'in', ['airlock_waivers', 'airlock_dismissals']) %}
+        {% do decisions.append(airlock._checksum(node)) %}
+    {% endfor %}
+    {{ return({'hash': local_md5((all_sql + decisions | sort) | join), 'texts': texts}) }}
+{% endmacro %}
+
+{# For a seed of over 1 MB, dbt's checksum is only its path. #}
+{% macro _checksum(node) %}
+    {% if node.checksum.name == 'path' and airlock._python_module() %}
+        {{ return(airlock._python_module().sha256(airlock._path_of(node))) }}
+    {% endif %}
+    {{ return(node.checksum.checksum) }}
 {% endmacro %}
 
 {# Some Jinja with all the macros that it may call. dbt's own list lacks those that are called only at run time. #}
@@ -36,9 +48,8 @@
     {% if not survey.code %}
         {% do survey.code.update(airlock._shared_code()) %}
     {% endif %}
-    {% set config = node.unrendered_config | items
-        | rejectattr(0, 'in', ['meta'] if node.resource_type == 'test' else []) %}
-    {% set parts = [node.raw_code, node.checksum.checksum, node.relation_name, dict(config), node.get('written')] %}
+    {% set parts = [node.raw_code, airlock._checksum(node), node.relation_name, airlock._written_config(node),
+        node.get('written')] %}
     {% if node.resource_type == 'seed' %}
         {% do parts.extend([node.settings, airlock._other_files().get(node.name)]) %}
         {% for column in node.columns.values() %}
@@ -49,10 +60,19 @@
         {% set parent = survey.nodes.get(id) or airlock._node(id) %}
         {% do parts.append(airlock._code_hash(survey, parent) if parent.is_ephemeral else parent.relation_name) %}
     {% endfor %}
-    {% set text = [node.raw_code, 'test_%s(' % node.generic, parts[3].values() | join,
-        node.get('written', {}).values() | join] %}
-    {% set variables = airlock._variables_in(airlock._with_macros_called(text | join('\n'), survey.code.texts)) %}
+    {% set variables = airlock._variables_in(airlock._jinja_of(survey.code, node)) %}
     {{ return(local_md5([survey.code.hash, parts, variables] | pprint)) }}
+{% endmacro %}
+
+{% macro _written_config(node) %}
+    {{ return(dict(node.unrendered_config | items | rejectattr(0, 'in', ['meta'] if node.resource_type == 'test' else []))) }}
+{% endmacro %}
+
+{# All the Jinja that users wrote for a node. `code` is `_shared_code`. #}
+{% macro _jinja_of(code, node) %}
+    {% set text = [node.raw_code, 'test_%s(' % node.generic, airlock._written_config(node).values() | join,
+        node.get('written', {}).values() | join] %}
+    {{ return(airlock._with_macros_called(text | join('\n'), code.texts)) }}
 {% endmacro %}
 
 {# The values of the vars and environment variables that some Jinja reads. A var whose name is worked out may be any. #}

@@ -16,7 +16,7 @@
     {% endif %}
     {% set node = dict(node, failures=turn.failures) %}
     {% set tables = airlock._tables_read(survey, node) %}
-    {% for relation, content in airlock._contents_read(survey, node).items() %}
+    {% for relation, content in airlock._contents_read(survey, node, tables).items() %}
         {% set table = tables[relation] %}
         {% if content != turn.contents.get(relation, 'unread') or (content is none and table.resource_type == 'source') %}
             {% set lead = {'test': 'the failures of ', 'source': 'the source %s.' % table.source_name} %}

@@ -46,9 +46,9 @@
 {% endmacro %}
 
 {# {relation: what it holds now} for all that a node's turn depends on. A view depends only on which rules it heeds. #}
-{% macro _contents_read(survey, node) %}
+{% macro _contents_read(survey, node, tables=none) %}
     {% set contents = {} %}
-    {% for relation, table in airlock._tables_read(survey, node).items() %}
+    {% for relation, table in (tables or airlock._tables_read(survey, node)).items() %}
         {% do contents.update({relation: table.actions | join(' ') if airlock._holds_no_rows(node)
             else airlock._content_now(survey, table)}) %}
     {% endfor %}

@@ -141,5 +141,5 @@
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
         'stamps': airlock._stamps(dataset) if statements else [],
-        'published_at': published_at if airlock._delivers_files() else none})) }}
+        'delivers_files': airlock._delivers_files(), 'published_at': published_at})) }}
 {% endmacro %}

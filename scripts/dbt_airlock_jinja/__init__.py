@@ -6,6 +6,7 @@ its own, and imports Airlock only when a macro calls.
 
 from collections.abc import Mapping
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from dbt.context import base as jinja_context
@@ -23,7 +24,8 @@ class AirlockPlugin(dbtPlugin):
         super().__init__(project_name)
 
     def initialize(self) -> None:
-        module = {"answer": answer, "serves": serves, "reply": reply, "note_unfinished": begin_attempt()}
+        functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256}
+        module = {**functions, "note_unfinished": begin_attempt()}
         jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
 
 
@@ -46,6 +48,12 @@ def reply(value: Any) -> None:
     from dbt_airlock.bridge import replies
 
     replies.post(value)
+
+
+def sha256(path: str) -> str:
+    from dbt_airlock.disk import sha256_of
+
+    return sha256_of(Path(path))
 
 
 plugins = [AirlockPlugin]

@@ -120,6 +120,7 @@ class Finish(Job):
     """Of the files that the statements publish."""
     report: Report
     output: str | None
+    delivers_files: bool
     published_at: str | None
     """When the report's version was published, if LATEST is to name it."""
 
@@ -130,7 +131,7 @@ class Finish(Job):
         try:
             output = output_of(self.target) if self.output is None else self.output
             folder = DeliveryFolder(self.target, output, str(self.report.dataset))
-            if self.published_at and self.report.version:
+            if self.delivers_files and self.published_at and self.report.version:
                 try:
                     folder.point(self.report.version, self.published_at)
                 except OSError as error:
@@ -141,7 +142,7 @@ class Finish(Job):
                 writer = report.run_id if report.not_published_because else ""
                 replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()), writer)
                 if not report.not_published_because:
-                    keep_standing(root, report)
+                    keep_standing(root, report, self.delivers_files)
         except EXPECTED_ERRORS as error:
             faults.append(f"the report could not be written: {error}")
         return faults

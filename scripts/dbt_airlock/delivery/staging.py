@@ -42,8 +42,8 @@ def _fetched(
     own = table.model_copy(update={"source": "fetched", "staged": sql.identifier(f"sorted {table.name}")})
     known = set(map(str.lower, table.names))
     only_to_sort = [sql.identifier(name) for name in sorted(set(map(str.lower, table.order_by)) - known)]
-    columns = ", ".join([*map(sql.identifier, table.names), *only_to_sort])
     with _copying(table):
+        columns = ", ".join([*warehouse.typed_columns(table.source, table.names), *only_to_sort])
         copying = f"create table {table.staged} as select {columns} from {table.source}"
         warehouse.transact([f"drop table if exists {table.staged}", copying])
         warehouse.fetch(f"select * from {table.staged}", connection, own.source, folder)

@@ -18,6 +18,7 @@ class Standing(Message):
     since: str | None
     failures: list[Failure]
     faults: list[str]
+    delivers_files: bool
 
 
 def standing_of(output: Path, dataset: str) -> Standing | None:
@@ -28,8 +29,9 @@ def standing_of(output: Path, dataset: str) -> Standing | None:
         raise AirlockError(f"{path} is damaged. Remove it, and build.") from None
 
 
-def keep_standing(output: Path, report: Report) -> None:
+def keep_standing(output: Path, report: Report, delivers_files: bool) -> None:
     before = standing_of(output, str(report.dataset))
     since = before.since if before and before.version == report.version else report.recorded_at
-    standing = Standing.model_validate(dict(report) | {"since": since if report.version else None})
+    added = {"since": since if report.version else None, "delivers_files": delivers_files}
+    standing = Standing.model_validate(dict(report) | added)
     replace_text(output / FOLDER / f"{report.dataset}.json", as_json(standing.model_dump()))

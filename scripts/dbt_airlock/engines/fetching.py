@@ -29,6 +29,10 @@ class FetchingWarehouse(StagedWarehouse):
         )
         path.unlink()
 
+    def typed_columns(self, relation: str, names: Sequence[str]) -> list[str]:
+        """A select list in which each of these columns has one type, as it must in a file."""
+        return [sql.identifier(name) for name in names]
+
     @abstractmethod
     def names_in(self, schema: str) -> dict[str, str]:
         """For each table or view of a schema, `table`, `view` or `materialized view`."""

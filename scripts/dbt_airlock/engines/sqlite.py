@@ -24,6 +24,22 @@ class Sqlite(FetchingWarehouse):
         listing = f"select name, type from {sql.identifier(schema)}.sqlite_master where type in ('table', 'view')"
         return dict(self.handle.execute(listing))
 
+    def typed_columns(self, relation: str, names: Sequence[str]) -> list[str]:
+        """Integers among doubles become doubles, as on other engines. No other mix has a type that would keep it."""
+        columns = [sql.identifier(name) for name in names]
+        surveys = [f"group_concat(distinct {_kind_in_sql(column)})" for column in columns]
+        typed = []
+        for column, found in zip(columns, self.first_row(f"select {', '.join(surveys)} from {relation}"), strict=True):
+            kinds = set((found or "").split(","))
+            if kinds == {"integer", "real"}:
+                typed.append(f"iif(typeof({column}) = 'integer', cast({column} as real), {column}) as {column}")
+            elif len(kinds) == 1 or kinds == {"integer", "long integer"}:
+                typed.append(column)
+            else:
+                mix = " and ".join(sorted(kinds))
+                raise AirlockError(f"its column {column} mixes {mix} values. Cast it to one type in the model.")
+        return typed
+
     def clear_free_space(self, tables: Sequence[tuple[str, str]]) -> None:
         for schema in {schema for schema, _ in tables}:
             self.first_row(f"vacuum {sql.identifier(schema)}")
@@ -72,6 +88,11 @@ class Sqlite(FetchingWarehouse):
             )
         stored = {"DOUBLE": "real", "BIGINT": "integer", "BOOLEAN": "integer", "BLOB": "blob"}
         return "real" if decimal else stored.get(kind, "text")
+
+
+def _kind_in_sql(column: str) -> str:
+    is_long = f"typeof({column}) = 'integer' and cast({column} as real) <> {column}"
+    return f"iif({is_long}, 'long integer', nullif(typeof({column}), 'null'))"
 
 
 def _kind_of(value: object) -> str:

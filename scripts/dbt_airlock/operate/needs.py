@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from dbt_airlock.report import Failure
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 SEND_AGAIN = "Have it sent again."
 SEE_REPORT = "The build's output and the JSON report give the remedy."

@@ -96,7 +96,7 @@ def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float 
         None,
         needs,
     )
-    return status if deliveries.target.engine == "spark" else _with_files(status, deliveries)
+    return status if standing and not standing.delivers_files else _with_files(status, deliveries)
 
 
 def _is_after(attempt: attempts.Attempt, standing: Standing | None) -> bool:
