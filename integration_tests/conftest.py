@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 from dbt_common.tests import enable_test_caching
@@ -8,6 +9,19 @@ from harness import Project
 os.environ.update(OMP_NUM_THREADS="1", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 # Saves parsing the same macros again for every project.
 enable_test_caching()
+pytest.register_assert_rewrite("agreement")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--agree", action="store_true", help="hold `airlock check` against every whole build of a test")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def agreeing(request):
+    from agreement import with_every_build
+
+    with with_every_build() if request.config.getoption("--agree") else nullcontext():
+        yield
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from random import Random
 
 import layouts
 import pytest
+from agreement import assert_check_agrees
 from harness import read_csv
 
 SEEDS = range(10)
@@ -54,3 +55,8 @@ def test_every_layout_gives_the_same_values(built, seed):
     assert [[row[i] for i in texts] for row in written] == [
         [row[i] or "" for i in texts] for row in rows
     ] * FILES_A_TABLE
+
+
+@pytest.mark.slow
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from agreement import assert_check_agrees
 from harness import read_records, rule, warn
 
 BASE = "ref('base')"
@@ -322,3 +323,8 @@ def test_parts_of_dates_are_not_judged_and_a_median_near_zero_is_no_unit(project
     project.freeze("d")
     project.build()
     assert project.returned("ratio", "_batch, _airlock_column") == [("hours", "delay"), ("seconds", "delay")]
+
+
+@pytest.mark.slow
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

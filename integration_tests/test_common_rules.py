@@ -4,6 +4,7 @@ import re
 
 import pytest
 import yaml
+from agreement import assert_check_agrees
 from common_rules import EXPECTED, add_common_rules, found_in
 from harness import ROOT, rule, warn
 
@@ -202,3 +203,8 @@ def test_the_manuals_rule_for_each_test_of_other_packages_passes_on_good_rows_an
     assert {entry["status"] for entry in project.rules("t").values()} == {"pass"}
     proof = project.airlock("prove", "--json").json()["rules"]
     assert (len(proof), [each["name"] for each in proof if each["status"] != "proven"]) == (74, [])
+
+
+@pytest.mark.slow
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

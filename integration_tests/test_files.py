@@ -9,6 +9,7 @@ from datetime import time
 import layouts
 import openpyxl
 import pytest
+from agreement import assert_check_agrees
 from dbt_airlock.intake.header import MAX_COLUMNS
 from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS
 from harness import rule
@@ -226,3 +227,7 @@ def test_settings_in_a_remedy_stay_text_for_dbt(project):
     project.edit("seeds/raw_parcels.yml", "        files:", f"        {setting}\n        files:")
     project.build()
     assert project.delivered("parcels") == [("b", "s", 1)] * 2
+
+
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from agreement import assert_check_agrees
 from harness import rule, warn
 
 PEOPLE = """\
@@ -207,3 +208,7 @@ def test_a_singular_test_is_a_rule(built):
     assert built.query("select action, row_json from audit.quarantine where rule = 'singular'") == [
         ("warn", '{"id":4,"t":4}')
     ]
+
+
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

@@ -27,7 +27,7 @@ def test_the_python_packages_import_each_other_in_layers():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("dbt_airlock."):
                 imports.setdefault(part, set()).update({node.module.split(".")[1]} - {part})
     layers = list(TopologicalSorter(imports).static_order())
-    assert "__init__" not in imports
+    assert imports["__init__"] == {"api", "errors"}
     assert layers.index("intake") < min(layers.index("drift"), layers.index("engines"))
     assert layers.index("engines") < layers.index("bridge")
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
+from agreement import assert_check_agrees
 from harness import rule
 
 DAY = date(2026, 5, 24)
@@ -212,3 +213,8 @@ def test_times_with_and_without_offsets_in_one_column_warn(project):
     project.feed("times", {"id": "integer", "at": "timestamp"}, files)
     assert "b.csv: at: line 2 has an offset, but 1 values have none" in project.build().out
     assert len({moment for _, moment in project.delivered("times")}) == 1
+
+
+@pytest.mark.slow
+def test_check_agrees_with_the_build(built):
+    assert_check_agrees(built)

@@ -60,6 +60,16 @@
     {{ return({'project_dir': invocation_args_dict.project_dir, 'profiles_dir': flags.PROFILES_DIR}) }}
 {% endmacro %}
 
+{# The folders that dbt reads the project and its packages from. #}
+{% macro _source_folders() %}
+    {% set folders = [] %}
+    {% for name, project in builtins.ref.config.load_dependencies().items() if name not in ('dbt', 'dbt_' ~ target.type) %}
+        {% do folders.append({'root': project.project_root, 'below': project.all_source_paths + project.test_paths}) %}
+    {% endfor %}
+    {{ return({'packages': folders, 'install_path': builtins.ref.config.packages_install_path,
+               'environment': builtins.ref.manifest.env_vars | list}) }}
+{% endmacro %}
+
 {# Every var as it is written, wherever that is: a secret behind `env_var` stays there. #}
 {% macro _written_vars() %}
     {% set project = builtins.ref.config %}

@@ -1,5 +1,9 @@
 {# Returns a statement that fails if someone has to act and dbt does not know it yet. #}
 {% macro _end_run(outcomes) %}
+    {% if airlock._compiles_checks() %}
+        {% do airlock._reply(airlock._describe_checks(outcomes)) %}
+        {{ return('') }}
+    {% endif %}
     {% set datasets = [] %}
     {% for name, ids in airlock._memberships_of(outcomes, airlock._memberships()).items() %}
         {% do datasets.append(airlock._dataset(name, ids, outcomes)) %}

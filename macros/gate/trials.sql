@@ -9,6 +9,11 @@
     {{ return(var('airlock_experiment', none)) }}
 {% endmacro %}
 
+{# Whether this build has no rows, and is only there to give `airlock check` its SQL. #}
+{% macro _compiles_checks() %}
+    {{ return((airlock._experiment() or {}).get('checks', false)) }}
+{% endmacro %}
+
 {% macro _other_files() %}
     {% set files = var('airlock_files', {}) %}
     {{ return(files if files is mapping else {files | string: none}) }}

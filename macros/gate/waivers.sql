@@ -40,7 +40,9 @@
 {% macro _waiver_state(rule, subject, matters) %}
     {% set waivers = airlock._waivers_for(rule, subject) %}
     {% set waived = [] %}
-    {% if waivers and matters and airlock._may_read_tables() %}
+    {% if waivers and airlock._compiles_checks() %}
+        {% do waived.append({'batch': airlock._late_list('waived', rule)}) %}
+    {% elif waivers and matters and airlock._may_read_tables() %}
         {% set contents = airlock._batch_contents(subject, waivers | map(attribute='batch')) %}
         {% for waiver in waivers if contents.get(waiver.batch) == waiver.content %}
             {% do waived.append(waiver) %}
@@ -51,12 +53,13 @@
 
 {# {batch: a hash of its rows}, raw text that did not parse included. #}
 {% macro _batch_contents(node, batches) %}
-    {% set query %}
-        select
-            {{ airlock._batch_name('_batch') }} as name,
-            {{ airlock._whole_row(node, airlock._columns(node.relation_name)) }} as content
-        from {{ node.relation_name }} as failure
-        where {{ airlock._batch_name('_batch') }} in ({{ airlock.literals(batches) }})
-    {% endset %}
-    {{ return(airlock._hashes(query)) }}
+    {{ return(airlock._hashes(airlock._rows_of_batches(node, batches))) }}
+{% endmacro %}
+
+{% macro _rows_of_batches(node, batches) %}
+    select
+        {{ airlock._batch_name('_batch') }} as name,
+        {{ airlock._whole_row(node, airlock._columns(node.relation_name)) }} as content
+    from {{ node.relation_name }} as failure
+    where {{ airlock._batch_name('_batch') }} in ({{ airlock.literals(batches) }})
 {% endmacro %}

@@ -3,18 +3,19 @@
 {% macro _recording_files(dataset) %}
     {% set statements = [] %}
     {% for seed in dataset.nodes | selectattr('was_loaded') %}
-        {% set insert %}
-            insert into {{ dataset.ledger.files }}
-            select
-                {{ dataset.ledger.stamp }}, {{ airlock.literal(seed.name) }}, file, origin, sha256, row_count, fate,
-                case when is_held or failed > row_count then 0 else row_count - failed end,
-                case when fate <> 'used' or lost > row_count then 0 else row_count - lost end,
-                order_key, period, profile
-            from ({{ airlock._file_fates(dataset, seed) }}) as fates
-        {% endset %}
-        {% do statements.append(insert) %}
+        {% do statements.append('insert into %s select %s, seen.* from (%s) as seen'
+            % (dataset.ledger.files, dataset.ledger.stamp, airlock._files_seen(dataset, seed))) %}
     {% endfor %}
     {{ return(statements) }}
+{% endmacro %}
+
+{% macro _files_seen(dataset, seed) %}
+    select
+        {{ airlock._text(airlock.literal(seed.name)) }} as seed, file, origin, sha256, row_count, fate,
+        case when is_held or failed > row_count then 0 else row_count - failed end as passed,
+        case when fate <> 'used' or lost > row_count then 0 else row_count - lost end as live,
+        order_key, period, profile
+    from ({{ airlock._file_fates(dataset, seed) }}) as fates
 {% endmacro %}
 
 {% macro _file_fates(dataset, seed) %}

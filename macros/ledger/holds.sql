@@ -55,11 +55,17 @@
     {{ return(airlock._appending(ledger, 'holds', rows)) }}
 {% endmacro %}
 
+{% macro _dismissals_on(node) %}
+    {{ return(airlock._decisions('dismissals', node.package_name) | selectattr('table_name', 'eq', node.name) | list) }}
+{% endmacro %}
+
 {# The batches of a table that were dismissed, and have not changed since. #}
 {% macro _dismissed_batches(node) %}
-    {% set dismissals = airlock._decisions('dismissals', node.package_name) | selectattr('table_name', 'eq', node.name) | list %}
+    {% set dismissals = airlock._dismissals_on(node) %}
     {% if not dismissals or not airlock._may_read_tables() %}
         {{ return([]) }}
+    {% elif airlock._compiles_checks() %}
+        {{ return([airlock._late_list('dismissed', node)]) }}
     {% endif %}
     {% set contents = airlock._batch_contents(node, dismissals | map(attribute='batch')) %}
     {% do contents.update(airlock._checksums_above(node)) %}

@@ -3,7 +3,7 @@
     {% set statements = [] %}
     {% for rule, result in zip(dataset.rules, results) if result.counts %}
         {% set subject, stored = dataset.by_id[rule.subject_id], airlock._columns(rule.relation_name) %}
-        {% set parts = [airlock._failing_rows(rule, subject, stored)] %}
+        {% set parts = [airlock._failing_rows(rule, subject, stored, airlock._recorded_action(rule, subject, stored))] %}
         {% if 'hold_batch' in result.counts and '_batch' in stored and not subject.is_unreadable %}
             {% do parts.append(airlock._other_held_rows(rule, subject, stored)) %}
         {% endif %}
@@ -40,14 +40,14 @@
     {{ return(([insert] if known | length < sets | length else []) + airlock._appending(ledger, 'quarantine_sets', sets)) }}
 {% endmacro %}
 
-{% macro _failing_rows(rule, subject, stored) %}
+{% macro _failing_rows(rule, subject, stored, action) %}
     {% set extras = {} %}
     {% for name in ('column', 'value', 'reason') %}
         {% do extras.update({name: airlock._text('failure._airlock_' ~ name if '_airlock_' ~ name in stored else 'null')}) %}
     {% endfor %}
     select
         {{ airlock._naming(rule) }},
-        {{ airlock._text(airlock._recorded_action(rule, subject, stored)) }} as action,
+        {{ airlock._text(action) }} as action,
         {{ airlock._whereabouts(subject, stored, rule.settings.get('returns')) }},
         {{ extras.column }} as column_name,
         {{ extras.value }} as value,

@@ -101,21 +101,24 @@
     {% set thinned = steps | selectattr('set_aside') | map(attribute='id') | list %}
     {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable)
            or (node.unique_id in thinned and '_batch' in airlock._column_names(node.relation_name)) %}
-        {% set insert %}
-            insert into {{ ledger.batches }}
-            select {{ ledger.stamp }}, {{ airlock.literal(node.name) }}, batch, row_count, batch in (
-                select batch from {{ ledger.quarantine }}
-                where {{ ledger.here }} and action in ('hold_batch', 'dismissed') and batch is not null
-            )
-            from (
-                select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count
-                from {{ node.relation_name }}
-                group by _batch
-            ) as batches
-        {% endset %}
-        {% do statements.append(insert) %}
+        {% do statements.append('insert into %s select %s, counted.* from (%s) as counted'
+            % (ledger.batches, ledger.stamp, airlock._batches_seen(ledger, node))) %}
     {% endfor %}
     {{ return(statements) }}
+{% endmacro %}
+
+{% macro _batches_seen(ledger, node) %}
+    select
+        {{ airlock._text(airlock.literal(node.name)) }} as table_name, batch, row_count,
+        batch in (
+            select batch from {{ ledger.quarantine }}
+            where {{ ledger.here }} and action in ('hold_batch', 'dismissed') and batch is not null
+        ) as is_held
+    from (
+        select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count
+        from {{ node.relation_name }}
+        group by _batch
+    ) as batches
 {% endmacro %}
 
 {# The decision, and each problem that led to it. #}

@@ -42,16 +42,17 @@
     {% if mode not in ('snapshot', 'upsert') or '_row_id' not in airlock._column_names(node.relation_name) %}
         {{ return([]) }}
     {% endif %}
-    {% set query %}
-        select _batch from (
-            select _batch, case when {{ airlock._kept_out_in_this_run(node, 'counted').superseded }} then 1 else 0 end as is_out
-            from {{ node.relation_name if mode == 'upsert'
-                else '(select file as _batch from %s)' % airlock._beside(node, 'files') }} as counted
-        ) as marked
-        group by _batch
-        having min(is_out) = 1
-    {% endset %}
-    {{ return(airlock._fetch(query) | map('first') | sort(case_sensitive=true)) }}
+    {{ return(airlock._fetch(airlock._superseded_query(node)) | map('first') | sort(case_sensitive=true)) }}
+{% endmacro %}
+
+{% macro _superseded_query(node) %}
+    select _batch from (
+        select _batch, case when {{ airlock._kept_out_in_this_run(node, 'counted').superseded }} then 1 else 0 end as is_out
+        from {{ node.relation_name if airlock._mode_of(node) == 'upsert'
+            else '(select file as _batch from %s)' % airlock._beside(node, 'files') }} as counted
+    ) as marked
+    group by _batch
+    having min(is_out) = 1
 {% endmacro %}
 
 {% macro _may_hold_batches(node) %}

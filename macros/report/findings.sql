@@ -1,24 +1,7 @@
 {# Each rule's failures in words, by its id: the cause, how many, the first one, and what to do. #}
-{% macro _findings(dataset, entries, most=50) %}
-    {% set query %}
-        select * from (
-            select *, row_number() over (partition by rule_id order by failures desc, batch, reason) as place
-            from (
-                select
-                    rule_id, action, reason, batch, file, line, row_key, value, row_json,
-                    count(*) over (partition by rule_id, action, reason) as failures,
-                    row_number() over (
-                        partition by rule_id, action, reason order by file, line, batch, row_key, row_json
-                    ) as nth
-                from {{ dataset.ledger.quarantine }}
-                where {{ dataset.ledger.here }} and is_cause and action not in ({{ airlock._closed_actions() }})
-            ) as failures
-            where nth = 1
-        ) as firsts
-        where place <= {{ most }}
-        order by rule_id, place
-    {% endset %}
-    {% set groups = airlock._records(query) if dataset.results | selectattr('counts') | list else [] %}
+{% macro _findings(dataset, entries) %}
+    {% set groups = airlock._records(airlock._failure_groups(dataset.ledger))
+        if dataset.results | selectattr('counts') | list else [] %}
     {% set groups_of = dict(groups | groupby('rule_id', case_sensitive=true)) %}
     {# That a rule found nothing to judge is no news beside the file's own fault. #}
     {% set with_bad_files = entries.values() | selectattr('returns', 'eq', 'files') | selectattr('failures')
@@ -30,7 +13,7 @@
             {% do found.append({'action': 'stop', 'message': entry.name ~ ' could not run: ' ~ entry.message,
                                 'remedy': 'The rule is in %s.' % rule.original_file_path}) %}
         {% elif rule.has_looked and entry.is_on_files %}
-            {% do found.extend(airlock._file_findings(dataset.ledger, rule, dataset.by_id[rule.subject_id])) %}
+            {% do found.extend(airlock._records(airlock._file_findings(dataset.ledger, rule, dataset.by_id[rule.subject_id]))) %}
         {% elif rule.has_looked %}
             {% for group in groups_of.get(entry.id, []) %}
                 {% do found.append(airlock._finding(rule, entry, group)) %}
@@ -44,39 +27,56 @@
     {{ return(findings) }}
 {% endmacro %}
 
+{# For each rule, action and reason: how many `failures`, and the first of them. #}
+{% macro _failure_groups(ledger, most=50) %}
+    select * from (
+        select *, row_number() over (partition by rule_id order by failures desc, batch, reason) as place
+        from (
+            select
+                rule_id, action, reason, batch, file, line, row_key, value, row_json,
+                count(*) over (partition by rule_id, action, reason) as failures,
+                row_number() over (
+                    partition by rule_id, action, reason order by file, line, batch, row_key, row_json
+                ) as nth
+            from {{ ledger.quarantine }}
+            where {{ ledger.here }} and is_cause and action not in ({{ airlock._closed_actions() }})
+        ) as failures
+        where nth = 1
+    ) as firsts
+    where place <= {{ most }}
+    order by rule_id, place
+{% endmacro %}
+
 {# A finding that was let pass is still noted if it says what is not loaded. Any other would only repeat its advice.
    One that holds its file is shown for as long as the file is held, and nobody has decided on it. #}
-{% macro _file_findings(ledger, rule, seed) %}
-    {% set query %}
-        with findings as (
-            select *, {{ airlock._action_by_kind(rule.settings.by_kind) }} as declared
-            from {{ airlock._beside(seed, 'findings') }}
-            where kind in ({{ airlock.literals(rule.settings.by_kind) }})
-        ),
+{% macro _file_findings(ledger, rule, seed, only='1 = 1') %}
+    with findings as (
+        select *, {{ airlock._action_by_kind(rule.settings.by_kind) }} as declared
+        from {{ airlock._beside(seed, 'findings') }}
+        where kind in ({{ airlock.literals(rule.settings.by_kind) }}) and {{ only }}
+    ),
 
-        open_files as (
-            select file as open_file, max(case when action = 'stop' then 2 when action = 'hold_batch' then 1 else 0 end) as gravity
-            from {{ ledger.quarantine }}
-            where {{ ledger.here }} and rule_id = {{ airlock.literal(rule.unique_id) }} and is_cause
-                and action not in ({{ airlock._closed_actions() }})
-            group by file
+    open_files as (
+        select file as open_file, max(case when action = 'stop' then 2 when action = 'hold_batch' then 1 else 0 end) as gravity
+        from {{ ledger.quarantine }}
+        where {{ ledger.here }} and rule_id = {{ airlock.literal(rule.unique_id) }} and is_cause
+            and action not in ({{ airlock._closed_actions() }})
+        group by file
+    )
+
+    select
+        case when declared = 'stop' and gravity = 1 then 'hold_batch' else declared end as action,
+        file || ': ' || message as message,
+        remedy
+    from findings
+    left join open_files on file = open_file
+    where (gravity > 0 and declared <> 'pass')
+        or (gravity = 0 and declared in ('set_aside', 'warn'))
+        or (
+            declared = 'pass' and file not in ({{ airlock.literals([''] + seed.superseded) }})
+            and kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden', 'same_as_last')
         )
-
-        select
-            case when declared = 'stop' and gravity = 1 then 'hold_batch' else declared end as action,
-            file || ': ' || message as message,
-            remedy
-        from findings
-        left join open_files on file = open_file
-        where (gravity > 0 and declared <> 'pass')
-            or (gravity = 0 and declared in ('set_aside', 'warn'))
-            or (
-                declared = 'pass' and file not in ({{ airlock.literals([''] + seed.superseded) }})
-                and kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden', 'same_as_last')
-            )
-        order by file, line, 2
-    {% endset %}
-    {{ return(airlock._records(query)) }}
+    order by file, line, 2
 {% endmacro %}
 
 {% macro _finding(rule, entry, group) %}

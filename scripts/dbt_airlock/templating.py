@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dbt_airlock.report import RuleResult
+from dbt_airlock.words import counted
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )")
 
@@ -38,10 +39,6 @@ def tidy_sql(compiled: str) -> str:
     """Without the blank lines and deep indents that Jinja leaves."""
     lines = [line.rstrip() for line in compiled.splitlines() if line.strip()]
     return "\n".join(re.sub(r"(?<=\S) {2,}", " ", re.sub(r"^ {16,}", " " * 16, line)) for line in lines)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def percent(part: float, whole: float) -> str:

@@ -3,9 +3,12 @@
 {% endmacro %}
 
 {% macro duckdb__hashes(query) %}
-    {% set hash = "md5(concat(count(*), ':', sum(md5_number_lower(content))))" %}
-    {{ return(dict(airlock._fetch('select name, %s from (%s) group by name' % (hash, query)))) }}
+    {{ return(dict(airlock._fetch(airlock._duckdb_hashing(query)))) }}
 {% endmacro %}
+
+{% macro _duckdb_hashing(query) -%}
+    select name, md5(concat(count(*), ':', sum(md5_number_lower(content)))) as content from ({{ query }}) group by name
+{%- endmacro %}
 
 {% macro duckdb__content_of(relation, may_fail) %}
     {{ return(airlock._summed_hashes(relation, 'hash(_airlock_row)', may_fail)) }}

@@ -9,7 +9,8 @@
 {% endmacro %}
 
 {# All that Airlock knows of a generic rule, which the gate, prove, review, calibrate and the page read.
-   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy` and `remembers`.
+   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy`, `remembers`
+   and `scope`.
    The others:
      returns   rows (of its table), other_rows, measurements, columns or files
      measures  it records figures, by `_write_notes`
@@ -23,7 +24,7 @@
      unknown   the arguments that the rule has no name for #}
 {% macro _declare(claim, on_fail, returns='rows', mostly=1, kind='consistency', reads=none, looser={}, damage=none,
                   dial=none, remedy=none, measures=false, by_kind={}, implied={}, needs=none, key=none, splits=none,
-                  is_releasable=false, remembers=false, taught_until=none, unknown=none) %}
+                  is_releasable=false, remembers=false, scope='files', taught_until=none, unknown=none) %}
     {% if unknown is not none %}
         {% do airlock._check_argument_names(unknown) %}
     {% endif %}
@@ -42,7 +43,7 @@
         'reads': none if reads is none else airlock._as_list(reads) | map('string') | list,
         'looser': looser, 'damage': damage, 'dial': dial, 'remedy': remedy, 'by_kind': by_kind, 'implied': implied,
         'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable, 'remembers': remembers,
-        'taught_until': taught_until}) %}
+        'scope': scope, 'taught_until': taught_until}) %}
     {% do airlock._configure(declaration, {
         'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
         'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}
@@ -59,7 +60,8 @@
 {% endmacro %}
 
 {% macro _configure(declaration, counting) %}
-    {% set needed = dict(counting, severity='error' if 'stop' in declaration.actions else 'warn', warn_if='!= 0',
+    {% set can_stop = 'stop' in declaration.actions and not airlock._compiles_checks() %}
+    {% set needed = dict(counting, severity='error' if can_stop else 'warn', warn_if='!= 0',
                          store_failures_as='table', limit=none) %}
     {% do config(dict(needed, meta={'airlock': declaration}, store_failures=true)) %}
     {% if execute %}

@@ -75,6 +75,11 @@
     {{ return(by_batch or on_fail == 'hold_batch' or airlock._judged_mode() == 'snapshot') }}
 {% endmacro %}
 
+{# The `scope` of a rule whose answer on a part of a table says nothing of the whole. #}
+{% macro _scope_of_total(by_batch, on_fail) %}
+    {{ return('files' if by_batch or on_fail == 'hold_batch' else 'feed') }}
+{% endmacro %}
+
 {# SQL for a row's batch if the rule works by batch, and otherwise for no batch. #}
 {% macro _batch_if(by_batch, on_fail) %}
     {{ return(airlock._batch_name('_batch') if airlock._is_by_batch(by_batch, on_fail) else airlock._text('null')) }}

@@ -6,7 +6,7 @@
     {% set rule = airlock._declare_measured(claim, on_fail, kind='timeliness', reads=[], damage={'how': 'missing_file'},
         looser={'due': 'higher', 'since': 'later', 'except_for': 'longer', 'counted_from': ['start', 'end']},
         remedy='Ask the sender for the file. If there is none, dismiss the period or list it under `except_for`.',
-        unknown=kwargs) %}
+        scope='build', unknown=kwargs) %}
     {% if execute %}
         {% do airlock._check_choice('every', every, airlock._period_lengths()) %}
         {% do airlock._check_choice('counted_from', counted_from, ['end', 'start']) %}

@@ -5,6 +5,7 @@
         if max_share is number and max_share else 'no published row changes or goes' %}
     {% set rule = airlock._declare(claim ~ (', and none with %s before %s' % (column_name, before) if before else ''),
         on_fail, returns='other_rows', reads=[], is_releasable=true, looser={'max_share': 'higher', 'columns': 'shorter'},
+        scope='build',
         remedy='If the change is right, accept it with `airlock release DATASET TABLE --reason TEXT`.', unknown=kwargs) %}
     {% if execute %}
         {% set table = airlock._subject() %}

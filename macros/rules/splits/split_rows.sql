@@ -1,7 +1,7 @@
 {# What the rules on splits declare alike. #}
 {% macro _declare_splits(claim, on_fail, splits, damage) %}
     {% set names = airlock._names_of(splits, 'splits') if splits else [] %}
-    {% do airlock._declare(claim, on_fail, returns='other_rows',
+    {% do airlock._declare(claim, on_fail, returns='other_rows', scope='feed',
         splits=names, looser={'splits': 'shorter'}, damage={'how': damage, 'tables': names}, **kwargs) %}
     {% if not splits or splits is string or splits is not sequence or splits.render is defined %}
         {% do airlock._refuse("`splits` is a list, such as [ref('train'), ref('test')].") %}

@@ -16,7 +16,7 @@
         kind='consistency' if compare_to else 'accuracy', reads=airlock._as_list(expression) + airlock._as_list(column_name),
         looser={'min': 'lower', 'max': 'higher', 'tolerance': 'higher', 'tolerance_percent': 'higher', 'where': none,
                 'group_by': 'coarser' if not has_limits else none},
-        implied={} if has_limits else {'min': 0, 'max': 0},
+        implied={} if has_limits else {'min': 0, 'max': 0}, scope=airlock._scope_of_total(by_batch, on_fail),
         damage={'how': 'aggregate', 'condition': expression | string}) %}
     {% if execute %}
         {% do airlock._check_aggregate_limits(min, max, compare_to, {

@@ -3,7 +3,7 @@
     {% do airlock._check_argument_names(kwargs) %}
     {% set limit = airlock._range_words(min, max) %}
     {% set rule = airlock._declare_measured('the number of rows is ' ~ limit ~ airlock._for_each(group_by), on_fail,
-        kind='completeness', reads=[],
+        kind='completeness', reads=[], scope=airlock._scope_of_total(by_batch, on_fail),
         looser={'min': 'lower', 'max': 'higher', 'where': none,
                 'group_by': 'coarser' if max is none else 'longer' if min is none else none},
         damage={'how': 'row_count', 'min': min, 'max': max}) %}

@@ -21,6 +21,7 @@ from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.feed.past import Delivered
 from dbt_airlock.intake.feed.stamps import refuse_if_any_changes
+from dbt_airlock.intake.locate import Inbox
 from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import as_plain
 from dbt_airlock.report import Report
@@ -36,6 +37,7 @@ class Load(Job):
     as_text: bool
     """For a baseline or the waivers, where dbt's own loader would change them."""
     models: list[tuple[str, str]]
+    without_files: bool
 
     def run(self, warehouse: Warehouse) -> Any:
         request = self.seed
@@ -43,7 +45,7 @@ class Load(Job):
             warehouse.models = self.models
         if self.as_text and isinstance(warehouse, StagedWarehouse):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
-        inbox = request.inbox(self.target.project)
+        inbox = Inbox("files", []) if self.without_files else request.inbox(self.target.project)
         return warehouse.load(request.seed(request.contract(), inbox, self.delivered), inbox.exports, self.from_scratch)
 
 

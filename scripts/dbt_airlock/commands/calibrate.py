@@ -11,7 +11,7 @@ from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.evidence.calibrate import calibrate
 from dbt_airlock.evidence.lab import open_lab
 from dbt_airlock.project.build import Build
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 MOST_BLAMED = 5
 

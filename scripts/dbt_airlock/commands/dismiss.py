@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.operate.decisions import dismiss
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.erasure.run import Erasure, Request, erase
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from dbt_airlock.commands.output import add_json_option, progress, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import open_lab
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 MOST_NAMED = 10
 MOST_COLUMNS = 40

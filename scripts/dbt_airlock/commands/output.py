@@ -1,13 +1,12 @@
 """Printing findings for people or for programs."""
 
 import json
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
-CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from dbt_airlock.terminal import is_watched, printable
 
 
 def add_json_option(parser: ArgumentParser) -> None:
@@ -18,8 +17,7 @@ def say(text: str, is_error: bool = False) -> None:
     """Print text from users' files without letting it drive the terminal."""
     stream = sys.stderr if is_error else sys.stdout
     encoding = stream.encoding or "utf-8"
-    text = CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 def show(arguments: Namespace, findings: dict[str, Any], text: str) -> None:
@@ -27,7 +25,8 @@ def show(arguments: Namespace, findings: dict[str, Any], text: str) -> None:
 
 
 def progress(step: str) -> None:
-    say(f"{step} ...", is_error=True)
+    if is_watched():
+        say(f"{step} ...", is_error=True)
 
 
 def as_table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:

@@ -24,5 +24,4 @@ def dbt_of(given: Namespace) -> Dbt:
         variables = None
     if not isinstance(variables, dict):
         raise AirlockError("--vars takes a YAML mapping, such as '{name: value}'")
-    profiles_dir = given.profiles_dir and given.profiles_dir.absolute()
-    return Dbt(given.project_dir.absolute(), variables, given.target, profiles_dir)
+    return Dbt.at(given.project_dir, given.profiles_dir, given.target, variables)

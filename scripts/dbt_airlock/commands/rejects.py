@@ -10,7 +10,7 @@ from dbt_airlock.disk import replace_text
 from dbt_airlock.operate.rejects import rejects
 from dbt_airlock.project.place import target_of
 from dbt_airlock.spreadsheet import as_sheet
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,11 +4,12 @@ import errno
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.manifest import MANIFEST
@@ -30,6 +31,20 @@ class Publication(Message):
     version: str
     fingerprint: str
     published_at: str
+
+
+class DeliveredFile(NamedTuple):
+    """One of the files that a version was made from."""
+
+    seed: str
+    file: str
+    origin: str
+    sha256: str
+    rows: int
+    passed: int
+    live: int
+    order_key: str | None
+    is_copy: bool
 
 
 class Served(Message):
@@ -143,12 +158,10 @@ class DeliveryFolder:
                 return Served(version=last.version, fingerprint=last.fingerprint, lagging_since=last.published_at)
         if named is None or (is_known and not (self.path / named).is_dir()):
             return Served(gone_version=named or (last.version if last else None))
-        try:
+        with _reading_manifest():
             manifest = verify.read_manifest(self.path / named)
-            inputs = [_as_delivered(entry, manifest) for entry in manifest["inputs"]]
+            inputs: list[list[Any]] = [list(_as_delivered(entry, manifest)[:-1]) for entry in manifest["inputs"]]
             return Served(version=manifest["version"], fingerprint=manifest["fingerprint"], inputs=inputs)
-        except (AirlockError, ValueError, KeyError, TypeError) as error:
-            raise AirlockError(f"the last delivery cannot be read: {error}. Restore it, or remove LATEST.") from None
 
     def _lags_behind(self, last: Publication, seems_to: bool) -> bool:
         """Whether a crash kept LATEST from following the ledger. An older ledger, restored, must not pull it back."""
@@ -172,11 +185,27 @@ class DeliveryFolder:
             )
 
 
-def _as_delivered(entry: Mapping[str, Any], manifest: Mapping[str, Any]) -> list[Any]:
+def inputs_of(version: Path) -> list[DeliveredFile]:
+    with _reading_manifest():
+        manifest = verify.read_manifest(version)
+        return [_as_delivered(entry, manifest) for entry in manifest["inputs"]]
+
+
+@contextmanager
+def _reading_manifest() -> Iterator[None]:
+    try:
+        yield
+    except (AirlockError, ValueError, KeyError, TypeError) as error:
+        raise AirlockError(f"the last delivery cannot be read: {error}. Restore it, or remove LATEST.") from None
+
+
+def _as_delivered(entry: Mapping[str, Any], manifest: Mapping[str, Any]) -> DeliveredFile:
     """A manifest of 0.1.0 says only whether a batch was held."""
     rows = 0 if entry["file"] in manifest["held_batches"] else entry["rows"]
-    counts = [rows if entry.get(key) is None else entry[key] for key in ("passed", "live")]
-    return [*(entry[key] for key in ("seed", "file", "origin", "sha256", "rows")), *counts, entry.get("order_key")]
+    passed, live = (rows if entry.get(key) is None else entry[key] for key in ("passed", "live"))
+    seed, file, origin, sha256, rows = (entry[key] for key in ("seed", "file", "origin", "sha256", "rows"))
+    is_copy = "copy" in entry.get("skipped", {})
+    return DeliveredFile(seed, file, origin, sha256, rows, passed, live, entry.get("order_key"), is_copy)
 
 
 def _moment(text: str) -> datetime:

@@ -16,7 +16,7 @@ from dbt_airlock.intake.given_files import GivenFiles, Reading
 from dbt_airlock.intake.names import folded
 from dbt_airlock.intake.survey import Source, Survey, survey
 from dbt_airlock.spreadsheet import as_sheet
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 SHOWN_CHANGES = 20
 HEADER = ["change", "key", "column", "old", "new"]

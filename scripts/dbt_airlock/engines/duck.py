@@ -17,7 +17,7 @@ class DuckDb:
         self.connection = connection
 
     def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> Loaded:
-        rows = load(self.connection, seed, exports, from_scratch, sql.transaction(self.connection))
+        rows = load(self.connection, seed, exports, from_scratch, sql.transaction(self.connection)).rows
         return {"rows": rows, "type": "view"}
 
     def store(self, query: str, database: str | None, schema: str, name: str) -> None:

@@ -33,7 +33,7 @@ class StagedWarehouse(ABC):
     def load(self, seed: Seed, exports: Sequence[Export], from_scratch: bool) -> Loaded:
         with self.staging() as (staging, folder):
             staged = replace(seed, database="staging", schema="main")
-            rows = load(staging, staged, exports)
+            rows = load(staging, staged, exports).rows
             self._put_all(
                 staging, folder, seed.schema, {seed.name + end: f"from {staged.table(end)}" for end in SUFFIXES}
             )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.checking.cache import cache_of
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.disk import as_json, replace_text
@@ -149,6 +151,8 @@ def _carry_out(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str], requ
         for name, deliveries in stores.deliveries.items()
     }
     warehouse.erase(subject)
+    if cache_of(dbt).exists():
+        shutil.rmtree(cache_of(dbt))
     receipt = _receipt(erasure, request.where, request.reason, now) | {"dataset": dataset, "new_versions": successors}
     row = [secrets.token_hex(16), f"{now:%Y-%m-%d %H:%M:%S.%f}", dataset, "erase", successors[dataset], request.reason]
     sql.insert_rows(warehouse.connection, scope.ledger["interventions"], [[*row, json.dumps(receipt)]])

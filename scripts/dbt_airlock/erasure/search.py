@@ -10,7 +10,7 @@ from dbt_airlock.erasure.mirror import Mirror
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 SHOWN_LINES = 5
 OUT_OF_REACH = [

@@ -10,6 +10,7 @@ from pathlib import Path
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, UnreadableFile
 from dbt_airlock.intake import cuts, seals
+from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.lineup import Lineup
 from dbt_airlock.intake.feed.stamps import Stamp
 from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
@@ -20,7 +21,7 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
-from dbt_airlock.intake.store import Seed, Store, Stored
+from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
@@ -48,20 +49,20 @@ def load(
     exports: Sequence[Export],
     from_scratch: bool = False,
     transaction: AbstractContextManager[None] | None = None,
-) -> int:
-    """Bring the seed's tables in line with these files, all at once. Returns the number of rows."""
-    store, contract = Store(connection, seed), seed.contract
+    elsewhere: Elsewhere | None = None,
+) -> Lineup:
+    """Bring the seed's tables in line with these files, all at once."""
+    store, contract = Store(connection, seed, elsewhere), seed.contract
     stamps = {export.path: Stamp.of(export.name, export.path, contract.feed.quiet_seconds) for export in exports}
-    members = [
-        member for export in exports for member in packed.members_of(export, contract.for_file(export.name).layout)
-    ]
+    members = members_of(exports, contract)
+    borrowed = elsewhere.files if elsewhere else {}
     with (
         tempfile.TemporaryDirectory(prefix="airlock-") as scratch,
         ThreadPoolExecutor(2) as pool,
         sql.in_utc(connection),
     ):
         reader = Reader(seed, {member.name: member for member in members}, Path(scratch), {})
-        checksums = {member.name: pool.submit(packed.checksum, member) for member in members}
+        checksums = {each.name: pool.submit(packed.checksum, each) for each in members if each.name not in borrowed}
         recalled = {} if from_scratch else store.recall()
         intact = seals.intact(store, [file for name, file in recalled.items() if name in checksums])
         kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
@@ -70,7 +71,7 @@ def load(
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
             added = seals.sealed(store, [_add_if_small(store, reader, file) for file in fresh])
-            files = sorted([*kept.values(), *added], key=lambda file: file.name)
+            files = sorted([*borrowed.values(), *kept.values(), *added], key=lambda file: file.name)
             lineup = Lineup.of(store, files)
             worded = with_offers_for_a_contract(
                 _findings(reader, lineup), list(reader.exports), contract.per_file, seed.contract_path
@@ -80,7 +81,11 @@ def load(
             for stamp in stamps.values():
                 if stamp.has_changed:
                     raise AirlockError(f"{stamp.name} changed while it was being read. Build again.")
-    return sum(file.rows for file in lineup.files)
+    return lineup
+
+
+def members_of(exports: Sequence[Export], contract: Contract) -> list[Export]:
+    return [member for each in exports for member in packed.members_of(each, contract.for_file(each.name).layout)]
 
 
 def _findings(reader: Reader, lineup: Lineup) -> list[Finding]:

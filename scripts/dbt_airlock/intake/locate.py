@@ -74,13 +74,18 @@ class Reach:
                     yield Path(folder, name)
 
 
-def find_exports(feed: Feed, other: object, own_file: Path, root: Path, rivals: Sequence[str] = ()) -> Inbox:
-    """`other` is what `airlock_files` gives for the seed, and `rivals` are the `files` of the other seeds."""
+def find_exports(
+    feed: Feed, other: object, own_file: Path, root: Path, rivals: Sequence[str] | None = (), may_fetch: bool = True
+) -> Inbox:
+    """`other` is what `airlock_files` gives for the seed, and `rivals` are the `files` of the other seeds.
+
+    Unless it `may_fetch`, an address stands for the copies that the last build made.
+    """
     if other is not None:
         patterns = other if isinstance(other, list) else [other]
         if not patterns or not all(pattern and isinstance(pattern, str) for pattern in patterns):
             raise AirlockError("airlock_files takes a path, a glob or a list of them for each seed")
-        return _inbox("airlock_files", patterns, root, feed.ignore, None)
+        return _inbox("airlock_files", [_reach(each, root, may_fetch) for each in patterns], root, feed.ignore, None)
     if not feed.files:
         return Inbox("seed", [Export(own_file.name, own_file)])
     with own_file.open(encoding="utf-8", errors="replace", newline="") as file:
@@ -88,18 +93,17 @@ def find_exports(feed: Feed, other: object, own_file: Path, root: Path, rivals: 
             raise AirlockError(
                 f"{own_file.name} has rows, but with `files` it is only the header. Move the rows there."
             )
-    return _inbox("files", feed.files, root, feed.ignore, rivals)
+    return _inbox("files", [_reach(each, root, may_fetch) for each in feed.files], root, feed.ignore, rivals)
 
 
 def _inbox(
-    origin: str, patterns: Sequence[str], root: Path, ignored: Sequence[str], rivals: Sequence[str] | None
+    origin: str, reaches: Sequence[Reach], root: Path, ignored: Sequence[str], rivals: Sequence[str] | None
 ) -> Inbox:
     """Each file is named by its path below the patterns' fixed part. With no `rivals`, near misses are not sought."""
-    reaches = [_reach(pattern, root) for pattern in patterns]
     top = Path(os.path.commonpath([reach.base for reach in reaches]))
 
     def counts(path: Path) -> bool:
-        return not any(is_named_by(_name(path.relative_to(top)), each) for each in ignored)
+        return not any(is_named_by(name_of(path.relative_to(top)), each) for each in ignored)
 
     read: dict[Path, Path] = {}
     unread: dict[Path, Reach] = {}
@@ -108,23 +112,24 @@ def _inbox(
         whole = {path.resolve(): path for path in found if reach.is_whole(path)}
         missed = [*found, *(filter(counts, reach.near_misses(root)) if rivals is not None else [])]
         if not whole:
-            there = f". Not read: {_name(missed[0].relative_to(top))}" if missed else ""
+            there = f". Not read: {name_of(missed[0].relative_to(top))}" if missed else ""
             raise NoFiles(f"no file matches {reach.written} (looked in {reach.base}){there}")
         read |= whole
         unread |= {path: reach for path in missed if path.is_file() and not passed_over.is_placeholder(path)}
     unread = {path: reach for path, reach in unread.items() if path.resolve() not in read}
     findings = [
-        passed_over.finding_on(_name(path.relative_to(top)), path.stat().st_mtime, reach.written)
+        passed_over.finding_on(name_of(path.relative_to(top)), path.stat().st_mtime, reach.written)
         for path, reach in sorted(unread.items())
         if not any(_reaches(rival, path, reach, root) for rival in rivals or ())
     ]
-    exports = [Export(_name(path.relative_to(top)), path) for path in read.values()]
+    exports = [Export(name_of(path.relative_to(top)), path) for path in read.values()]
     return Inbox(origin, sorted(exports, key=lambda export: export.name), findings)
 
 
-def _reach(pattern: str, root: Path) -> Reach:
+def _reach(pattern: str, root: Path, may_fetch: bool) -> Reach:
     if remote.is_url(pattern):
-        return Reach(pattern, *remote.mirrored(pattern, root, _is_matched))
+        found = remote.mirrored(pattern, root, _is_matched) if may_fetch else remote.last_mirrored(pattern, root)
+        return Reach(pattern, *found)
     whole = _whole_path(pattern, root)
     if whole.is_file():
         return Reach(pattern, whole.parent, glob.escape(whole.name))
@@ -159,5 +164,5 @@ def _is_lock_file(name: str) -> bool:
     return name.startswith(OFFICE_LOCK_PREFIX)
 
 
-def _name(path: Path) -> str:
+def name_of(path: Path) -> str:
     return path.as_posix().encode("utf-8", "backslashreplace").decode("utf-8")

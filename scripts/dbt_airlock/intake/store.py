@@ -97,9 +97,17 @@ class Place:
     """Readers have it, or it is the original of a copy. A newcomer that repeats its keys is the one at fault."""
 
 
+@dataclass(frozen=True)
+class Elsewhere:
+    """Files whose rows stay where they were read before: in the tables of `seed`, which is in another database."""
+
+    seed: Seed
+    files: Mapping[str, Stored]
+
+
 class Store:
-    def __init__(self, connection: sql.Connection, seed: Seed) -> None:
-        self.connection, self.seed = connection, seed
+    def __init__(self, connection: sql.Connection, seed: Seed, elsewhere: Elsewhere | None = None) -> None:
+        self.connection, self.seed, self.elsewhere = connection, seed, elsewhere
 
     def _existing(self) -> dict[str, str]:
         """The suffixes of the seed's tables and views, with which each is."""
@@ -172,6 +180,9 @@ class Store:
 
     def all_rows(self, files: Sequence[Stored]) -> str:
         """A query for every row of these files, with its bookkeeping columns."""
+        if self.elsewhere and (there := [file for file in files if file.name in self.elsewhere.files]):
+            here = self.all_rows([file for file in files if file.name not in self.elsewhere.files])
+            return f"{here} union all by name {Store(self.connection, self.elsewhere.seed).all_rows(there)}"
         names = sql.literals(["", *(file.name for file in files if not file.suffix)])
         shared = f"select * from {self.seed.table('__rows')} where _airlock_file in ({names})"
         alone = (

@@ -15,7 +15,7 @@ from dbt_airlock.learn.fitting import Fitted, fit
 from dbt_airlock.learn.history import History, history_of, table_to_learn
 from dbt_airlock.learn.install import install
 from dbt_airlock.learn.trials import common_faults, try_faults
-from dbt_airlock.templating import counted
+from dbt_airlock.words import counted
 
 
 def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress: Progress) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from dbt_airlock.pages.batches import batch_view
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.rules import STATES, listed_rules
 from dbt_airlock.project.runner import Dbt
-from dbt_airlock.templating import counted, render
+from dbt_airlock.templating import render
+from dbt_airlock.words import counted
 
 SAMPLE_ROWS = 25
 RUNS_SHOWN = 20

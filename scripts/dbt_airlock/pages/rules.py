@@ -8,7 +8,8 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.pages.data import FailingRow, PageData
 from dbt_airlock.report import RuleResult
-from dbt_airlock.templating import counted, in_plain_words, percent, tidy_sql
+from dbt_airlock.templating import in_plain_words, percent, tidy_sql
+from dbt_airlock.words import counted
 
 ACTIONS = {
     "stop": "stops the dataset",

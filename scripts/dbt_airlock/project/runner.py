@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from dbt_airlock.bridge import replies
 from dbt_airlock.errors import AirlockError
 
 Answer = TypeVar("Answer")
+StrPath = str | os.PathLike[str]
 
 WHERE_RAISED = re.compile(r"(?m)^(\s*> (in|called by) .*|\s*\w+ Error( in .*)?|.*Encountered an error.*)$")
 
@@ -32,6 +33,13 @@ class Dbt:
     target: str | None = None
     profiles_dir: Path | None = None
     options: tuple[str, ...] = ()
+
+    @classmethod
+    def at(
+        cls, project: StrPath, profiles: StrPath | None, target: str | None, variables: Mapping[str, Any] | None
+    ) -> "Dbt":
+        profiles_dir = Path(profiles).expanduser().absolute() if profiles else None
+        return cls(Path(project).expanduser().absolute(), dict(variables or {}), target, profiles_dir)
 
     @property
     def settings(self) -> dict[str, Any]:

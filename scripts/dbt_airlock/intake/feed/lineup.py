@@ -16,6 +16,7 @@ from dbt_airlock.intake.store import Place, Store, Stored
 @dataclass(frozen=True)
 class Lineup:
     store: Store
+    every_file: Sequence[Stored]
     files: Sequence[Stored]
     """In order, without the copies that are left out."""
     copies: Sequence[Copy]
@@ -29,7 +30,11 @@ class Lineup:
         # Whoever holds batches for a repeated key has asked to decide on each repeat.
         keeps_copies = "hold_batch" in store.seed.past.key_actions and feed.mode == "append" and not feed.batch
         left_out = set() if keeps_copies else {copy.name for copy in copies}
-        return cls(store, [file for file in ordered if file.name not in left_out], copies, keeps_copies)
+        return cls(store, ordered, [file for file in ordered if file.name not in left_out], copies, keeps_copies)
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
 
     def places(self) -> dict[str, Place]:
         period, delivered = self.store.seed.contract.feed.period, self.store.seed.past.checksums

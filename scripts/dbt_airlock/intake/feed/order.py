@@ -13,6 +13,8 @@ ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,7})+(?=/|$)")
 STARTS_WITH_YEAR = re.compile(r"(19|20)\d\d((0[1-9]|1[0-2])\d*)?")
 ENDS_WITH_YEAR = re.compile(r"\d{1,4}(19|20)\d\d")
 KEY_DIGITS = 20
+UNNAMED = "(table)"
+"""Stands for the name of data that is in no file. It is the latest."""
 MOST_DAYS_AHEAD = 300
 KEEP_ONE = "If the newcomer replaces the other, move it over that one. Otherwise remove it."
 SET_PERIOD = 'If the names hold dates, set `period`, such as `period: "%d-%m-%Y"`. Otherwise rename the files.'
@@ -28,6 +30,8 @@ def start_of(name: str, period: str | None) -> datetime | None:
 
 def order_key(name: str, period: str | None) -> str:
     """Digits only, so that every engine and locale sorts them alike. A name with no period comes last."""
+    if name == UNNAMED:
+        return "9" * KEY_DIGITS
     if not period:
         return "".join(number.zfill(KEY_DIGITS) for number in NUMBER.findall(stem_of(name)))
     start = period_of(name, period)
@@ -40,6 +44,7 @@ def in_order(names: Sequence[str], period: str | None) -> list[str]:
 
 def doubts(names: Sequence[str], period: str | None) -> Iterator[Finding]:
     """Wherever the order of these files, which are `in_order`, cannot be told."""
+    names = [name for name in names if name != UNNAMED]
     if not period and (rival := _rival_of_last(names)):
         message = f"the names do not say whether it is later than {rival}"
         yield Finding(names[-1], "unordered", message, SET_PERIOD)

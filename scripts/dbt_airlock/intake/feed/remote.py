@@ -44,7 +44,7 @@ def mirrored(url: str, root: Path, is_wanted: Callable[[str, str], bool]) -> tup
         ) from None
     except ValueError as error:
         raise AirlockError(f"{url} cannot be read: {error}") from None
-    folder = root / MIRRORS / digest_of(url)[:12]
+    folder = _mirror_of(url, root)
     try:
         base, pattern, objects = _listing(system, path)
         _bring_up_to_date(system, base, objects, folder, lambda name: is_wanted(name, pattern))
@@ -53,6 +53,17 @@ def mirrored(url: str, root: Path, is_wanted: Callable[[str, str], bool]) -> tup
     except Exception as error:  # each driver has errors of its own
         raise AirlockError(f"{url} cannot be read: {type(error).__name__}: {_without_secrets(str(error))}") from None
     return folder, pattern
+
+
+def last_mirrored(url: str, root: Path) -> tuple[Path, str]:
+    """The same, as the last build left it. Nothing is reached or changed."""
+    folder, fixed = _mirror_of(url, root), re.split(r"[*?\[]", url)[0]
+    rest = url[fixed.rfind("/") + 1 :]
+    return folder, rest if fixed != url or (folder / rest).is_file() else "*"
+
+
+def _mirror_of(url: str, root: Path) -> Path:
+    return root / MIRRORS / digest_of(url)[:12]
 
 
 def _listing(system: Any, path: str) -> tuple[str, str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Opening a file by the format that its name gives."""
 
 import errno
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def open_table(export: Export, layout: Layout, columns: Sequence[Column], scratc
     except BaseException as error:  # libraries raise what they like on a damaged file, and Rust's panic is no Exception
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
-        words = str(error).partition("\n")[0][:200] or type(error).__name__
+        # The same file must give the same words in any folder.
+        words = str(error).partition("\n")[0].replace(f"{export.path.parent}{os.sep}", "")[:200] or type(error).__name__
         raise UnreadableFile(f"the file cannot be read ({words})", "Check that it arrived whole.") from None
 
 

@@ -1,0 +1,77 @@
+{# All the SQL that `airlock check` runs. `dbt_airlock.checking.plan` has the same shape as types. The check keeps each
+   failure in `_airlock_check.failures`, where `is_own` marks those that concern the files which it was given. #}
+{% macro _describe_checks(outcomes) %}
+    {% set whole, memberships = airlock._checked_nodes(outcomes), airlock._memberships() %}
+    {% set own = {'quarantine': '_airlock_check.failures', 'here': 'is_own'} %}
+    {% do whole.update(ledger=dict(own, here='true')) %}
+    {% do airlock._read_notes(whole) %}
+    {% for rule in whole.rules %}
+        {# The SQL must allow for failures of any rule. #}
+        {% do rule.update(failures=1) %}
+    {% endfor %}
+    {% set nodes, rules = {}, {} %}
+    {% for node in whole.nodes %}
+        {% set is_replaced = node.is_loaded and airlock._mode_of(node) != 'append' %}
+        {% do node.update(stored=airlock._column_names(node.relation_name) if node.was_built else [],
+                          superseded=[airlock._late_list('superseded', node)] if is_replaced else []) %}
+        {% do nodes.update({node.unique_id: dict(airlock._describe_checked(node),
+            schema_name=node.schema, alias=node.alias, materialized=node.config.get('materialized'),
+            load=airlock._load_request(node) if node.is_loaded else none,
+            has_row_id='_row_id' in node.stored, has_batch='_batch' in node.stored,
+            files=airlock._files_seen(whole, node) if node.was_loaded else none,
+            batches=airlock._batches_seen(whole.ledger, node) if node.guards and '_batch' in node.stored else none)}) %}
+    {% endfor %}
+    {% for rule in whole.rules %}
+        {% do rules.update({rule.unique_id: airlock._describe_checked_rule(rule, whole.by_id[rule.subject_id], own)}) %}
+    {% endfor %}
+    {% set datasets = {} %}
+    {% for name, ids in memberships.items() if name %}
+        {% do datasets.update({name: {'members': ids | list, 'limits': airlock._checked_limits(airlock._dataset(name, ids))}}) %}
+    {% endfor %}
+    {{ return({'database': target.database, 'nodes': nodes, 'rules': rules, 'datasets': datasets,
+               'late_lists': airlock._late_lists(whole), 'groups': airlock._failure_groups(own),
+               'unguarded': airlock._unguarded_in_words(whole)}) }}
+{% endmacro %}
+
+{% macro _describe_checked(node) %}
+    {{ return(dict(airlock._describe_node(node), obstacle=node.obstacle, reads_clock=node.reads_clock)) }}
+{% endmacro %}
+
+{% macro _describe_checked_rule(rule, subject, own) %}
+    {% set described = dict(airlock._describe_checked(rule), **airlock._declared_facts(rule)) %}
+    {% set is_stored = rule.config.store_failures and rule.relation_name %}
+    {% set relation = rule.relation_name if is_stored else '_airlock_check.test_' ~ local_md5(rule.unique_id) %}
+    {% do described.update(relation=relation, schema_name=rule.schema, subject=rule.subject_id,
+        is_guard=airlock._keeps_rows_out(rule), scope=rule.settings.get('scope', 'files'),
+        remedy=airlock._remedy(rule, 'warn'), remedy_at_stop=airlock._remedy(rule, 'stop')) %}
+    {% if not rule.config.enabled %}
+        {% do described.update(status='error', message='it refers to a model or seed that is missing or disabled') %}
+    {% elif rule.has_looked %}
+        {% set rule = dict(rule, relation_name=relation) %}
+        {% set stored = airlock._columns(relation if is_stored else '(%s\n) as returned' % rule.sql.rstrip('; \n')) %}
+        {% do described.update(
+            failing=airlock._failing_rows(rule, subject, stored, airlock._action_of(rule, 'failure')),
+            gravity=none if rule.is_rule else airlock._gravity_of(rule),
+            unjudged=airlock._unjudged_batches(rule, stored) if rule.rule_type else none,
+            file_findings=airlock._file_findings(own, rule, subject, 'file in (select file from _airlock_check.given)')
+                if described.is_on_files else none) %}
+    {% endif %}
+    {{ return(described) }}
+{% endmacro %}
+
+{# What dbt makes of the rows that a test of another kind returns. #}
+{% macro _gravity_of(test) %}
+    select
+        case
+            when {{ test.on_fail == 'stop' }} and {{ test.config.fail_calc }} {{ test.config.error_if }} then 'stop'
+            when {{ test.config.fail_calc }} {{ test.config.warn_if }} then 'warn'
+            else 'tolerated'
+        end
+    from (select * from {{ test.relation_name }} {{ 'limit %s' % test.config.limit if test.config.limit is number }})
+{% endmacro %}
+
+{% macro _unjudged_batches(rule, stored) %}
+    select {{ airlock._text('_batch' if '_batch' in stored else 'null') }} as batch, _airlock_reason as reason
+    from {{ rule.relation_name }}
+    where _airlock_action = 'not_judged'
+{% endmacro %}

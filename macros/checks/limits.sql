@@ -1,0 +1,49 @@
+{# Those of the gate's reasons to stop that a single file can give. #}
+
+{# In place of the ledger they read tables that the check fills: `files` and `batches` from each node's query of that
+   name, and `delivered` from the manifest. #}
+{% macro _checked_limits(dataset) %}
+    {% set reasons = [
+        airlock._stop_for_thinned_batches(airlock._dataset_setting(dataset, 'max_set_aside')),
+        airlock._stop_for_rows_with_no_batch(), airlock._stop_for_shrunken_files(),
+        airlock._stop_for_shrunken_snapshots(), airlock._stop_for_displaced_files()] %}
+    {% set names = dataset.nodes | map(attribute='name') | list %}
+    {% set query %}
+        with
+            nodes as ({{ airlock._checked_node_rows(dataset) }}),
+            results as ({{ airlock._text_rows(['rule_id', 'action'],
+                zip(dataset.rules | map(attribute='unique_id'), dataset.rules | map(attribute='on_fail')) | list) }}),
+            steps as (select '' as table_name, 0 as row_count, 0 as set_aside, 0 as superseded where false),
+            quarantine as (select * from _airlock_check.failures where table_name in ({{ airlock.literals(names) }})),
+            {% for name in ('files', 'batches', 'delivered') %}
+            {{ name }} as (select * from _airlock_check.{{ name }}){{ ',' if not loop.last }}
+            {% endfor %}
+
+        {% for reason in reasons %}
+        select {{ airlock.literal(reason.sentence) }} as sentence, {{ airlock._text('subject') }} as subject,
+            {{ airlock._text('item') }} as item, {{ airlock._text('detail') }} as detail
+        from ({{ reason.query }})
+        {{ 'union all' if not loop.last }}
+        {% endfor %}
+    {% endset %}
+    {{ return(query) }}
+{% endmacro %}
+
+{% macro _checked_node_rows(dataset) %}
+    {% set rows = [] %}
+    {% for node in dataset.nodes + dataset.rules %}
+        {% do rows.append([node.unique_id, node.name, node.is_loaded, node.get('subject_id'), node.get('rule_type'),
+            airlock._mode_of(node), airlock._feed_setting(node, 'max_shrink')]) %}
+    {% endfor %}
+    select * replace (cast(is_loaded as boolean) as is_loaded, cast(max_shrink as double) as max_shrink)
+    from ({{ airlock._text_rows(['node_id', 'name', 'is_loaded', 'subject_id', 'rule_type', 'mode', 'max_shrink'], rows) }})
+{% endmacro %}
+
+{# [name, sentence] for each seed whose files could pass unseen. #}
+{% macro _unguarded_in_words(whole) %}
+    {% set reason, found = airlock._stop_for_unguarded_seeds(), [] %}
+    {% for row in airlock._records('with nodes as (%s) %s' % (airlock._checked_node_rows(whole), reason.query)) %}
+        {% do found.append([row.subject, reason.sentence % row]) %}
+    {% endfor %}
+    {{ return(found | sort) }}
+{% endmacro %}

@@ -1,0 +1,1 @@
+"""What `import dbt_airlock` offers."""

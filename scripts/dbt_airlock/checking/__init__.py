@@ -1,0 +1,1 @@
+"""Judging files outside a build, with the SQL that dbt compiled."""

@@ -1,0 +1,157 @@
+"""A feed as a check sees it: the given files, beside those that readers have. Any other feed is its inbox."""
+
+import shutil
+import threading
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dbt_airlock import sql
+from dbt_airlock.checking.cache import forget_old
+from dbt_airlock.checking.given import Inboxes
+from dbt_airlock.checking.plan import Node, Plan
+from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
+from dbt_airlock.delivery.target import output_of
+from dbt_airlock.disk import digest_of, state_of
+from dbt_airlock.intake.contract import Contract
+from dbt_airlock.intake.feed.copies import Copy
+from dbt_airlock.intake.feed.lineup import Lineup
+from dbt_airlock.intake.feed.past import Delivered
+from dbt_airlock.intake.load import load, members_of
+from dbt_airlock.intake.locate import Export, Inbox
+from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
+
+_KEEPING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Feed:
+    lineup: Lineup
+    own: Sequence[str]
+    """The names of the given files."""
+    others: Sequence[str]
+    delivered: Sequence[DeliveredFile]
+    lacking: Sequence[str]
+    """The files that readers have rows of, and that are no longer in the inbox as they were."""
+    is_whole: bool
+    """Whether these files are all that a rule on totals needs."""
+
+    @property
+    def contract(self) -> Contract:
+        return self.lineup.store.seed.contract
+
+    @property
+    def own_files(self) -> list[Stored]:
+        return [file for file in self.lineup.every_file if file.name in self.own]
+
+    @property
+    def own_row_count(self) -> int:
+        return sum(file.rows for file in self.own_files)
+
+    @property
+    def own_rows(self) -> str:
+        """A query for them, with `_airlock_file`, `_airlock_line` and `_batch`."""
+        return self.lineup.store.all_rows(self.own_files)
+
+    @property
+    def own_copies(self) -> list[Copy]:
+        """The given files that are left out, since another has their rows."""
+        return [] if self.lineup.keeps_copies else [copy for copy in self.lineup.copies if copy.name in self.own]
+
+
+@dataclass(frozen=True)
+class Loader:
+    connection: sql.Connection
+    inboxes: Inboxes
+    cache: Path
+
+    def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> Feed:
+        contract, names = self.inboxes.contract(node.id), {each.name for each in exports}
+        delivered = [] if is_alone or not contract.feed.files else _delivered(self.inboxes.plan, node)
+        seed, inbox = self._seed(node, delivered), self.inboxes.exports(node.id)
+        earlier, elsewhere = self._history(seed, inbox, delivered, replaced=names)
+        lineup = load(self.connection, seed, [*exports, *earlier], from_scratch=True, elsewhere=elsewhere)
+
+        own, others = [each.name for each in members_of(exports, contract)], list(elsewhere.files)
+        lacking = sorted({file.file for file in delivered if file.live} - {*own, *others})
+        is_all = bool(inbox) and {each.name for each in inbox} <= names
+        is_whole = contract.feed.mode == "snapshot" or (not lacking if delivered else is_all)
+        return Feed(lineup, own, others, delivered, lacking, is_whole)
+
+    def _history(
+        self, seed: Seed, inbox: Sequence[Export], delivered: Sequence[DeliveredFile], replaced: set[str]
+    ) -> tuple[list[Export], Elsewhere]:
+        """The files of the inbox that are still as they were delivered, and their rows."""
+        known = {(file.file, file.sha256) for file in delivered}
+        # A member of an archive is named below it.
+        names = {path.as_posix() for file in delivered for path in (Path(file.file), *Path(file.file).parents)}
+        candidates = [each for each in inbox if each.name in names]
+        if all(each.name in replaced for each in candidates):
+            return [], Elsewhere(seed, {})
+        kept = self._kept(seed, candidates)
+        unchanged = {name for name, file in kept.files.items() if (name, file.sha256) in known}
+        exports, files = [], {}
+        for export in candidates:
+            members = [member.name for member in members_of([export], seed.contract)]
+            if export.name not in replaced and unchanged.issuperset(members):
+                exports.append(export)
+                files.update({name: kept.files[name] for name in members})
+        return exports, replace(kept, files=files)
+
+    def other(self, node: Node) -> Feed:
+        exports, delivered = self.inboxes.exports(node.id), _delivered(self.inboxes.plan, node)
+        seed = self._seed(node, delivered)
+        elsewhere = self._kept(seed, exports) if exports else None
+        lineup = load(self.connection, seed, exports, from_scratch=True, elsewhere=elsewhere)
+        return Feed(lineup, [], [file.name for file in lineup.files], [], [], is_whole=True)
+
+    def _seed(self, node: Node, delivered: Sequence[DeliveredFile]) -> Seed:
+        assert node.load
+        past = [
+            Delivered(file=file.file, sha256=file.sha256, profile=None, is_copy=file.is_copy)
+            for file in delivered
+            if file.passed or file.is_copy
+        ]
+        contract = self.inboxes.contract(node.id)
+        return node.load.seed(contract, Inbox("files" if contract.feed.files else "seed", []), past)
+
+    def _kept(self, seed: Seed, exports: Sequence[Export]) -> Elsewhere:
+        """These files' rows, from the cache. Only those that it lacks are read."""
+        stem = f"rows-{digest_of([seed.name, seed.reading])[:16]}"
+        content = digest_of([(each.name, each.path, state_of(each.path)) for each in exports])
+        path = self.cache / f"{stem}-{content[:16]}.duckdb"
+        kept = replace(seed, database=f"_airlock_{stem}", schema="main")
+        with _KEEPING:
+            if not path.exists():
+                _fill(path, kept, exports, list(self.cache.glob(f"{stem}-*.duckdb")))
+                forget_old(self.cache.glob(f"{stem}-*.duckdb"), keep=2)
+                forget_old(self.cache.glob("rows-*"), keep=4 * len(self.inboxes.plan.graph.feeds))
+            self.connection.execute(f"attach {sql.literal(str(path))} as {sql.identifier(kept.database)} (read_only)")
+        return Elsewhere(kept, Store(self.connection, kept).recall())
+
+
+def _fill(path: Path, seed: Seed, exports: Sequence[Export], earlier: Sequence[Path]) -> None:
+    draft = path.with_name(f"rows-{uuid.uuid4().hex}.draft")
+    try:
+        if earlier:
+            shutil.copyfile(max(earlier, key=lambda each: each.stat().st_mtime_ns), draft)
+        with sql.connect() as connection:
+            connection.execute(f"attach {sql.literal(str(draft))} as {sql.identifier(seed.database)} (type duckdb)")
+            load(connection, seed, exports)
+            connection.execute(f"detach {sql.identifier(seed.database)}")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _delivered(plan: Plan, feed: Node) -> list[DeliveredFile]:
+    """The files of a feed that the current versions of its datasets were made from."""
+    files: set[DeliveredFile] = set()
+    for dataset in plan.graph.datasets_with(feed):
+        folder = DeliveryFolder(plan.target, plan.output, dataset)
+        if folder.other_owner():
+            folder = DeliveryFolder(plan.target, output_of(plan.target), dataset)
+        if folder.latest and not folder.other_owner():
+            files.update(file for file in inputs_of(folder.path / folder.latest) if file.seed == feed.name)
+    return sorted(files, key=str)

@@ -1,0 +1,123 @@
+"""Tables of pandas, polars and Arrow. Each library is used only if the caller has given one of its tables."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dbt_airlock import sql
+from dbt_airlock.checking.rows import REASONS
+from dbt_airlock.errors import AirlockError
+
+
+class Frame:
+    """A caller's table. Its rows are given back as they came, whatever the contract makes of them."""
+
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def names(self) -> list[str]:
+        raise NotImplementedError
+
+    def write(self, path: Path) -> None:
+        """As Parquet, which the loader reads as it would the sender's."""
+        raise NotImplementedError
+
+    def take(self, is_taken: Any) -> Any:
+        raise NotImplementedError
+
+    def with_reasons(self, table: Any, reasons: list[str]) -> Any:
+        raise NotImplementedError
+
+    def split(self, reasons: Mapping[int, str]) -> tuple[Any, Any]:
+        """The rows that pass and those that fail. `reasons` has the latter, by their numbers from 1 on, in order."""
+        has_failed = np.zeros(len(self.table), dtype=bool)
+        has_failed[np.fromiter(reasons, dtype=np.int64, count=len(reasons)) - 1] = True
+        return self.take(~has_failed), self.with_reasons(self.take(has_failed), list(reasons.values()))
+
+
+class Pandas(Frame):
+    def _flat(self) -> Any:
+        """An index with a name is a column too."""
+        levels = [name for name in self.table.index.names if name is not None and name not in self.table.columns]
+        return self.table.reset_index(levels) if levels else self.table
+
+    def names(self) -> list[str]:
+        return list(map(str, self._flat().columns))
+
+    def write(self, path: Path) -> None:
+        flat = self._flat().set_axis(self.names(), axis="columns")
+        # DuckDB would give such a column one type, by a sample of its values, and turn 1.5 or True into 1.
+        loose = [name for name, kind in flat.dtypes.items() if kind == np.dtype(object)]
+        flat = flat.assign(**{name: _as_text(flat[name]) for name in loose}) if loose else flat
+        with sql.connect() as connection:
+            connection.register("given", flat)
+            connection.execute(f"copy given to {sql.literal(str(path))} (format parquet, compression uncompressed)")
+
+    def take(self, is_taken: Any) -> Any:
+        return self.table[is_taken]
+
+    def with_reasons(self, table: Any, reasons: list[str]) -> Any:
+        return table.assign(**{REASONS: sys.modules["pandas"].array(reasons, dtype="string")})
+
+
+def _as_text(column: Any) -> Any:
+    pandas = sys.modules["pandas"]
+    kind = pandas.api.types.infer_dtype(column, skipna=True)
+    return (
+        column.map(str, na_action="ignore").astype("string")
+        if kind.startswith(("mixed", "integer", "decimal"))
+        else column
+    )
+
+
+class Polars(Frame):
+    def names(self) -> list[str]:
+        return list(self.table.columns)
+
+    def write(self, path: Path) -> None:
+        self.table.write_parquet(path, compression="uncompressed")
+
+    def take(self, is_taken: Any) -> Any:
+        return self.table.filter(sys.modules["polars"].Series(is_taken))
+
+    def with_reasons(self, table: Any, reasons: list[str]) -> Any:
+        polars = sys.modules["polars"]
+        return table.with_columns(polars.Series(REASONS, reasons, dtype=polars.String))
+
+
+class Arrow(Frame):
+    def names(self) -> list[str]:
+        return list(self.table.schema.names)
+
+    def write(self, path: Path) -> None:
+        import pyarrow.parquet
+
+        pyarrow.parquet.write_table(self.table, path, compression="none")
+
+    def take(self, is_taken: Any) -> Any:
+        return self.table.filter(is_taken)
+
+    def with_reasons(self, table: Any, reasons: list[str]) -> Any:
+        arrow = sys.modules["pyarrow"]
+        table = table.drop_columns([name for name in table.schema.names if name == REASONS])
+        return table.append_column(REASONS, arrow.array(reasons, arrow.string()))
+
+
+KINDS = {("pandas", "DataFrame"): Pandas, ("polars", "DataFrame"): Polars, ("pyarrow", "Table"): Arrow}
+
+
+def frame_of(data: object) -> Frame:
+    for (library, name), kind in KINDS.items():
+        if library in sys.modules and isinstance(data, getattr(sys.modules[library], name)):
+            frame = kind(data)
+            counts = Counter(name.lower() for name in frame.names())
+            if not counts:
+                raise AirlockError("the table has no columns")
+            if twice := [name for name, count in counts.items() if count > 1]:
+                raise AirlockError(f"the table has more than one column called {twice[0]}")
+            return frame
+    raise TypeError(f"check takes a path, a pandas or polars DataFrame, or an Arrow Table, not {type(data).__name__}")

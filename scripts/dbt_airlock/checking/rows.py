@@ -1,0 +1,93 @@
+"""The rows of the given files that pass, and those that do not."""
+
+from collections.abc import Iterator
+
+from dbt_airlock import sql
+from dbt_airlock.checking.bench import FAILURES
+from dbt_airlock.checking.replay import Replay
+from dbt_airlock.checking.shares import BATCH_OF_ROW, FILE_OF_ROW, LINE_OF_ROW
+from dbt_airlock.checking.verdict import Failure
+
+REASONS = "airlock_reasons"
+HELD = "'its batch is held'"
+KEEPING_OUT = f"select * from {FAILURES} where is_own and action in ('stop', 'hold_batch', 'set_aside')"
+PLACE = "_airlock_file, _airlock_line"
+
+
+def failures_of(replay: Replay, most: int | None = None) -> list[Failure]:
+    columns = "rule, action, table_name, batch, file, line, row_key, column_name, value, reason"
+    order = "file, line, batch, rule, row_key, reason"
+    query = f"select {columns} from {FAILURES} where is_own order by {order} limit {most or 'null'}"
+    with replay.bench.cursor() as cursor:
+        return [Failure(*row) for row in cursor.execute(query).fetchall()]
+
+
+def passed_and_failed(replay: Replay, id: str) -> tuple[str, str]:
+    """Queries for both, in the contract's columns and the order of the files."""
+    feed = replay.feeds[id]
+    columns = ", ".join(sql.identifier(column.name) for column in feed.contract.columns)
+    joined = f"join ({_reasons(replay, id)}) as why using ({PLACE}) order by {PLACE}"
+    added = f"_airlock_file as airlock_file, _airlock_line as airlock_line, why.{REASONS}"
+    return (
+        f"select {columns} from ({feed.own_rows}) anti {joined}",
+        f"select {columns}, {added} from ({feed.own_rows}) inner {joined}",
+    )
+
+
+def reasons_by_line(replay: Replay, count: int) -> dict[int, str]:
+    """For one file of `count` rows. If it could not be read, none of them passes."""
+    (id,) = replay.given
+    feed, connection = replay.feeds[id], replay.bench.connection
+    if feed.own_row_count != count:
+        found = connection.execute(f"select distinct reason from ({KEEPING_OUT}) order by 1").fetchall()
+        return dict.fromkeys(range(1, count + 1), "; ".join(reason for (reason,) in found) or "the table was not read")
+    if not (replay.has_failures or feed.own_copies or replay.errors):
+        return {}
+    return dict(
+        connection.execute(f"select _airlock_line, {REASONS} from ({_reasons(replay, id)}) order by 1").fetchall()
+    )
+
+
+def _reasons(replay: Replay, id: str) -> str:
+    """A query for the place of each row that does not pass, with why. A fault of a batch or a file fails all of it."""
+    of_files = sql.literals(["", *(rule.id for rule in replay.graph.rules.values() if rule.returns == "files")])
+    return f"""
+        with own as not materialized (
+            select _airlock_file as file, _airlock_line as line, {BATCH_OF_ROW} as batch
+            from ({replay.feeds[id].own_rows})
+        ),
+        kept_out as (
+            select *, rule_id in ({of_files}) as is_of_file, line is not null and not is_of_file as is_of_row
+            from ({KEEPING_OUT})
+        ),
+        wider as (
+            select distinct
+                table_name, batch, if(is_of_file, file, null) as file, if(is_of_row, {HELD}, reason) as reason
+            from kept_out
+            where action = 'hold_batch' or (action = 'stop' and not is_of_row)
+        )
+
+        select
+            file as _airlock_file,
+            line as _airlock_line,
+            coalesce(string_agg(distinct reason, '; ' order by reason) filter (reason <> {HELD}), {HELD}) as {REASONS}
+        from ({" union all ".join(_causes(replay, id))})
+        where file in ({sql.literals(replay.feeds[id].own)})
+        group by file, line"""
+
+
+def _causes(replay: Replay, id: str) -> Iterator[str]:
+    yield "select file, line, reason from kept_out where is_of_row"
+    yield "select file, line, reason from own inner join wider using (file)"
+    yield "select own.file, line, reason from own cross join wider where wider.batch is null"
+    for node in replay.made:
+        if node.has_batch and replay.concerns_given(node):
+            # A model may have batches of its own.
+            places = f"{FILE_OF_ROW} as file, {LINE_OF_ROW} as line, {BATCH_OF_ROW} as batch"
+            rows = f"(select {places} from {node.relation})" if node.has_row_id and not node.load else "own"
+            in_batches = f"inner join wider using (batch) where table_name = {sql.literal(node.name)}"
+            yield f"select placed.file, line, reason from {rows} as placed {in_batches}"
+    for copy in replay.feeds[id].own_copies:
+        yield f"select file, line, {sql.literal(copy.finding.message)} from own where file = {sql.literal(copy.name)}"
+    for cause in replay.errors:
+        yield f"select file, line, {sql.literal(f'a rule could not run: {cause}')} from own"

@@ -1,0 +1,123 @@
+"""What a check found, and the words for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dbt_airlock.words import counted, some
+
+Action = Literal["stop", "hold_batch", "set_aside", "warn", "pass"]
+Status = Literal["stop", "hold_batch", "set_aside", "warn", "pass", "error", "not_applied"]
+
+ACTIONS: tuple[Action, ...] = ("stop", "hold_batch", "set_aside", "warn", "pass")
+"""From the gravest on."""
+LABELS = dict(zip(ACTIONS, ("FAIL", "HELD", "ASIDE", "WARN", "NOTE"), strict=True))
+HEADLINES = {
+    "stop": "FAILED",
+    "hold_batch": "FAILED, and would be held",
+    "set_aside": "PASSED, with rows set aside",
+    "warn": "PASSED, with warnings",
+    "pass": "PASSED",
+}
+TALLY: dict[str, tuple[Status, ...]] = {
+    "failed": ("stop", "hold_batch", "error"),
+    "set rows aside": ("set_aside",),
+    "warned": ("warn",),
+    "passed": ("pass",),
+    "could not be applied": ("not_applied",),
+}
+MOST_FINDINGS = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    action: Action
+    """What a build would do about it."""
+    rule: str | None
+    message: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    name: str
+    table: str
+    claim: str
+    status: Status
+    failures: int
+    why: str | None
+    """Why it was not applied, or could not run."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One row, batch or file that breaks one rule."""
+
+    rule: str
+    action: str
+    table: str
+    batch: str | None
+    file: str | None
+    line: int | None
+    key: str | None
+    column: str | None
+    value: str | None
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    feeds: Sequence[str]
+    files: Sequence[str]
+    rows: int
+    earlier_files: int
+    """How many files that readers have were judged together with these."""
+    rules: Sequence[RuleResult]
+    findings: Sequence[Finding]
+
+    @property
+    def verdict(self) -> Action:
+        """The gravest thing that a build would do."""
+        return min(["pass", *(finding.action for finding in self.findings)], key=ACTIONS.index)
+
+    @property
+    def ok(self) -> bool:
+        """Whether a build would neither stop nor hold a batch."""
+        return self.verdict not in ("stop", "hold_batch")
+
+    @property
+    def not_applied(self) -> list[RuleResult]:
+        return [rule for rule in self.rules if rule.status == "not_applied"]
+
+    @property
+    def headline(self) -> str:
+        tally = {words: sum(rule.status in statuses for rule in self.rules) for words, statuses in TALLY.items()}
+        parts = ", ".join(f"{count} {words}" for words, count in tally.items() if count) or "none ran"
+        return f"{some(self.files, 2)}: {HEADLINES[self.verdict]}. Of {counted(len(self.rules), 'rule')}, {parts}."
+
+    @property
+    def basis(self) -> str:
+        beside = (
+            f"together with {counted(self.earlier_files, 'file')} that readers have" if self.earlier_files else "alone"
+        )
+        return f"Judged {counted(self.rows, 'row')} as {some(self.feeds)}, {beside}. Nothing was changed."
+
+    @property
+    def gaps(self) -> list[str]:
+        """A sentence for each reason why rules were not applied."""
+        names: dict[str | None, list[str]] = {}
+        for rule in self.not_applied:
+            names.setdefault(rule.why, []).append(rule.name)
+        return [f"Not applied, since {why}: {some(own)}." for why, own in names.items()]
+
+    def lines(self) -> Iterator[str]:
+        yield self.headline
+        shown = self.findings[:MOST_FINDINGS]
+        for finding, after in zip(shown, [*shown[1:], None], strict=False):
+            yield f"  {LABELS[finding.action]:<5} {finding.message}"
+            if finding.remedy and not (after and after.remedy == finding.remedy):
+                yield f"        {finding.remedy}"
+        if more := len(self.findings) - len(shown):
+            yield f"        ... and {counted(more, 'more finding')}."
+        yield from (f"  {gap}" for gap in self.gaps)
+        yield f"  {self.basis}"
