@@ -4,10 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import growth, race
+from benchmark import checks, growth, race
 
 parser = argparse.ArgumentParser(prog="python -m benchmark", description=__doc__)
 parser.add_argument("--rows", type=int, nargs="*", default=[], help="race the peers on tables of these sizes")
+parser.add_argument("--small", action="store_true", help="time a check and a build of a small file")
 parser.add_argument("--growth", action="store_true", help="time ten times the files, batches, columns and so on")
 parser.add_argument("--backtest", nargs="?", const="{}", metavar="VARS", help="time the weather's backtest and build")
 parser.add_argument("--hooks", action="store_true", help="time an unrelated run with the hooks and without")
@@ -25,6 +26,11 @@ for rows in given.rows:
     for name, cost in race.contestants(work, rows, given.repeats):
         first = first or cost
         print(f"| {name} | {cost} | {cost.wall / first.wall:.2f} |", flush=True)
+if given.small:
+    seconds = checks.small_file(work, given.repeats)
+    print(f"\n| {checks.ROWS:,} rows | Wall | To a build |\n|---|--:|--:|")
+    for name, wall in seconds.items():
+        print(f"| {name} | {wall:.2f} s | {wall / next(iter(seconds.values())):.3f} |", flush=True)
 if given.growth:
     print("\n| Ten times the | From | Wall | Then | Ratio |\n|---|--:|--:|--:|--:|")
     for name, count, small, large in growth.growths(work):

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import duckdb
 
-from benchmark import projects
+from benchmark import checks, projects
 from benchmark.data import write_tickets
 from benchmark.timing import Cost, build, median, run
 
 PEERS = Path(__file__).parent / "peers"
 REQUIREMENTS = {
     "pandera": ["pandera[polars]==0.37.1", "polars==2.2.0"],
+    "dataframely": ["dataframely==3.1.2", "polars==2.2.0"],
+    "pointblank": ["pointblank==1.1.1", "importlib_resources", "polars==2.2.0"],
     "great_expectations": ["great_expectations==1.25.0"],
 }
 NEW_FILE_ROWS = 100_000
@@ -73,10 +75,13 @@ def contestants(work: Path, rows: int, repeats: int) -> Iterator[tuple[str, Cost
 
     if rows > MOST_ROWS_IN_MEMORY:
         return
+    yield agreeing("`airlock check`", *checks.check(folder, file, repeats))
     cost = median(repeats, partial(_published, work, file))
     yield agreeing("Airlock: verdict, setting aside, publishing, delivering", cost, _quarantined(work / "publish"))
     shutil.rmtree(work / "publish")
     yield agreeing("pandera on polars", *_peer(work, "pandera", [file], repeats))
+    yield agreeing("dataframely", *_peer(work, "dataframely", [file], repeats))
+    yield agreeing("pointblank on polars", *_peer(work, "pointblank", [file], repeats))
     yield agreeing("Great Expectations on pandas", *_peer(work, "great_expectations", [file], 1))
     if rows <= MOST_ROWS_FOR_STOCK_SEEDS:
         stock = projects.stock_project(work / "stock", file)

@@ -82,6 +82,11 @@
     {{ return(adapter.dispatch('is_among', 'airlock')(text, collection)) }}
 {% endmacro %}
 
+{# Whether a query has `value` in its column `name`. It is never null. #}
+{% macro _is_in_query(value, query, name) %}
+    {{ return(adapter.dispatch('is_in_query', 'airlock')(value, query, name)) }}
+{% endmacro %}
+
 {# Queries. #}
 
 {# What follows `from` for rows of literals, whose columns are column1, column2 and so on. #}

@@ -111,6 +111,10 @@
     {{ return('coalesce(array_contains(%s, %s), false)' % (collection, text)) }}
 {% endmacro %}
 
+{% macro default__is_in_query(value, query, name) %}
+    {{ return('exists (select 1 from (%s) as listed where listed.%s = %s)' % (query, name, value)) }}
+{% endmacro %}
+
 {% macro default__values_table(rows, width) -%}
     (values {{ rows }}) as listed (column{{ range(1, width + 1) | join(', column') }})
 {%- endmacro %}

@@ -36,28 +36,24 @@
         {% endfor %}
         {% if acting and fate == 'held' %}
             {% set batch = airlock._batch_name('stored._batch') ~ ' as _batch' %}
-            {% do found.update(
-                held=airlock._among_failures(acting, action, batch, airlock._same_batch('failure', alias))) %}
+            {% do found.update(held=airlock._is_in_query(
+                airlock._batch_name(alias ~ '._batch'), airlock._stored_failures_with(acting, action, batch), '_batch')) %}
         {% elif acting %}
             {% set key = airlock._required_key(node, columns) %}
-            {% do found.update(set_aside=airlock._among_failures(
-                acting, action, airlock._column_list(key, 'stored'), airlock._same_key('failure', alias, key))) %}
+            {% set keys = airlock._stored_failures_with(acting, action, airlock._column_list(key, 'stored')) %}
+            {% do found.update(set_aside=airlock._is_in_query(alias ~ '._row_id', keys, '_row_id') if key == ['_row_id']
+                else 'exists (select 1 from (%s) as failure where %s)' % (keys, airlock._same_key('failure', alias, key))) %}
         {% endif %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
-{% macro _among_failures(rules, action, selected, match) -%}
-    exists (
-        select 1 from (
-            {%- for rule in rules %}
-            select {{ selected }} from {{ rule.relation_name }} as stored
-            where {{ airlock._action_of(rule, 'stored') }} = '{{ action }}'
-            {{ 'union all' if not loop.last }}
-            {%- endfor %}
-        ) as failure
-        where {{ match }}
-    )
+{% macro _stored_failures_with(rules, action, selected) -%}
+    {%- for rule in rules %}
+    select {{ selected }} from {{ rule.relation_name }} as stored
+    where {{ airlock._action_of(rule, 'stored') }} = '{{ action }}'
+    {{ 'union all' if not loop.last }}
+    {%- endfor %}
 {%- endmacro %}
 
 {% macro _has_failure(rule, action, match) -%}

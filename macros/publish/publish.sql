@@ -67,6 +67,16 @@
     {{ return(stamps) }}
 {% endmacro %}
 
+{# By seed and checksum, what later files are compared with. `airlock check` cannot ask the ledger for it. #}
+{% macro _profiles(dataset) %}
+    {% set profiles = {} %}
+    {% for seed in dataset.nodes | selectattr('was_loaded') %}
+        {% do profiles.update({seed.name: dict(
+            airlock._fetch('select sha256, profile from %s' % airlock._beside(seed, 'files')))}) %}
+    {% endfor %}
+    {{ return(profiles) }}
+{% endmacro %}
+
 {% macro _dropping_staged(tables) %}
     {% set statements = [] %}
     {% for table in tables %}
@@ -141,5 +151,6 @@
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
         'stamps': airlock._stamps(dataset) if statements else [],
+        'profiles': airlock._profiles(dataset) if report.status == 'published' else none,
         'delivers_files': airlock._delivers_files(), 'published_at': published_at})) }}
 {% endmacro %}

@@ -50,3 +50,8 @@
         where code = code_before
     )
 {%- endmacro %}
+
+{# For `exists`, DuckDB would keep the whole outer table in memory. #}
+{% macro duckdb__is_in_query(value, query, name) %}
+    {{ return('coalesce(%s in (select listed.%s from (%s) as listed), false)' % (value, name, query)) }}
+{% endmacro %}

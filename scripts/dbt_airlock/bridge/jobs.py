@@ -12,7 +12,7 @@ from dbt_airlock.delivery import write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.staging import staged_for_delivery
-from dbt_airlock.delivery.standing import keep_standing
+from dbt_airlock.delivery.standing import Profiles, keep_standing
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import as_json, read_csv_rows, replace_text
 from dbt_airlock.engines import locks
@@ -25,6 +25,7 @@ from dbt_airlock.intake.locate import Inbox
 from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import as_plain
 from dbt_airlock.report import Report
+from dbt_airlock.terminal import working
 
 PROTOCOL = 2
 EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
@@ -104,7 +105,8 @@ class Deliver(Job, Plan):
     def run(self, warehouse: Warehouse) -> Any:
         refuse_if_any_changes(self.stamps)
         folder = DeliveryFolder(self.target, self.output, str(self.report.dataset))
-        with staged_for_delivery(warehouse, self) as (connection, plan):
+        with working(f"Publishing {folder.dataset}") as say, staged_for_delivery(warehouse, self) as (connection, plan):
+            say("writing its files")
             try:
                 folder.claim()
                 manifest = write.deliver(connection, folder.path, plan)
@@ -122,6 +124,7 @@ class Finish(Job):
     """Of the files that the statements publish."""
     report: Report
     output: str | None
+    profiles: Profiles | None
     delivers_files: bool
     published_at: str | None
     """When the report's version was published, if LATEST is to name it."""
@@ -144,7 +147,7 @@ class Finish(Job):
                 writer = report.run_id if report.not_published_because else ""
                 replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()), writer)
                 if not report.not_published_because:
-                    keep_standing(root, report, self.delivers_files)
+                    keep_standing(root, report, self.delivers_files, self.profiles)
         except EXPECTED_ERRORS as error:
             faults.append(f"the report could not be written: {error}")
         return faults

@@ -10,9 +10,9 @@ from pathlib import Path
 from dbt_airlock import sql
 from dbt_airlock.checking.cache import forget_old
 from dbt_airlock.checking.given import Inboxes
-from dbt_airlock.checking.plan import Node, Plan
-from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.checking.plan import Node
+from dbt_airlock.checking.readers import delivered_files, profiles_of
+from dbt_airlock.delivery.folder import DeliveredFile
 from dbt_airlock.disk import digest_of, state_of
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.copies import Copy
@@ -68,7 +68,7 @@ class Loader:
 
     def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> Feed:
         contract, names = self.inboxes.contract(node.id), {each.name for each in exports}
-        delivered = [] if is_alone or not contract.feed.files else _delivered(self.inboxes.plan, node)
+        delivered = [] if is_alone or not contract.feed.files else delivered_files(self.inboxes.plan, node)
         seed, inbox = self._seed(node, delivered), self.inboxes.exports(node.id)
         earlier, elsewhere = self._history(seed, inbox, delivered, replaced=names)
         lineup = load(self.connection, seed, [*exports, *earlier], from_scratch=True, elsewhere=elsewhere)
@@ -100,7 +100,7 @@ class Loader:
         return exports, replace(kept, files=files)
 
     def other(self, node: Node) -> Feed:
-        exports, delivered = self.inboxes.exports(node.id), _delivered(self.inboxes.plan, node)
+        exports, delivered = self.inboxes.exports(node.id), delivered_files(self.inboxes.plan, node)
         seed = self._seed(node, delivered)
         elsewhere = self._kept(seed, exports) if exports else None
         lineup = load(self.connection, seed, exports, from_scratch=True, elsewhere=elsewhere)
@@ -108,8 +108,9 @@ class Loader:
 
     def _seed(self, node: Node, delivered: Sequence[DeliveredFile]) -> Seed:
         assert node.load
+        profiles = profiles_of(self.inboxes.plan, node) if delivered else {}
         past = [
-            Delivered(file=file.file, sha256=file.sha256, profile=None, is_copy=file.is_copy)
+            Delivered.model_validate({**file._asdict(), "profile": profiles.get(file.sha256)})
             for file in delivered
             if file.passed or file.is_copy
         ]
@@ -143,15 +144,3 @@ def _fill(path: Path, seed: Seed, exports: Sequence[Export], earlier: Sequence[P
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _delivered(plan: Plan, feed: Node) -> list[DeliveredFile]:
-    """The files of a feed that the current versions of its datasets were made from."""
-    files: set[DeliveredFile] = set()
-    for dataset in plan.graph.datasets_with(feed):
-        folder = DeliveryFolder(plan.target, plan.output, dataset)
-        if folder.other_owner():
-            folder = DeliveryFolder(plan.target, output_of(plan.target), dataset)
-        if folder.latest and not folder.other_owner():
-            files.update(file for file in inputs_of(folder.path / folder.latest) if file.seed == feed.name)
-    return sorted(files, key=str)

@@ -10,7 +10,7 @@ from dbt_airlock.checking.run import replay_on
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 
-MOST_FAILURES = 10_000
+MOST_FAILURES = 100_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -13,6 +13,8 @@ from dbt_airlock.engines.fetching import FetchingWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 
+SORTING_BYTES_A_THREAD = 600_000_000
+
 
 @contextmanager
 def staged_for_delivery(warehouse: Warehouse, plan: Plan) -> Iterator[tuple[sql.Connection, Plan]]:
@@ -73,7 +75,28 @@ def _copy(connection: sql.Connection, table: PlannedTable, order: Sequence[str])
     columns = ", ".join(sql.identifier(column.name) for column in table.columns)
     ordering = ", ".join(f"{sql.identifier(name)} asc nulls last" for name in order)
     connection.execute(f"drop table if exists {table.staged}")
-    connection.execute(f"create table {table.staged} as select {columns} from {table.source} order by {ordering}")
+    copying = f"create table {table.staged} as select {columns} from {table.source} order by {ordering}"
+    try:
+        with _little_memory(connection):
+            connection.execute(copying)
+    except duckdb.OutOfMemoryException:
+        connection.execute(copying)
+
+
+@contextmanager
+def _little_memory(connection: sql.Connection) -> Iterator[None]:
+    """A sort would keep the whole table in memory several times over. Spilling to disk is hardly slower."""
+    settings = "select current_setting('memory_limit'), current_setting('threads')"
+    before, threads = sql.first_row(connection, settings)
+    (most,) = sql.first_row(connection, f"select parse_formatted_bytes({sql.literal(before)})")
+    if most <= threads * SORTING_BYTES_A_THREAD:
+        yield
+        return
+    connection.execute(f"set memory_limit = '{threads * SORTING_BYTES_A_THREAD}B'")
+    try:
+        yield
+    finally:
+        connection.execute(f"set memory_limit = {sql.literal(before)}")
 
 
 def _may_have_ties(connection: sql.Connection, table: PlannedTable) -> bool:

@@ -8,6 +8,8 @@ from dbt_airlock.sql import let, literals, matches
 
 NUMERIC = ("integer", "decimal", "double")
 TEMPORAL = ("date", "timestamp")
+ALWAYS = "true"
+"""As `is_common`, for a column whose cells are all known to be."""
 
 
 def trimmed(cell: str) -> str:
@@ -37,22 +39,24 @@ def read_cell(cell: str, column: Column, common: str | None = None) -> str:
     """The cell's value; NULL if it is missing or does not parse. `common` is `is_common`, if already known."""
     if column.kind == "text":
         return _read_text(cell, column)
-    if column.kind in NUMERIC:
-        careful = numbers.read_number(trimmed(cell), column)
-    elif column.kind in TEMPORAL:
-        careful = let("written", trimmed(cell), times.read_time("written", column))
-    elif column.kind == "time":
-        careful = let("written", trimmed(cell), times.read_clock("written", column))
-    else:
-        careful = let(
-            "word",
-            f"lower({trimmed(cell)})",
-            "case when word in ('true', 't', 'yes', 'y', '1') then true "
-            "when word in ('false', 'f', 'no', 'n', '0') then false end",
-        )
     missing = f"when not {is_present(cell, column)} then null" if column.spelling.missing else ""
     plain = f"when {common or is_common(cell, column)} then try_cast({cell} as {column.sql_type})"
-    return f"case {missing} {plain} else {careful} end"
+    return f"case {missing} {plain} else {'null' if common == ALWAYS else _read_carefully(cell, column)} end"
+
+
+def _read_carefully(cell: str, column: Column) -> str:
+    if column.kind in NUMERIC:
+        return numbers.read_number(trimmed(cell), column)
+    if column.kind in TEMPORAL:
+        return let("written", trimmed(cell), times.read_time("written", column))
+    if column.kind == "time":
+        return let("written", trimmed(cell), times.read_clock("written", column))
+    return let(
+        "word",
+        f"lower({trimmed(cell)})",
+        "case when word in ('true', 't', 'yes', 'y', '1') then true "
+        "when word in ('false', 'f', 'no', 'n', '0') then false end",
+    )
 
 
 def _read_text(cell: str, column: Column) -> str:

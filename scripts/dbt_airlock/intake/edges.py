@@ -31,7 +31,9 @@ def with_edges(table: Table, body: Body, point: str) -> Table:
         mends = dict.fromkeys(footer, (f"If {last_rows} not data", {"footer_lines": count}))
     data = [row for row in rows if row.line not in footer]
     if len(data) > 1 and fits(data[0], table.header):
-        first, columns = data[0], footers.columns(data[1:])
+        first = data[0]
+        may_not_be_data = body.is_all_sampled or _is_under_the_header(first, body)
+        columns = footers.columns(data[1:]) if may_not_be_data else []
         if _is_under_the_header(first, body) and (_is_rule(first) or any(usual.is_numeric for usual in columns)):
             lines = [*(row.line for row in table.header.rows), first.line]
             mends[first.line] = f"If line {first.line} is part of the header", {"header_line": lines}

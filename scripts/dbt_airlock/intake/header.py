@@ -10,7 +10,7 @@ from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake import header_doubts
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.looks import RULE, BrokenCell, Row, filled, is_names, reach
-from dbt_airlock.intake.names import folded, known_spellings, squeezed
+from dbt_airlock.intake.names import each_squeezed, folded, known_spellings, squeezed
 from dbt_airlock.settings.schema import Layout
 
 MAX_COLUMNS = 2000
@@ -63,7 +63,7 @@ def is_comment(row: Row, layout: Layout) -> bool:
 
 def first_rows(rows: Iterable[Row], layout: Layout, count: int) -> Iterable[Row]:
     """Those that hold something, to well past a stated header."""
-    telling = (row for row in rows if filled(row.cells) and not is_comment(row, layout))
+    telling = (row for row in rows if any(map(str.strip, row.cells)) and not is_comment(row, layout))
     return itertools.islice(telling, count + max(layout.header_line, default=0))
 
 
@@ -75,7 +75,7 @@ def shows_a_table(head: Sequence[Row], columns: Sequence[Column]) -> bool:
 def known_names(rows: Sequence[Row], columns: Sequence[Column]) -> list[int]:
     """For each row, how many of the contract's column names it holds."""
     known = known_spellings(columns)
-    return [len(known.intersection(map(squeezed, row.cells))) if known else 0 for row in rows]
+    return [len(known.intersection(each_squeezed(row.cells))) if known else 0 for row in rows]
 
 
 def find_header(rows: Sequence[Row], columns: Sequence[Column], layout: Layout) -> Header:

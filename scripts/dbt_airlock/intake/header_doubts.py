@@ -134,6 +134,9 @@ def _likeness(cell: str, below: Sequence[Row], position: int) -> int:
 
 
 def _refuse_data_above(above: Sequence[Row], header: Row, below: Sequence[Row], is_known: bool) -> None:
+    if not above:
+        return
+
     def values(row: Row) -> list[bool]:
         return list(map(is_value, row.cells))
 

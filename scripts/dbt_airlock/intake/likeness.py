@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from dbt_airlock.intake.looks import NUMBER, WORD, Row, amount, is_blank, look
+from dbt_airlock.intake.looks import WORD, Row, amount, is_blank, look
 
 ROWS_COMPARED = 50
 NEARLY_ALL = 0.9
@@ -26,8 +26,12 @@ class Usual:
 
     @cached_property
     def is_numeric(self) -> bool:
-        numbers = sum(amount(cell) is not None for cell in self.cells) if NUMBER in self.looks else 0
-        return numbers > 0 and numbers >= NEARLY_ALL * len(self.cells)
+        numbers = len(self.cells)
+        for cell in self.cells:
+            numbers -= amount(cell) is None
+            if numbers < NEARLY_ALL * len(self.cells):
+                return False
+        return numbers > 0
 
     @property
     def is_typed(self) -> bool:

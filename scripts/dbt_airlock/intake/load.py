@@ -1,10 +1,11 @@
 """Loading a seed: a view of its rows, and beside it `__files`, `__findings` and `__cells`."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from dbt_airlock import sql
@@ -21,10 +22,13 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
-from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
+from dbt_airlock.intake.store import Elsewhere, Opened, Seed, Store, Stored
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
+from dbt_airlock.terminal import working
+
+FILES_AT_A_TIME = 50
 
 
 @dataclass
@@ -35,12 +39,18 @@ class Reader:
     exports: Mapping[str, Export]
     scratch: Path
     tables: dict[str, Table]
+    say: Callable[[str], None]
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
+            self.say(f"reading {name}")
             contract = self.seed.contract.for_file(name)
             self.tables[name] = open_table(self.exports[name], contract.layout, contract.columns, self.scratch)
         return self.tables[name]
+
+    def opened(self, file: Stored) -> Opened:
+        size = self.exports[file.name].path.stat().st_size
+        return Opened(file.name, self.table(file.name), file.positions or {}, size)
 
 
 def load(
@@ -60,8 +70,9 @@ def load(
         tempfile.TemporaryDirectory(prefix="airlock-") as scratch,
         ThreadPoolExecutor(2) as pool,
         sql.in_utc(connection),
+        working(f"Loading {seed.name}") as say,
     ):
-        reader = Reader(seed, {member.name: member for member in members}, Path(scratch), {})
+        reader = Reader(seed, {member.name: member for member in members}, Path(scratch), {}, say)
         checksums = {each.name: pool.submit(packed.checksum, each) for each in members if each.name not in borrowed}
         recalled = {} if from_scratch else store.recall()
         intact = seals.intact(store, [file for name, file in recalled.items() if name in checksums])
@@ -70,8 +81,9 @@ def load(
         fresh = [replace(file, sha256=checksums[file.name].result()) for file in opened]
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
-            added = seals.sealed(store, [_add_if_small(store, reader, file) for file in fresh])
+            added = seals.sealed(store, _add_small(store, reader, fresh))
             files = sorted([*borrowed.values(), *kept.values(), *added], key=lambda file: file.name)
+            say("comparing its files")
             lineup = Lineup.of(store, files)
             worded = with_offers_for_a_contract(
                 _findings(reader, lineup), list(reader.exports), contract.per_file, seed.contract_path
@@ -127,17 +139,31 @@ def _open(reader: Reader, name: str) -> Stored:
 
 
 def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
-    if file.positions is None or not store.can_stand_alone(table := reader.table(file.name)):
+    if file.positions is None or not store.can_stand_alone(reader.table(file.name)):
         return file
-    suffix, rows = store.add_alone(file.name, table, file.positions)
-    return _with_rows(replace(file, suffix=suffix), table, rows)
+    suffix, rows = store.add_alone(reader.opened(file))
+    return _with_rows(replace(file, suffix=suffix), reader.table(file.name), rows)
 
 
-def _add_if_small(store: Store, reader: Reader, file: Stored) -> Stored:
-    if file.positions is None or file.suffix:
-        return file
-    table = reader.table(file.name)
-    return _with_rows(file, table, store.add_shared(file.name, table, file.positions))
+def _add_small(store: Store, reader: Reader, files: Sequence[Stored]) -> list[Stored]:
+    """Neighbours that are written alike go in together, since planning the SQL takes longer than a small file."""
+    small = {file.name: reader.opened(file) for file in files if file.positions is not None and not file.suffix}
+
+    def form_of(file: Opened) -> object:
+        table, columns = file.table, store.seed.contract.for_file(file.name).columns
+        reading = table.marks, table.misfit_cause, table.has_empty_text, bool(table.unnumbered), table.header.line > 0
+        return file.name if table.questioned else (table.header.names, file.positions, columns, reading)
+
+    rows: dict[str, int] = {}
+    for _, group in groupby(small.values(), form_of):
+        alike = list(group)
+        for start in range(0, len(alike), FILES_AT_A_TIME):
+            reader.say(f"storing file {len(rows) + 1} of {len(small)}")
+            rows |= store.add_shared(alike[start : start + FILES_AT_A_TIME])
+    return [
+        _with_rows(file, small[file.name].table, rows.get(file.name, 0)) if file.name in small else file
+        for file in files
+    ]
 
 
 def _with_rows(file: Stored, table: Table, rows: int) -> Stored:

@@ -47,7 +47,7 @@ class Row(NamedTuple):
 
 
 def filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def reach(cells: Sequence[str]) -> int:
@@ -63,6 +63,7 @@ def is_names(row: Row) -> bool:
     return not any(map(is_value, row.cells))
 
 
+@lru_cache(maxsize=CELLS_REMEMBERED)
 def is_blank(cell: str) -> bool:
     return not cell or _MISSING.fullmatch(cell) is not None
 
@@ -70,6 +71,8 @@ def is_blank(cell: str) -> bool:
 @lru_cache(maxsize=CELLS_REMEMBERED)
 def amount(cell: str, point: str = ".") -> Decimal | None:
     """A rough reading, good enough to notice a sum. No value is ever loaded this way."""
+    if cell.isascii() and cell.isdigit() and len(cell) <= LONGEST_VALUE:
+        return Decimal(cell)
     found = len(cell) <= LONGEST_VALUE and AMOUNT.fullmatch(cell.replace("\u00a0", " ").replace("\u202f", " "))
     if not found:
         return None

@@ -1,6 +1,5 @@
 """Matching a file's column names to a contract's."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
@@ -14,7 +13,12 @@ def folded(name: str) -> str:
 
 
 def squeezed(name: str) -> str:
-    return re.sub(r"[ _]", "", folded(name))
+    return "".join(unicodedata.normalize("NFC", name).casefold().split()).replace("_", "")
+
+
+def each_squeezed(names: Sequence[str]) -> list[str]:
+    """In one go, which is several times faster."""
+    return squeezed("\0".join(names)).split("\0")
 
 
 def known_spellings(columns: Sequence[Column]) -> set[str]:

@@ -14,6 +14,8 @@ IF_IT_IS_NOT = "If it is not, give `matches_header` `on_skipped_data: pass`."
 
 def skipped_data(footers: Footers) -> Iterator[Finding]:
     body, rows = footers.body, footers.rows
+    if not body.footer and not body.comments:
+        return
     columns = footers.columns(rows)
     for row in list(body.footer)[:1]:
         is_data = _starts_like_data(row, columns) or (fits(row, body.header) and _is_like_data(row, columns))

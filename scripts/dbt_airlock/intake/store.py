@@ -8,7 +8,8 @@ import json
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
+from typing import NamedTuple
 
 import duckdb
 
@@ -20,10 +21,12 @@ from dbt_airlock.intake.feed.past import Past, Profile
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.traits import traits_of
-from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, typed_rows
+from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, plain_columns, typed_rows
 
 LARGE_FILE_BYTES = 16_000_000
 SAMPLE_ROWS = 2000
+SURVEYED_BYTES_A_COLUMN = 250_000
+"""Below this, it is quicker to read a file twice than to plan for spellings that it does not have."""
 LINE_DIGITS = 10
 # The line is padded with zeros by way of a leading 1, which is a third faster than lpad.
 ROW_ID = f"_airlock_file || ':' || substr(cast(_airlock_line + {10**LINE_DIGITS} as varchar), 2)"
@@ -86,6 +89,15 @@ class Stored:
         return Profile(rows=self.rows, missing=dict(self.missing), keys=list(self.keys))
 
 
+class Opened(NamedTuple):
+    """A file whose rows are yet to be stored."""
+
+    name: str
+    table: Table
+    positions: Mapping[str, int]
+    size: int
+
+
 @dataclass(frozen=True)
 class Place:
     """A file's standing among the others."""
@@ -141,25 +153,45 @@ class Store:
             return False
         return bool(sql.first_row(self.connection, "select current_setting('preserve_insertion_order')")[0])
 
-    def add_alone(self, name: str, table: Table, positions: Mapping[str, int]) -> tuple[str, int]:
+    def add_alone(self, file: Opened) -> tuple[str, int]:
         """Call outside a transaction: rows get their places when they are committed. No view reads the table yet."""
-        suffix = f"__rows_{uuid.uuid4().hex[:16]}"
-        rows = typed_rows(table, self.seed.contract, name, positions, numbered=False)
-        if self.seed.contract.batch:
-            rows = f"select *, {batch_of('', self.seed.contract)} as _batch from ({rows})"
-        self.replace(suffix, self._columns_for(rows), [])
-        self.connection.execute(f"insert into {self.seed.table(suffix)} {rows}")
+        suffix, contract = f"__rows_{uuid.uuid4().hex[:16]}", self.seed.contract
+        rows = self._typed(file, carried=())
+        rows = f"select *, {batch_of(contract)} as _batch from ({rows})" if contract.batch else rows
+        columns = self._columns(
+            self._seldom_repeated(file), ["_airlock_is_empty boolean", *["_batch varchar"] * bool(contract.batch)]
+        )
+        self.replace(suffix, columns, [])
+        self.connection.execute(f"insert into {self.seed.table(suffix)} by name {rows}")
         counted = f"select count(*) from {self.seed.table(suffix)} where not _airlock_is_empty"
         return suffix, sql.first_row(self.connection, counted)[0]
 
-    def _columns_for(self, rows: str) -> str:
-        """Text that seldom repeats, such as a key, is left uncompressed: packing it is a fifth of the load."""
-        types = {sql.identifier(row[0]): row[1] for row in self.connection.execute(f"describe {rows}").fetchall()}
-        counts = sql.first_row(self.connection, f"select count(distinct columns(*)) from ({rows} limit {SAMPLE_ROWS})")
-        return ", ".join(
-            f"{name} {kind}" + " using compression uncompressed" * (kind == "VARCHAR" and 2 * distinct > SAMPLE_ROWS)
-            for (name, kind), distinct in zip(types.items(), counts, strict=True)
+    def _typed(self, file: Opened, carried: Sequence[str]) -> str:
+        contract = self.seed.contract.for_file(file.name)
+        is_small = file.size < SURVEYED_BYTES_A_COLUMN * len(contract.columns)
+        plain = plain_columns(self.connection, file.table, contract, file.positions) if is_small else set()
+        return typed_rows(file.table, contract, file.positions, plain, carried)
+
+    def _seldom_repeated(self, file: Opened) -> list[str]:
+        """Text such as a key is left uncompressed: packing it is a fifth of the load."""
+        names = [
+            each.name for each in self.seed.contract.columns if each.kind == "text" and each.name in file.positions
+        ]
+        counts = "".join(f", approx_count_distinct(c{file.positions[name]})" for name in names)
+        rows, *found = sql.first_row(
+            self.connection, f"select count(*){counts} from ({file.table.unnumbered} limit {SAMPLE_ROWS})"
         )
+        return [name for name, distinct in zip(names, found, strict=True) if 2 * distinct > rows]
+
+    def _columns(self, uncompressed: Sequence[str], own: Sequence[str]) -> str:
+        contract = self.seed.contract
+        columns = [
+            f"{sql.identifier(column.name)} {column.sql_type}"
+            + " using compression uncompressed" * (column.name in uncompressed)
+            for column in contract.columns
+        ]
+        traits = [f"{trait.name} {trait.type}" for trait in traits_of(contract)]
+        return ", ".join([*columns, *own, f"_airlock_odd {ODD_CELLS_TYPE}", *traits])
 
     def keep_only(self, names: Sequence[str]) -> None:
         """Clear the shared table of all other files."""
@@ -167,16 +199,23 @@ class Store:
             kept = f"select unnest([{sql.literals(names)}])"
             self.connection.execute(f"delete from {self.seed.table('__rows')} where _airlock_file not in ({kept})")
             return
-        columns = [f"{sql.identifier(column.name)} {column.sql_type}" for column in self.seed.contract.columns]
-        columns += ["_batch varchar", "_airlock_file varchar", "_airlock_line bigint", f"_airlock_odd {ODD_CELLS_TYPE}"]
-        columns += [f"{trait.name} {trait.type}" for trait in traits_of(self.seed.contract)]
-        self.replace("__rows", ", ".join(columns), [])
+        self.replace(
+            "__rows", self._columns((), ["_batch varchar", "_airlock_file varchar", "_airlock_line bigint"]), []
+        )
 
-    def add_shared(self, name: str, table: Table, positions: Mapping[str, int]) -> int:
-        rows = typed_rows(table, self.seed.contract, name, positions, numbered=True)
-        own = f"{sql.literal(name)} as _airlock_file, {batch_of(name, self.seed.contract)} as _batch"
-        kept = f"select * exclude (_airlock_is_empty), {own} from ({rows}) where not _airlock_is_empty"
-        return int(sql.first_row(self.connection, f"insert into {self.seed.table('__rows')} by name {kept}")[0])
+    def add_shared(self, files: Sequence[Opened]) -> dict[str, int]:
+        """Files that are written alike, in one statement. Returns how many rows each has."""
+        queries = (f"select *, {sql.literal(file.name)} as file from ({file.table.query})" for file in files)
+        united = " union all ".join(queries)
+        first, table = files[0], self.seed.table("__rows")
+        as_one = replace(first.table, query=united, unnumbered=first.table.unnumbered and united)
+        whole = first._replace(table=as_one, size=sum(file.size for file in files))
+        rows = self._typed(whole, carried=("file as _airlock_file", "line as _airlock_line"))
+        kept = f"select * exclude (_airlock_is_empty), {batch_of(self.seed.contract)} as _batch from ({rows})"
+        (count,) = sql.first_row(self.connection, f"insert into {table} by name {kept} where not _airlock_is_empty")
+        if len(files) == 1:
+            return {first.name: count}
+        return dict(self.connection.execute(f"select _airlock_file, count(*) from {table} group by 1").fetchall())
 
     def all_rows(self, files: Sequence[Stored]) -> str:
         """A query for every row of these files, with its bookkeeping columns."""

@@ -130,7 +130,7 @@ def subtotal_pattern(rows: Sequence[Row], width: int, point: str) -> tuple[bool,
 
 
 def filled_cells(row: Row, width: int) -> tuple[bool, ...]:
-    return tuple(bool(row.cell(position)) for position in range(width))
+    return (*map(bool, map(str.strip, row.cells[:width])), *[False] * (width - len(row.cells)))
 
 
 def _adds_up(parts: Sequence[Row], total: Row, position: int, point: str) -> bool:

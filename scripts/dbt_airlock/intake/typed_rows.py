@@ -1,14 +1,14 @@
 """The query that types a file's rows in one pass, keeping the text of each cell that does not parse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dbt_airlock.intake import times, traits
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_common, is_present, read_cell
+from dbt_airlock.intake.cells import ALWAYS, NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
 from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
 from dbt_airlock.intake.table import Table
-from dbt_airlock.sql import identifier, let, literal, matches
+from dbt_airlock.sql import Connection, first_row, identifier, let, literal, matches
 
 ODD_CELLS_TYPE = "struct(column_name varchar, cause varchar, value varchar)[]"
 TOTAL = r"(?i)\s*(grand |sub ?-?)?totals?:?\s*"
@@ -28,38 +28,63 @@ class Cell:
     is_broken: str | None
 
 
-def typed_rows(table: Table, contract: Contract, file: str, positions: Mapping[str, int], numbered: bool) -> str:
-    """The contract's columns, their `traits`, and `_airlock_` `odd`, `is_empty` and, if `numbered`, `line`."""
+def plain_columns(connection: Connection, table: Table, contract: Contract, positions: Mapping[str, int]) -> set[str]:
+    """The typed columns in which a plain cast reads every cell. They need none of the long SQL for other spellings."""
+    tests = {}
+    for column in contract.columns:
+        position = positions.get(column.name)
+        if position is not None and column.kind != "text" and not table.holds(position, BrokenCell):
+            text = _text_of(table, position, column)
+            is_real = f" and ({text} is null or try_cast({text} as {column.sql_type}) is not null)"
+            tests[column.name] = f"bool_and({is_common(text, column)}{is_real * (column.kind in TEMPORAL)})"
+    if not tests:
+        return set()
+    found = first_row(connection, f"select {', '.join(tests.values())} from ({table.unnumbered or table.query})")
+    return {name for name, is_plain in zip(tests, found, strict=True) if is_plain is not False}
+
+
+def _text_of(table: Table, position: int, column: Column) -> str:
+    text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
+    if column.kind in ("integer", "decimal") and (is_stored := table.holds(position, StoredNumber)):
+        # A stored 1.250 cannot be 1250, so it must not look as if it could.
+        return f"case when {is_stored} and {text} like '%.__0' then {text} || '0' else {text} end"
+    return text
+
+
+def typed_rows(
+    table: Table, contract: Contract, positions: Mapping[str, int], plain: Collection[str], carried: Sequence[str]
+) -> str:
+    """The columns of the file's own `contract`, their `traits`, `_airlock_odd` and `_airlock_is_empty`.
+
+    With any columns that are `carried` along from the table's query, its rows are numbered.
+    """
     cells, flags, values = {}, [], []
-    for index, column in enumerate(contract.for_file(file).columns):
+    for index, column in enumerate(contract.columns):
         if column.name not in positions:
             values.append(f"cast(null as {column.sql_type}) as v{index}")
             continue
         position = positions[column.name]
-        text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
-        if column.kind in ("integer", "decimal") and (is_stored := table.holds(position, StoredNumber)):
-            # A stored 1.250 cannot be 1250, so it must not look as if it could.
-            text = f"case when {is_stored} and {text} like '%.__0' then {text} || '0' else {text} end"
-        cell = cells[column.name] = Cell(column, text, f"p{index}", f"v{index}", table.holds(position, BrokenCell))
-        flags += [] if column.kind == "text" else [f"{is_common(text, column)} as p{index}"]
+        text, common = _text_of(table, position, column), ALWAYS if column.name in plain else f"p{index}"
+        cell = cells[column.name] = Cell(column, text, common, f"v{index}", table.holds(position, BrokenCell))
+        flags += [] if column.kind == "text" or common == ALWAYS else [f"{is_common(text, column)} as p{index}"]
         values.append(f"{_value(table, position, cell)} as v{index}")
 
     named = [f"v{index} as {identifier(column.name)}" for index, column in enumerate(contract.columns)]
-    named += ["is_empty as _airlock_is_empty", *["line as _airlock_line"] * numbered]
+    named += ["is_empty as _airlock_is_empty", *carried]
     for trait in traits.traits_of(contract):
         found = cells.get(trait.column.name)
         noted = trait.noted(found.column, found.text, found.is_common) if found else "null"
         named.append(f"cast({noted} as {trait.type}) as {trait.name}")
-    source = _marked_rows(table, table.query if numbered else table.unnumbered or "")
+    source = _marked_rows(table, table.query if carried else table.unnumbered or "")
     return f"""
         select {", ".join(named)}, {_odd_cells(table, list(cells.values()))} as _airlock_odd
         from (select *, {", ".join(values)} from (select {", ".join(["*", *flags])} from ({source})))"""
 
 
-def batch_of(file: str, contract: Contract) -> str:
+def batch_of(contract: Contract) -> str:
     if contract.batch:
         return f"coalesce(cast(({contract.batch}\n) as varchar), {literal(NO_BATCH)})"
-    return literal(file)
+    return "_airlock_file"
 
 
 def _value(table: Table, position: int, cell: Cell) -> str:
@@ -114,6 +139,8 @@ def _odd_cells(table: Table, cells: Sequence[Cell]) -> str:
 
 def _cell_check(cell: Cell) -> tuple[str, str] | None:
     column, text, value = cell.column, cell.text, cell.value
+    if cell.is_common == ALWAYS:
+        return None
     tests, cases = [], []
     if cell.is_broken:
         cause = f"case when starts_with({text}, '#') then 'error_cell' else 'lost_digits' end"

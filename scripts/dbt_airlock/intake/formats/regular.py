@@ -11,7 +11,7 @@ from pathlib import Path
 from dbt_airlock import sql
 from dbt_airlock.intake.body import SAMPLE_ROWS, Body
 from dbt_airlock.intake.header import Header
-from dbt_airlock.intake.looks import Row, filled, reach
+from dbt_airlock.intake.looks import Row, reach
 from dbt_airlock.intake.table import Table, read_csv
 from dbt_airlock.settings.schema import Layout
 
@@ -31,15 +31,17 @@ def open_if_regular(path: Path, delimiter: str, body: Body, rows: Iterable[Row])
     last = [row for row in _last_rows(path, delimiter, lines + 1) if row.line > len(first) + 1]
     for row in [*first, *last]:
         body.final = row
-        if filled(row.cells):
+        if any(map(str.strip, row.cells)):
             body.keep(row)
     body.count += lines - len(first) - len(last)
 
     cells = [f"c{position}" for position in range(len(header.names))]
-    options = f"header = true, delim = {sql.literal(delimiter)}, max_line_size = {2 * BLOCK_BYTES + 2}"
+    # DuckDB sets aside sixteen times the longest line, which would take longer than reading a small file.
+    size = path.stat().st_size
+    options = f"header = true, delim = {sql.literal(delimiter)}, max_line_size = {min(size, 2 * BLOCK_BYTES) + 2}"
     query = f"select cast(null as varchar) as misfit, '' as marks, * from {read_csv(path, cells, options)}"
     numbered = f"select row_number() over () + 1 as line, * from ({query})"
-    return Table(header, numbered, unnumbered=query, lines=lines, size=path.stat().st_size)
+    return Table(header, numbered, unnumbered=query, lines=lines, size=size)
 
 
 def _may_be_regular(layout: Layout, delimiter: str, header: Header) -> bool:
