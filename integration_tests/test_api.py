@@ -56,6 +56,7 @@ def test_rows_come_back_as_they_were_given(check, kind):
 
 def test_pandas_keeps_its_index_and_no_value_is_bent_to_fit(check):
     table = pd.DataFrame({"amount": [5, True, 1.5, "7", None]}, index=pd.Index([9, 8, 7, 6, 5], name="id"))
+    table = table.assign(band=pd.cut(range(5), 2), month=pd.period_range("2026-01", periods=5, freq="M"))
     result = check(table)
     assert (list(result.passed.index), list(result.failed.index)) == ([9, 6, 5], [8, 7])
     with pytest.raises(dbt_airlock.AirlockError, match="more than one column called id"):

@@ -8,6 +8,7 @@ import termios
 import time
 from contextlib import suppress
 
+import dbt_airlock
 import duckdb
 import pytest
 from agreement import check_of_inbox, compare, compiling_here
@@ -182,7 +183,7 @@ def test_what_a_check_cannot_apply_is_said_and_never_passes(project, sent):
     project.feed("sales", COLUMNS, {"2026-01.csv": week(1)}, feed_rules, period="%Y-%m")
     project.write("models/erp.yml", {"sources": [{"name": "erp", "tables": [{"name": "ids"}]}]})
     rows = "select * from {{ ref('sales') }}"
-    asking = "{% if execute %}{% do run_query('select 1') %}{% endif %}"
+    asking = "{% if execute %}{% do adapter.execute('select 1') %}{% endif %}"
     for name, (sql, config) in {
         "train": (rows + " where id < 0", {}),
         "asks": (asking + rows, {}),
@@ -250,6 +251,43 @@ def test_learnt_rules_use_the_history_and_heed_its_waivers(tmp_path, sent):
     checked = check_of_inbox(project)
     project.build()
     assert compare(project, *checked)[1] == {}
+
+
+@pytest.mark.slow
+def test_what_a_file_does_to_other_rows_and_models_is_found(project, sent):
+    known = rule(
+        "exists_in", "known", column_name="amount", to="ref('raw_prices')", field="price", on_fail="hold_batch"
+    )
+    project.seed("raw_prices", {"price": "integer"}, {"prices.csv": "price\n5\n60\n70\n500\n"})
+    project.feed(
+        "sales", COLUMNS, {"w1.csv": week(1), "w2.csv": text(pairs(200, 8) + pairs(300, 2, 500))}, [RULES[0], known]
+    )
+    totals = "select amount, amount as _batch, count(*) as n from {{ ref('sales') }} group by amount"
+    project.model(
+        "totals", totals, [rule("in_range", "few", column_name="n", max=50, on_fail="hold_batch")], publish="sales"
+    )
+    keyed = [rule("in_range", "fair", column_name="amount", max=60, on_fail="set_aside")]
+    project.model("keyed", "select id, amount from {{ ref('sales') }}", keyed, key=["id"])
+    project.model(
+        "narrow", "select cast(id as smallint) as id from ({{ airlock.passed(ref('keyed')) }})", publish="sales"
+    )
+    project.build(expect=1)
+    assert project.airlock("release", "sales", "w2.csv", "--reason", "Known").code == 0
+    project.build()
+
+    def first_finding(name, content):
+        return check(project, sent(name, content), expect=1)["findings"][0]["message"]
+
+    assert check(project, sent("w3.csv", week(4, count=5)))["findings"] == []
+    assert "totals: n must be at most 50" in first_finding("w3.csv", week(4))
+    assert "narrow could not be built" in first_finding("w3.csv", "id,amount\n99999,5\n")
+    assert "amount must exist in raw_prices" in first_finding("prices.csv", "price\n6\n60\n70\n500\n")
+    result = dbt_airlock.check(sent("w3.csv", text([*pairs(400, 19, 60), (7, 70)])), project_dir=project.path)
+    assert result.failed.fetchall() == [(7, 70, "w3.csv", 21, "amount must be at most 60")]
+    send(project, "w9.csv", week(9))
+    project.write("inbox/raw_prices/prices.csv", "price\n5\n500\nmany\n")
+    assert "raw_prices: price is not a number" in first_finding("w3.csv", week(4, count=5))
+    assert "Not compared with w9.csv in the inbox" in project.airlock("check", sent("w3.csv", week(4))).out
 
 
 def test_long_work_shows_on_a_terminal_and_not_in_a_log():

@@ -11,12 +11,14 @@
     {% endfor %}
     {% set nodes, rules = {}, {} %}
     {% for node in whole.nodes %}
+        {% set key = airlock._as_list(node.settings.get('key')) | map('string') | list %}
         {% set is_replaced = node.is_loaded and airlock._mode_of(node) != 'append' %}
         {% do node.update(stored=airlock._column_names(node.relation_name) if node.was_built else [],
                           superseded=[airlock._late_list('superseded', node)] if is_replaced else []) %}
         {% do nodes.update({node.unique_id: dict(airlock._describe_checked(node),
             schema_name=node.schema, alias=node.alias, materialized=node.config.get('materialized'),
             load=airlock._load_request(node) if node.is_loaded else none,
+            key=key, key_text=airlock._key_text(key) if key else none, only_passes=airlock._only_passes(node),
             has_row_id='_row_id' in node.stored, has_batch='_batch' in node.stored,
             files=airlock._files_seen(whole, node) if node.was_loaded else none,
             batches=airlock._batches_seen(whole.ledger, node) if node.guards and '_batch' in node.stored else none)}) %}
@@ -31,6 +33,11 @@
     {{ return({'database': target.database, 'nodes': nodes, 'rules': rules, 'datasets': datasets,
                'late_lists': airlock._late_lists(whole), 'groups': airlock._failure_groups(own),
                'unguarded': airlock._unguarded_in_words(whole)}) }}
+{% endmacro %}
+
+{# Whether a model is nothing but a call of `passed`, which cannot fail on any value. #}
+{% macro _only_passes(node) %}
+    {{ return(modules.re.fullmatch('\\s*{{ *airlock\\.passed\\(ref\\(.\\w+.\\)\\) *}}\\s*', node.get('raw_code', '')) is not none) }}
 {% endmacro %}
 
 {% macro _describe_checked(node) %}

@@ -3,8 +3,11 @@
 {# In place of the ledger they read tables that the check fills: `files` and `batches` from each node's query of that
    name, and `delivered` from the manifest. #}
 {% macro _checked_limits(dataset) %}
+    {% set thinned = airlock._stop_for_thinned_batches(airlock._dataset_setting(dataset, 'max_set_aside')) %}
+    {# Any other batch was so when it was published. #}
+    {% set own = 'select unnest([batch, file]) from _airlock_check.failures where is_own' %}
     {% set reasons = [
-        airlock._stop_for_thinned_batches(airlock._dataset_setting(dataset, 'max_set_aside')),
+        dict(thinned, query='select * from (%s) where item in (%s)' % (thinned.query, own)),
         airlock._stop_for_rows_with_no_batch(), airlock._stop_for_shrunken_files(),
         airlock._stop_for_shrunken_snapshots(), airlock._stop_for_displaced_files()] %}
     {% set names = dataset.nodes | map(attribute='name') | list %}

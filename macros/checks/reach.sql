@@ -39,7 +39,7 @@
     {% elif node.settings.get('scope') == 'build' or not is_plain or node.get('language') == 'python'
             or node.database != target.database %}
         {{ return('only a build can %s' % ('apply it' if subject == 'it' else 'make ' ~ subject)) }}
-    {% elif modules.re.search('\\b(run_query|statement|airlock\\.published|audit_table)\\s*\\(', jinja) %}
+    {% elif modules.re.search('\\b(run_query|statement|adapter\\.(execute|add_\\w+)|airlock\\.published|audit_table)\\s*\\(', jinja) %}
         {{ return('%s asks the warehouse for values while dbt writes its SQL' % subject) }}
     {% elif modules.re.search(changes_rows, airlock._with_macros_called(hooks, code.texts)) %}
         {{ return('%s has a hook that may change its rows' % subject) }}

@@ -112,15 +112,16 @@ def _check_files(dbt: Dbt, given: Sequence[StrPath], feed: str | None, is_alone:
         if name and paths[0].is_file() and Path(name).suffixes != paths[0].suffixes:
             paths = [shutil.copyfile(paths[0], Path(folder, Path(name).name))]
         replay = replay_on(dbt, paths, feed, is_alone, name)
+    verdict = verdict_of(replay)
 
     def split() -> tuple[Any, Any]:
         id, *others = replay.given
         if others:
             raise AirlockError("these files are of several feeds, so their rows make no one table")
-        passed, failed = (replay.bench.cursor().sql(query) for query in rows.passed_and_failed(replay, id))
+        passed, failed = (replay.bench.cursor().sql(query) for query in rows.passed_and_failed(replay, id, verdict))
         return passed, failed
 
-    return _result(replay, split)
+    return _result(replay, verdict, split)
 
 
 def _check_table(dbt: Dbt, table: object, feed: str | None, is_alone: bool, name: str) -> Result[Any]:
@@ -128,15 +129,19 @@ def _check_table(dbt: Dbt, table: object, feed: str | None, is_alone: bool, name
 
     frame = frame_of(table)
     with tempfile.TemporaryDirectory(prefix="airlock-") as folder:
-        frame.write(Path(folder, "table.parquet"))
+        try:
+            frame.write(Path(folder, "table.parquet"))
+        except Exception as error:  # each library has errors of its own
+            raise AirlockError(f"the table holds something that no file could: {str(error).splitlines()[0]}") from error
         replay = replay_on(dbt, [Path(folder, "table.parquet")], feed, is_alone, name)
+    verdict = verdict_of(replay)
     # At once, since the caller may go on to change the table.
-    tables = frame.split(rows.reasons_by_line(replay, len(frame.table)))
-    return _result(replay, lambda: tables)
+    tables = frame.split(rows.reasons_by_line(replay, len(frame.table), verdict))
+    return _result(replay, verdict, lambda: tables)
 
 
-def _result(replay: Replay, split: Callable[[], tuple[Any, Any]]) -> Result[Any]:
-    return Result(**vars(verdict_of(replay)), _split=split, _list_failures=lambda: rows.failures_of(replay))
+def _result(replay: Replay, verdict: Verdict, split: Callable[[], tuple[Any, Any]]) -> Result[Any]:
+    return Result(**vars(verdict), _split=split, _list_failures=lambda: rows.failures_of(replay))
 
 
 @contextmanager

@@ -11,13 +11,12 @@ from dbt_airlock import sql
 from dbt_airlock.checking.cache import forget_old
 from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.checking.plan import Node
-from dbt_airlock.checking.readers import delivered_files, profiles_of
+from dbt_airlock.checking.readers import Had, what_readers_have
 from dbt_airlock.delivery.folder import DeliveredFile
 from dbt_airlock.disk import digest_of, state_of
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.copies import Copy
 from dbt_airlock.intake.feed.lineup import Lineup
-from dbt_airlock.intake.feed.past import Delivered
 from dbt_airlock.intake.load import load, members_of
 from dbt_airlock.intake.locate import Export, Inbox
 from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
@@ -31,7 +30,9 @@ class Feed:
     own: Sequence[str]
     """The names of the given files."""
     others: Sequence[str]
-    delivered: Sequence[DeliveredFile]
+    had: Had
+    waiting: Sequence[str]
+    """The files of the inbox that are left out, since readers do not have them."""
     lacking: Sequence[str]
     """The files that readers have rows of, and that are no longer in the inbox as they were."""
     is_whole: bool
@@ -54,6 +55,9 @@ class Feed:
         """A query for them, with `_airlock_file`, `_airlock_line` and `_batch`."""
         return self.lineup.store.all_rows(self.own_files)
 
+    def has_columns(self, names: Sequence[str]) -> bool:
+        return bool(names) and {name.lower() for name in names} <= {each.name.lower() for each in self.contract.columns}
+
     @property
     def own_copies(self) -> list[Copy]:
         """The given files that are left out, since another has their rows."""
@@ -68,8 +72,8 @@ class Loader:
 
     def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> Feed:
         contract, names = self.inboxes.contract(node.id), {each.name for each in exports}
-        delivered = [] if is_alone or not contract.feed.files else delivered_files(self.inboxes.plan, node)
-        seed, inbox = self._seed(node, delivered), self.inboxes.exports(node.id)
+        had = Had() if is_alone or not contract.feed.files else what_readers_have(self.inboxes.plan, node)
+        seed, inbox, delivered = self._seed(node, had), self.inboxes.exports(node.id), had.files
         earlier, elsewhere = self._history(seed, inbox, delivered, replaced=names)
         lineup = load(self.connection, seed, [*exports, *earlier], from_scratch=True, elsewhere=elsewhere)
 
@@ -77,7 +81,9 @@ class Loader:
         lacking = sorted({file.file for file in delivered if file.live} - {*own, *others})
         is_all = bool(inbox) and {each.name for each in inbox} <= names
         is_whole = contract.feed.mode == "snapshot" or (not lacking if delivered else is_all)
-        return Feed(lineup, own, others, delivered, lacking, is_whole)
+        judged = names | {each.name for each in earlier}
+        waiting = [each.name for each in inbox if each.name not in judged and contract.feed.files and not is_alone]
+        return Feed(lineup, own, others, had, waiting, lacking, is_whole)
 
     def _history(
         self, seed: Seed, inbox: Sequence[Export], delivered: Sequence[DeliveredFile], replaced: set[str]
@@ -100,22 +106,16 @@ class Loader:
         return exports, replace(kept, files=files)
 
     def other(self, node: Node) -> Feed:
-        exports, delivered = self.inboxes.exports(node.id), delivered_files(self.inboxes.plan, node)
-        seed = self._seed(node, delivered)
+        exports, had = self.inboxes.exports(node.id), what_readers_have(self.inboxes.plan, node)
+        seed = self._seed(node, had)
         elsewhere = self._kept(seed, exports) if exports else None
         lineup = load(self.connection, seed, exports, from_scratch=True, elsewhere=elsewhere)
-        return Feed(lineup, [], [file.name for file in lineup.files], [], [], is_whole=True)
+        return Feed(lineup, [], [file.name for file in lineup.files], had, [], [], is_whole=True)
 
-    def _seed(self, node: Node, delivered: Sequence[DeliveredFile]) -> Seed:
+    def _seed(self, node: Node, had: Had) -> Seed:
         assert node.load
-        profiles = profiles_of(self.inboxes.plan, node) if delivered else {}
-        past = [
-            Delivered.model_validate({**file._asdict(), "profile": profiles.get(file.sha256)})
-            for file in delivered
-            if file.passed or file.is_copy
-        ]
         contract = self.inboxes.contract(node.id)
-        return node.load.seed(contract, Inbox("files" if contract.feed.files else "seed", []), past)
+        return node.load.seed(contract, Inbox("files" if contract.feed.files else "seed", []), had.past)
 
     def _kept(self, seed: Seed, exports: Sequence[Export]) -> Elsewhere:
         """These files' rows, from the cache. Only those that it lacks are read."""

@@ -7,7 +7,7 @@ from dbt_airlock import sql
 from dbt_airlock.checking.plan import Rule
 from dbt_airlock.checking.replay import Outcome, Replay
 from dbt_airlock.checking.verdict import ACTIONS, Action, Finding, RuleResult, Status, Verdict
-from dbt_airlock.words import counted
+from dbt_airlock.words import counted, some
 
 DELIVERED_COLUMNS = (
     "seed varchar, file varchar, origin varchar, sha256 varchar, row_count bigint, passed bigint, live bigint, "
@@ -27,7 +27,8 @@ def verdict_of(replay: Replay) -> Verdict:
     )
     findings = [
         *(Finding("stop", None, sentence) for name, sentence in graph.unguarded if name in names),
-        *(Finding("stop", rule.name, f"{rule.name} could not run: {cause}") for cause, rule in replay.errors.items()),
+        *(Finding("stop", None, cause) for cause in replay.errors),
+        *_of_archives(replay),
         *_of_copies(replay),
         *_of_files(replay, rules),
         *(_of_rows(replay) if replay.has_failures else []),
@@ -38,6 +39,7 @@ def verdict_of(replay: Replay) -> Verdict:
         files,
         sum(feed.own_row_count for feed in feeds.values()),
         sum(len(feed.others) for feed in feeds.values()),
+        [name for feed in feeds.values() for name in feed.waiting],
         [_result(rule, graph.nodes[rule.subject].name, replay.outcomes[rule.id]) for rule in rules],
         sorted(dict.fromkeys(findings), key=lambda finding: ACTIONS.index(finding.action)),
     )
@@ -54,6 +56,14 @@ def _result(rule: Rule, table: str, outcome: Outcome) -> RuleResult:
     return RuleResult(
         rule.name, table, rule.claim, status, sum(outcome.counts.values()), outcome.error or outcome.not_applied
     )
+
+
+def _of_archives(replay: Replay) -> Iterator[Finding]:
+    for id, exports in replay.given.items():
+        feed = replay.feeds[id]
+        for export in exports if feed.contract.feed.mode != "snapshot" else []:
+            if gone := [name for name in feed.lacking if name.startswith(f"{export.name}/")]:
+                yield Finding("stop", None, f"readers have {some(gone)}, which {export.name} no longer holds")
 
 
 def _of_copies(replay: Replay) -> Iterator[Finding]:
@@ -101,7 +111,7 @@ def _of_limits(replay: Replay) -> Iterator[Finding]:
     """The gate's limits on how much of a file may be lost."""
     graph, feeds = replay.graph, [replay.feeds[id] for id in replay.given]
     losing = {graph.rules[id].subject for id, outcome in replay.outcomes.items() if LOSSES & outcome.counts.keys()}
-    may_shrink = any(feed.delivered or feed.contract.feed.mode == "snapshot" for feed in feeds)
+    may_shrink = any(feed.had.files or feed.contract.feed.mode == "snapshot" for feed in feeds)
     tables = [node for node in replay.made if replay.concerns_given(node)]
     files = [node.files for node in tables if node.files]
     if replay.errors or not (files and (losing or may_shrink)):
@@ -110,7 +120,7 @@ def _of_limits(replay: Replay) -> Iterator[Finding]:
     for name, queries in {"files": files, "batches": [NO_BATCHES, *batches]}.items():
         replay.bench.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
     replay.bench.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
-    delivered = [file[:-1] for feed in feeds for file in feed.delivered]
+    delivered = [file[:-1] for feed in feeds for file in feed.had.files]
     sql.insert_rows(replay.bench.connection, "_airlock_check.delivered", delivered)
     for name in sorted({name for id in replay.given for name in graph.datasets_with(graph.nodes[id])}):
         for sentence, subject, item, detail in sorted(replay.bench.rows(graph.datasets[name].limits), key=str):

@@ -50,9 +50,9 @@ class Pandas(Frame):
 
     def write(self, path: Path) -> None:
         flat = self._flat().set_axis(self.names(), axis="columns")
-        # DuckDB would give such a column one type, by a sample of its values, and turn 1.5 or True into 1.
-        loose = [name for name, kind in flat.dtypes.items() if kind == np.dtype(object)]
-        flat = flat.assign(**{name: _as_text(flat[name]) for name in loose}) if loose else flat
+        for name in flat.columns:
+            if _is_loose(flat[name]):
+                flat[name] = flat[name].astype(object).map(str, na_action="ignore").astype("string")
         with sql.connect() as connection:
             connection.register("given", flat)
             connection.execute(f"copy given to {sql.literal(str(path))} (format parquet, compression uncompressed)")
@@ -64,13 +64,13 @@ class Pandas(Frame):
         return table.assign(**{REASONS: sys.modules["pandas"].array(reasons, dtype="string")})
 
 
-def _as_text(column: Any) -> Any:
+def _is_loose(column: Any) -> bool:
+    """Whether DuckDB has no type for a column, or would choose one by a sample, and turn 1.5 or True into 1."""
     pandas = sys.modules["pandas"]
-    kind = pandas.api.types.infer_dtype(column, skipna=True)
-    return (
-        column.map(str, na_action="ignore").astype("string")
-        if kind.startswith(("mixed", "integer", "decimal"))
-        else column
+    if column.dtype == np.dtype(object):
+        return bool(pandas.api.types.infer_dtype(column, skipna=True).startswith(("mixed", "integer", "decimal")))
+    return isinstance(
+        column.dtype, pandas.CategoricalDtype | pandas.PeriodDtype | pandas.IntervalDtype | pandas.SparseDtype
     )
 
 

@@ -28,6 +28,10 @@ class Node(Step):
     alias: str
     materialized: str | None
     load: SeedRequest | None
+    key: list[str]
+    key_text: str | None
+    """SQL for a row's key, as its failures give it."""
+    only_passes: bool
     has_row_id: bool
     has_batch: bool
     files: str | None

@@ -1,12 +1,31 @@
 """What readers have of a feed, from files alone."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from dbt_airlock.checking.plan import Node, Plan
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
 from dbt_airlock.delivery.standing import standing_of
 from dbt_airlock.delivery.target import output_of
+from dbt_airlock.intake.feed.past import Delivered
+
+
+@dataclass(frozen=True)
+class Had:
+    files: Sequence[DeliveredFile] = ()
+    """Those that the current versions of the feed's datasets were made from."""
+    out: Collection[str] = ()
+    """The batches and files of which readers have no rows."""
+    profiles: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def past(self) -> list[Delivered]:
+        """As the ledger would tell the loader."""
+        counted = [file for file in self.files if file.passed or file.is_copy]
+        return [
+            Delivered.model_validate({**file._asdict(), "profile": self.profiles.get(file.sha256)}) for file in counted
+        ]
 
 
 def _folders(plan: Plan, feed: Node) -> Iterator[DeliveryFolder]:
@@ -19,12 +38,14 @@ def _folders(plan: Plan, feed: Node) -> Iterator[DeliveryFolder]:
             yield folder
 
 
-def delivered_files(plan: Plan, feed: Node) -> list[DeliveredFile]:
-    """The files of a feed that the current versions of its datasets were made from."""
-    files = {file for folder in _folders(plan, feed) for file in inputs_of(verify.resolve(folder.path))}
-    return sorted((file for file in files if file.seed == feed.name), key=str)
-
-
-def profiles_of(plan: Plan, feed: Node) -> dict[str, str]:
-    standings = [standing_of(plan.target.project / folder.output, folder.dataset) for folder in _folders(plan, feed)]
-    return {key: text for each in standings if each for key, text in each.profiles.get(feed.name, {}).items()}
+def what_readers_have(plan: Plan, feed: Node) -> Had:
+    files: set[DeliveredFile] = set()
+    held: set[str] = set()
+    profiles: dict[str, str] = {}
+    for folder in _folders(plan, feed):
+        inputs, held_batches = inputs_of(verify.resolve(folder.path))
+        files.update(file for file in inputs if file.seed == feed.name)
+        held.update(held_batches)
+        if standing := standing_of(plan.target.project / folder.output, folder.dataset):
+            profiles |= standing.profiles.get(feed.name, {})
+    return Had(sorted(files, key=str), held | {file.file for file in files if not file.live}, profiles)

@@ -28,10 +28,12 @@ class Outcome:
 
 
 def steps_for(graph: Graph, feeds: Sequence[str]) -> tuple[list[Node], list[Rule]]:
-    """The rules that read these feeds, the tables that they need, and all that keeps bad rows out of those."""
+    """The rules and datasets' tables that read these feeds, what they need, and all that keeps bad rows out of that."""
     rules = {rule.id: rule for rule in graph.rules_reading(feeds)}
+    below = [node for node in graph.nodes.values() if not graph.above[node.id].isdisjoint(feeds)]
+    models = [node for node in below if graph.datasets_with(node) and not node.only_passes]
     while True:
-        needed = set(feeds).union(*(graph.above[id] for id, rule in rules.items() if not rule.obstacle))
+        needed = set(feeds).union(*(graph.above[step.id] for step in [*models, *rules.values()] if not step.obstacle))
         on_needed = [rule for rule in graph.rules.values() if rule.subject in needed and rule.id not in rules]
         if not (more := {rule.id: rule for rule in on_needed if rule.is_guard or rule.action == "stop"}):
             return [node for node in graph.nodes.values() if node.id in needed], list(rules.values())
@@ -68,13 +70,11 @@ class Replay:
                     self._block_below(rule)
 
     @property
-    def errors(self) -> dict[str, Rule]:
-        """Why rules that read the given files could not run, each cause with the first such rule."""
-        errors: dict[str, Rule] = {}
-        for id, outcome in self.outcomes.items():
-            if outcome.error and self.concerns_given(self.graph.rules[id]):
-                errors.setdefault(outcome.error, self.graph.rules[id])
-        return errors
+    def errors(self) -> list[str]:
+        """Why tables could not be built, or rules could not run."""
+        return list(
+            dict.fromkeys(each.error for each in [*self._blocked.values(), *self.outcomes.values()] if each.error)
+        )
 
     def concerns_given(self, step: Step) -> bool:
         return not self.graph.above[step.id].isdisjoint(self.given)
@@ -87,12 +87,15 @@ class Replay:
             return Outcome(not_applied=step.obstacle)
         return next((outcome for id, outcome in self._blocked.items() if id in self.graph.above[step.id]), None)
 
-    def _failed(self, message: str) -> Outcome:
-        """SQL that was written for another engine need not run here."""
-        cause = message.split("\n")[0]
-        return (
-            Outcome(error=cause) if self.plan.is_duckdb else Outcome(not_applied=f"it does not run on DuckDB: {cause}")
-        )
+    def _failed(self, step: Step, error: object) -> Outcome:
+        cause = f"{step.name} could not {'run' if isinstance(step, Rule) else 'be built'}: {str(error).splitlines()[0]}"
+        if not self.plan.is_duckdb:
+            return Outcome(not_applied=f"on DuckDB, {cause}")
+        # A build would have stopped before it came to the rows that cause this.
+        for id, outcome in self.outcomes.items():
+            if "stop" in outcome.counts and self.graph.rules[id].subject in self.graph.above[step.id] - {step.id}:
+                return Outcome(not_applied=f"it reads rows that fail {self.graph.rules[id].name}")
+        return Outcome(error=cause)
 
     def _make(self, node: Node) -> None:
         if node.id in self.given:
@@ -104,17 +107,23 @@ class Replay:
             if not self.feeds[node.id].others:
                 self._blocked[node.id] = Outcome(not_applied=f"{node.name} has no files")
         elif node.status != "success":
-            self._blocked[node.id] = self._failed(f"{node.name} could not be built: {node.message or node.status}")
+            self._blocked[node.id] = self._failed(node, node.message or node.status)
             return
         else:
             kept = f"from {COMPILED}.{sql.identifier(node.schema_name)}.{sql.identifier(node.alias)}"
             kind = "view" if node.materialized in ("view", "seed") else "table"
             try:
                 self.bench.rows(f"create {kind} {node.relation} as {_enclosed(node.sql or kept)}")
+                if node.materialized == "view" and not node.only_passes and self._is_last(node):
+                    self.bench.rows(f"select max(hash(*columns(*))) from {node.relation}")
             except duckdb.Error as error:
-                self._blocked[node.id] = self._failed(f"{node.name} could not be built: {error}")
+                self._blocked[node.id] = self._failed(node, error)
                 return
         self.made.append(node)
+
+    def _is_last(self, node: Node) -> bool:
+        """Whether no model reads it, so that only publishing would meet a value that a view cannot give."""
+        return not any(node.id in other.parents for other in self.graph.nodes.values())
 
     def _find_share(self, rule: Rule) -> None:
         subject = self.graph.nodes[rule.subject]
@@ -123,7 +132,7 @@ class Replay:
         try:
             self._shares[subject.id] = share_of(self.bench, subject, self.feeds_above(subject))
         except duckdb.Error as error:
-            self._blocked[subject.id] = self._failed(f"{subject.name} could not be read: {error}")
+            self._blocked[subject.id] = self._failed(subject, error)
 
     def _apply(self, rule: Rule) -> Outcome:
         with self.bench.cursor() as cursor:
@@ -137,14 +146,14 @@ class Replay:
                     cursor.execute(f"create table {rule.relation} as from {kept} limit 0")
                 return outcome
             except duckdb.Error as error:
-                return self._failed(str(error))
+                return self._failed(rule, error)
 
     def _lack_for(self, rule: Rule) -> Outcome | None:
         """Why a rule could give a wrong answer on these files, if it could."""
         feeds, share = self.feeds_above(rule), self._shares[rule.subject]
         is_whole, subject = all(feed.is_whole for feed in feeds), self.graph.nodes[rule.subject]
         if not rule.failing:
-            return self._failed(rule.message or "dbt did not compile it")
+            return self._failed(rule, rule.message or "dbt did not compile it")
         if not is_whole and (rule.scope == "feed" or rule.remembers):
             return Outcome(not_applied=_lacking(feeds) or "it needs the feed's other files")
         if not is_whole and not share.has_rows and not subject.load:
@@ -172,14 +181,13 @@ class Replay:
 
     def _keep_failures(self, rule: Rule, share: Share, cursor: sql.Connection) -> dict[str, int]:
         action = sql.literal(self.bench.rows(rule.gravity, cursor)[0][0]) if rule.gravity else "action"
-        is_own = share.has_failure if self.concerns_given(rule) else "false"
+        is_own = share.has_failure if self.concerns_given(rule) else "action = 'stop'"
         # A row's text is needed only where nothing else tells it from others.
         text = "case when file is null and row_key is null then row_json end"
         failing = f"select * replace ({action} as action, {text} as row_json) from ({rule.failing})"
         self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})", cursor)
         self.has_failures = True
-        counted = "is_own" if self.concerns_given(rule) else "true"
-        of_rule = f"from {FAILURES} where rule_id = {sql.literal(rule.id)} and {counted}"
+        of_rule = f"from {FAILURES} where rule_id = {sql.literal(rule.id)} and is_own"
         return dict(cursor.execute(f"select action, count(*) {of_rule} group by action").fetchall())
 
     def _block_below(self, rule: Rule) -> None:

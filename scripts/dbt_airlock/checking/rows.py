@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from dbt_airlock import sql
 from dbt_airlock.checking.bench import FAILURES
+from dbt_airlock.checking.feeds import Feed
+from dbt_airlock.checking.plan import Node
 from dbt_airlock.checking.replay import Replay
 from dbt_airlock.checking.shares import BATCH_OF_ROW, FILE_OF_ROW, LINE_OF_ROW
-from dbt_airlock.checking.verdict import Failure
+from dbt_airlock.checking.verdict import Failure, Verdict
 
 REASONS = "airlock_reasons"
 HELD = "'its batch is held'"
@@ -22,11 +24,11 @@ def failures_of(replay: Replay, most: int | None = None) -> list[Failure]:
         return [Failure(*row) for row in cursor.execute(query).fetchall()]
 
 
-def passed_and_failed(replay: Replay, id: str) -> tuple[str, str]:
+def passed_and_failed(replay: Replay, id: str, verdict: Verdict) -> tuple[str, str]:
     """Queries for both, in the contract's columns and the order of the files."""
     feed = replay.feeds[id]
     columns = ", ".join(sql.identifier(column.name) for column in feed.contract.columns)
-    joined = f"join ({_reasons(replay, id)}) as why using ({PLACE}) order by {PLACE}"
+    joined = f"join ({_reasons(replay, id, verdict)}) as why using ({PLACE}) order by {PLACE}"
     added = f"_airlock_file as airlock_file, _airlock_line as airlock_line, why.{REASONS}"
     return (
         f"select {columns} from ({feed.own_rows}) anti {joined}",
@@ -34,23 +36,31 @@ def passed_and_failed(replay: Replay, id: str) -> tuple[str, str]:
     )
 
 
-def reasons_by_line(replay: Replay, count: int) -> dict[int, str]:
+def reasons_by_line(replay: Replay, count: int, verdict: Verdict) -> dict[int, str]:
     """For one file of `count` rows. If it could not be read, none of them passes."""
     (id,) = replay.given
     feed, connection = replay.feeds[id], replay.bench.connection
     if feed.own_row_count != count:
-        found = connection.execute(f"select distinct reason from ({KEEPING_OUT}) order by 1").fetchall()
-        return dict.fromkeys(range(1, count + 1), "; ".join(reason for (reason,) in found) or "the table was not read")
-    if not (replay.has_failures or feed.own_copies or replay.errors):
+        reason = verdict.findings[0].message if verdict.findings else "the table was not read"
+        return dict.fromkeys(range(1, count + 1), reason)
+    if verdict.verdict in ("warn", "pass") and not feed.own_copies:
         return {}
     return dict(
-        connection.execute(f"select _airlock_line, {REASONS} from ({_reasons(replay, id)}) order by 1").fetchall()
+        connection.execute(
+            f"select _airlock_line, {REASONS} from ({_reasons(replay, id, verdict)}) order by 1"
+        ).fetchall()
     )
 
 
-def _reasons(replay: Replay, id: str) -> str:
+def _reasons(replay: Replay, id: str, verdict: Verdict) -> str:
     """A query for the place of each row that does not pass, with why. A fault of a batch or a file fails all of it."""
     of_files = sql.literals(["", *(rule.id for rule in replay.graph.rules.values() if rule.returns == "files")])
+    files, gravest = (
+        sql.literals(replay.feeds[id].own),
+        sql.literal(verdict.findings[0].message if verdict.findings else ""),
+    )
+    # Data that fails must not come back whole as the rows that pass.
+    otherwise = f"{gravest} from own where {not verdict.ok} and not exists (from causes)"
     return f"""
         with own as not materialized (
             select _airlock_file as file, _airlock_line as line, {BATCH_OF_ROW} as batch
@@ -65,14 +75,14 @@ def _reasons(replay: Replay, id: str) -> str:
                 table_name, batch, if(is_of_file, file, null) as file, if(is_of_row, {HELD}, reason) as reason
             from kept_out
             where action = 'hold_batch' or (action = 'stop' and not is_of_row)
-        )
+        ),
+        causes as (select * from ({" union all ".join(_causes(replay, id))}) where file in ({files}))
 
         select
             file as _airlock_file,
             line as _airlock_line,
             coalesce(string_agg(distinct reason, '; ' order by reason) filter (reason <> {HELD}), {HELD}) as {REASONS}
-        from ({" union all ".join(_causes(replay, id))})
-        where file in ({sql.literals(replay.feeds[id].own)})
+        from (select * from causes union all select file, line, {otherwise})
         group by file, line"""
 
 
@@ -87,7 +97,20 @@ def _causes(replay: Replay, id: str) -> Iterator[str]:
             rows = f"(select {places} from {node.relation})" if node.has_row_id and not node.load else "own"
             in_batches = f"inner join wider using (batch) where table_name = {sql.literal(node.name)}"
             yield f"select placed.file, line, reason from {rows} as placed {in_batches}"
+        if not node.has_row_id and replay.concerns_given(node):
+            yield from _by_key(node, replay.feeds[id])
     for copy in replay.feeds[id].own_copies:
         yield f"select file, line, {sql.literal(copy.finding.message)} from own where file = {sql.literal(copy.name)}"
     for cause in replay.errors:
-        yield f"select file, line, {sql.literal(f'a rule could not run: {cause}')} from own"
+        yield f"select file, line, {sql.literal(cause)} from own"
+
+
+def _by_key(node: Node, feed: Feed) -> Iterator[str]:
+    """For rows that a model with no row ids sets aside. If their key does not lead back, any row may be the one."""
+    aside = f"select row_key, reason from kept_out where action = 'set_aside' and table_name = {sql.literal(node.name)}"
+    key = node.key_text if feed.has_columns(node.key) else "cast(null as varchar)"
+    keyed = f"select _airlock_file as file, _airlock_line as line, {key} as row_key from ({feed.own_rows})"
+    yield f"select file, line, reason from ({keyed}) inner join ({aside}) using (row_key)"
+    untraced = sql.literal(f", in a row of {node.name} that cannot be traced, since it has no _row_id")
+    lost = f"select distinct reason from ({aside}) anti join ({keyed}) using (row_key)"
+    yield f"select file, line, reason || {untraced} from own cross join ({lost})"

@@ -1,7 +1,7 @@
 """Which rows of a table, and which failures, belong to the given files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from dbt_airlock import sql
 from dbt_airlock.checking.bench import Bench
@@ -19,9 +19,12 @@ class Share:
     """The given files' part of one table."""
 
     has_rows: bool
-    files: Sequence[str] = ()
-    batches: Sequence[str] | None = None
-    """None if the table has nothing but these files' rows."""
+    files: Collection[str] = ()
+    batches: Collection[str] | None = None
+    """None if they cannot be told from the others, or there are no others."""
+    out_before: Collection[str] = ()
+    earlier_keys: str | None = None
+    """Where rows have no id, a query for the keys that only other files have."""
 
     @property
     def has_batch(self) -> str:
@@ -30,32 +33,41 @@ class Share:
 
     @property
     def has_failure(self) -> str:
-        """SQL on a failure. One that stops the dataset counts wherever it is, and a hold in all of its batch."""
-        if self.batches is None:
-            return "true"
-        is_in_batch = f"(file is null or action = 'hold_batch') and {self.has_batch}"
-        return f"coalesce(action = 'stop' or {_among('file', self.files)} or ({is_in_batch}), false)"
+        """SQL on a failure. A stop counts wherever it is, and so does a hold of a batch that was not out before."""
+        is_earlier = f"coalesce(row_key in ({self.earlier_keys}), false)" if self.earlier_keys else "false"
+        is_placed = "true" if self.batches is None else f"coalesce({_among('file', self.files)}, {self.has_batch})"
+        was_out = f"{_among('batch', self.out_before)} and not {_among('batch', self.batches or self.files)}"
+        return f"""
+            case action
+                when 'stop' then true
+                when 'hold_batch' then ({was_out}) is not true
+                else {is_placed} and not {is_earlier}
+            end"""
 
 
 def share_of(bench: Bench, node: Node, feeds: Sequence[Feed]) -> Share:
     """`feeds` are those that the table is made from."""
-    files = sorted({name for feed in feeds for name in feed.own})
-    if not files:
-        return Share(False, [], [])
-    if node.materialized == "ephemeral":
-        return Share(True, files, _own_batches(bench, feeds))
+    files = {name for feed in feeds for name in feed.own}
+    share = Share(True, files, out_before={name for feed in feeds for name in feed.had.out})
+    if not files or node.materialized == "ephemeral":
+        return share
     if not any(feed.others for feed in feeds):
-        return Share(bool(bench.rows(f"select 1 from {node.relation} limit 1")))
+        return Share(_has_rows(bench, node, "true"))
     if node.load:
         has_rows = any(file.rows for file in feeds[0].lineup.files if file.name in files)
-        return Share(has_rows, files, _own_batches(bench, feeds))
+        return replace(share, has_rows=has_rows, batches=_own_batches(bench, feeds))
     if node.has_row_id:
         batch = BATCH_OF_ROW if node.has_batch else "''"
         found = bench.rows(f"select distinct {batch} from {node.relation} where {_among(FILE_OF_ROW, files)}")
-        return Share(bool(found), files, [name for (name,) in found])
+        return replace(share, has_rows=bool(found), batches=[name for (name,) in found])
     batches = _own_batches(bench, feeds)
-    is_own = _among(BATCH_OF_ROW, batches) if node.has_batch else "true"
-    return Share(bool(bench.rows(f"select 1 from {node.relation} where {is_own} limit 1")), files, batches)
+    if node.has_batch and _has_rows(bench, node, _among(BATCH_OF_ROW, batches)):
+        return replace(share, batches=batches)
+    return replace(share, has_rows=_has_rows(bench, node, "true"), earlier_keys=_earlier_keys(node, feeds))
+
+
+def _has_rows(bench: Bench, node: Node, condition: str) -> bool:
+    return bool(bench.rows(f"select 1 from {node.relation} where {condition} limit 1"))
 
 
 def _own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
@@ -67,5 +79,14 @@ def _own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
     return batches
 
 
-def _among(expression: str, names: Sequence[str]) -> str:
-    return f"{expression} in ({sql.literals(names)})" if names else "false"
+def _earlier_keys(node: Node, feeds: Sequence[Feed]) -> str | None:
+    feed, *more = (each for each in feeds if each.own)
+    if more or not feed.has_columns(node.key):
+        return None
+    rows = feed.lineup.store.all_rows(feed.lineup.files)
+    return f"select {node.key_text} from ({rows}) except select {node.key_text} from ({feed.own_rows})"
+
+
+def _among(expression: str, names: Collection[str]) -> str:
+    """Null where the expression is."""
+    return f"{expression} in ({sql.literals(sorted(names))})" if names else "false"

@@ -72,6 +72,8 @@ class Verdict:
     rows: int
     earlier_files: int
     """How many files that readers have were judged together with these."""
+    left_out: Sequence[str]
+    """The other files of the inbox. Readers do not have them, so they were not looked at."""
     rules: Sequence[RuleResult]
     findings: Sequence[Finding]
 
@@ -104,11 +106,12 @@ class Verdict:
 
     @property
     def gaps(self) -> list[str]:
-        """A sentence for each reason why rules were not applied."""
+        """What this check could not tell, in sentences."""
         names: dict[str | None, list[str]] = {}
         for rule in self.not_applied:
             names.setdefault(rule.why, []).append(rule.name)
-        return [f"Not applied, since {why}: {some(own)}." for why, own in names.items()]
+        waiting = [f"Not compared with {some(self.left_out)} in the inbox, which readers do not have."]
+        return [f"Not applied, since {why}: {some(own)}." for why, own in names.items()] + waiting * bool(self.left_out)
 
     def lines(self) -> Iterator[str]:
         yield self.headline
