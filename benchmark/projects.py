@@ -81,9 +81,10 @@ def limit_memory(folder: Path, limit: str) -> None:
 def stock_project(folder: Path, file: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     flags = {"send_anonymous_usage_stats": False}
+    configs = {"seeds": {"+column_types": TYPES}, "data_tests": {"+store_failures": True}}
     _write(
         folder / "dbt_project.yml",
-        {"name": "stock", "profile": "stock", "flags": flags, "data_tests": {"+store_failures": True}},
+        {"name": "stock", "profile": "stock", "flags": flags, **configs},
     )
     _write(
         folder / "profiles.yml",

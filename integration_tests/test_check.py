@@ -262,10 +262,10 @@ def test_what_a_file_does_to_other_rows_and_models_is_found(project, sent):
     project.feed(
         "sales", COLUMNS, {"w1.csv": week(1), "w2.csv": text(pairs(200, 8) + pairs(300, 2, 500))}, [RULES[0], known]
     )
+    project.edit("models/sales.sql", "{{", "-- depends_on: {{ ref('raw_prices') }}\n{{")
     totals = "select amount, amount as _batch, count(*) as n from {{ ref('sales') }} group by amount"
-    project.model(
-        "totals", totals, [rule("in_range", "few", column_name="n", max=50, on_fail="hold_batch")], publish="sales"
-    )
+    project.model("totals", totals, [rule("in_range", "few", column_name="n", max=50, on_fail="hold_batch")])
+    project.model("counts", "{{ airlock.passed(ref('totals')) }}", publish="sales")
     keyed = [rule("in_range", "fair", column_name="amount", max=60, on_fail="set_aside")]
     project.model("keyed", "select id, amount from {{ ref('sales') }}", keyed, key=["id"])
     project.model(

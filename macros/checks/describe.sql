@@ -57,7 +57,8 @@
         {% set rule = dict(rule, relation_name=relation) %}
         {% set stored = airlock._columns(relation if is_stored else '(%s\n) as returned' % rule.sql.rstrip('; \n')) %}
         {% do described.update(
-            failing=airlock._failing_rows(rule, subject, stored, airlock._action_of(rule, 'failure')),
+            failing=airlock._failing_rows(rule, subject, stored, airlock._action_of(rule, 'failure'),
+                with_row='_row_id' not in stored and not described.is_measured),
             gravity=none if rule.is_rule else airlock._gravity_of(rule),
             unjudged=airlock._unjudged_batches(rule, stored) if rule.rule_type else none,
             file_findings=airlock._file_findings(own, rule, subject, 'file in (select file from _airlock_check.given)')

@@ -40,7 +40,7 @@
     {{ return(([insert] if known | length < sets | length else []) + airlock._appending(ledger, 'quarantine_sets', sets)) }}
 {% endmacro %}
 
-{% macro _failing_rows(rule, subject, stored, action) %}
+{% macro _failing_rows(rule, subject, stored, action, with_row=true) %}
     {% set extras = {} %}
     {% for name in ('column', 'value', 'reason') %}
         {% do extras.update({name: airlock._text('failure._airlock_' ~ name if '_airlock_' ~ name in stored else 'null')}) %}
@@ -53,7 +53,7 @@
         {{ extras.value }} as value,
         coalesce({{ extras.reason }}, {{ airlock.literal(airlock._claim_of(rule)) }}) as reason,
         true as is_cause,
-        {{ airlock._whole_row(subject, stored) }} as row_json
+        {{ airlock._whole_row(subject, stored) if with_row else airlock._text('null') }} as row_json
     from {{ rule.relation_name }} as failure
     where {{ airlock._action_of(rule, 'failure') }} <> 'not_judged'
 {% endmacro %}

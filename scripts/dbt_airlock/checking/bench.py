@@ -24,7 +24,8 @@ class Bench:
         self._lists: dict[str, str] = {}
         self._listing = threading.RLock()
         self._database = sql.identifier(self.graph.database)
-        self.connection = sql.connect()
+        self._of_thread = threading.local()
+        self.connection = self._of_thread.cursor = sql.connect()
         steps = [*self.graph.nodes.values(), *self.graph.rules.values()]
         schemas = {
             "_airlock_check",
@@ -50,22 +51,23 @@ class Bench:
         return [f"set search_path = {search_path}", "set enable_progress_bar = false", *settings]
 
     def cursor(self) -> sql.Connection:
-        """For another thread."""
         cursor = self.connection.cursor()
         cursor.execute(";".join(self._session()))
         return cursor
 
-    def rows(self, query: str, cursor: sql.Connection | None = None) -> list[tuple[Any, ...]]:
-        """Runs a statement of the plan."""
-        cursor = cursor or self.connection
-        return cursor.execute(self._with_lists(query, cursor)).fetchall()
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        """Runs a statement of the plan, from any thread."""
+        if not hasattr(self._of_thread, "cursor"):
+            self._of_thread.cursor = self.cursor()
+        rows: list[tuple[Any, ...]] = self._of_thread.cursor.execute(self._with_lists(query)).fetchall()
+        return rows
 
-    def _with_lists(self, query: str, cursor: sql.Connection) -> str:
+    def _with_lists(self, query: str) -> str:
         """See macros/checks/late_lists.sql."""
         for marker, listing in self.graph.late_lists.items():
             if marker in query:
                 with self._listing:
                     if marker not in self._lists:
-                        self._lists[marker] = sql.literals([marker, *(name for (name,) in self.rows(listing, cursor))])
+                        self._lists[marker] = sql.literals([marker, *(name for (name,) in self.rows(listing))])
                 query = query.replace(sql.literal(marker), self._lists[marker])
         return query

@@ -22,15 +22,12 @@ def verdict_of(replay: Replay) -> Verdict:
     rules = [rule for rule in graph.rules.values() if replay.concerns_given(rule)]
     names = [graph.nodes[id].name for id in feeds]
     files = [name for feed in feeds.values() for name in feed.own]
-    replay.bench.connection.execute(
-        f"create view _airlock_check.given as select unnest([{sql.literals(files)}]) as file"
-    )
     findings = [
         *(Finding("stop", None, sentence) for name, sentence in graph.unguarded if name in names),
         *(Finding("stop", None, cause) for cause in replay.errors),
         *_of_archives(replay),
         *_of_copies(replay),
-        *_of_files(replay, rules),
+        *_of_files(replay, rules, files),
         *(_of_rows(replay) if replay.has_failures else []),
         *_of_limits(replay),
     ]
@@ -74,10 +71,11 @@ def _of_copies(replay: Replay) -> Iterator[Finding]:
             yield Finding("pass" if is_harmless else "hold_batch", None, message, copy.finding.remedy)
 
 
-def _of_files(replay: Replay, rules: list[Rule]) -> Iterator[Finding]:
+def _of_files(replay: Replay, rules: list[Rule], files: list[str]) -> Iterator[Finding]:
+    replay.bench.rows(f"create view _airlock_check.given as select unnest([{sql.literals(files)}]) as file")
     for rule in rules:
-        outcome, feed = replay.outcomes[rule.id], replay.feeds.get(rule.subject)
-        if rule.file_findings and feed and feed.own and not outcome.error:
+        feed = replay.feeds.get(rule.subject)
+        if rule.file_findings and feed and feed.own and not replay.outcomes[rule.id].error:
             for action, message, remedy in replay.bench.rows(rule.file_findings):
                 yield Finding(_as_action(action), rule.name, message, remedy)
 

@@ -135,18 +135,17 @@ class Replay:
             self._blocked[subject.id] = self._failed(subject, error)
 
     def _apply(self, rule: Rule) -> Outcome:
-        with self.bench.cursor() as cursor:
-            try:
-                outcome = self._blocker_of(rule) or self._lack_for(rule)
-                if outcome is None:
-                    return self._look(rule, cursor)
-                if rule.is_guard and rule.failing:
-                    # The models below read its failures.
-                    kept = rule.relation.replace(sql.identifier(self.graph.database), COMPILED, 1)
-                    cursor.execute(f"create table {rule.relation} as from {kept} limit 0")
-                return outcome
-            except duckdb.Error as error:
-                return self._failed(rule, error)
+        try:
+            outcome = self._blocker_of(rule) or self._lack_for(rule)
+            if outcome is None:
+                return self._look(rule)
+            if rule.is_guard and rule.failing:
+                # The models below read its failures.
+                kept = rule.relation.replace(sql.identifier(self.graph.database), COMPILED, 1)
+                self.bench.rows(f"create table {rule.relation} as from {kept} limit 0")
+            return outcome
+        except duckdb.Error as error:
+            return self._failed(rule, error)
 
     def _lack_for(self, rule: Rule) -> Outcome | None:
         """Why a rule could give a wrong answer on these files, if it could."""
@@ -160,15 +159,15 @@ class Replay:
             return Outcome(not_applied=f"no row of these files reaches {subject.name}")
         return None
 
-    def _look(self, rule: Rule, cursor: sql.Connection) -> Outcome:
+    def _look(self, rule: Rule) -> Outcome:
         share, subject = self._shares[rule.subject], self.graph.nodes[rule.subject]
         counts: dict[str, int] = {}
         unjudged = []
-        if self.bench.rows(f"create table {rule.relation} as {_enclosed(rule.sql or '')}", cursor)[0][0]:
-            counts = self._keep_failures(rule, share, cursor)
+        if self.bench.rows(f"create table {rule.relation} as {_enclosed(rule.sql or '')}")[0][0]:
+            counts = self._keep_failures(rule, share)
             if rule.unjudged and not counts:
                 unjudged = self.bench.rows(
-                    f"select min(reason) from ({rule.unjudged}) where {share.has_batch} having count(*) > 0", cursor
+                    f"select min(reason) from ({rule.unjudged}) where {share.has_batch} having count(*) > 0"
                 )
         is_of_one_row = rule.kind in ("validity", "completeness") and rule.returns in ("rows", "files", "columns")
         if counts:
@@ -179,16 +178,14 @@ class Replay:
             return Outcome(not_applied=unjudged[0][0] or "it found no values to judge")
         return Outcome(not_applied=None if is_of_one_row else _lacking(self.feeds_above(rule)))
 
-    def _keep_failures(self, rule: Rule, share: Share, cursor: sql.Connection) -> dict[str, int]:
-        action = sql.literal(self.bench.rows(rule.gravity, cursor)[0][0]) if rule.gravity else "action"
+    def _keep_failures(self, rule: Rule, share: Share) -> dict[str, int]:
+        action = sql.literal(self.bench.rows(rule.gravity)[0][0]) if rule.gravity else "action"
         is_own = share.has_failure if self.concerns_given(rule) else "action = 'stop'"
-        # A row's text is needed only where nothing else tells it from others.
-        text = "case when file is null and row_key is null then row_json end"
-        failing = f"select * replace ({action} as action, {text} as row_json) from ({rule.failing})"
-        self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})", cursor)
+        failing = f"select * replace ({action} as action) from ({rule.failing})"
+        self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})")
         self.has_failures = True
         of_rule = f"from {FAILURES} where rule_id = {sql.literal(rule.id)} and is_own"
-        return dict(cursor.execute(f"select action, count(*) {of_rule} group by action").fetchall())
+        return dict(self.bench.rows(f"select action, count(*) {of_rule} group by action"))
 
     def _block_below(self, rule: Rule) -> None:
         """Nothing is to be learnt from a file that cannot be read, or from a lookup that a build would refuse."""

@@ -20,8 +20,7 @@ def failures_of(replay: Replay, most: int | None = None) -> list[Failure]:
     columns = "rule, action, table_name, batch, file, line, row_key, column_name, value, reason"
     order = "file, line, batch, rule, row_key, reason"
     query = f"select {columns} from {FAILURES} where is_own order by {order} limit {most or 'null'}"
-    with replay.bench.cursor() as cursor:
-        return [Failure(*row) for row in cursor.execute(query).fetchall()]
+    return [Failure(*row) for row in replay.bench.rows(query)]
 
 
 def passed_and_failed(replay: Replay, id: str, verdict: Verdict) -> tuple[str, str]:

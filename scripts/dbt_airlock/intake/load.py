@@ -1,11 +1,11 @@
 """Loading a seed: a view of its rows, and beside it `__files`, `__findings` and `__cells`."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 from dbt_airlock import sql
@@ -22,7 +22,7 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
-from dbt_airlock.intake.store import Elsewhere, Opened, Seed, Store, Stored
+from dbt_airlock.intake.store import LARGE_FILE_BYTES, Elsewhere, Opened, Seed, Store, Stored
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
@@ -43,10 +43,14 @@ class Reader:
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
-            self.say(f"reading {name}")
+            self.say(f"reading {name}, file {len(self.tables) + 1} of {len(self.exports)}")
             contract = self.seed.contract.for_file(name)
             self.tables[name] = open_table(self.exports[name], contract.layout, contract.columns, self.scratch)
         return self.tables[name]
+
+    def may_be_large(self, name: str) -> bool:
+        path = self.exports[name].path
+        return path.suffix.lower() in (".gz", ".zip") or path.stat().st_size >= LARGE_FILE_BYTES
 
     def opened(self, file: Stored) -> Opened:
         size = self.exports[file.name].path.stat().st_size
@@ -61,14 +65,18 @@ def load(
     transaction: AbstractContextManager[None] | None = None,
     elsewhere: Elsewhere | None = None,
 ) -> Lineup:
-    """Bring the seed's tables in line with these files, all at once."""
+    """Bring the seed's tables in line with these files, all at once.
+
+    With `elsewhere`, the tables are for one use, and are never recalled.
+    """
     store, contract = Store(connection, seed, elsewhere), seed.contract
     stamps = {export.path: Stamp.of(export.name, export.path, contract.feed.quiet_seconds) for export in exports}
     members = members_of(exports, contract)
     borrowed = elsewhere.files if elsewhere else {}
     with (
         tempfile.TemporaryDirectory(prefix="airlock-") as scratch,
-        ThreadPoolExecutor(2) as pool,
+        _threads(2) as pool,
+        _threads(1) as opener,
         sql.in_utc(connection),
         working(f"Loading {seed.name}") as say,
     ):
@@ -77,11 +85,18 @@ def load(
         recalled = {} if from_scratch else store.recall()
         intact = seals.intact(store, [file for name, file in recalled.items() if name in checksums])
         kept = {file.name: file for file in intact if checksums[file.name].result() == file.sha256}
-        opened = [_add_if_large(store, reader, _open(reader, name)) for name in checksums if name not in kept]
-        fresh = [replace(file, sha256=checksums[file.name].result()) for file in opened]
+        # Python opens the next files while DuckDB stores those before.
+        opening = {name: opener.submit(_open, reader, name) for name in checksums if name not in kept}
+        large = {
+            name: _add_if_large(store, reader, opening[name].result()) for name in opening if reader.may_be_large(name)
+        }
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])
-            added = seals.sealed(store, _add_small(store, reader, fresh))
+            stored = _add_small(store, reader, (large.get(name) or each.result() for name, each in opening.items()))
+            added = [replace(file, sha256=checksums[file.name].result()) for file in stored]
+            # With nothing to compare it with, now or later, a file's sums would only cost time.
+            is_lone = elsewhere is not None and len(members) == 1 and not seed.past.delivered
+            added = added if is_lone else seals.sealed(store, added)
             files = sorted([*borrowed.values(), *kept.values(), *added], key=lambda file: file.name)
             say("comparing its files")
             lineup = Lineup.of(store, files)
@@ -94,6 +109,16 @@ def load(
                 if stamp.has_changed:
                     raise AirlockError(f"{stamp.name} changed while it was being read. Build again.")
     return lineup
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """After an error, what they have not begun is dropped."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def members_of(exports: Sequence[Export], contract: Contract) -> list[Export]:
@@ -145,25 +170,24 @@ def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
     return _with_rows(replace(file, suffix=suffix), reader.table(file.name), rows)
 
 
-def _add_small(store: Store, reader: Reader, files: Sequence[Stored]) -> list[Stored]:
+def _add_small(store: Store, reader: Reader, files: Iterable[Stored]) -> list[Stored]:
     """Neighbours that are written alike go in together, since planning the SQL takes longer than a small file."""
-    small = {file.name: reader.opened(file) for file in files if file.positions is not None and not file.suffix}
 
-    def form_of(file: Opened) -> object:
-        table, columns = file.table, store.seed.contract.for_file(file.name).columns
+    def form_of(file: Stored) -> object:
+        if file.positions is None or file.suffix:
+            return None
+        table, columns = reader.table(file.name), store.seed.contract.for_file(file.name).columns
         reading = table.marks, table.misfit_cause, table.has_empty_text, bool(table.unnumbered), table.header.line > 0
         return file.name if table.questioned else (table.header.names, file.positions, columns, reading)
 
-    rows: dict[str, int] = {}
-    for _, group in groupby(small.values(), form_of):
-        alike = list(group)
-        for start in range(0, len(alike), FILES_AT_A_TIME):
-            reader.say(f"storing file {len(rows) + 1} of {len(small)}")
-            rows |= store.add_shared(alike[start : start + FILES_AT_A_TIME])
-    return [
-        _with_rows(file, small[file.name].table, rows.get(file.name, 0)) if file.name in small else file
-        for file in files
-    ]
+    added: list[Stored] = []
+    for form, group in groupby(files, form_of):
+        while alike := list(islice(group, FILES_AT_A_TIME)):
+            if form is not None:
+                rows = store.add_shared([reader.opened(file) for file in alike])
+                alike = [_with_rows(file, reader.table(file.name), rows.get(file.name, 0)) for file in alike]
+            added += alike
+    return added
 
 
 def _with_rows(file: Stored, table: Table, rows: int) -> Stored:

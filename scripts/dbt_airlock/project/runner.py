@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,7 +53,7 @@ class Dbt:
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise AirlockError(f"{path} is not valid: {error}") from None
 
-    @property
+    @cached_property
     def target_folder(self) -> Path:
         return self.folder / str(from_environment("TARGET_PATH") or self.settings.get("target-path", "target"))
 
