@@ -220,6 +220,27 @@ def test_a_rule_that_cannot_run_fails_the_check_and_the_clock_is_read_anew(proje
 
 
 @pytest.mark.slow
+def test_dbts_own_tests_keep_their_thresholds(project, sent):
+    configs = {
+        "under": {"warn_if": "> 1", "error_if": "> 1"},
+        "between": {"error_if": "> 1"},
+        "unstored": {"store_failures": False},
+        "blind": {"where": "id < 0"},
+        "needs_one": {"where": "id = 1", "error_if": "< 1"},
+    }
+    tests = [{"not_null": {"name": name, "column_name": "amount", "config": each}} for name, each in configs.items()]
+    project.feed("sales", COLUMNS, {}, tests)
+    found = check(project, sent("w1.csv", "id,amount\n1,5\n2,\n"), expect=1)
+    assert {each["name"]: each["status"] for each in found["rules"] if each["name"] in configs} == {
+        "under": "pass",
+        "between": "warn",
+        "unstored": "stop",
+        "blind": "not_applied",
+        "needs_one": "stop",
+    }
+
+
+@pytest.mark.slow
 def test_a_short_snapshot_fails_and_an_old_one_still_shows_its_faults(project, sent):
     project.feed("sales", COLUMNS, {"s5.csv": week(1)}, RULES[:2], mode="snapshot")
     project.build()

@@ -4,6 +4,7 @@ import json
 
 import duckdb
 import pytest
+from agreement import compiling_here
 from harness import BIN, Project, airlock, process, rule
 
 COLUMNS = {"id": "integer", "email": "text", "name": "text", "amount": "integer"}
@@ -107,6 +108,9 @@ def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(p
 def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
     others = "select * from audit.quarantine where row_key like '%=p%' order by all"
     before = project.query(others)
+    with compiling_here():
+        project.airlock("check", project.path / "inbox/raw_people/w0.csv")
+    assert "target" in traces(project)
     take_out_of_inbox(project)
     stopped = project.airlock(*ERASE, "--yes")
     assert (stopped.code, "The build published none" in stopped.err) == (1, True)

@@ -4,6 +4,7 @@ import logging
 
 import boto3
 import pytest
+from agreement import compiling_here
 from feeds import COLUMNS, pairs, readers_have, week
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
@@ -24,7 +25,7 @@ def bucket(monkeypatch):
 
 
 @pytest.mark.slow
-def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, bucket, monkeypatch):
+def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, bucket, monkeypatch, tmp_path):
     fetched, get_file = [], S3FileSystem._get_file
 
     async def counted(self, source, *rest, **named):
@@ -40,6 +41,9 @@ def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, buc
     assert (fetched, readers_have(project)) == (["w1.csv", "w2.csv"], pairs(100) + pairs(200))
 
     bucket.put_object(Key="out/w2.csv", Body=week(2, amount=6))
+    (tmp_path / "w3.csv").write_text(week(3))
+    with compiling_here():
+        assert (project.airlock("check", tmp_path / "w3.csv", "--json").json()["earlier_files"], fetched[2:]) == (2, [])
     bucket.put_object(Key="out/late/w3.csv", Body=week(3))
     assert "late/w3.csv: it is not read" in project.build(expect=1).out
     assert (fetched[2:], readers_have(project)) == (["w2.csv"], pairs(100) + pairs(200, amount=6))

@@ -60,26 +60,32 @@
             failing=airlock._failing_rows(rule, subject, stored, airlock._action_of(rule, 'failure'),
                 with_row='_row_id' not in stored and not described.is_measured),
             gravity=none if rule.is_rule else airlock._gravity_of(rule),
-            unjudged=airlock._unjudged_batches(rule, stored) if rule.rule_type else none,
+            unjudged=airlock._unjudged_batches(rule, subject, stored),
             file_findings=airlock._file_findings(own, rule, subject, 'file in (select file from _airlock_check.given)')
                 if described.is_on_files else none) %}
     {% endif %}
     {{ return(described) }}
 {% endmacro %}
 
-{# What dbt makes of the rows that a test of another kind returns. #}
+{# What dbt makes of the rows that a test of another kind returns. Null if it passes. #}
 {% macro _gravity_of(test) %}
     select
         case
             when {{ test.on_fail == 'stop' }} and {{ test.config.fail_calc }} {{ test.config.error_if }} then 'stop'
             when {{ test.config.fail_calc }} {{ test.config.warn_if }} then 'warn'
-            else 'tolerated'
         end
     from (select * from {{ test.relation_name }} {{ 'limit %s' % test.config.limit if test.config.limit is number }})
 {% endmacro %}
 
-{% macro _unjudged_batches(rule, stored) %}
+{# Each `batch` that a rule could not judge, with the `reason`. A test of another kind does not say so by itself. #}
+{% macro _unjudged_batches(rule, subject, stored) %}
+    {% if rule.rule_type %}
     select {{ airlock._text('_batch' if '_batch' in stored else 'null') }} as batch, _airlock_reason as reason
     from {{ rule.relation_name }}
     where _airlock_action = 'not_judged'
+    {% else %}
+    select {{ airlock._text('null') }} as batch, 'it had no rows to judge' as reason
+    where {{ 'not exists (select 1 from %s where %s\n)' % (subject.relation_name, rule.where)
+        if rule.where and not subject.is_ephemeral else 'false' }}
+    {% endif %}
 {% endmacro %}

@@ -102,7 +102,8 @@ def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
     line = f" line {group['line']}" if group["line"] else ""
     place = [group["file"] and group["file"] + line, group["row_key"], (group["row_json"] or "")[:80]]
     value = [] if group["value"] is None else [repr(group["value"][:200])]
-    return f"{table}: {group['reason']}: {counted(count, 'row')} (first: {', '.join([*filter(None, place), *value])})"
+    first = ", ".join([*filter(None, place), *value])
+    return f"{table}: {group['reason']}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
 
 
 def _of_limits(replay: Replay) -> Iterator[Finding]:

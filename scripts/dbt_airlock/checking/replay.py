@@ -65,7 +65,8 @@ class Replay:
                 waiting = [rule for rule in waiting if not unmade.isdisjoint(rule.parents)]
                 for rule in ready:
                     self._find_share(rule)
-                self.outcomes |= zip((rule.id for rule in ready), pool.map(self._apply, ready), strict=True)
+                found = list(pool.map(self._apply, ready))
+                self.outcomes |= zip((rule.id for rule in ready), found, strict=True)
                 for rule in ready:
                     self._block_below(rule)
 
@@ -161,14 +162,13 @@ class Replay:
 
     def _look(self, rule: Rule) -> Outcome:
         share, subject = self._shares[rule.subject], self.graph.nodes[rule.subject]
-        counts: dict[str, int] = {}
+        ((returned,),) = self.bench.rows(f"create table {rule.relation} as {_enclosed(rule.sql or '')}")
+        counts = self._keep_failures(rule, share, returned) if returned or rule.gravity else {}
         unjudged = []
-        if self.bench.rows(f"create table {rule.relation} as {_enclosed(rule.sql or '')}")[0][0]:
-            counts = self._keep_failures(rule, share)
-            if rule.unjudged and not counts:
-                unjudged = self.bench.rows(
-                    f"select min(reason) from ({rule.unjudged}) where {share.has_batch} having count(*) > 0"
-                )
+        if (returned or rule.gravity) and not counts:
+            unjudged = self.bench.rows(
+                f"select reason from ({rule.unjudged}) where {share.has_batch} order by 1 limit 1"
+            )
         is_of_one_row = rule.kind in ("validity", "completeness") and rule.returns in ("rows", "files", "columns")
         if counts:
             return Outcome(counts)
@@ -178,10 +178,18 @@ class Replay:
             return Outcome(not_applied=unjudged[0][0] or "it found no values to judge")
         return Outcome(not_applied=None if is_of_one_row else _lacking(self.feeds_above(rule)))
 
-    def _keep_failures(self, rule: Rule, share: Share) -> dict[str, int]:
-        action = sql.literal(self.bench.rows(rule.gravity)[0][0]) if rule.gravity else "action"
+    def _keep_failures(self, rule: Rule, share: Share, returned: int) -> dict[str, int]:
+        failing = rule.failing
+        if rule.gravity:
+            ((action,),) = self.bench.rows(rule.gravity)
+            if action is None:
+                return {}
+            # Its thresholds may fail it for returning nothing.
+            nothing = f"select {sql.literal(rule.name)} as rule, {sql.literal(rule.id)} as rule_id, '' as action"
+            nothing += f", {sql.literal(f'{rule.name} returned no rows')} as reason, true as is_cause"
+            rows = failing if returned else f"{failing} union all by name {nothing}"
+            failing = f"select * replace ({sql.literal(action)} as action) from ({rows})"
         is_own = share.has_failure if self.concerns_given(rule) else "action = 'stop'"
-        failing = f"select * replace ({action} as action) from ({rule.failing})"
         self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})")
         self.has_failures = True
         of_rule = f"from {FAILURES} where rule_id = {sql.literal(rule.id)} and is_own"
