@@ -2,6 +2,7 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from pathlib import Path
 
 import dbt_airlock
@@ -86,12 +87,27 @@ def test_a_file_gives_typed_rows_with_their_lines(check, tmp_path):
     assert [(each.rule, each.line, each.value) for each in result.failures] == [("small", 4, "500")]
 
 
+@pytest.mark.slow
+def test_numbers_in_pandas_are_not_read_by_the_senders_spelling(project):
+    large = rule("in_range", "large", column_name="price", min=100)
+    project.feed("prices", {"price": ("decimal(10,3)", {"decimal_mark": ",", "thousands_mark": "."})}, {}, [large])
+
+    def passing(*values):
+        return list(
+            dbt_airlock.check(pd.DataFrame({"price": values}, dtype=object), project_dir=project.path).passed["price"]
+        )
+
+    assert passing(Decimal("1.500"), Decimal("150.5"), Decimal("200.25")) == [Decimal("150.5"), Decimal("200.25")]
+    assert (passing(1.125, 150), passing(1.125, "150,5")) == ([150], ["150,5"])
+
+
 def test_a_notebook_shows_the_verdict_and_values_stay_text(check):
     result = check(pl.DataFrame(MIXED))
     assert repr(result).startswith("(table): FAILED. Of 5 rules, 3 failed, 2 passed.\n  FAIL  ")
     assert ("&lt;b&gt;x" in result._repr_html_(), "<b>x" in result._repr_html_()) == (True, False)
 
 
+@pytest.mark.slow
 def test_threads_share_one_project_and_nothing_else(shop, tmp_path):
     project, here = shop.copy(tmp_path / "copy"), Path.cwd()
 

@@ -123,6 +123,7 @@ def test_the_feed_is_found_by_its_header(shop, sent):
         assert (run.code, message in run.err) == (2, True), run.err
 
 
+@pytest.mark.slow
 def test_new_deliveries_count_without_compiling_and_lost_ones_are_said(shop, sent, tmp_path, monkeypatch):
     project, repeat = shop.copy(tmp_path / "copy"), sent("w4.csv", week(4) + "300,5\n")
     send(project, "w3.csv", week(3))
@@ -174,6 +175,7 @@ def test_on_the_examples_a_serving_file_passes_and_a_new_baseline_is_seen(exampl
     assert not_applied(serving)["train_has_rows"] == "it needs the feed's other files"
 
 
+@pytest.mark.slow
 def test_what_a_check_cannot_apply_is_said_and_never_passes(project, sent):
     feed_rules = [
         rule("arrives", "monthly", every="month", as_of="2026-02-15"),
@@ -202,6 +204,7 @@ def test_what_a_check_cannot_apply_is_said_and_never_passes(project, sent):
     assert [each["status"] for each in found["rules"]].count("pass") == 2
 
 
+@pytest.mark.slow
 def test_a_rule_that_cannot_run_fails_the_check_and_the_clock_is_read_anew(project, sent):
     now = rule("in_range", "past", column_name="at", max="{{ run_started_at }}")
     cast = rule("holds", "numeric", expression="cast(code as integer) > 0")
@@ -309,6 +312,28 @@ def test_what_a_file_does_to_other_rows_and_models_is_found(project, sent):
     project.write("inbox/raw_prices/prices.csv", "price\n5\n500\nmany\n")
     assert "raw_prices: price is not a number" in first_finding("w3.csv", week(4, count=5))
     assert "Not compared with w9.csv in the inbox" in project.airlock("check", sent("w3.csv", week(4))).out
+
+
+@pytest.mark.slow
+def test_rows_set_aside_in_models_that_mix_or_renumber_them(project, sent):
+    def small(name):
+        return [rule("in_range", name, column_name="amount", max=100, on_fail="set_aside")]
+
+    project.feed("sales", COLUMNS, {"w1.csv": week(1), "w2.csv": week(2)})
+    summed = "select id, sum(amount) as amount, min(_row_id) as _row_id, min(_batch) as _batch"
+    project.model("summed", summed + " from {{ ref('sales') }} group by id", small("small_sum"))
+    project.model("shifted", "select id - 200 as id, amount from {{ ref('sales') }}", small("small_row"), key=["id"])
+    for name in ("summed", "shifted"):
+        project.model(f"good_{name}", f"{{{{ airlock.passed(ref('{name}')) }}}}", publish="sales")
+    project.build()
+
+    def messages(rows):
+        return " ".join(each["message"] for each in check(project, sent("w3.csv", text(rows)), expect=1)["findings"])
+
+    assert "summed: 10 of 80 rows were set aside" in messages(pairs(100, 10, 99) + pairs(300, 20))
+    assert "shifted: 20 of 90 rows were set aside" in messages(pairs(300, 10) + pairs(310, 20, 500))
+    result = dbt_airlock.check(sent("w3.csv", week(3).replace("305,5", "305,500")), project_dir=project.path)
+    assert (len(result.passed), "cannot be traced" in result.failed.fetchall()[0][-1]) == (0, True)
 
 
 def test_long_work_shows_on_a_terminal_and_not_in_a_log():

@@ -231,3 +231,12 @@ def test_settings_in_a_remedy_stay_text_for_dbt(project):
 
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)
+
+
+def test_each_small_file_is_read_by_itself(project):
+    files = {"a.csv": "day\n01/02/2024\n02/02/2024\n", "b.csv": "day\n2024-03-01\n", "c.csv": "day\n2024-04-01\n"}
+    columns = {"day": ("date", {"date_formats": ["%d/%m/%Y"]})}
+    project.feed("days", columns, files, batch="min(day) over ()", per_file={"[bc].csv": {"date_formats": []}})
+    project.build()
+    batches = project.query("select _batch, count(*) from raw_days group by 1 order by 1")
+    assert batches == [("2024-02-01", 2), ("2024-03-01", 1), ("2024-04-01", 1)]

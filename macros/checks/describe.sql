@@ -20,6 +20,7 @@
             load=airlock._load_request(node) if node.is_loaded else none,
             key=key, key_text=airlock._key_text(key) if key else none, only_passes=airlock._only_passes(node),
             has_row_id='_row_id' in node.stored, has_batch='_batch' in node.stored,
+            step=airlock._checked_step(node) if node.guards and node.was_built else none,
             files=airlock._files_seen(whole, node) if node.was_loaded else none,
             batches=airlock._batches_seen(whole.ledger, node) if node.guards and '_batch' in node.stored else none)}) %}
     {% endfor %}

@@ -1,12 +1,14 @@
 {# Those of the gate's reasons to stop that a single file can give. #}
 
-{# In place of the ledger they read tables that the check fills: `files` and `batches` from each node's query of that
-   name, and `delivered` from the manifest. #}
+{# In place of the ledger they read tables that the check fills: `files`, `batches` and `steps` from each node's
+   queries, and `delivered` from the manifest. #}
 {% macro _checked_limits(dataset) %}
-    {% set thinned = airlock._stop_for_thinned_batches(airlock._dataset_setting(dataset, 'max_set_aside')) %}
-    {# Any other batch was so when it was published. #}
+    {% set limit = airlock._dataset_setting(dataset, 'max_set_aside') %}
+    {% set thinned = airlock._stop_for_thinned_batches(limit) %}
+    {# Any other batch was released, or it would not have been published. #}
     {% set own = 'select unnest([batch, file]) from _airlock_check.failures where is_own' %}
     {% set reasons = [
+        airlock._stop_for_too_many_set_aside(limit),
         dict(thinned, query='select * from (%s) where item in (%s)' % (thinned.query, own)),
         airlock._stop_for_rows_with_no_batch(), airlock._stop_for_shrunken_files(),
         airlock._stop_for_shrunken_snapshots(), airlock._stop_for_displaced_files()] %}
@@ -16,7 +18,7 @@
             nodes as ({{ airlock._checked_node_rows(dataset) }}),
             results as ({{ airlock._text_rows(['rule_id', 'action'],
                 zip(dataset.rules | map(attribute='unique_id'), dataset.rules | map(attribute='on_fail')) | list) }}),
-            steps as (select '' as table_name, 0 as row_count, 0 as set_aside, 0 as superseded where false),
+            steps as (select * from _airlock_check.steps where table_name in ({{ airlock.literals(names) }})),
             quarantine as (select * from _airlock_check.failures where table_name in ({{ airlock.literals(names) }})),
             {% for name in ('files', 'batches', 'delivered') %}
             {{ name }} as (select * from _airlock_check.{{ name }}){{ ',' if not loop.last }}
@@ -30,6 +32,11 @@
         {% endfor %}
     {% endset %}
     {{ return(query) }}
+{% endmacro %}
+
+{% macro _checked_step(node) %}
+    select {{ airlock.literal(node.name) }} as table_name, row_count, set_aside, superseded
+    from ({{ airlock._counting(node, {}) }}) as figures (row_count, held, set_aside, superseded)
 {% endmacro %}
 
 {% macro _checked_node_rows(dataset) %}

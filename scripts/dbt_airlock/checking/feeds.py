@@ -55,6 +55,10 @@ class Feed:
         """A query for them, with `_airlock_file`, `_airlock_line` and `_batch`."""
         return self.lineup.store.all_rows(self.own_files)
 
+    @property
+    def all_rows(self) -> str:
+        return self.lineup.store.all_rows(self.lineup.files)
+
     def has_columns(self, names: Sequence[str]) -> bool:
         return bool(names) and {name.lower() for name in names} <= {each.name.lower() for each in self.contract.columns}
 

@@ -13,7 +13,7 @@ DELIVERED_COLUMNS = (
     "seed varchar, file varchar, origin varchar, sha256 varchar, row_count bigint, passed bigint, live bigint, "
     "order_key varchar"
 )
-LOSSES = {"set_aside", "hold_batch"}
+NO_STEPS = "select '' as table_name, 0 as row_count, 0 as set_aside, 0 as superseded where false"
 NO_BATCHES = "select '' as table_name, '' as batch, 0 as row_count, false as is_held where false"
 
 
@@ -109,14 +109,15 @@ def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
 def _of_limits(replay: Replay) -> Iterator[Finding]:
     """The gate's limits on how much of a file may be lost."""
     graph, feeds = replay.graph, [replay.feeds[id] for id in replay.given]
-    losing = {graph.rules[id].subject for id, outcome in replay.outcomes.items() if LOSSES & outcome.counts.keys()}
+    losing = replay.tables_with("set_aside", "hold_batch")
     may_shrink = any(feed.had.files or feed.contract.feed.mode == "snapshot" for feed in feeds)
-    tables = [node for node in replay.made if replay.concerns_given(node)]
-    files = [node.files for node in tables if node.files]
+    tables = [node for node in replay.made if replay.concerns_given(node) or node.id in losing]
+    files = [node.files for node in tables if node.files and node.id in replay.given]
     if replay.errors or not (files and (losing or may_shrink)):
         return
     batches = [node.batches for node in tables if node.batches and node.id in losing]
-    for name, queries in {"files": files, "batches": [NO_BATCHES, *batches]}.items():
+    steps = [node.step for node in tables if node.step and node.id in replay.tables_with("set_aside")]
+    for name, queries in {"files": files, "batches": [NO_BATCHES, *batches], "steps": [NO_STEPS, *steps]}.items():
         replay.bench.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
     replay.bench.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
     delivered = [file[:-1] for feed in feeds for file in feed.had.files]

@@ -1,8 +1,10 @@
 """Tables of pandas, polars and Arrow. Each library is used only if the caller has given one of its tables."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +54,9 @@ class Pandas(Frame):
         flat = self._flat().set_axis(self.names(), axis="columns")
         for name in flat.columns:
             if _is_loose(flat[name]):
-                flat[name] = flat[name].astype(object).map(str, na_action="ignore").astype("string")
+                flat[name] = flat[name].astype(object).map(_as_text, na_action="ignore").astype("string")
         with sql.connect() as connection:
+            connection.execute(f"set pandas_analyze_sample = {len(flat) + 1}")
             connection.register("given", flat)
             connection.execute(f"copy given to {sql.literal(str(path))} (format parquet, compression uncompressed)")
 
@@ -64,11 +67,17 @@ class Pandas(Frame):
         return table.assign(**{REASONS: sys.modules["pandas"].array(reasons, dtype="string")})
 
 
+def _as_text(value: object) -> str:
+    """The number 1.125 must not look as if it could be 1125."""
+    text = str(value)
+    return f"{text}0" if isinstance(value, float | Decimal) and re.search(r"\.\d{3}$", text) else text
+
+
 def _is_loose(column: Any) -> bool:
-    """Whether DuckDB has no type for a column, or would choose one by a sample, and turn 1.5 or True into 1."""
+    """Whether DuckDB has no type for a column, or would choose one that turns True into 1."""
     pandas = sys.modules["pandas"]
     if column.dtype == np.dtype(object):
-        return bool(pandas.api.types.infer_dtype(column, skipna=True).startswith(("mixed", "integer", "decimal")))
+        return pandas.api.types.infer_dtype(column, skipna=True) in ("mixed", "mixed-integer", "integer")
     return isinstance(
         column.dtype, pandas.CategoricalDtype | pandas.PeriodDtype | pandas.IntervalDtype | pandas.SparseDtype
     )

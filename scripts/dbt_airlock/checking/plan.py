@@ -35,8 +35,9 @@ class Node(Step):
     has_row_id: bool
     has_batch: bool
     files: str | None
-    """This and the next are queries for what the ledger would record of it."""
+    """This and the next two are queries for what the ledger would record of it."""
     batches: str | None
+    step: str | None
 
 
 class Rule(Step):

@@ -1,23 +1,42 @@
 """What readers have of a feed, from files alone."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dbt_airlock.checking.plan import Node, Plan
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
+from dbt_airlock.delivery.manifest import QUALITY_REPORT
 from dbt_airlock.delivery.standing import standing_of
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.intake.feed.past import Delivered
+from dbt_airlock.messages import Message
+
+
+class Failed(Message):
+    """What a rule found in a delivered version."""
+
+    name: str = ""
+    failures: int = 0
+    failed_batches: frozenset[str] = frozenset()
+
+
+class Quality(Message):
+    rules: list[Failed]
 
 
 @dataclass(frozen=True)
 class Had:
     files: Sequence[DeliveredFile] = ()
     """Those that the current versions of the feed's datasets were made from."""
-    out: Collection[str] = ()
-    """The batches and files of which readers have no rows."""
+    failed: Mapping[str, Failed] = field(default_factory=dict)
+    """By the rule's name."""
     profiles: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def unused_files(self) -> set[str]:
+        return {file.file for file in self.files} - {file.file for file in self.files if file.live}
 
     @property
     def past(self) -> list[Delivered]:
@@ -40,12 +59,15 @@ def _folders(plan: Plan, feed: Node) -> Iterator[DeliveryFolder]:
 
 def what_readers_have(plan: Plan, feed: Node) -> Had:
     files: set[DeliveredFile] = set()
-    held: set[str] = set()
+    failed: list[Failed] = []
     profiles: dict[str, str] = {}
     for folder in _folders(plan, feed):
-        inputs, held_batches = inputs_of(verify.resolve(folder.path))
-        files.update(file for file in inputs if file.seed == feed.name)
-        held.update(held_batches)
+        version = verify.resolve(folder.path)
+        files.update(file for file in inputs_of(version) if file.seed == feed.name)
+        # Without it, each failure counts as new.
+        with suppress(OSError, ValueError):
+            failed += Quality.model_validate_json((version / QUALITY_REPORT).read_bytes()).rules
         if standing := standing_of(plan.target.project / folder.output, folder.dataset):
             profiles |= standing.profiles.get(feed.name, {})
-    return Had(sorted(files, key=str), held | {file.file for file in files if not file.live}, profiles)
+    fewest_last = sorted(failed, key=lambda rule: -rule.failures)
+    return Had(sorted(files, key=str), {rule.name: rule for rule in fewest_last}, profiles)

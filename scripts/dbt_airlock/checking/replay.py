@@ -11,6 +11,7 @@ from dbt_airlock import sql
 from dbt_airlock.checking.bench import COMPILED, FAILURES, Bench
 from dbt_airlock.checking.feeds import Feed, Loader
 from dbt_airlock.checking.plan import Graph, Node, Plan, Rule, Step
+from dbt_airlock.checking.readers import Failed
 from dbt_airlock.checking.shares import Share, share_of
 from dbt_airlock.intake.locate import Export
 
@@ -76,6 +77,10 @@ class Replay:
         return list(
             dict.fromkeys(each.error for each in [*self._blocked.values(), *self.outcomes.values()] if each.error)
         )
+
+    def tables_with(self, *actions: str) -> set[str]:
+        """The ids of those in which the given files cause such failures."""
+        return {self.graph.rules[id].subject for id, each in self.outcomes.items() if each.counts.keys() & actions}
 
     def concerns_given(self, step: Step) -> bool:
         return not self.graph.above[step.id].isdisjoint(self.given)
@@ -189,11 +194,22 @@ class Replay:
             nothing += f", {sql.literal(f'{rule.name} returned no rows')} as reason, true as is_cause"
             rows = failing if returned else f"{failing} union all by name {nothing}"
             failing = f"select * replace ({sql.literal(action)} as action) from ({rows})"
-        is_own = share.has_failure if self.concerns_given(rule) else "action = 'stop'"
+        feeds = self.feeds_above(rule)
+        before = next((feed.had.failed[rule.name] for feed in feeds if rule.name in feed.had.failed), Failed())
+        out_before = before.failed_batches.union(*(feed.had.unused_files for feed in feeds))
+        is_own = share.has_failure(out_before) if self.concerns_given(rule) else "action = 'stop'"
         self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})")
         self.has_failures = True
-        of_rule = f"from {FAILURES} where rule_id = {sql.literal(rule.id)} and is_own"
-        return dict(self.bench.rows(f"select action, count(*) {of_rule} group by action"))
+
+        of_rule = f"rule_id = {sql.literal(rule.id)}"
+        counts = self.bench.rows(f"select action, is_own, count(*) from {FAILURES} where {of_rule} group by all")
+        elsewhere = sum(count for action, is_own, count in counts if not is_own and action != "hold_batch")
+        subject = self.feeds.get(rule.subject)
+        has_superseded = subject is not None and subject.contract.feed.mode != "append"
+        if elsewhere > before.failures and self.concerns_given(rule) and not has_superseded:
+            # More of the other rows fail than when they were delivered, so these files have made them.
+            self.bench.rows(f"update {FAILURES} set is_own = true where {of_rule} and action <> 'hold_batch'")
+        return dict(self.bench.rows(f"select action, count(*) from {FAILURES} where {of_rule} and is_own group by 1"))
 
     def _block_below(self, rule: Rule) -> None:
         """Nothing is to be learnt from a file that cannot be read, or from a lookup that a build would refuse."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from dbt_airlock import sql
-from dbt_airlock.checking.bench import FAILURES
+from dbt_airlock.checking.bench import FAILURES, Bench
 from dbt_airlock.checking.feeds import Feed
 from dbt_airlock.checking.plan import Node
 from dbt_airlock.checking.replay import Replay
-from dbt_airlock.checking.shares import BATCH_OF_ROW, FILE_OF_ROW, LINE_OF_ROW
+from dbt_airlock.checking.shares import BATCH_OF_ROW, FILE_OF_ROW, LINE_OF_ROW, keeps_key
 from dbt_airlock.checking.verdict import Failure, Verdict
 
 REASONS = "airlock_reasons"
@@ -96,18 +96,18 @@ def _causes(replay: Replay, id: str) -> Iterator[str]:
             rows = f"(select {places} from {node.relation})" if node.has_row_id and not node.load else "own"
             in_batches = f"inner join wider using (batch) where table_name = {sql.literal(node.name)}"
             yield f"select placed.file, line, reason from {rows} as placed {in_batches}"
-        if not node.has_row_id and replay.concerns_given(node):
-            yield from _by_key(node, replay.feeds[id])
+        if not node.has_row_id and node.id in replay.tables_with("set_aside"):
+            yield from _by_key(replay.bench, node, replay.feeds[id])
     for copy in replay.feeds[id].own_copies:
         yield f"select file, line, {sql.literal(copy.finding.message)} from own where file = {sql.literal(copy.name)}"
     for cause in replay.errors:
         yield f"select file, line, {sql.literal(cause)} from own"
 
 
-def _by_key(node: Node, feed: Feed) -> Iterator[str]:
+def _by_key(bench: Bench, node: Node, feed: Feed) -> Iterator[str]:
     """For rows that a model with no row ids sets aside. If their key does not lead back, any row may be the one."""
     aside = f"select row_key, reason from kept_out where action = 'set_aside' and table_name = {sql.literal(node.name)}"
-    key = node.key_text if feed.has_columns(node.key) else "cast(null as varchar)"
+    key = node.key_text if keeps_key(bench, node, feed) else "cast(null as varchar)"
     keyed = f"select _airlock_file as file, _airlock_line as line, {key} as row_key from ({feed.own_rows})"
     yield f"select file, line, reason from ({keyed}) inner join ({aside}) using (row_key)"
     untraced = sql.literal(f", in a row of {node.name} that cannot be traced, since it has no _row_id")

@@ -22,7 +22,6 @@ class Share:
     files: Collection[str] = ()
     batches: Collection[str] | None = None
     """None if they cannot be told from the others, or there are no others."""
-    out_before: Collection[str] = ()
     earlier_keys: str | None = None
     """Where rows have no id, a query for the keys that only other files have."""
 
@@ -31,12 +30,11 @@ class Share:
         """SQL for whether `batch`, which is null for the whole table, has rows of these files."""
         return "true" if self.batches is None else f"(batch is null or {_among('batch', self.batches)})"
 
-    @property
-    def has_failure(self) -> str:
+    def has_failure(self, out_before: Collection[str]) -> str:
         """SQL on a failure. A stop counts wherever it is, and so does a hold of a batch that was not out before."""
         is_earlier = f"coalesce(row_key in ({self.earlier_keys}), false)" if self.earlier_keys else "false"
         is_placed = "true" if self.batches is None else f"coalesce({_among('file', self.files)}, {self.has_batch})"
-        was_out = f"{_among('batch', self.out_before)} and not {_among('batch', self.batches or self.files)}"
+        was_out = f"{_among('batch', out_before)} and not {_among('batch', self.batches or self.files)}"
         return f"""
             case action
                 when 'stop' then true
@@ -48,11 +46,11 @@ class Share:
 def share_of(bench: Bench, node: Node, feeds: Sequence[Feed]) -> Share:
     """`feeds` are those that the table is made from."""
     files = {name for feed in feeds for name in feed.own}
-    share = Share(True, files, out_before={name for feed in feeds for name in feed.had.out})
+    share = Share(True, files)
     if not files or node.materialized == "ephemeral":
         return share
     if not any(feed.others for feed in feeds):
-        return Share(_has_rows(bench, node, "true"))
+        return Share(_has_rows(bench, node, "true"), files)
     if node.load:
         has_rows = any(file.rows for file in feeds[0].lineup.files if file.name in files)
         return replace(share, has_rows=has_rows, batches=_own_batches(bench, feeds))
@@ -63,7 +61,7 @@ def share_of(bench: Bench, node: Node, feeds: Sequence[Feed]) -> Share:
     batches = _own_batches(bench, feeds)
     if node.has_batch and _has_rows(bench, node, _among(BATCH_OF_ROW, batches)):
         return replace(share, batches=batches)
-    return replace(share, has_rows=_has_rows(bench, node, "true"), earlier_keys=_earlier_keys(node, feeds))
+    return replace(share, has_rows=_has_rows(bench, node, "true"), earlier_keys=_earlier_keys(bench, node, feeds))
 
 
 def _has_rows(bench: Bench, node: Node, condition: str) -> bool:
@@ -79,12 +77,17 @@ def _own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
     return batches
 
 
-def _earlier_keys(node: Node, feeds: Sequence[Feed]) -> str | None:
+def _earlier_keys(bench: Bench, node: Node, feeds: Sequence[Feed]) -> str | None:
     feed, *more = (each for each in feeds if each.own)
-    if more or not feed.has_columns(node.key):
+    if more or not keeps_key(bench, node, feed):
         return None
-    rows = feed.lineup.store.all_rows(feed.lineup.files)
-    return f"select {node.key_text} from ({rows}) except select {node.key_text} from ({feed.own_rows})"
+    return f"select {node.key_text} from ({feed.all_rows}) except select {node.key_text} from ({feed.own_rows})"
+
+
+def keeps_key(bench: Bench, node: Node, feed: Feed) -> bool:
+    """Whether a model's key leads back to the feed's rows. A column of the same name may have other values."""
+    strangers = f"select {node.key_text} from {node.relation} except select {node.key_text} from ({feed.all_rows})"
+    return feed.has_columns(node.key) and not bench.rows(f"from ({strangers}) limit 1")
 
 
 def _among(expression: str, names: Collection[str]) -> str:

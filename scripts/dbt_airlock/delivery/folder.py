@@ -185,11 +185,10 @@ class DeliveryFolder:
             )
 
 
-def inputs_of(version: Path) -> tuple[list[DeliveredFile], list[str]]:
-    """The files that a version was made from, and the batches that it leaves out."""
+def inputs_of(version: Path) -> list[DeliveredFile]:
     with _reading_manifest():
         manifest = verify.read_manifest(version)
-        return [_as_delivered(entry, manifest) for entry in manifest["inputs"]], manifest["held_batches"]
+        return [_as_delivered(entry, manifest) for entry in manifest["inputs"]]
 
 
 @contextmanager

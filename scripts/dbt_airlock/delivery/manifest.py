@@ -6,6 +6,7 @@ from typing import Any
 from dbt_airlock.disk import digest_of
 
 FORMAT_VERSION = 1
+QUALITY_REPORT = "QUALITY.json"
 MANIFEST = "MANIFEST.json"
 CARD = "DATASET.md"
 VERSION_LENGTH = 12

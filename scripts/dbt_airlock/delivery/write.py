@@ -11,7 +11,7 @@ from typing import Any
 from dbt_airlock import __version__, sql
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.card import dataset_card
-from dbt_airlock.delivery.manifest import CARD, FORMAT_VERSION, MANIFEST, fingerprint, version
+from dbt_airlock.delivery.manifest import CARD, FORMAT_VERSION, MANIFEST, QUALITY_REPORT, fingerprint, version
 from dbt_airlock.delivery.plan import InputFile, Plan
 from dbt_airlock.disk import as_json, sha256_of, sync
 from dbt_airlock.errors import AirlockError
@@ -21,7 +21,6 @@ from dbt_airlock.report import Report
 DRAFT = ".draft"
 MOST_TWINS_TRIED = 5
 KEPT_OUT = "KEPT-OUT"
-QUALITY_REPORT = "QUALITY.json"
 QUALITY_OF_A_RULE = {"name", "table", "claim", "where", "mostly", "action", "status"}
 QUALITY_OF_A_RULE |= {"failures", "failed_batches", "rows_examined"}
 COPY_OPTIONS = {"csv": "format csv, header true, new_line '\\n'", "parquet": "format parquet"}

@@ -10,7 +10,7 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.delivery import verify, write
 from dbt_airlock.delivery.folder import DeliveryFolder
-from dbt_airlock.delivery.manifest import CARD, MANIFEST, fingerprint, version
+from dbt_airlock.delivery.manifest import CARD, MANIFEST, QUALITY_REPORT, fingerprint, version
 from dbt_airlock.disk import as_json
 from dbt_airlock.erasure.reports import without_quotes
 from dbt_airlock.erasure.scope import Scope
@@ -97,7 +97,7 @@ class Deliveries:
                 write.write_table(self.connection, draft, table["name"], kept, kind) for kind in write.COPY_OPTIONS
             ]
             table["rows"] = outputs[-1]["rows"]
-        outputs.append(write.write_text(draft / write.QUALITY_REPORT, subject.scrubbed(_text_of(source))))
+        outputs.append(write.write_text(draft / QUALITY_REPORT, subject.scrubbed(_text_of(source))))
         for entry in manifest["inputs"]:
             if entry["sha256"] not in inbox:
                 _allow_for(erased, entry)
@@ -117,7 +117,7 @@ class Deliveries:
 
 
 def _text_of(delivery: Path) -> str:
-    return (delivery / write.QUALITY_REPORT).read_text(encoding="utf-8")
+    return (delivery / QUALITY_REPORT).read_text(encoding="utf-8")
 
 
 def _allow_for(erased: int, entry: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Loading a seed: a view of its rows, and beside it `__files`, `__findings` and `__cells`."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -172,13 +173,14 @@ def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
 
 def _add_small(store: Store, reader: Reader, files: Iterable[Stored]) -> list[Stored]:
     """Neighbours that are written alike go in together, since planning the SQL takes longer than a small file."""
+    has_window = re.search(r"(?i)\bover\b", store.seed.contract.batch or "")
 
     def form_of(file: Stored) -> object:
         if file.positions is None or file.suffix:
             return None
         table, columns = reader.table(file.name), store.seed.contract.for_file(file.name).columns
         reading = table.marks, table.misfit_cause, table.has_empty_text, bool(table.unnumbered), table.header.line > 0
-        return file.name if table.questioned else (table.header.names, file.positions, columns, reading)
+        return file.name if table.questioned or has_window else (table.header.names, file.positions, columns, reading)
 
     added: list[Stored] = []
     for form, group in groupby(files, form_of):

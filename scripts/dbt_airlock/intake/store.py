@@ -170,7 +170,7 @@ class Store:
         contract = self.seed.contract.for_file(file.name)
         is_small = file.size < SURVEYED_BYTES_A_COLUMN * len(contract.columns)
         plain = plain_columns(self.connection, file.table, contract, file.positions) if is_small else set()
-        return typed_rows(file.table, contract, file.positions, plain, carried)
+        return typed_rows(file.table, self.seed.contract, file.name, file.positions, plain, carried)
 
     def _seldom_repeated(self, file: Opened) -> list[str]:
         """Text such as a key is left uncompressed: packing it is a fifth of the load."""

@@ -52,14 +52,19 @@ def _text_of(table: Table, position: int, column: Column) -> str:
 
 
 def typed_rows(
-    table: Table, contract: Contract, positions: Mapping[str, int], plain: Collection[str], carried: Sequence[str]
+    table: Table,
+    contract: Contract,
+    file: str,
+    positions: Mapping[str, int],
+    plain: Collection[str],
+    carried: Sequence[str],
 ) -> str:
-    """The columns of the file's own `contract`, their `traits`, `_airlock_odd` and `_airlock_is_empty`.
+    """The contract's columns, their `traits`, `_airlock_odd` and `_airlock_is_empty`.
 
     With any columns that are `carried` along from the table's query, its rows are numbered.
     """
     cells, flags, values = {}, [], []
-    for index, column in enumerate(contract.columns):
+    for index, column in enumerate(contract.for_file(file).columns):
         if column.name not in positions:
             values.append(f"cast(null as {column.sql_type}) as v{index}")
             continue
