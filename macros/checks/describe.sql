@@ -38,7 +38,8 @@
 
 {# Whether a model is nothing but a call of `passed`, which cannot fail on any value. #}
 {% macro _only_passes(node) %}
-    {{ return(modules.re.fullmatch('\\s*{{ *airlock\\.passed\\(ref\\(.\\w+.\\)\\) *}}\\s*', node.get('raw_code', '')) is not none) }}
+    {% set call = '\\s*{{ *airlock\\.passed\\(ref\\(.\\w+.\\)\\) *}}\\s*' %}
+    {{ return(modules.re.fullmatch(call, node.get('raw_code', '')) is not none) }}
 {% endmacro %}
 
 {% macro _describe_checked(node) %}

@@ -31,6 +31,7 @@
     {% set config = node.config %}
     {% set hooks = (config.get('pre-hook', []) + config.get('post-hook', [])) | map(attribute='sql') | join('\n') %}
     {% set changes_rows = '(?i)\\b(insert\\s+into|update\\s[\\s\\S]*\\sset|delete\\s+from|merge\\s+into|alter\\s+table)\\b' %}
+    {% set asks = '\\b(run_query|statement|adapter\\.(execute|add_\\w+)|airlock\\.published|audit_table)\\s*\\(' %}
     {% set is_plain = config.get('materialized') in ('seed', 'test', 'view', 'table', 'ephemeral', 'incremental', 'external')
         and not config.get('location') and config.get('incremental_strategy') != 'microbatch' %}
     {% set subject = 'it' if node.resource_type == 'test' else node.name %}
@@ -39,7 +40,7 @@
     {% elif node.settings.get('scope') == 'build' or not is_plain or node.get('language') == 'python'
             or node.database != target.database %}
         {{ return('only a build can %s' % ('apply it' if subject == 'it' else 'make ' ~ subject)) }}
-    {% elif modules.re.search('\\b(run_query|statement|adapter\\.(execute|add_\\w+)|airlock\\.published|audit_table)\\s*\\(', jinja) %}
+    {% elif modules.re.search(asks, jinja) %}
         {{ return('%s asks the warehouse for values while dbt writes its SQL' % subject) }}
     {% elif modules.re.search(changes_rows, airlock._with_macros_called(hooks, code.texts)) %}
         {{ return('%s has a hook that may change its rows' % subject) }}

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.checking.bench import COMPILED, FAILURES, Bench
+from dbt_airlock.checking import failures
+from dbt_airlock.checking.bench import COMPILED, Bench
 from dbt_airlock.checking.feeds import Feed, Loader
 from dbt_airlock.checking.plan import Graph, Node, Plan, Rule, Step
-from dbt_airlock.checking.readers import Failed
 from dbt_airlock.checking.shares import Share, share_of
 from dbt_airlock.intake.locate import Export
 
@@ -74,9 +74,8 @@ class Replay:
     @property
     def errors(self) -> list[str]:
         """Why tables could not be built, or rules could not run."""
-        return list(
-            dict.fromkeys(each.error for each in [*self._blocked.values(), *self.outcomes.values()] if each.error)
-        )
+        errors = [each.error for each in [*self._blocked.values(), *self.outcomes.values()] if each.error]
+        return list(dict.fromkeys(errors))
 
     def tables_with(self, *actions: str) -> set[str]:
         """The ids of those in which the given files cause such failures."""
@@ -168,7 +167,7 @@ class Replay:
     def _look(self, rule: Rule) -> Outcome:
         share, subject = self._shares[rule.subject], self.graph.nodes[rule.subject]
         ((returned,),) = self.bench.rows(f"create table {rule.relation} as {_enclosed(rule.sql or '')}")
-        counts = self._keep_failures(rule, share, returned) if returned or rule.gravity else {}
+        counts = self._keep_failures(rule, returned) if returned or rule.gravity else {}
         unjudged = []
         if (returned or rule.gravity) and not counts:
             unjudged = self.bench.rows(
@@ -183,33 +182,16 @@ class Replay:
             return Outcome(not_applied=unjudged[0][0] or "it found no values to judge")
         return Outcome(not_applied=None if is_of_one_row else _lacking(self.feeds_above(rule)))
 
-    def _keep_failures(self, rule: Rule, share: Share, returned: int) -> dict[str, int]:
-        failing = rule.failing
-        if rule.gravity:
-            ((action,),) = self.bench.rows(rule.gravity)
-            if action is None:
-                return {}
-            # Its thresholds may fail it for returning nothing.
-            nothing = f"select {sql.literal(rule.name)} as rule, {sql.literal(rule.id)} as rule_id, '' as action"
-            nothing += f", {sql.literal(f'{rule.name} returned no rows')} as reason, true as is_cause"
-            rows = failing if returned else f"{failing} union all by name {nothing}"
-            failing = f"select * replace ({sql.literal(action)} as action) from ({rows})"
-        feeds = self.feeds_above(rule)
-        before = next((feed.had.failed[rule.name] for feed in feeds if rule.name in feed.had.failed), Failed())
-        out_before = before.failed_batches.union(*(feed.had.unused_files for feed in feeds))
-        is_own = share.has_failure(out_before) if self.concerns_given(rule) else "action = 'stop'"
-        self.bench.rows(f"insert into {FAILURES} select *, {is_own} from ({failing})")
+    def _keep_failures(self, rule: Rule, returned: int) -> dict[str, int]:
+        failing = failures.query_for(self.bench, rule, returned)
+        if failing is None:
+            return {}
         self.has_failures = True
-
-        of_rule = f"rule_id = {sql.literal(rule.id)}"
-        counts = self.bench.rows(f"select action, is_own, count(*) from {FAILURES} where {of_rule} group by all")
-        elsewhere = sum(count for action, is_own, count in counts if not is_own and action != "hold_batch")
-        subject = self.feeds.get(rule.subject)
-        has_superseded = subject is not None and subject.contract.feed.mode != "append"
-        if elsewhere > before.failures and self.concerns_given(rule) and not has_superseded:
-            # More of the other rows fail than when they were delivered, so these files have made them.
-            self.bench.rows(f"update {FAILURES} set is_own = true where {of_rule} and action <> 'hold_batch'")
-        return dict(self.bench.rows(f"select action, count(*) from {FAILURES} where {of_rule} and is_own group by 1"))
+        if not self.concerns_given(rule):
+            return failures.keep_of_other_feed(self.bench, rule, failing)
+        seed = self.feeds.get(rule.subject)
+        is_replaced = seed is not None and seed.contract.feed.mode != "append"
+        return failures.keep(self.bench, rule, failing, self._shares[rule.subject], self.feeds_above(rule), is_replaced)
 
     def _block_below(self, rule: Rule) -> None:
         """Nothing is to be learnt from a file that cannot be read, or from a lookup that a build would refuse."""

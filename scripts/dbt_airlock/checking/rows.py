@@ -38,26 +38,21 @@ def passed_and_failed(replay: Replay, id: str, verdict: Verdict) -> tuple[str, s
 def reasons_by_line(replay: Replay, count: int, verdict: Verdict) -> dict[int, str]:
     """For one file of `count` rows. If it could not be read, none of them passes."""
     (id,) = replay.given
-    feed, connection = replay.feeds[id], replay.bench.connection
+    feed = replay.feeds[id]
     if feed.own_row_count != count:
         reason = verdict.findings[0].message if verdict.findings else "the table was not read"
         return dict.fromkeys(range(1, count + 1), reason)
     if verdict.verdict in ("warn", "pass") and not feed.own_copies:
         return {}
-    return dict(
-        connection.execute(
-            f"select _airlock_line, {REASONS} from ({_reasons(replay, id, verdict)}) order by 1"
-        ).fetchall()
-    )
+    query = f"select _airlock_line, {REASONS} from ({_reasons(replay, id, verdict)}) order by 1"
+    return dict(replay.bench.rows(query))
 
 
 def _reasons(replay: Replay, id: str, verdict: Verdict) -> str:
     """A query for the place of each row that does not pass, with why. A fault of a batch or a file fails all of it."""
     of_files = sql.literals(["", *(rule.id for rule in replay.graph.rules.values() if rule.returns == "files")])
-    files, gravest = (
-        sql.literals(replay.feeds[id].own),
-        sql.literal(verdict.findings[0].message if verdict.findings else ""),
-    )
+    files = sql.literals(replay.feeds[id].own)
+    gravest = sql.literal(verdict.findings[0].message if verdict.findings else "")
     # Data that fails must not come back whole as the rows that pass.
     otherwise = f"{gravest} from own where {not verdict.ok} and not exists (from causes)"
     return f"""
