@@ -270,6 +270,7 @@ def test_no_baseline_is_never_green_and_no_build_makes_one(project):
     ]
 
 
+@pytest.mark.slow
 def test_freeze_refuses_data_that_fails_its_own_rules(project):
     rules = [rule("unique_key", columns="n"), rule("median_ratio", baseline=BASE)]
     project.model("rows", "select range % 9 as n from range(100)", rules, publish="d")

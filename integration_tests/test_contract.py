@@ -154,6 +154,7 @@ def test_values_and_limits_mean_what_their_author_wrote(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_sql_in_a_contract_is_taken_only_when_asked_for_and_an_address_never(project, tmp_path_factory):
     rules = [
         rule("holds", "small", expression="n < 5", config={"where": "n > 0"}),

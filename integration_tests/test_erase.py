@@ -105,6 +105,7 @@ def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(p
     assert "may not quote" in project.airlock(*ERASE[:-1], f"Asked by {NAME}", "--yes").err
 
 
+@pytest.mark.slow
 def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
     others = "select * from audit.quarantine where row_key like '%=p%' order by all"
     before = project.query(others)

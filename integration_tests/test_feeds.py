@@ -129,6 +129,7 @@ class TestReplacedFiles:
 
 
 class TestHeldBatches:
+    @pytest.mark.slow
     def test_t4_a_held_file_is_red_until_someone_decides_whatever_its_name(self, sales):
         send(sales, "week10.csv", BAD)
         send(sales, "Apr.csv", "")

@@ -229,6 +229,7 @@ def test_settings_in_a_remedy_stay_text_for_dbt(project):
     assert project.delivered("parcels") == [("b", "s", 1)] * 2
 
 
+@pytest.mark.slow
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)
 

@@ -179,6 +179,7 @@ def test_a_misspelt_seed_in_airlock_files_does_not_publish_the_usual_files(proje
     assert "'raw_sale', which is not a seed" in project.build(expect=1, airlock_files={"raw_sale": "x.csv"}).out
 
 
+@pytest.mark.slow
 def test_the_life_of_a_held_file(project):
     files = {"w1.csv": GOOD, "w2.csv": "id,amount\n21,1\n22,2\n"}
     project.feed("sales", COLUMNS, files, [SMALL, rule("required", "complete", columns=["amount"])], HOLDING)

@@ -89,6 +89,7 @@ def test_any_header_is_only_text_and_the_suggestions_can_be_switched_on(tmp_path
     assert [(row[0], row[1], row[2], row[4]) for row in delivered] == [(*row[:3], Decimal("1.50")) for row in rows]
 
 
+@pytest.mark.slow
 def test_a_second_feed_a_clone_and_an_upgrade(tmp_path):
     assert init(tmp_path, "id;café\n2;é\n1;è\n".encode("cp1252"), "--encoding", "cp1252", name="first").code == 0
     assert init(tmp_path, "Title\n\nn,x\n00420,1\n", name="second", file="other.csv").code == 0

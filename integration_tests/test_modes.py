@@ -22,6 +22,7 @@ def seed_step(project):
 
 
 class TestSnapshots:
+    @pytest.mark.slow
     def test_the_latest_that_passes_is_the_table(self, project):
         files = {"week8.csv": snapshot(8), "week9.csv": snapshot(9), "week10.csv": snapshot("x")}
         rules = [ONCE, rule("row_count", "size", max=40)]

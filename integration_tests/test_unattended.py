@@ -176,6 +176,7 @@ class TestVersions:
         assert airlock("verify", sales.path / "deliveries/sales/current").code == 0
 
 
+@pytest.mark.slow
 def test_rejects_are_the_senders_own_rows_and_safe_to_open(sales):
     send(sales, "w3.csv", "Note,AMOUNT,Id\n=1+1,0500,300\nfine,5,301\n@x,-2 pcs,-302\nshort\n")
     send(sales, "w4.csv", "id\n400\n")
