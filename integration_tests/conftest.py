@@ -2,6 +2,7 @@ import os
 from contextlib import nullcontext
 
 import pytest
+from dbt_common.behavior_flags import BehaviorFlagRendered
 from dbt_common.tests import enable_test_caching
 from harness import Project
 
@@ -9,6 +10,8 @@ from harness import Project
 os.environ.update(OMP_NUM_THREADS="1", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 # Saves parsing the same macros again for every project.
 enable_test_caching()
+# dbt inspects the stack to name each flag's source. Under pytest, that can take longer than the build.
+BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
 pytest.register_assert_rewrite("agreement")
 
 
