@@ -23,7 +23,7 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
-from dbt_airlock.intake.store import LARGE_FILE_BYTES, Elsewhere, Opened, Seed, Store, Stored
+from dbt_airlock.intake.store import Elsewhere, Opened, Seed, Store, Stored, may_be_large
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
@@ -48,10 +48,6 @@ class Reader:
             contract = self.seed.contract.for_file(name)
             self.tables[name] = open_table(self.exports[name], contract.layout, contract.columns, self.scratch)
         return self.tables[name]
-
-    def may_be_large(self, name: str) -> bool:
-        path = self.exports[name].path
-        return path.suffix.lower() in (".gz", ".zip") or path.stat().st_size >= LARGE_FILE_BYTES
 
     def opened(self, file: Stored) -> Opened:
         size = self.exports[file.name].path.stat().st_size
@@ -89,7 +85,9 @@ def load(
         # Python opens the next files while DuckDB stores those before.
         opening = {name: opener.submit(_open, reader, name) for name in checksums if name not in kept}
         large = {
-            name: _add_if_large(store, reader, opening[name].result()) for name in opening if reader.may_be_large(name)
+            name: _add_if_large(store, reader, opening[name].result())
+            for name in opening
+            if may_be_large(reader.exports[name].path)
         }
         with transaction or nullcontext():
             store.keep_only([name for name, file in kept.items() if not file.suffix])

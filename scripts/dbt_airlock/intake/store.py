@@ -9,6 +9,7 @@ import re
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
@@ -115,6 +116,11 @@ class Elsewhere:
 
     seed: Seed
     files: Mapping[str, Stored]
+
+
+def may_be_large(path: Path) -> bool:
+    """Before the file is opened."""
+    return path.suffix.lower() in (".gz", ".zip") or path.stat().st_size >= LARGE_FILE_BYTES
 
 
 class Store:
