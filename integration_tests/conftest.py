@@ -40,3 +40,11 @@ def examples(tmp_path):
 @pytest.fixture(scope="module")
 def module_project(tmp_path_factory):
     return Project.blank(tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import chromium
+
+    with chromium() as launched:
+        yield launched

@@ -43,20 +43,20 @@
         {% do roots.append(node) %}
     {% endfor %}
     {% set page = {
-        'report': report, 'runs': runs, 'samples': samples, 'profiles': airlock._page_profiles(dataset, report),
+        'report': report, 'runs': runs, 'samples': samples,
+        'charts': airlock._chart_data(dataset, report, ledger, of_run),
         'quarantine': airlock._as_typed(ledger.quarantine),
         'quarantine_open': airlock._as_typed(ledger.quarantine_open),
         'batches_table': airlock._as_typed(ledger.batches),
         'published': dataset.tables | map(attribute='name') | list,
         'roots': roots | map(attribute='name') | list} %}
-    {% set banded = report.rules | selectattr('type', 'eq', 'as_usual') | map(attribute='id') | list %}
-    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version, banded).items() %}
+    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
     {{ return([page]) }}
 {% endmacro %}
 
-{% macro _page_queries(ledger, of_dataset, of_run, runs, version, banded) %}
+{% macro _page_queries(ledger, of_dataset, of_run, runs, version) %}
     {% set sql %}
         select rule_id, compiled_sql
         from (select rule_id, sql_hash from {{ ledger.results }} where {{ of_run }}) as ran
@@ -74,11 +74,6 @@
         where {{ of_run }} and is_cause and batch is not null and action <> 'tolerated'
         order by 1, 3
     {% endset %}
-    {% set column_failures %}
-        select column_name, count(*) from {{ ledger.quarantine }}
-        where {{ of_run }} and column_name is not null and action not in ('tolerated', 'superseded')
-        group by 1
-    {% endset %}
     {% set open %}
         select rule, action, count(*), count(distinct batch), {{ airlock._text('max(recorded_at)') }}
         from {{ ledger.quarantine_open }}
@@ -86,15 +81,10 @@
         group by 1, 2
         order by 3 desc, 1
     {% endset %}
-    {% set bands %}
-        select rule, column_name, measure, cast(label as integer), batch, measured, min_allowed, max_allowed, outcome
-        from {{ ledger.measurements }}
-        where {{ of_run }} and outcome <> 'not_judged' and rule_id in ({{ airlock.literals([''] + banded) }})
-    {% endset %}
     {% set published_at %}
         select {{ airlock._text('min(recorded_at)') }} from {{ ledger.runs }}
         where {{ of_dataset }} and status = 'published' and version = {{ airlock.literal(version or '') }}
     {% endset %}
     {{ return({'sql': sql, 'history': history, 'batches': batches, 'batch_failures': batch_failures,
-               'column_failures': column_failures, 'open': open, 'bands': bands, 'published_at': published_at}) }}
+               'open': open, 'published_at': published_at}) }}
 {% endmacro %}

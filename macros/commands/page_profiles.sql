@@ -1,3 +1,20 @@
+{# What the page's charts are drawn from. `dbt_airlock.pages.profiles` has the same shape as types. #}
+{% macro _chart_data(dataset, report, ledger, of_run) %}
+    {% set column_failures %}
+        select column_name, count(*) from {{ ledger.quarantine }}
+        where {{ of_run }} and column_name is not null and action not in ('tolerated', 'superseded')
+        group by 1
+    {% endset %}
+    {% set banded = report.rules | selectattr('type', 'eq', 'as_usual') | map(attribute='id') | list %}
+    {% set bands %}
+        select rule, column_name, measure, cast(label as integer), batch, measured, min_allowed, max_allowed, outcome
+        from {{ ledger.measurements }}
+        where {{ of_run }} and outcome <> 'not_judged' and rule_id in ({{ airlock.literals([''] + banded) }})
+    {% endset %}
+    {{ return({'profiles': airlock._page_profiles(dataset, report),
+               'column_failures': airlock._fetch(column_failures), 'bands': airlock._fetch(bands)}) }}
+{% endmacro %}
+
 {# The columns of the tables that are judged against a baseline; else of the largest published table; else, if
    the run stopped before it, of the last that a rule failed on. #}
 {% macro _page_profiles(dataset, report) %}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from dbt_airlock.pages.data import Measured
+from dbt_airlock.pages.profiles import Measured
 
 BATCHES_SHOWN = 90
 MOST_PLOTS = 400

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from dbt_airlock.baseline.freeze import EPOCH, TIME_TYPES
 from dbt_airlock.pages import charts
-from dbt_airlock.pages.data import PageData, Profile
+from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.profiles import Profile
 
 MOST_CATEGORIES = 12
 MANY_VALUES = 50
@@ -18,12 +19,12 @@ MANY_VALUES = 50
 def column_cards(page: PageData) -> Iterator[dict[str, Any]]:
     """A failure counts against the column of that name, in whichever table it was found."""
     failures: Counter[str] = Counter()
-    for names, count in page.column_failures:
+    for names, count in page.charts.column_failures:
         failures.update(dict.fromkeys(names.lower().split(", "), count))
     judged = {
         name.lower() for rule in page.report.rules if rule.status in ("pass", "warn", "fail") for name in rule.columns
     }
-    for profile in page.profiles:
+    for profile in page.charts.profiles:
         cards = [
             {
                 "name": name,

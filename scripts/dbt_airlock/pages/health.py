@@ -38,26 +38,18 @@ def gather(dbt: Dbt, dataset: str | None) -> list[Page]:
 
 def as_html(pages: list[Page], now: datetime.datetime) -> str:
     # matplotlib is slow to import, and the note does without it.
-    from dbt_airlock.pages import charts
     from dbt_airlock.pages.columns import column_cards
+    from dbt_airlock.pages.evidence import evidence_view
 
-    views = []
-    for page in pages:
-        backtest = page.evidence["backtest"] or {}
-        sweeps = {
-            fault: charts.sweep(
-                [step["size"] for step in steps], [step["fired"]["gate"] / backtest["batches"] for step in steps]
-            )
-            for fault, steps in backtest.get("sweep", {}).items()
+    views = [
+        {
+            **_view(page, now),
+            "columns": list(column_cards(page.data)),
+            "evidence": evidence_view(page.data, page.evidence["prove"], page.evidence["backtest"]),
+            "plots": band_plots(page.data.charts.bands),
         }
-        views.append(
-            {
-                **_view(page, now),
-                "columns": list(column_cards(page.data)),
-                "sweeps": sweeps,
-                "plots": band_plots(page.data.bands),
-            }
-        )
+        for page in pages
+    ]
     return render("health.html", pages=views, states=STATES, now=now)
 
 
