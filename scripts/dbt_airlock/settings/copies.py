@@ -1,5 +1,6 @@
 """The schema as a page of the manual, and as macros for the gate, which must work with no Python."""
 
+import inspect
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,32 @@ from dbt_airlock.settings import schema
 from dbt_airlock.settings.types import Setting, settings_of
 
 ORIGIN = "Written by `python -m dbt_airlock.settings` from scripts/dbt_airlock/settings/schema.py."
+INTRODUCTION = """\
+# Settings
+
+This page lists every setting and var that Airlock has, for you to look up. The arguments of rules are in
+[Rules](rules.md), and the [glossary](glossary.md) explains the words.
+
+A setting goes in your YAML under `config: meta: airlock:`. Each heading below says whether that is on a seed, on one of
+its columns or on a model:
+
+```yaml
+seeds:
+  - name: raw_orders
+    config:
+      meta:
+        airlock:
+          files: inbox/orders/*.csv    # a setting on the seed
+    columns:
+      - name: amount
+        data_type: decimal(12,2)
+        config:
+          meta:
+            airlock:
+              strip_prefix: "$"        # a setting on one column
+```
+
+A misspelt setting stops its dataset, and the message suggests the nearest correct name."""
 
 
 def copies() -> dict[Path, str]:
@@ -37,16 +64,10 @@ def _macro(name: str, settings: Mapping[str, Setting]) -> str:
 
 
 def _page() -> str:
-    lines = [
-        f"<!-- {ORIGIN} -->",
-        "# Settings",
-        "",
-        "Settings stand under `config: meta: airlock:`. A misspelt one stops its dataset, and the message gives the",
-        "nearest right name. A var that starts with `airlock_` and is not listed here is refused before anything is",
-        "built.",
-    ]
+    lines = [f"<!-- {ORIGIN} -->", INTRODUCTION]
     for group in schema.ALL:
-        lines += ["", f"## {group.__doc__}", "", "| Name | Default | Meaning |", "|---|---|---|"]
+        heading_and_introduction = inspect.getdoc(group)
+        lines += ["", f"## {heading_and_introduction}", "", "| Name | Default | Meaning |", "|---|---|---|"]
         for setting in settings_of(group).values():
             lines.append(f"| `{setting.name}` | {_as_written(setting.default)} | {setting.means.text} |")
     return "\n".join([*lines, ""])

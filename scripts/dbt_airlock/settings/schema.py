@@ -1,5 +1,6 @@
 """Every setting under `meta.airlock`, and every var: what it takes, its default and what it means.
 
+A group's docstring is its heading and introduction in docs/settings.md.
 After a change here, run `python -m dbt_airlock.settings` in the checkout.
 """
 
@@ -33,44 +34,64 @@ def is_clock_format(pattern: str) -> bool:
 
 @dataclass(frozen=True)
 class Feed:
-    """On a seed: where its files are, and how they add up"""
+    """On a seed: where its files are, and how they add up
+
+    [Feeds](feeds.md) explains how a seed's files become one table.
+    """
 
     files: Annotated[
         Texts,
         Means(
-            "A path, folder or glob (`**` too), or a list of them, from the project's folder; or a "
-            "[URL](feeds.md#files-at-a-url). The seed's own CSV is then just the header. Without `files`, that CSV is "
-            "the export, and dbt needs it to be UTF-8."
+            "Where the feed's files are: a path, a folder, a glob (which may use `**`) or a "
+            "[URL](feeds.md#files-at-a-url), or a list of them. Paths start from the project's folder. The seed's "
+            "own CSV then holds only the header. Without `files`, the seed's own CSV is the data, and dbt needs it "
+            "to be UTF-8."
         ),
     ] = ()
     ignore: Annotated[
-        Texts, Means("Globs for files and folders in the inbox that are no part of the feed.", looser="longer")
+        Texts, Means("Globs for files and folders in the inbox that are not part of the feed.", looser="longer")
     ] = ()
-    mode: Annotated[Text, Means("[The kind of feed](feeds.md): `append`, `snapshot` or `upsert`.")] = "append"
+    mode: Annotated[Text, Means("[How the files add up](feeds.md): `append`, `snapshot` or `upsert`.")] = "append"
     period: Annotated[
-        Text | None, Means('A pattern such as `"%Y-%m"` for the date in a file\'s name, which orders the files.')
+        Text | None,
+        Means(
+            'The pattern of the date in each file\'s name, such as `"%Y-%m"`. That date [orders the '
+            "files](feeds.md#order)."
+        ),
     ] = None
     max_shrink: Annotated[
-        Share, Means("The share of its rows that a replaced file or a new snapshot may lose.", looser="higher")
+        Share,
+        Means(
+            "The largest share of its rows that an overwritten file or a new snapshot [may "
+            "lose](feeds.md#rows-that-would-vanish). If it loses more, the dataset stops.",
+            looser="higher",
+        ),
     ] = 0.1
     keep_copies: Annotated[
-        Flag, Means("Load a file even if it is a copy of another. By default its rows count once.", looser="higher")
+        Flag,
+        Means(
+            "Load a file even if it [repeats another](feeds.md#rows-that-would-count-twice). By default a copy is "
+            "left out, so that its rows count once.",
+            looser="higher",
+        ),
     ] = False
     quiet_seconds: Annotated[
-        WholeNumber, Means("How long a file must have been left alone before it is published. The build waits.")
+        WholeNumber,
+        Means("How many seconds a file must stay unchanged before it is published. The build waits for that."),
     ] = 3
     batch: Annotated[
         Text | None,
         Means(
-            "SQL on the typed columns that names a row's batch. By default the batch is the file's name below the "
-            "glob's fixed part."
+            "A SQL expression on the seed's typed columns that gives each row's batch, such as its day. By default "
+            "each file is a batch, named by its path below the fixed part of `files`. Only `mode: append` takes "
+            "this setting."
         ),
     ] = None
     per_file: Annotated[
         NameMap | None,
         Means(
-            "`{GLOB: {SETTING: VALUE}}`: how the files with such names hold their table and write their values. It "
-            "goes before the settings of the seed and its columns, and a longer glob before a shorter one."
+            "Settings for [some files only](reading-files.md#one-file-that-differs), as `{GLOB: {SETTING: VALUE}}`. "
+            "They override those of the seed and its columns, and a longer glob overrides a shorter one."
         ),
     ] = None
 
@@ -85,41 +106,54 @@ class Feed:
 
 @dataclass(frozen=True)
 class Layout:
-    """On a seed: how a file holds its table"""
+    """On a seed: how a file holds its table
 
-    encoding: Annotated[Text, Means("The files' encoding, such as `cp1252` or `utf-16`. It is never guessed.")] = (
-        "utf-8"
-    )
+    [A table's edges](table-edges.md) and [Formats](formats.md) show when you need these settings. Each is also an
+    option of `airlock init` and `airlock diff`: `footer_lines` is `--footer-lines`.
+    """
+
+    encoding: Annotated[
+        Text, Means("The encoding of the files, such as `cp1252` or `utf-16`. Airlock never guesses it.")
+    ] = "utf-8"
     delimiter: Annotated[
         Text | None,
         Means(
-            "By default a comma, semicolon, tab or pipe, whichever reveals the header. With a space after it, as in "
-            '`", "`, spaces after the delimiter are dropped.'
+            "The character between values. By default Airlock tries a comma, a semicolon, a tab and a pipe, and "
+            'takes the one that reveals the header. Add a space, as in `", "`, to drop the spaces after each '
+            "delimiter."
         ),
     ] = None
-    quote: Annotated[Text, Means("The quote character. Use `''` for files that quote nothing.")] = '"'
+    quote: Annotated[Text, Means("The character that quotes a value. Use `''` for files that quote nothing.")] = '"'
     escape: Annotated[
-        Text | None, Means("A character, such as `\\`, that makes text of a quote, a delimiter or itself.")
+        Text | None,
+        Means("A character, such as `\\`, that turns a following quote, delimiter or escape into plain text."),
     ] = None
     header_line: Annotated[
         WholeNumbers,
         Means(
-            "Where the header is, if that is not clear. `[1, 2]` is a header of two rows. With `0` there is none, and "
-            "the columns go by position."
+            "The line that holds the header, if Airlock cannot tell. `[1, 2]` is a header of two rows. `0` means "
+            "that there is no header, and columns are then matched by position."
         ),
     ] = ()
     footer_lines: Annotated[
-        WholeNumber, Means("How many rows at the end are not data. Blank lines do not count.", looser="higher")
+        WholeNumber, Means("How many rows to skip at the end of each file. Blank lines do not count.", looser="higher")
     ] = 0
-    comment: Annotated[Text | None, Means("Lines that start with this are not data.")] = None
+    comment: Annotated[Text | None, Means("Skip the lines that start with this text.")] = None
     sheet: Annotated[
-        Text | None, Means("The workbook's sheet, if several hold a table; or the key of a JSON object's records.")
+        Text | None,
+        Means(
+            "The sheet to read, if several sheets of a workbook hold a table. For a JSON object, the key that holds "
+            "the array of records."
+        ),
     ] = None
     merged_cells: Annotated[
         Text | None,
-        Means("`fill` gives each cell of a merged range its value. `missing` gives it to the first cell only."),
+        Means(
+            "How to read merged cells. `fill` gives the value to every cell of the range. `missing` gives it to the "
+            "first cell, and leaves the others missing."
+        ),
     ] = None
-    members: Annotated[Texts, Means("Globs for the files in a .zip that are data. By default all are.")] = ()
+    members: Annotated[Texts, Means("Globs for the files to read inside a .zip. By default all of them are read.")] = ()
 
     def __post_init__(self) -> None:
         try:
@@ -152,48 +186,82 @@ class Layout:
 
 @dataclass(frozen=True)
 class ColumnNames:
-    """On a seed's column: how to find it"""
+    """On a seed's column: how to find it
+
+    Airlock finds each column of the contract by its name in the file's header.
+    """
 
     header: Annotated[
-        Text | None, Means("The file's name for the column. Case, spaces and underscores do not matter.")
+        Text | None,
+        Means(
+            "The column's name in the files, if that differs from its name in the contract. Case, spaces and "
+            "underscores do not matter."
+        ),
     ] = None
-    aliases: Annotated[Texts, Means("Other names that the column has had.", looser="longer")] = ()
+    aliases: Annotated[
+        Texts,
+        Means("Other names that the column may have in a file, such as its name before a rename.", looser="longer"),
+    ] = ()
     optional: Annotated[
-        Flag, Means("A file may lack the column. Whether it may lack values is up to `required`.", looser="higher")
+        Flag,
+        Means(
+            "Let a file lack the column, with a warning. Whether its values may be missing is up to the rule "
+            "`required`.",
+            looser="higher",
+        ),
     ] = False
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """On a seed's column, or on the seed for all: how values are written"""
+    """On a seed's column, or on the seed for all: how values are written
+
+    A column's own setting overrides the seed's. [Reading files](reading-files.md#spellings-that-need-a-setting) has
+    examples. Each of these is also an option of `airlock init` and `airlock diff`.
+    """
 
     missing: Annotated[
-        Texts, Means('Words that mean no value, such as `[NA, "-999"]`. An empty cell always does.', looser="longer")
+        Texts,
+        Means(
+            'Words that stand for a missing value, such as `[NA, "-999"]`. An empty cell is always missing.',
+            looser="longer",
+        ),
     ] = ()
-    trim: Annotated[Flag, Means("Strip the spaces round text.")] = False
+    trim: Annotated[Flag, Means("Remove the spaces at both ends of a text value.")] = False
     keep_empty_text: Annotated[
-        Flag, Means("Keep the empty text of Parquet and JSON apart from null. By default both are missing.")
+        Flag, Means("In Parquet and JSON, load empty text as empty text. By default it is a missing value, like null.")
     ] = False
-    decimal_mark: Annotated[Text | None, Means("`.` or `,`.")] = None
-    thousands_mark: Annotated[Text | None, Means("`,`, `.`, a space, `'` or `_`.")] = None
-    strip_prefix: Annotated[Texts, Means("A currency or unit before a number, or a list of them.")] = ()
-    strip_suffix: Annotated[Texts, Means("A currency or unit after a number, or a list of them.")] = ()
-    negative: Annotated[
-        Texts, Means('Other spellings of a negative number, with `#` for its digits: `["(#)", "#-", "# CR"]`.')
+    decimal_mark: Annotated[Text | None, Means("The mark before a number's decimal places: `.` or `,`.")] = None
+    thousands_mark: Annotated[
+        Text | None, Means("The mark between a number's thousands: `,`, `.`, a space, `'` or `_`.")
+    ] = None
+    strip_prefix: Annotated[
+        Texts, Means("A currency or unit to remove from the start of a number, or a list of them.")
     ] = ()
-    positive: Annotated[Texts, Means('Other spellings of a positive number, such as `["# DR"]`.')] = ()
+    strip_suffix: Annotated[
+        Texts, Means("A currency or unit to remove from the end of a number, or a list of them.")
+    ] = ()
+    negative: Annotated[
+        Texts,
+        Means(
+            'Other ways in which a negative number is written, with `#` for its digits, such as `["(#)", "#-", "# '
+            'CR"]`.'
+        ),
+    ] = ()
+    positive: Annotated[Texts, Means('Other ways in which a positive number is written, such as `["# DR"]`.')] = ()
     date_formats: Annotated[
         Texts,
         Means(
-            'strftime patterns, such as `["%d/%m/%Y"]` or for a `time` `["%H%M"]`; or `epoch_seconds`, '
-            "`epoch_milliseconds` or `excel_serial`. Dates with the year first or a named month still work."
+            'How dates and times are written. Give strftime patterns, such as `["%d/%m/%Y"]` or, for a `time`, '
+            '`["%H%M"]`. You can also give `epoch_seconds`, `epoch_milliseconds` or `excel_serial`. Dates with the '
+            "year first or with a month's name are still read."
         ),
     ] = ()
     time_zone: Annotated[
         Text | None,
         Means(
-            "The zone of times with no offset, such as `Europe/Berlin`. They are stored as UTC. A time in the hour "
-            "that the zone skips or repeats fails."
+            "The zone of timestamps that have no offset, such as `Europe/Berlin`. They are converted to UTC. A time "
+            "fails if it falls in an hour that the zone skips or repeats when its clocks change."
         ),
     ] = None
 
@@ -230,83 +298,173 @@ class Spelling:
 
 @dataclass(frozen=True)
 class Table:
-    """On a model, seed or source"""
+    """On a model, seed or source
 
-    publish: Annotated[Anything, Means("The dataset that this table belongs to, or a list of them.")] = None
+    These settings describe one table, whether or not it is loaded from files.
+    """
+
+    publish: Annotated[Anything, Means("The dataset in which this table is published, or a list of datasets.")] = None
     order_by: Annotated[
         Anything,
-        Means("The order of its delivered rows. The other columns break ties. `_row_id` keeps the files' order."),
+        Means(
+            "The columns by which the table's rows are sorted in a delivery. The other columns break ties. Use "
+            "`_row_id` to keep the order of the files."
+        ),
     ] = None
-    key: Annotated[Anything, Means("The columns that identify a row, for setting it aside and for messages.")] = None
+    key: Annotated[
+        Anything,
+        Means(
+            "The columns that identify a row. Airlock uses them to set rows aside, to name rows in messages, and to "
+            "match [updates](feeds.md#updates)."
+        ),
+    ] = None
     counts: Annotated[
         NameMap | None,
-        Means("`{name: condition}`. The report and the manifest count the rows that meet each.", is_for_people=True),
+        Means(
+            "SQL conditions, as `{name: condition}`. The report and the manifest say how many rows meet each one.",
+            is_for_people=True,
+        ),
     ] = None
     faults: Annotated[
-        NameMap | None, Means("The faults that a [backtest](evidence.md) puts in.", is_for_people=True)
+        NameMap | None,
+        Means(
+            "The faults that a [backtest](evidence.md) adds to the data, to see whether the rules catch them.",
+            is_for_people=True,
+        ),
     ] = None
     model: Annotated[
-        NameMap | None, Means("The model whose error a [backtest](evidence.md) measures.", is_for_people=True)
+        NameMap | None,
+        Means(
+            "A machine-learning model. A [backtest](evidence.md) measures how much each fault adds to its error.",
+            is_for_people=True,
+        ),
     ] = None
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Beside `publish`, on any one table of the dataset"""
+    """Beside `publish`, on any one table of the dataset
+
+    These settings apply to a whole dataset. State each of them once, on a table that has `publish`.
+    """
 
     allow_empty: Annotated[
-        Anything, Means("`true` lets any table be empty, and a list lets those tables be.", looser="longer")
+        Anything,
+        Means(
+            "An empty table stops the dataset if it is published or has rules. `true` lets any table be empty, and "
+            "a list of names lets those tables be empty.",
+            looser="longer",
+        ),
     ] = False
     max_set_aside: Annotated[
-        Share, Means("The share of a table's rows, and of each batch's, that may be set aside.", looser="higher")
+        Share,
+        Means(
+            "The largest share of a table's rows, or of any one batch's, that may be set aside. If more are, the "
+            "dataset stops.",
+            looser="higher",
+        ),
     ] = 0.1
     held: Annotated[
         FailOrWarn,
         Means(
-            "With `fail`, a held batch makes the build exit 1 until someone decides on it. With `warn` it does not.",
+            "With `fail`, a held batch makes the build exit 1 until someone [decides on it](gate.md#held-batches). "
+            "With `warn`, it does not change the exit code.",
             looser=("fail", "warn"),
         ),
     ] = "fail"
-    max_held: Annotated[Share, Means("The share of a table's rows that may be held.", looser="higher")] = 0.5
-    source: Annotated[Anything, Means("Where the data comes from, for the dataset card.", is_for_people=True)] = None
-    licence: Annotated[Anything, Means("Its licence, for the card.", is_for_people=True)] = None
-    limitations: Annotated[Anything, Means("What readers should beware of, for the card.", is_for_people=True)] = None
+    max_held: Annotated[
+        Share,
+        Means(
+            "The largest share of a table's rows that may be held. If more are, the dataset stops. Dismissed "
+            "batches do not count, and the limit does not apply to a feed of snapshots.",
+            looser="higher",
+        ),
+    ] = 0.5
+    source: Annotated[
+        Anything,
+        Means(
+            "Where the data comes from. This is shown on [the dataset card](pages-and-review.md#the-dataset-card).",
+            is_for_people=True,
+        ),
+    ] = None
+    licence: Annotated[
+        Anything, Means("The licence of the data. This is shown on the dataset card.", is_for_people=True)
+    ] = None
+    limitations: Annotated[
+        Anything, Means("What readers should beware of. This is shown on the dataset card.", is_for_people=True)
+    ] = None
     deliver_kept_out: Annotated[
-        Flag, Means("Also deliver [the rows that were kept out](pages-and-review.md#the-dataset-card).")
+        Flag,
+        Means(
+            "Add a file of [the rows that were set aside or held](pages-and-review.md#the-dataset-card) to each "
+            "delivery."
+        ),
     ] = False
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """Under `baseline`, on a seed that is [a baseline](baselines.md)"""
+    """Under `baseline`, on a seed that is [a baseline](baselines.md)
 
-    of: Annotated[Text | None, Means("The model or seed that it is frozen from.")] = None
-    where: Annotated[Text | None, Means("SQL that picks the trusted rows.")] = None
-    season: Annotated[Text | None, Means("SQL for a row's season. Each season gets a profile of its own.")] = None
-    time: Annotated[Texts, Means("Columns that say when a row happened, which rules then leave alone.")] = ()
-    exclude: Annotated[Texts, Means("Columns to leave out.")] = ()
+    These settings say which data `airlock freeze` summarises in the baseline.
+    """
+
+    of: Annotated[Text | None, Means("The model or seed that the baseline summarises.")] = None
+    where: Annotated[Text | None, Means("A SQL condition that picks the rows that you trust.")] = None
+    season: Annotated[
+        Text | None,
+        Means(
+            "A SQL expression that gives each row's season, such as its month. Each season is summarised on its own."
+        ),
+    ] = None
+    time: Annotated[
+        Texts, Means("Columns that say when a row happened. By default, rules do not compare these with the baseline.")
+    ] = ()
+    exclude: Annotated[Texts, Means("Columns to leave out of the baseline.")] = ()
 
 
 @dataclass(frozen=True)
 class Vars:
-    """Vars"""
+    """Vars
+
+    These are dbt vars, and do not go under `meta`. Give them with `--vars`, or directly under `vars:` in
+    `dbt_project.yml`. If a var starts with `airlock_` and is not listed here, the run is refused before anything is
+    built.
+    """
 
     airlock_files: Annotated[
-        NameMap | None, Means("`{seed: PATH_OR_GLOB}`: [other files](gate.md#trying-other-files) for this run.")
+        NameMap | None,
+        Means(
+            "Load [other files](gate.md#trying-other-files) than a seed's usual ones in this run, as `{seed: "
+            "PATH_OR_GLOB}`."
+        ),
     ] = None
     airlock_check_only: Annotated[
-        Flag, Means("Judge, and publish nothing. The working tables hold the tried files until the next build.")
+        Flag,
+        Means(
+            "Make the build a trial, which judges the data and publishes nothing. The seeds and models keep the "
+            "trial's data until the next build."
+        ),
     ] = False
-    airlock_forget_files: Annotated[Texts, Means("The names of delivered files whose absence is meant.")] = ()
+    airlock_forget_files: Annotated[
+        Texts,
+        Means(
+            "The names of published files that you have removed on purpose. Without this var, a missing file stops "
+            "the dataset."
+        ),
+    ] = ()
     airlock_must_publish: Annotated[
-        Flag, Means("Exit 1 unless the run publishes each dataset whose tables it builds, and at least one.")
+        Flag, Means("Exit 1 unless the run publishes at least one dataset, and every dataset whose tables it builds.")
     ] = False
     airlock_schemas: Annotated[
         NameMap | None,
-        Means("`{audit: NAME, published: NAME}`: other names for [the two schemas](teams.md#the-two-schemas)."),
+        Means(
+            "Other names for [Airlock's two schemas](teams.md#the-two-schemas), as `{audit: NAME, published: NAME}`."
+        ),
     ] = None
     airlock_experiment: Annotated[
-        NameMap | None, Means("Set by the `airlock` command for the builds that it runs in scratch space.")
+        NameMap | None,
+        Means("Do not set this var. The `airlock` command sets it for the builds that it runs in a scratch copy."),
     ] = None
 
 
