@@ -28,13 +28,7 @@
         {% for key, value in declared.items() %}
             {% do entry.setdefault(key, value) %}
         {% endfor %}
-        {% set sample %}
-            select action, batch, file, line, row_key, column_name, reason, row_json
-            from {{ ledger.quarantine }}
-            where {{ of_run }} and rule_id = {{ airlock.literal(entry.id) }} and is_cause and action <> 'superseded'
-            order by file, line, batch, row_json
-            limit {{ sample_rows }}
-        {% endset %}
+        {% set sample = airlock._page_sample(ledger, of_run, entry.id, sample_rows) %}
         {% do samples.update({entry.id: airlock._records(sample)} if entry.failures else {}) %}
     {% endfor %}
 
@@ -45,6 +39,8 @@
     {% set page = {
         'report': report, 'runs': runs, 'samples': samples,
         'charts': airlock._chart_data(dataset, report, ledger, of_run),
+        'nodes': airlock._page_nodes(dataset, of_run),
+        'later_rollbacks': airlock._later_rollbacks(of_dataset, of_run),
         'quarantine': airlock._as_typed(ledger.quarantine),
         'quarantine_open': airlock._as_typed(ledger.quarantine_open),
         'batches_table': airlock._as_typed(ledger.batches),
@@ -54,6 +50,89 @@
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
     {{ return([page]) }}
+{% endmacro %}
+
+{# A rule's first failing rows of each action. #}
+{% macro _page_sample(ledger, of_run, rule_id, most) %}
+    select action, batch, file, line, row_key, column_name, value, reason, row_json
+    from (
+        select *, row_number() over (partition by action order by file, line, batch, row_json) as nth
+        from {{ ledger.quarantine }}
+        where {{ of_run }} and rule_id = {{ airlock.literal(rule_id) }} and is_cause and action <> 'superseded'
+    ) as numbered
+    where nth <= {{ most }}
+    order by action, nth
+{% endmacro %}
+
+{# The tables and rules as the run had them, without baselines. Format 1 did not record them, so today's stand in. #}
+{% macro _page_nodes(dataset, of_run) %}
+    {% set ledger = airlock._ledger_if_any(needing='nodes') %}
+    {% set recorded = airlock._fetch('select node_id, name, materialized, is_published from %s where %s'
+        % (ledger.nodes, of_run)) if ledger else [] %}
+    {% set nodes = {} %}
+    {% if recorded %}
+        {% set built = airlock._fetch("select node_id from %s where %s and status = 'success'" % (ledger.builds, of_run))
+            | map('first') | list %}
+        {% for id, name, materialized, is_published in recorded %}
+            {% do nodes.update({id: {'id': id, 'name': name, 'materialized': materialized, 'parents': [],
+                                     'is_published': is_published, 'was_built': id in built}}) %}
+        {% endfor %}
+        {% for id, parent in airlock._fetch('select node_id, parent_id from %s where %s and is_direct' % (ledger.edges, of_run)) %}
+            {% do nodes[id].parents.append(parent) %}
+        {% endfor %}
+    {% else %}
+        {% for id, node in dataset.by_id.items() %}
+            {% do nodes.update({id: {'id': id, 'name': node.name, 'materialized': node.config.get('materialized'),
+                'parents': node.parents, 'is_published': node in dataset.tables, 'was_built': true}}) %}
+        {% endfor %}
+    {% endif %}
+    {% for node in dataset.nodes if airlock._is_own_seed(node) %}
+        {% do nodes.pop(node.unique_id, none) %}
+    {% endfor %}
+    {{ return(nodes.values() | list) }}
+{% endmacro %}
+
+{# The version and reason of each rollback since the run, the last one first. #}
+{% macro _later_rollbacks(of_dataset, of_run) %}
+    {% set ledger = airlock._ledger_if_any(needing='interventions') %}
+    {% if not ledger %}
+        {{ return([]) }}
+    {% endif %}
+    {% set query %}
+        select version, reason from {{ ledger.interventions }}
+        where {{ of_dataset }} and command = 'rollback'
+            and recorded_at > (select max(recorded_at) from {{ ledger.runs }} where {{ of_run }})
+        order by recorded_at desc
+    {% endset %}
+    {{ return(airlock._fetch(query)) }}
+{% endmacro %}
+
+{# For each rule, action and value of `split`: the first failure, and how many failures, files and batches there are. #}
+{% macro _page_tallies(ledger, of_run, split) %}
+    with causes as (
+        select rule_id, action, coalesce({{ split }}, '') as split, batch, file, line, row_key, column_name, value, reason
+        from {{ ledger.quarantine }}
+        where {{ of_run }} and is_cause and action <> 'superseded'
+    ),
+
+    counts as (
+        select rule_id, action, split, count(*) as failures, count(distinct file) as files, count(distinct batch) as batches
+        from causes
+        group by rule_id, action, split
+    ),
+
+    numbered as (
+        select
+            causes.*,
+            row_number() over (partition by rule_id, action, split order by file, line, batch, row_key, reason, value) as nth
+        from causes
+    )
+
+    select rule_id, action, failures, files, batches, batch, file, line, column_name, value, reason
+    from numbered
+    inner join counts using (rule_id, action, split)
+    where nth = 1
+    order by rule_id, action, failures desc, split
 {% endmacro %}
 
 {% macro _page_queries(ledger, of_dataset, of_run, runs, version) %}
@@ -69,22 +148,19 @@
     {% set batches %}
         select table_name, batch, row_count from {{ ledger.batches }} where {{ of_run }} order by 1, 2
     {% endset %}
-    {% set batch_failures %}
-        select distinct batch, action, rule from {{ ledger.quarantine }}
-        where {{ of_run }} and is_cause and batch is not null and action <> 'tolerated'
-        order by 1, 3
-    {% endset %}
     {% set open %}
-        select rule, action, count(*), count(distinct batch), {{ airlock._text('max(recorded_at)') }}
+        select rule_id, action, count(*), count(distinct batch), {{ airlock._text('max(recorded_at)') }}
         from {{ ledger.quarantine_open }}
         where {{ of_dataset }}
         group by 1, 2
-        order by 3 desc, 1
+        order by 3 desc, 1, 2
     {% endset %}
     {% set published_at %}
         select {{ airlock._text('min(recorded_at)') }} from {{ ledger.runs }}
         where {{ of_dataset }} and status = 'published' and version = {{ airlock.literal(version or '') }}
     {% endset %}
-    {{ return({'sql': sql, 'history': history, 'batches': batches, 'batch_failures': batch_failures,
-               'open': open, 'published_at': published_at}) }}
+    {{ return({'sql': sql, 'history': history, 'batches': batches, 'open': open, 'published_at': published_at,
+               'by_column': airlock._page_tallies(ledger, of_run, 'column_name'),
+               'by_batch': airlock._page_tallies(ledger, of_run, 'batch'),
+               'by_rule': airlock._page_tallies(ledger, of_run, 'action')}) }}
 {% endmacro %}

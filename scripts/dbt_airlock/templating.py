@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from dbt_airlock.report import RuleResult
-from dbt_airlock.words import counted
+from dbt_airlock.words import counted, some
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )")
 
@@ -33,6 +34,15 @@ def code(value: object) -> Markdown:
 def fenced(text: str, language: str = "") -> Markdown:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return Markdown(f"{fence}{language}\n{text}\n{fence}")
+
+
+def with_code(message: str) -> Markup:
+    """A message as HTML, with what it has between backticks set as code."""
+    return Markup(re.sub(r"(?<![\w`])`([^`]+)`(?![\w`])", r"<code>\1</code>", str(escape(message))))
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def tidy_sql(compiled: str) -> str:
@@ -73,6 +83,9 @@ def render(template: str, **values: Any) -> str:
         markdown=Markdown,
         as_written=lambda value: json.dumps(value, ensure_ascii=False, default=str),
         plain_name=lambda name: Markdown(re.sub(r"[^\w.-]", " ", name)[:100]),
+        with_code=with_code,
+        sentence=sentence,
+        some=some,
         counted=counted,
         percent=percent,
         plainly=in_plain_words,

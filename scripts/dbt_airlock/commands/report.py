@@ -1,6 +1,7 @@
 """Write the Data Health page of the last run, or the note for whoever sends the files."""
 
 import datetime
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.disk import replace_text
 from dbt_airlock.pages import health
 
+INDEX = "all-datasets"
 FORMATS = {"html": (".html", health.as_html), "markdown": (".md", health.as_note)}
 
 
@@ -22,16 +24,35 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     dbt = dbt_of(given)
-    pages = health.gather(dbt, given.dataset)
+    pages, now = health.gather(dbt, given.dataset), datetime.datetime.now(datetime.UTC)
     ending, write = FORMATS[given.format]
-    text = write(pages, datetime.datetime.now(datetime.UTC))
     if given.out == Path("-"):
-        say(text)
+        say(write(pages, now))
         return 0
-    names = [page.data.report.dataset for page in pages]
     folder = dbt.folder / (pages[0].data.report.output or "") / "reports"
-    path = given.out or folder / f"{names[0] if len(names) == 1 else 'all-datasets'}{ending}"
-    replace_text(path, text)
-    figures = {name: health.figures(page.data) for name, page in zip(names, pages, strict=True)}
-    show(given, {"path": path, "rows": figures}, f"Wrote {path}.")
+    path = given.out or folder / f"{_file_name(pages[0]) if len(pages) == 1 else INDEX}{ending}"
+    # A dataset with the index's name would be overwritten by it, so then all go into one file.
+    is_linked = given.format == "html" and len(pages) > 1 and INDEX not in map(_file_name, pages)
+    if is_linked and not given.out:
+        paths = _write_linked(pages, path, now)
+        told = f"Wrote {path}, which links to {', '.join(each.name for each in paths)}."
+    else:
+        replace_text(path, write(pages, now))
+        paths, told = [path] * len(pages), f"Wrote {path}."
+    figures = {page.dataset: health.figures(page.data) for page in pages}
+    show(given, {"path": path, "rows": figures, "pages": dict(zip(figures, paths, strict=True))}, told)
     return 0
+
+
+def _write_linked(pages: list[health.Page], index: Path, now: datetime.datetime) -> list[Path]:
+    """Writes a page for each dataset beside the index, and returns their paths."""
+    paths = [index.with_name(f"{_file_name(page)}.html") for page in pages]
+    for page, path in zip(pages, paths, strict=True):
+        replace_text(path, health.as_page(page, now, index.name))
+    replace_text(index, health.as_index(pages, [path.name for path in paths], now))
+    return paths
+
+
+def _file_name(page: health.Page) -> str:
+    """A dataset whose name is not plain is stopped, and still has a page that says so."""
+    return re.sub(r"[^\w-]", "_", page.dataset)

@@ -1,54 +1,138 @@
-"""The batches of a run: a calendar if they are days, else a timeline."""
+"""Every batch of a run with its reasons, by month if batches are days, and otherwise in the order of their names."""
 
-import calendar
 import contextlib
 import datetime
-import itertools
-from typing import Any
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import groupby
 
 from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.problems import Problem
+from dbt_airlock.pages.states import gravest, gravity, rules_not_run
+from dbt_airlock.pages.wording import fault
+from dbt_airlock.words import counted
 
-STATE_OF_ACTION = {"stop": "fail", "hold_batch": "held", "dismissed": "held", "set_aside": "aside"}
-STATE_OF_ACTION |= {"waived": "warn", "warn": "warn", "superseded": "warn"}
-MOST_MONTHS = 60
-MOST_LISTED = 100
+GROUP_SIZE = 31
+RECENT_GROUPS = 12
+MOST_BATCHES = 20_000
+MOST_REASONS = 5
 
 
-def batch_view(page: PageData) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Reason:
+    state: str
+    text: str
+    anchor: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    anchor: str
+    name: str
+    rows: str
+    state: str
+    reasons: list[Reason]
+    unlisted_reasons: int
+    day: datetime.date | None
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    batches: list[Batch]
+
+    @property
+    def counts(self) -> list[tuple[str, int]]:
+        return state_counts(self.batches)
+
+
+@dataclass(frozen=True)
+class Batches:
+    counts: list[tuple[str, int]]
+    total: int
+    recent: list[Group]
+    earlier: Group
+    earlier_groups: list[Group]
+    unlisted: int
+
+
+def batches_of(page: PageData, problems: list[Problem]) -> Batches:
+    reasons, sizes = _reasons(page, problems), _sizes(page)
+    unbroken = "not_judged" if rules_not_run(page.report) else "pass"
+    batches = [
+        Batch(
+            anchor=f"batch-{number}",
+            name=name,
+            rows=_rows(sizes.get(name, {})),
+            state=gravest([unbroken, *(reason.state for reason in reasons[name])]),
+            reasons=sorted(reasons[name], key=lambda reason: gravity(reason.state))[:MOST_REASONS],
+            unlisted_reasons=max(len(reasons[name]) - MOST_REASONS, 0),
+            day=_day(name),
+        )
+        for number, name in enumerate(sorted({*sizes, *reasons}), 1)
+    ]
+    groups = _grouped(batches[-MOST_BATCHES:])
+    earlier = groups[:-RECENT_GROUPS]
+    return Batches(
+        counts=state_counts(batches),
+        total=len(batches),
+        recent=groups[-RECENT_GROUPS:],
+        earlier=Group("Earlier", [batch for group in earlier for batch in group.batches]),
+        earlier_groups=earlier,
+        unlisted=max(len(batches) - MOST_BATCHES, 0),
+    )
+
+
+def state_counts(batches: list[Batch]) -> list[tuple[str, int]]:
+    return sorted(Counter(batch.state for batch in batches).items(), key=lambda pair: gravity(pair[0]))
+
+
+def _reasons(page: PageData, problems: list[Problem]) -> dict[str, list[Reason]]:
     report = page.report
-    holding = {rule.table for rule in report.rules if rule.action == "hold_batch"}
-    sizes = {batch: rows for table, batch, rows in page.batches if table in holding or not holding}
-    sizes |= {name: 0 for name in report.held_batches if name not in sizes}
-    failures: dict[str, list[tuple[str, str]]] = {}
-    for batch, action, rule in page.batch_failures:
-        failures.setdefault(batch, []).append((action, rule))
-    batches: list[dict[str, Any]] = [
-        {
-            "name": name,
-            "rows": rows,
-            "state": next(
-                (state for action, state in STATE_OF_ACTION.items() if action in dict(failures.get(name, []))), "pass"
-            ),
-            "rules": list(dict.fromkeys(rule for _, rule in failures.get(name, []))),
-        }
-        for name, rows in sorted(sizes.items())
-    ]
-    days = {day: batch for batch in batches if (day := _day(batch["name"]))}
-    listed = [batch for batch in batches if not days or batch["state"] != "pass" or not _day(batch["name"])]
-    months = [
-        {
-            "name": f"{year}-{month:02}",
-            "days": [days.get(datetime.date(year, month, day)) for day in _days_of(year, month)],
-        }
-        for (year, month), _ in itertools.groupby(sorted(days), key=lambda day: (day.year, day.month))
-    ]
-    return {
-        "count": len(batches),
-        "months": months[-MOST_MONTHS:],
-        "earlier_months": max(len(months) - MOST_MONTHS, 0),
-        "listed": listed[-MOST_LISTED:],
-        "unlisted": max(len(listed) - MOST_LISTED, 0),
-    }
+    problem_of = {(problem.rule.id, problem.action): problem for problem in problems}
+    reasons: dict[str, list[Reason]] = defaultdict(list)
+    for tally in page.by_batch:
+        if tally.batch and (problem := problem_of.get((tally.rule_id, tally.action))):
+            more = f" (and {tally.failures - 1:,} more)" if tally.failures > 1 else ""
+            reasons[tally.batch].append(Reason(problem.state, fault(problem.rule, tally) + more, problem.anchor))
+    for rule in report.rules:
+        problem = problem_of.get((rule.id, "not_judged"))
+        unjudged = {each.batch: each.note for each in rule.measurements if each.outcome == "not_judged"}
+        for batch, note in unjudged.items():
+            if batch and problem:
+                reasons[batch].append(Reason("not_judged", note or "a rule could not judge it", problem.anchor))
+    for name in {file.file for file in report.files if file.fate == "superseded"}:
+        reasons[name].append(Reason("superseded", "Later files have replaced its rows."))
+    decisions = [("waived", waiver.batch, waiver.reason) for waiver in report.waivers]
+    decisions += [("dismissed", hold.batch, hold.dismissal) for hold in report.holds if hold.dismissal]
+    known = {*reasons, *(batch for _, batch, _ in page.batches)}
+    for state, batch, reason in dict.fromkeys(decisions):
+        if batch in known:
+            reasons[batch].append(Reason(state, f"The reason given: {reason}"))
+    return reasons
+
+
+def _sizes(page: PageData) -> dict[str, dict[str, int]]:
+    sizes: dict[str, dict[str, int]] = defaultdict(dict)
+    for table, batch, rows in page.batches:
+        sizes[batch][table] = rows
+    return sizes
+
+
+def _rows(by_table: dict[str, int]) -> str:
+    if len(set(by_table.values())) > 1:
+        return ", ".join(f"{counted(rows, 'row')} in {table}" for table, rows in by_table.items())
+    return counted(max(by_table.values(), default=0), "row")
+
+
+def _grouped(batches: list[Batch]) -> list[Group]:
+    days, others = [batch for batch in batches if batch.day], [batch for batch in batches if not batch.day]
+    groups = [Group(month, list(some)) for month, some in groupby(days, key=lambda batch: f"{batch.day:%B %Y}")]
+    for start in range(0, len(others), GROUP_SIZE):
+        some_others = others[start : start + GROUP_SIZE]
+        ends = dict.fromkeys([some_others[0].name, some_others[-1].name])
+        groups.append(Group(" to ".join(ends), some_others))
+    return groups
 
 
 def _day(name: str) -> datetime.date | None:
@@ -56,7 +140,3 @@ def _day(name: str) -> datetime.date | None:
         day = datetime.date.fromisoformat(name)
         return day if str(day) == name else None
     return None
-
-
-def _days_of(year: int, month: int) -> range:
-    return range(1, calendar.monthrange(year, month)[1] + 1)

@@ -1,5 +1,7 @@
 """What the ledger says of a dataset's last judged run, as the dbt package hands it over."""
 
+from typing import NamedTuple
+
 from dbt_airlock.messages import Message
 from dbt_airlock.pages.profiles import ChartData
 from dbt_airlock.report import Report
@@ -12,6 +14,17 @@ class Run(Message):
     command: str
 
 
+class Node(Message):
+    """A table or a rule."""
+
+    id: str
+    name: str
+    materialized: str | None
+    parents: list[str]
+    is_published: bool
+    was_built: bool
+
+
 class FailingRow(Message):
     action: str
     batch: str | None
@@ -19,14 +32,36 @@ class FailingRow(Message):
     line: int | None
     row_key: str | None
     column_name: str | None
+    value: str | None
     reason: str
     row_json: str
+
+
+class Tally(NamedTuple):
+    """Some of a rule's failures: how many there are, and then the first of them."""
+
+    rule_id: str
+    action: str
+    failures: int
+    files: int
+    batches: int
+    batch: str | None
+    file: str | None
+    line: int | None
+    column_name: str | None
+    value: str | None
+    reason: str
 
 
 class PageData(Message):
     report: Report
     runs: list[Run]
+    nodes: list[Node]
+    later_rollbacks: list[tuple[str, str]]
     samples: dict[str, list[FailingRow]]
+    by_rule: list[Tally]
+    by_column: list[Tally]
+    by_batch: list[Tally]
     charts: ChartData
     quarantine: str
     quarantine_open: str
@@ -36,6 +71,5 @@ class PageData(Message):
     sql: list[tuple[str, str]]
     history: list[tuple[str, str, str, int]]
     batches: list[tuple[str, str, int]]
-    batch_failures: list[tuple[str, str, str]]
     open: list[tuple[str, str, int, int, str]]
     published_at: list[tuple[str | None]]

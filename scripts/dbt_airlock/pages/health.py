@@ -1,22 +1,32 @@
-"""Putting the page and the note together, from the audit tables and the latest evidence."""
+"""Putting the pages and the note together, from the ledger and the latest evidence."""
 
 import datetime
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
+
+from markupsafe import Markup
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.lab import results_path
 from dbt_airlock.pages.bands import band_plots
-from dbt_airlock.pages.batches import batch_view
+from dbt_airlock.pages.banner import banner_of, is_trial
+from dbt_airlock.pages.batches import batches_of
+from dbt_airlock.pages.changes import changes_of
 from dbt_airlock.pages.data import PageData
-from dbt_airlock.pages.rules import STATES, listed_rules
+from dbt_airlock.pages.note import requests_of
+from dbt_airlock.pages.problems import problems_of
+from dbt_airlock.pages.rules import listed_rules
+from dbt_airlock.pages.states import STATE_OF_ACTION, STATES
+from dbt_airlock.pages.sums import sums_of
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.templating import render
-from dbt_airlock.words import counted
 
 SAMPLE_ROWS = 25
 RUNS_SHOWN = 20
+# Users' text cannot match, since its angle brackets are escaped.
+ANCHOR = re.compile(r'(<(?:a|h\d|section|details|li)\b[^<>]*? (?:id="|href="#))')
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,10 @@ class Page:
     data: PageData
     evidence: dict[str, Any]
     """The kept results of `prove` and `backtest`, as those commands print them."""
+
+    @property
+    def dataset(self) -> str:
+        return str(self.data.report.dataset)
 
 
 def gather(dbt: Dbt, dataset: str | None) -> list[Page]:
@@ -37,28 +51,29 @@ def gather(dbt: Dbt, dataset: str | None) -> list[Page]:
 
 
 def as_html(pages: list[Page], now: datetime.datetime) -> str:
-    # matplotlib is slow to import, and the note does without it.
-    from dbt_airlock.pages.columns import column_cards
-    from dbt_airlock.pages.evidence import evidence_view
+    """One file. With several datasets, it starts with their index."""
+    if len(pages) == 1:
+        return as_page(pages[0], now)
+    parts = [_index(pages, [f"#d{number}-top" for number in range(len(pages))], now)]
+    parts += [ANCHOR.sub(rf"\1d{number}-", _article(page, now, None)) for number, page in enumerate(pages)]
+    return _framed("all datasets", "\n".join(parts))
 
-    views = [
-        {
-            **_view(page, now),
-            "columns": list(column_cards(page.data)),
-            "evidence": evidence_view(page.data, page.evidence["prove"], page.evidence["backtest"]),
-            "plots": band_plots(page.data.charts.bands),
-        }
-        for page in pages
-    ]
-    return render("health.html", pages=views, states=STATES, now=now)
+
+def as_page(page: Page, now: datetime.datetime, index_link: str | None = None) -> str:
+    return _framed(page.dataset, _article(page, now, index_link))
+
+
+def as_index(pages: list[Page], links: list[str], now: datetime.datetime) -> str:
+    return _framed("all datasets", _index(pages, links, now))
 
 
 def as_note(pages: list[Page], now: datetime.datetime) -> str:
-    return "\n".join(render("note.md", **_view(page, now)) for page in pages)
+    views = [_view(page, now) for page in pages]
+    return "\n".join(render("note.md", **view, requests=requests_of(view["changes"])) for view in views)
 
 
 def figures(data: PageData) -> dict[str, int]:
-    """Rows read from all inputs; kept, in the largest published table; set aside and held, at any step."""
+    """For `--json`. Rows read from all inputs; kept, in the largest published table; set aside and held, at any step."""
     steps = data.report.steps
     kept = [step.rows for step in steps if step.name in data.published and data.report.status != "stopped"]
     return {
@@ -70,28 +85,47 @@ def figures(data: PageData) -> dict[str, int]:
     }
 
 
+def _framed(title: str, body: str) -> str:
+    return render("health_frame.html", title=title, body=Markup(body))
+
+
+def _index(pages: list[Page], links: list[str], now: datetime.datetime) -> str:
+    entries = [
+        (page.dataset, link, banner_of(page.data, problems_of(page.data), now))
+        for page, link in zip(pages, links, strict=True)
+    ]
+    return render("health_index.html", entries=entries, states=STATES, now=now)
+
+
+def _article(page: Page, now: datetime.datetime, index_link: str | None) -> str:
+    # matplotlib is slow to import, and the note does without it.
+    from dbt_airlock.pages.columns import column_cards
+    from dbt_airlock.pages.evidence import evidence_view
+
+    data, view = page.data, _view(page, now)
+    view |= {
+        "sums": sums_of(data, view["problems"]),
+        "timeline": batches_of(data, view["problems"]),
+        "columns": list(column_cards(data)),
+        "evidence": evidence_view(data, page.evidence["prove"], page.evidence["backtest"]),
+        "plots": band_plots(data.charts.bands),
+    }
+    return render("health.html", page=view, states=STATES, state_of_action=STATE_OF_ACTION, index=index_link, now=now)
+
+
 def _view(page: Page, now: datetime.datetime) -> dict[str, Any]:
+    """What the page and the note share."""
     data = page.data
-    (published_at,) = data.published_at[0]
-    history = {(run, rule): (status, failures) for run, rule, status, failures in data.history}
+    problems = problems_of(data)
     return {
         **dict(data),
         **page.evidence,
-        "figures": figures(data),
-        "rules": listed_rules(data),
-        "timeline": batch_view(data),
-        "history": history,
-        "eventful": {rule for (_, rule), (status, _) in history.items() if status in ("warn", "fail", "error")},
-        "published_at": published_at and published_at[:16],
-        "age": published_at and _age(now - datetime.datetime.fromisoformat(published_at).replace(tzinfo=datetime.UTC)),
+        "banner": banner_of(data, problems, now),
+        "problems": problems,
+        "rules": listed_rules(data, problems),
+        "changes": changes_of(data.report),
+        "is_trial": is_trial(data.report),
     }
-
-
-def _age(span: datetime.timedelta) -> str:
-    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if span.total_seconds() >= seconds:
-            return counted(int(span.total_seconds() // seconds), unit)
-    return "less than a minute"
 
 
 def _evidence(dbt: Dbt, dataset: str) -> dict[str, Any]:

@@ -1,111 +1,82 @@
-"""The rules of a run, as the page lists them."""
+"""Every rule of a run, and how it fared in the runs before."""
 
-import json
-import re
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from dbt_airlock import sql
-from dbt_airlock.pages.data import FailingRow, PageData
+from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.problems import Problem
+from dbt_airlock.pages.states import STATE_OF_ACTION, gravest, gravity, state_of_status
+from dbt_airlock.pages.wording import cut, figure, limits, rule_title
 from dbt_airlock.report import RuleResult
-from dbt_airlock.templating import in_plain_words, percent, tidy_sql
+from dbt_airlock.templating import tidy_sql
 from dbt_airlock.words import counted
 
-ACTIONS = {
+IF_BROKEN = {
     "stop": "stops the dataset",
     "hold_batch": "holds the batch",
     "set_aside": "sets rows aside",
     "warn": "warns",
 }
-# In the order in which they are listed. Each has a sign as well as a colour.
-STATES = {
-    "fail": ("✕", "Failed"),
-    "error": ("✕", "Error"),
-    "held": ("■", "Held"),
-    "aside": ("◆", "Set aside"),
-    "warn": ("▲", "Warned"),
-    "not_judged": ("?", "Not judged"),
-    "pass": ("✓", "Passed"),
-    "skipped": ("·", "Not run"),
-}
-LONGEST_CELL = 80
-MOST_CELLS = 30
 LONGEST_SQL = 20_000
-PAGE_CELLS = 25_000
 
 
-def state_of(rule: RuleResult) -> str:
-    actions = {finding.action for finding in rule.findings}
-    if rule.status == "warn":
-        return "held" if "hold_batch" in actions else "aside" if "set_aside" in actions else "warn"
-    return rule.status if rule.status in STATES else "skipped"
+@dataclass(frozen=True)
+class ListedRule:
+    result: RuleResult
+    title: str
+    state: str
+    does: str
+    tally: str
+    problems: list[Problem]
+    sql: str
+    history: list[str]
+    """Its state in each run, the oldest first."""
+
+    @property
+    def was_ever_broken(self) -> bool:
+        return any(state not in ("pass", "skipped", "not_judged") for state in self.history)
 
 
-def listed_rules(page: PageData) -> list[dict[str, Any]]:
-    report, compiled = page.report, dict(page.sql)
-    budget = PAGE_CELLS // max(len(page.samples), 1)
-    rules = [
-        {
-            **dict(rule),
-            "sentence": in_plain_words(rule),
-            "state": state_of(rule),
-            "findings": sorted(rule.findings, key=lambda found: [*ACTIONS, found.action].index(found.action)),
-            "does": ACTIONS[rule.action],
-            "tally": _tally(rule),
-            "sample": _sample(page.samples.get(rule.id, []), budget),
-            "sql": _cut(tidy_sql(compiled.get(rule.id, "")), LONGEST_SQL),
-            "query": (
-                f"select * from {page.quarantine}\nwhere run_id = {sql.literal(report.run_id)} "
-                f"and dataset = {sql.literal(str(report.dataset))} and rule = {sql.literal(rule.name)}"
-            ),
-        }
-        for rule in report.rules
-    ]
-    return sorted(rules, key=lambda rule: list(STATES).index(str(rule["state"])))
-
-
-def _tally(rule: RuleResult) -> str:
-    failures, examined, measured = rule.failures, rule.rows_examined, rule.measurements
-    if examined is None:
-        return ""
-    if rule.is_measured and len(measured) == 1 and measured[0].measured is not None:
-        return f"measured {measured[0].measured:,.6g}"
-    if rule.is_measured:
-        total = rule.measured_count
-        return f"{failures:,} of {counted(total, 'measurement')}" + f" ({percent(failures, total or 1)})" * bool(
-            failures
+def listed_rules(page: PageData, problems: list[Problem]) -> list[ListedRule]:
+    """The gravest first."""
+    compiled = dict(page.sql)
+    statuses = {(run_id, rule_id): status for run_id, rule_id, status, _ in page.history}
+    rules = []
+    for rule in page.report.rules:
+        own = [problem for problem in problems if problem.rule.id == rule.id]
+        state = _state(rule, own)
+        earlier = [statuses.get((run.run_id, rule.id), "skipped") for run in reversed(page.runs[1:])]
+        rules.append(
+            ListedRule(
+                result=rule,
+                title=rule_title(rule),
+                state=state,
+                does=IF_BROKEN[rule.action],
+                tally=_tally(rule, own),
+                problems=own,
+                sql=cut(tidy_sql(compiled.get(rule.id, "")), LONGEST_SQL),
+                history=[*(_earlier_state(rule, status) for status in earlier), state],
+            )
         )
-    if rule.returns in ("files", "columns"):
-        return counted(failures, "finding")
-    return f"{failures:,} of {counted(examined, 'row')}" + f" ({percent(failures, examined or 1)})" * bool(failures)
+    return sorted(rules, key=lambda rule: gravity(rule.state))
 
 
-def _sample(entries: Sequence[FailingRow], budget: int) -> dict[str, Any]:
-    """Failing rows as a table. Where it is too wide, the bad columns are the last to go."""
-    rows = [json.loads(entry.row_json, parse_float=str) for entry in entries]
-    marks = [{*re.split(", ", (entry.column_name or "").lower()), "measured", "_raw_text"} for entry in entries]
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    bad = {name for name in names if any(name.lower() in marked for marked in marks)}
-    kept = set(sorted(names, key=lambda name: name not in bad)[:MOST_CELLS])
-    columns = [name for name in names if name in kept]
-    shown = [
-        {
-            "place": f"{entry.file} line {entry.line}" if entry.file and entry.line else entry.batch or "",
-            "reason": _cut(entry.reason, 3 * LONGEST_CELL),
-            "cells": [(_cell(row.get(name)), name.lower() in marked) for name in columns],
-        }
-        for entry, row, marked in zip(entries, rows, marks, strict=True)
-    ]
-    return {
-        "columns": columns,
-        "rows": shown[: max(1, budget // (len(columns) + 2))],
-        "hidden": len(names) - len(columns),
-    }
+def _state(rule: RuleResult, problems: list[Problem]) -> str:
+    if rule.status == "warn" and problems:
+        return gravest(problem.state for problem in problems)
+    return state_of_status(rule.status)
 
 
-def _cell(value: Any) -> str | None:
-    return None if value is None else _cut(value if isinstance(value, str) else json.dumps(value), LONGEST_CELL)
+def _earlier_state(rule: RuleResult, status: str) -> str:
+    """dbt calls every failure a warning unless it stops the dataset."""
+    if status == "warn" and rule.action != "stop":
+        return STATE_OF_ACTION[rule.action]
+    return state_of_status(status)
 
 
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[:longest] + "… (cut)"
+def _tally(rule: RuleResult, problems: list[Problem]) -> str:
+    if problems or rule.rows_examined is None:
+        return ""
+    if len(rule.measurements) == 1 and rule.is_measured and (only := rule.measurements[0]).measured is not None:
+        allowed = limits(only.min_allowed, only.max_allowed)
+        return f"measured {figure(only.measured)}" + (f", allowed {allowed}" if allowed else "")
+    return f"judged {counted(rule.rows_examined, 'row')}"

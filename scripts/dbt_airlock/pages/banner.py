@@ -1,0 +1,169 @@
+"""The answer to "is this fit to use?", with the causes, what to do, and what readers have."""
+
+import datetime
+import shlex
+from dataclasses import dataclass
+
+from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.problems import Problem
+from dbt_airlock.pages.states import rules_not_run
+from dbt_airlock.pages.wording import listed
+from dbt_airlock.report import Report
+from dbt_airlock.words import counted
+
+CAUSES_OF_A_RULE = 4
+MOST_CAUSES = 8
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    remedy: str | None = None
+    anchor: str | None = None
+
+
+@dataclass(frozen=True)
+class Banner:
+    tone: str
+    answer: str
+    summary: str
+    causes: list[Item]
+    unlisted_causes: int
+    decisions: list[str]
+    readers: str
+
+
+def banner_of(page: PageData, problems: list[Problem], now: datetime.datetime) -> Banner:
+    report = page.report
+    tone, answer = _answer(page, problems)
+    causes = _causes(report, problems)
+    return Banner(
+        tone=tone,
+        answer=answer,
+        summary=" ".join([_outcome(report), *_reservations(report, problems)]),
+        causes=causes[:MOST_CAUSES],
+        unlisted_causes=max(len(causes) - MOST_CAUSES, 0),
+        decisions=_decisions(report),
+        readers=_readers(page, now),
+    )
+
+
+def is_trial(report: Report) -> bool:
+    return any(word in (report.not_published_because or "") for word in ("check_only", "trial"))
+
+
+def _undecided(report: Report) -> list[str]:
+    dismissed = set(report.dismissed_batches)
+    return [batch for batch in report.held_batches if batch not in dismissed]
+
+
+def _answer(page: PageData, problems: list[Problem]) -> tuple[str, str]:
+    report = page.report
+    if report.outcome == "stop":
+        return "fail", "Not fit to use"
+    if report.status == "rolled_back" or page.later_rollbacks:
+        return "skipped", "Not in use: rolled back"
+    if report.status != "published" and (rules_not_run(report) or not is_trial(report)):
+        return "skipped", "Not published"
+    lead = "Fit to use" if report.status == "published" else "Would be fit to use"
+    if report.held_batches or any(not file.is_harmless for file in report.passed_over):
+        return "held", f"{lead}, but incomplete"
+    if any(problem.state in ("warn", "not_judged") for problem in problems):
+        return "warn", f"{lead}, with warnings"
+    return "pass" if report.status == "published" else "skipped", lead
+
+
+def _outcome(report: Report) -> str:
+    if report.status == "published":
+        return "This run was published."
+    if report.status == "stopped":
+        return "This run was stopped, and nothing was delivered."
+    if report.status == "rolled_back":
+        return "Nothing was delivered, because a rollback is in force."
+    if is_trial(report):
+        verdict = " A real build would be stopped." if report.outcome == "stop" else ""
+        return f"This was a trial: the data was checked, and nothing was delivered.{verdict}"
+    return f"This run ended as checked, and nothing was delivered: {report.not_published_because}."
+
+
+def _reservations(report: Report, problems: list[Problem]) -> list[str]:
+    """All that a reader should know beside the answer, in a sentence each."""
+    held, dismissed = _undecided(report), report.dismissed_batches
+    waived = list(dict.fromkeys(waiver.batch for waiver in report.waivers))
+    set_aside = sum(step.set_aside for step in report.steps)
+    warning, unjudged = ({each.rule.id for each in problems if each.state == state} for state in ("warn", "not_judged"))
+    sentences = [
+        (len(held), "batch", "is held", "are held"),
+        (len(dismissed), "batch", "was dismissed, and stays out", "were dismissed, and stay out"),
+        (set_aside, "row", "was set aside", "were set aside"),
+        (len(waived), "batch", "broke a rule and has a waiver", "broke a rule and have a waiver"),
+        (len(warning), "rule", "warned", "warned"),
+        (len(unjudged), "rule", "could not judge all of the data", "could not judge all of the data"),
+        (rules_not_run(report), "rule", "did not run", "did not run"),
+    ]
+    told = [f"{counted(count, noun)} {one if count == 1 else many}." for count, noun, one, many in sentences if count]
+    if told or report.outcome == "stop" or not report.rules:
+        return told
+    return [f"It passed {'its one rule' if len(report.rules) == 1 else f'all {len(report.rules):,} rules'}."]
+
+
+def _causes(report: Report, problems: list[Problem]) -> list[Item]:
+    states = ["held"]
+    if report.outcome == "stop":
+        # With no rule that stops it, the dataset may have stopped because too much was kept out.
+        states = ["fail"] if any(problem.state == "fail" for problem in problems) else ["held", "aside"]
+    items = [Item(message) for message in report.problems + report.faults]
+    for problem in (problem for problem in problems if problem.state in states):
+        items += [Item(cause.text, cause.remedy, problem.anchor) for cause in problem.causes[:CAUSES_OF_A_RULE]]
+        if (more := len(problem.causes) - CAUSES_OF_A_RULE) > 0:
+            items.append(Item(f"The same rule has {counted(more, 'more finding')}", None, problem.anchor))
+    unread: dict[tuple[str, str | None], list[str]] = {}
+    for file in report.passed_over:
+        if not (file.is_harmless or file.dismissal):
+            unread.setdefault((file.message, file.remedy), []).append(file.batch)
+    return items + [Item(f"{listed(files)}: {message}", remedy) for (message, remedy), files in unread.items()]
+
+
+def _decisions(report: Report) -> list[str]:
+    """What can be done about held batches, and about limits that a waiver can overrule."""
+    held, dataset, sentences = _undecided(report), shlex.quote(str(report.dataset)), []
+    if held and report.status != "checked":
+        batch = shlex.quote(held[0]) if len(held) == 1 and "`" not in held[0] else "BATCH"
+        sentences += [
+            f"Have the held {'batch' if len(held) == 1 else 'batches'} sent again, corrected: {listed(held)}.",
+            f"If a batch is right as it is, give it a waiver: `airlock release {dataset} {batch} --reason TEXT`",
+            f"To accept that it stays out: `airlock dismiss {dataset} {batch} --reason TEXT`",
+        ]
+    if void := list(dict.fromkeys(waiver.batch for waiver in report.void_waivers)):
+        sentences.append(f"The waiver for {listed(void)} no longer counts, because the data has changed since.")
+    if any(each.rule in ("max_shrink", "max_set_aside") for each in report.releasable):
+        sentences.append(f"If the loss of rows is right, accept it: `airlock release {dataset} BATCH --reason TEXT`")
+    if report.rollback:
+        sentences.append(f"To publish again, end the rollback: `airlock rollback {dataset} --end`")
+    return sentences
+
+
+def _readers(page: PageData, now: datetime.datetime) -> str:
+    report = page.report
+    if page.later_rollbacks:
+        version, reason = page.later_rollbacks[0]
+        return f"Since this run, readers were put back to version {version}. The reason given: {reason}"
+    if report.rollback:
+        return f"Readers were put back to version {report.rollback.version}. The reason given: {report.rollback.reason}"
+    if report.gone_version and not report.version:
+        return f"Readers have no files: the delivery of version {report.gone_version} is gone."
+    if not report.version:
+        return "Readers have no version yet."
+    words = f"Readers {'have' if report.status == 'published' else 'still have'} version {report.version}"
+    (published_at,) = page.published_at[0]
+    if not published_at:
+        return f"{words}."
+    age = _age(now - datetime.datetime.fromisoformat(published_at).replace(tzinfo=datetime.UTC))
+    return f"{words}, published {published_at[:16]} UTC, {age} before this page was made."
+
+
+def _age(span: datetime.timedelta) -> str:
+    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if span.total_seconds() >= seconds:
+            return counted(int(span.total_seconds() // seconds), unit)
+    return "less than a minute"

@@ -1,0 +1,145 @@
+"""What the rules found. A problem is one rule's failures that had one consequence."""
+
+from dataclasses import dataclass
+
+from dbt_airlock import sql
+from dbt_airlock.pages.data import PageData, Tally
+from dbt_airlock.pages.samples import QuotedRow, quoted_row
+from dbt_airlock.pages.states import KEEPING_OUT, gravity, state_of_action
+from dbt_airlock.pages.wording import fault, rule_title
+from dbt_airlock.report import Finding, RuleResult, Waiver
+from dbt_airlock.words import counted
+
+PAGE_ROWS = 1000
+CONSEQUENCES = {
+    "stop": "This stops the whole dataset.",
+    "hold_batch": "Each such batch is kept out whole.",
+    "dismissed": "Someone has accepted that each such batch stays out.",
+    "set_aside": "Each such row is kept out, and the rest of its batch goes on.",
+    "waived": "A waiver overrules it, so this rule keeps nothing out for it.",
+    "warn": "This only warns, and keeps nothing out.",
+    "tolerated": "The rule allows that many, so it keeps nothing out for them.",
+    "not_judged": "A rule that could not judge has not passed. It keeps nothing out.",
+}
+
+
+@dataclass(frozen=True)
+class Cause:
+    text: str
+    remedy: str | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    anchor: str
+    rule: RuleResult
+    action: str
+    state: str
+    extent: str
+    """How much broke the rule, such as "3 rows"."""
+    heading: str
+    consequence: str
+    causes: list[Cause]
+    rows: list[QuotedRow]
+    failures: int
+    waivers: list[Waiver]
+    query: str
+
+    @property
+    def keeps_data_out(self) -> bool:
+        return self.state in KEEPING_OUT
+
+    @property
+    def remedies(self) -> list[str]:
+        return list(dict.fromkeys(cause.remedy for cause in self.causes if cause.remedy))
+
+
+def problems_of(page: PageData) -> list[Problem]:
+    """The gravest first."""
+    tallies = {(tally.rule_id, tally.action): tally for tally in page.by_rule}
+    found = []
+    for rule in page.report.rules:
+        actions = [action for rule_id, action in tallies if rule_id == rule.id]
+        # Findings on files repeat the tallies. Any other finding may be all that is known, as of a rule that crashed.
+        if not (rule.is_on_files and actions):
+            actions += [finding.action for finding in rule.findings if finding.action in CONSEQUENCES]
+        found += [(rule, action) for action in dict.fromkeys(actions)]
+    found.sort(key=lambda pair: gravity(state_of_action(*pair)))
+    most_rows = max(PAGE_ROWS // max(len(found), 1), 1)
+    return [
+        _problem(page, f"problem-{number}", rule, action, tallies.get((rule.id, action)), most_rows)
+        for number, (rule, action) in enumerate(found, 1)
+    ]
+
+
+def _problem(
+    page: PageData, anchor: str, rule: RuleResult, action: str, tally: Tally | None, most_rows: int
+) -> Problem:
+    state = state_of_action(rule, action)
+    is_quoted = rule.returns not in ("files", "columns")
+    sample = [row for row in page.samples.get(rule.id, []) if row.action == action and is_quoted]
+    count, noun = _extent(rule, tally)
+    return Problem(
+        anchor=anchor,
+        rule=rule,
+        action=action,
+        state=state,
+        extent=counted(count, noun) if count else "",
+        heading=_heading(rule, action, count, noun),
+        consequence=CONSEQUENCES["warn" if state == "warn" else action],
+        causes=_causes(page, rule, action),
+        rows=[quoted_row(rule, row) for row in sample[:most_rows]],
+        failures=tally.failures if tally else 0,
+        waivers=[waiver for waiver in page.report.waivers if waiver.rule == rule.name and action == "waived"],
+        query=(
+            f"select * from {page.quarantine}\nwhere run_id = {sql.literal(page.report.run_id)} "
+            f"and dataset = {sql.literal(str(page.report.dataset))}\n"
+            f"    and rule = {sql.literal(rule.name)} and action = {sql.literal(action)} and is_cause"
+        ),
+    )
+
+
+def _extent(rule: RuleResult, tally: Tally | None) -> tuple[int, str]:
+    if tally is None:
+        return 0, ""
+    # Where only the spelling of a file's values warns, one row stands for all of them.
+    if rule.returns == "files" or (rule.is_on_files and tally.action == "warn"):
+        return tally.files, "file"
+    if rule.is_measured:
+        return tally.batches, "batch"
+    return tally.failures, "column" if rule.returns == "columns" else "row"
+
+
+def _heading(rule: RuleResult, action: str, count: int, noun: str) -> str:
+    title = f"“{rule_title(rule)}”"
+    if rule.status == "error":
+        return f"The rule {title} could not run"
+    if action == "not_judged":
+        return f"The rule {title} could not judge all of the data"
+    subject = counted(count, noun) if count else "The table"
+    return f"{subject} {'break' if count > 1 else 'breaks'} the rule {title}"
+
+
+def _causes(page: PageData, rule: RuleResult, action: str) -> list[Cause]:
+    findings = [finding for finding in rule.findings if finding.action == action]
+    tallies = [tally for tally in page.by_column if (tally.rule_id, tally.action) == (rule.id, action)]
+    if findings and (rule.is_on_files or not tallies or rule.status == "error"):
+        return [Cause(finding.message, finding.remedy) for finding in findings]
+    return [Cause(_told(rule, tally), _remedy(findings)) for tally in tallies]
+
+
+def _remedy(findings: list[Finding]) -> str | None:
+    return next((finding.remedy for finding in findings if finding.remedy), None)
+
+
+def _told(rule: RuleResult, tally: Tally) -> str:
+    """The first failure, and how many more are like it."""
+    place = tally.file or tally.batch or rule.table
+    line = f", line {tally.line}" if tally.line and rule.returns != "files" else ""
+    first = f"{place}{line}: {fault(rule, tally)}"
+    if tally.failures == 1:
+        return first
+    places, noun = (tally.files, "file") if tally.files else (tally.batches, "batch")
+    spread = f" in {counted(places, noun)}" if places > 1 else ""
+    unit = "row" if rule.returns in ("rows", "other_rows") else "case"
+    return f"{first}. That is the first of {counted(tally.failures, unit)}{spread}"

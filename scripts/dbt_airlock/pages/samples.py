@@ -1,0 +1,65 @@
+"""Failing rows as the page quotes them: the bad cell and the reason, and then the rest of the row."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from dbt_airlock.pages.data import FailingRow
+from dbt_airlock.pages.wording import cut, fault, figure, limits
+from dbt_airlock.report import RuleResult
+
+MOST_CELLS = 30
+MOST_BAD_CELLS = 6
+RAGGED_LINE = "_raw_text"
+
+Cell = tuple[str, str | None]
+
+
+@dataclass(frozen=True)
+class QuotedRow:
+    bad: list[Cell]
+    reason: str
+    place: str
+    allowed: str = ""
+    cells: tuple[Cell, ...] = ()
+    hidden: int = 0
+
+
+def quoted_row(rule: RuleResult, failure: FailingRow) -> QuotedRow:
+    row = json.loads(failure.row_json, parse_float=str)
+    reason, place = fault(rule, failure), _place(failure)
+    if rule.is_measured:
+        measured, least, most = (_number(row.get(name)) for name in ("measured", "min_allowed", "max_allowed"))
+        bad: list[Cell] = [(str(row.get("measure") or "measured").replace("_", " "), None)]
+        if measured is not None:
+            bad = [(bad[0][0], figure(measured))]
+        return QuotedRow(bad, reason, place, allowed=limits(least, most))
+    cells = [("the whole line" if name == RAGGED_LINE else name, _text(value)) for name, value in row.items()]
+    blamed = _blamed_columns(rule, failure, row)
+    bad = [cell for name, cell in zip(row, cells, strict=True) if name.lower() in blamed]
+    return QuotedRow(
+        bad[:MOST_BAD_CELLS], reason, place, cells=tuple(cells[:MOST_CELLS]), hidden=max(len(cells) - MOST_CELLS, 0)
+    )
+
+
+def _blamed_columns(rule: RuleResult, failure: FailingRow, row: dict[str, Any]) -> set[str]:
+    """Those that the failure names, or else those that the rule reads."""
+    if RAGGED_LINE in row:
+        return {RAGGED_LINE}
+    names = [failure.column_name, *failure.column_name.split(", ")] if failure.column_name else rule.columns
+    return {name.lower() for name in names}
+
+
+def _place(failure: FailingRow) -> str:
+    if failure.file and failure.line:
+        batch = f" ({failure.batch})" if failure.batch and failure.batch != failure.file else ""
+        return f"{failure.file}, line {failure.line}{batch}"
+    return ", ".join(cut(part) for part in (failure.batch, failure.row_key) if part)
+
+
+def _number(value: Any) -> float | None:
+    return None if value is None else float(value)
+
+
+def _text(value: Any) -> str | None:
+    return None if value is None else cut(value if isinstance(value, str) else json.dumps(value))
