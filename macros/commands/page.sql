@@ -107,7 +107,8 @@
     {{ return(airlock._fetch(query)) }}
 {% endmacro %}
 
-{# For each rule, action and value of `split`: the first failure, and how many failures, files and batches there are. #}
+{# For each rule, action and `split`: the first failure, and how many failures, files and batches there are. Of several
+   columns in `split`, the first that has a value counts. #}
 {% macro _page_tallies(ledger, of_run, split) %}
     with causes as (
         select rule_id, action, coalesce({{ split }}, '') as split, batch, file, line, row_key, column_name, value, reason
@@ -161,6 +162,6 @@
     {% endset %}
     {{ return({'sql': sql, 'history': history, 'batches': batches, 'open': open, 'published_at': published_at,
                'by_column': airlock._page_tallies(ledger, of_run, 'column_name'),
-               'by_batch': airlock._page_tallies(ledger, of_run, 'batch'),
+               'by_batch': airlock._page_tallies(ledger, of_run, 'batch, file'),
                'by_rule': airlock._page_tallies(ledger, of_run, 'action')}) }}
 {% endmacro %}

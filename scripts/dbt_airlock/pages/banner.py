@@ -75,9 +75,9 @@ def _answer(page: PageData, problems: list[Problem]) -> tuple[str, str]:
 
 def _outcome(report: Report) -> str:
     if report.status == "published":
-        return "This run was published."
+        return "The data was published."
     if report.status == "stopped":
-        return "This run was stopped, and nothing was delivered."
+        return "The new data was stopped, and nothing was delivered."
     if report.status == "rolled_back":
         return "Nothing was delivered, because a rollback is in force."
     if is_trial(report):

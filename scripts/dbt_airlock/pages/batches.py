@@ -54,6 +54,7 @@ class Batches:
     earlier: Group
     earlier_groups: list[Group]
     unlisted: int
+    rules_not_run: int
 
 
 def batches_of(page: PageData, problems: list[Problem]) -> Batches:
@@ -76,6 +77,7 @@ def batches_of(page: PageData, problems: list[Problem]) -> Batches:
     return Batches(
         counts=state_counts(batches),
         total=len(batches),
+        rules_not_run=rules_not_run(page.report),
         recent=groups[-RECENT_GROUPS:],
         earlier=Group("Earlier", [batch for group in earlier for batch in group.batches]),
         earlier_groups=earlier,
@@ -91,10 +93,13 @@ def _reasons(page: PageData, problems: list[Problem]) -> dict[str, list[Reason]]
     report = page.report
     problem_of = {(problem.rule.id, problem.action): problem for problem in problems}
     reasons: dict[str, list[Reason]] = defaultdict(list)
+    loaded = {batch for _, batch, _ in page.batches}
     for tally in page.by_batch:
-        if tally.batch and (problem := problem_of.get((tally.rule_id, tally.action))):
+        # A model may have left the batch's name behind, while its rows still tell their file.
+        name = tally.batch or (tally.file if tally.file in loaded else None)
+        if name and (problem := problem_of.get((tally.rule_id, tally.action))):
             more = f" (and {tally.failures - 1:,} more)" if tally.failures > 1 else ""
-            reasons[tally.batch].append(Reason(problem.state, fault(problem.rule, tally) + more, problem.anchor))
+            reasons[name].append(Reason(problem.state, fault(problem.rule, tally) + more, problem.anchor))
     for rule in report.rules:
         problem = problem_of.get((rule.id, "not_judged"))
         unjudged = {each.batch: each.note for each in rule.measurements if each.outcome == "not_judged"}
@@ -105,7 +110,7 @@ def _reasons(page: PageData, problems: list[Problem]) -> dict[str, list[Reason]]
         reasons[name].append(Reason("superseded", "Later files have replaced its rows."))
     decisions = [("waived", waiver.batch, waiver.reason) for waiver in report.waivers]
     decisions += [("dismissed", hold.batch, hold.dismissal) for hold in report.holds if hold.dismissal]
-    known = {*reasons, *(batch for _, batch, _ in page.batches)}
+    known = {*reasons, *loaded}
     for state, batch, reason in dict.fromkeys(decisions):
         if batch in known:
             reasons[batch].append(Reason(state, f"The reason given: {reason}"))

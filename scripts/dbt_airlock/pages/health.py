@@ -73,7 +73,7 @@ def as_note(pages: list[Page], now: datetime.datetime) -> str:
 
 
 def figures(data: PageData) -> dict[str, int]:
-    """For `--json`. Rows read from all inputs; kept, in the largest published table; set aside and held, at any step."""
+    """For `--json`: rows read from all inputs; kept, in the largest published table; kept out, at any step."""
     steps = data.report.steps
     kept = [step.rows for step in steps if step.name in data.published and data.report.status != "stopped"]
     return {

@@ -6,7 +6,7 @@ from dbt_airlock import sql
 from dbt_airlock.pages.data import PageData, Tally
 from dbt_airlock.pages.samples import QuotedRow, quoted_row
 from dbt_airlock.pages.states import KEEPING_OUT, gravity, state_of_action
-from dbt_airlock.pages.wording import fault, rule_title
+from dbt_airlock.pages.wording import fault, place_of, rule_title
 from dbt_airlock.report import Finding, RuleResult, Waiver
 from dbt_airlock.words import counted
 
@@ -134,12 +134,10 @@ def _remedy(findings: list[Finding]) -> str | None:
 
 def _told(rule: RuleResult, tally: Tally) -> str:
     """The first failure, and how many more are like it."""
-    place = tally.file or tally.batch or rule.table
-    line = f", line {tally.line}" if tally.line and rule.returns != "files" else ""
-    first = f"{place}{line}: {fault(rule, tally)}"
+    first = f"{place_of(tally) or rule.table}: {fault(rule, tally)}"
     if tally.failures == 1:
         return first
-    places, noun = (tally.files, "file") if tally.files else (tally.batches, "batch")
+    places, noun = (tally.batches, "batch") if tally.batches > tally.files else (tally.files, "file")
     spread = f" in {counted(places, noun)}" if places > 1 else ""
     unit = "row" if rule.returns in ("rows", "other_rows") else "case"
     return f"{first}. That is the first of {counted(tally.failures, unit)}{spread}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dbt_airlock.pages.data import FailingRow
-from dbt_airlock.pages.wording import cut, fault, figure, limits
+from dbt_airlock.pages.wording import cut, fault, figure, limits, place_of
 from dbt_airlock.report import RuleResult
 
 MOST_CELLS = 30
@@ -27,13 +27,11 @@ class QuotedRow:
 
 def quoted_row(rule: RuleResult, failure: FailingRow) -> QuotedRow:
     row = json.loads(failure.row_json, parse_float=str)
-    reason, place = fault(rule, failure), _place(failure)
+    reason, place = fault(rule, failure), place_of(failure) or cut(failure.row_key or "")
     if rule.is_measured:
         measured, least, most = (_number(row.get(name)) for name in ("measured", "min_allowed", "max_allowed"))
-        bad: list[Cell] = [(str(row.get("measure") or "measured").replace("_", " "), None)]
-        if measured is not None:
-            bad = [(bad[0][0], figure(measured))]
-        return QuotedRow(bad, reason, place, allowed=limits(least, most))
+        cell = str(row.get("measure")).replace("_", " "), None if measured is None else figure(measured)
+        return QuotedRow([cell], reason, place, allowed=limits(least, most))
     cells = [("the whole line" if name == RAGGED_LINE else name, _text(value)) for name, value in row.items()]
     blamed = _blamed_columns(rule, failure, row)
     bad = [cell for name, cell in zip(row, cells, strict=True) if name.lower() in blamed]
@@ -48,13 +46,6 @@ def _blamed_columns(rule: RuleResult, failure: FailingRow, row: dict[str, Any]) 
         return {RAGGED_LINE}
     names = [failure.column_name, *failure.column_name.split(", ")] if failure.column_name else rule.columns
     return {name.lower() for name in names}
-
-
-def _place(failure: FailingRow) -> str:
-    if failure.file and failure.line:
-        batch = f" ({failure.batch})" if failure.batch and failure.batch != failure.file else ""
-        return f"{failure.file}, line {failure.line}{batch}"
-    return ", ".join(cut(part) for part in (failure.batch, failure.row_key) if part)
 
 
 def _number(value: Any) -> float | None:

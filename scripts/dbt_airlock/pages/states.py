@@ -15,7 +15,7 @@ STATES = {
     "superseded": ("↷", "Superseded"),
     "not_judged": ("?", "Not judged"),
     "pass": ("✓", "Passed"),
-    "skipped": ("–", "Not run"),
+    "skipped": ("·", "Not run"),
 }
 STATE_OF_ACTION = {
     "stop": "fail",

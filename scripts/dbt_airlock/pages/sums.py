@@ -6,6 +6,7 @@ term, so it balances by construction. A term has a reason only where a rule gave
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.flow import KEEPS_HISTORY, Account, Flow, Table, flow_of
@@ -51,7 +52,7 @@ class Sum:
         scale = 100 / (max(levels) or 1)
         middle = [
             Bar(change, scale * min(before, after), scale * abs(change.rows))
-            for change, before, after in zip(self.changes, levels, levels[1:], strict=False)
+            for change, (before, after) in zip(self.changes, pairwise(levels), strict=True)
         ]
         return [Bar(self.start, 0, scale * self.start.rows), *middle, Bar(self.end, 0, scale * self.end.rows)]
 
@@ -155,7 +156,7 @@ def _kept_out(table: Table, problems: list[Problem]) -> Iterator[Term]:
 
 def _between(chain: list[Table], accounts: list[Account]) -> dict[Table, list[Term]]:
     """The terms for what each model did to the rows that it was given."""
-    lost = {table: _counts(parent).kept - _counts(table).rows for parent, table in zip(chain, chain[1:], strict=False)}
+    lost = {table: _counts(parent).kept - _counts(table).rows for parent, table in pairwise(chain)}
     named: dict[Table, list[Term]] = {table: [] for table in lost}
     doubted = set()
     spans = [
@@ -207,13 +208,13 @@ def _ending(table: Table, splits: list[Table], report: Report) -> tuple[str, str
         place = table.name if table.node.is_published else counted(len(splits), "table")
         if report.status == "published":
             return "published", f"published in {place}"
-        return "unpublished", f"reached {place}, but this run published nothing"
+        return "unpublished", f"kept in {place}, but this run published nothing"
     if not table.children:
-        return "used", "only used by rules, and not published"
+        return "used", "used only by rules, not published"
     built = [child for child in table.children if child.step]
     if not built:
         why = "the dataset was stopped" if report.status == "stopped" else "this run did not build what comes next"
-        return "unpublished", f"went no further than {table.name}, because {why}"
+        return "unpublished", f"taken no further than {table.name}, because {why}"
     words = f"passed on to {listed([child.name for child in built])}"
     if not _heirs(table) and all(len(child.parents) > 1 for child in built):
         words += ", to be combined with other tables"

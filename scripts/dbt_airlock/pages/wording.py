@@ -36,9 +36,17 @@ def fault(rule: RuleResult, failure: FailingRow | Tally) -> str:
     if column and value and reason.startswith(f"{column} must "):
         return f"{column} is {value}, but {reason.removeprefix(f'{column} ')}"
     if failure.reason == rule.claim or (" must " in reason and not value):
-        subject = f"{column} is {value}, which" if column and value else "the row"
+        subject = f"{column} is {value}, which" if column and value else "This row"
         return f"{subject} breaks the rule “{rule_title(rule)}”"
     return f"{reason} (found {value})" if value else reason
+
+
+def place_of(failure: FailingRow | Tally) -> str:
+    """Its batch, file and line, as far as they are known."""
+    in_file = f"{failure.file}, line {failure.line}" if failure.file and failure.line else failure.file
+    if in_file and failure.batch and failure.batch != failure.file:
+        return f"{cut(failure.batch)} ({in_file})"
+    return in_file or cut(failure.batch or "")
 
 
 def figure(number: float) -> str:
