@@ -88,7 +88,7 @@ def test_a_contract_that_is_read_back_gives_the_same_verdicts_on_the_drifting_or
         "required": True,
     }
     assert "| `coupon` | Text |  A file may lack this column. |" in page
-    assert "| amount is between 0 and 2000 | Those rows are left out. |" in page
+    assert "| amount is between 0 and 2000 | Those rows are set aside. |" in page
     assert "samples/" not in json.dumps(document) + page
 
     assert written(examples, "orders", "--with-baselines")[2] == []

@@ -183,7 +183,9 @@ class TestFilesThatAreNotRead:
             send(sales, name, week(10, 3))
         send(sales, "week10.csv", "")
         out = sales.build().out
-        assert [f"NOTE  {name}: it is not read" in out for name in names] == [True] * 4
+        first, *others = sorted(names)
+        (note,) = [line for line in out.splitlines() if line.startswith(f"  NOTE  {first}: it is not read")]
+        assert note.endswith(f". Likewise: {', '.join(others)}")
         assert readers_have(sales) == BOTH
         os.utime(sales.path / "inbox/raw_sales/week10.csv.part", (time.time() - 90_000,) * 2)
         assert "FAIL  week10.csv.part: it is not read" in sales.build(expect=1).out

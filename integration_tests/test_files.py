@@ -105,8 +105,8 @@ def test_an_awkward_file_gives_the_clean_result(built, name):
 def test_a_bad_file_is_held_with_its_name_and_the_cause(built, name):
     report = built.report("parcels")
     assert name in report["held_batches"]
-    findings = [f"{found['message']} {found['remedy']}" for entry in report["rules"] for found in entry["findings"]]
-    assert any(text.startswith(name) and REFUSED[name][1] in text for text in findings), findings
+    findings = built.query("select file, concat(message, ' ', remedy) from raw_parcels__findings")
+    assert any(file == name and REFUSED[name][1] in text for file, text in findings), findings
 
 
 def test_only_the_sound_files_are_delivered(built):
@@ -216,7 +216,7 @@ def test_f20_no_advice_that_was_taken_and_nothing_but_the_cause(project):
     assert out.partition("empty: STOPPED")[2].splitlines()[1:4] == [
         "  FAIL  a.csv: the file is empty",
         "        Ask the sender for it again.",
-        "  The failing rows are in audit.quarantine_open.",
+        "  Nothing was delivered. Readers have no version yet.",
     ]
 
 

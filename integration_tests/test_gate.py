@@ -118,7 +118,7 @@ def misused(module_project):
         ("wrong_type", "The column is text, but YAML read 7"),
         ("no_column", "There is no column nope"),
         ("bad_count", "bad_count could not be counted"),
-        ("foreign_error", "foreign_error: accepted_values_foreign_error_id__1 got 19 results"),
+        ("foreign_error", "foreign_error: accepted_values on id got 19 results"),
         ("strict", "1 of 21 rows were set aside, more than 1%"),
         ("racing", "would race the rule found: that rule also reads lookup"),
         ("no_key", "keyless has no _row_id"),

@@ -132,7 +132,7 @@ def test_another_folder_threads_time_zone_and_locale_give_the_same_bytes(built, 
 def test_the_next_export_is_stopped_with_both_changes_in_one_verdict(built, tmp_path):
     project = built.copy(tmp_path)
     run = project.build(*ONLY, expect=1, airlock_files=FILES | {"raw_tickets": EXPORT / "tickets-2026-08-01.csv"})
-    assert "column channel is missing; contact_channel is new (renamed?" in run.out
+    assert "column channel is missing; contact_channel is new, and may be its new name" in run.out
     assert "order_value: 34 of 34 values are not a number (first: line 2, '$10.85')" in run.out
     assert f"Nothing was delivered. Readers still have version {built.latest('helpdesk')}." in run.out
     assert {path.name for path in (project.path / "deliveries/helpdesk").iterdir()} == {

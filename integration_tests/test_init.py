@@ -78,8 +78,8 @@ def test_any_header_is_only_text_and_the_suggestions_can_be_switched_on(tmp_path
     assert seed["data_tests"] == [
         "airlock.matches_header",
         "airlock.parses",
-        {"airlock.required": {"arguments": {"columns": ["order_id", "order", "no"]}}},
-        {"airlock.unique_key": {"arguments": {"columns": ["order_id"]}}},
+        {"airlock.required": {"name": "select_required", "arguments": {"columns": ["order_id", "order", "no"]}}},
+        {"airlock.unique_key": {"name": "select_key", "arguments": {"columns": ["order_id"]}}},
     ]
     assert not any("data_tests" in column for column in seed["columns"])
     project.write(contract, contract.read_text().replace(" # data_tests", " data_tests").replace(" #   -", "   -"))

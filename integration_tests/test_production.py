@@ -282,7 +282,7 @@ class TestWhatIsNotAirlocks:
             "create schema audit; create table audit.runs as select 1; create view audit.quarantine_open as select 2"
         )
         project.feed("sales", COLUMNS, {"a.csv": GOOD + "21,500\n"}, [SMALL])
-        assert "The failing rows are in audit.airlock_quarantine_open." in project.build().out
+        assert "The rows are in audit.airlock_quarantine_open." in project.build().out
         assert project.query("from audit.runs, audit.quarantine_open") == [(1, 2)]
         assert project.query("select status from audit.airlock_runs") == [("published",)]
 
@@ -382,7 +382,7 @@ class TestCommandsDoNotReadTheLog:
     )
     def test_g17_report_works_whatever_dbt_does_to_its_log(self, sales, environment):
         run = process(BIN / "airlock", "report", "--format", "markdown", "--out", "-", cwd=sales.path, **environment)
-        assert (run.code, "Left out one by one: 1 row." in run.out) == (0, True), run.out
+        assert (run.code, "keeps single rows out: 1 row." in run.out) == (0, True), run.out
 
     def test_g17_it_describes_the_warehouse_that_dbt_would_use_and_logs_no_rows(self, sales, monkeypatch):
         elsewhere = sales.write("profiles/profiles.yml", (sales.path / "profiles.yml").read_text())

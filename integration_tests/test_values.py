@@ -182,10 +182,9 @@ def test_spelling(built, seed, number, text):
         assert delivered[number] == expected
         return
     assert number not in delivered
-    (parses,) = [entry for entry in built.report(seed)["rules"] if entry["type"] == "parses"]
-    (finding,) = [found for found in parses["findings"] if found["message"].startswith(f"{number}.csv")]
-    assert f"line 2, {text!r}" in finding["message"]
-    assert expected in finding["message"] + finding["remedy"]
+    ((message, remedy),) = built.query(f"select message, remedy from raw_{seed}__findings where file = '{number}.csv'")
+    assert f"line 2, {text!r}" in message
+    assert expected in message + remedy
 
 
 def test_a_late_decimal_fails_with_its_line(project):

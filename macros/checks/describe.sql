@@ -32,7 +32,7 @@
         {% do datasets.update({name: {'members': ids | list, 'limits': airlock._checked_limits(airlock._dataset(name, ids))}}) %}
     {% endfor %}
     {{ return({'database': target.database, 'nodes': nodes, 'rules': rules, 'datasets': datasets,
-               'late_lists': airlock._late_lists(whole), 'groups': airlock._failure_groups(own),
+               'late_lists': airlock._late_lists(whole), 'groups': airlock._failure_groups(own, whole.rules),
                'unguarded': airlock._unguarded_in_words(whole)}) }}
 {% endmacro %}
 

@@ -32,3 +32,13 @@
         {% do airlock._python_module().note_unfinished(names, every) %}
     {% endif %}
 {% endmacro %}
+
+{# Only Python can print after dbt's own summary of the run. Without it, the text stands before that summary.
+   `gravity` is 0 if all is well, 1 for a warning, and 2 if someone has to act. #}
+{% macro _print_last(text, gravity) %}
+    {% if airlock._python_module() %}
+        {% do airlock._python_module().print_last(text, gravity) %}
+    {% else %}
+        {% do print('\n' ~ text ~ '\n') %}
+    {% endif %}
+{% endmacro %}

@@ -38,7 +38,7 @@
     {% if outcomes.values() | selectattr('status', 'in', ['error', 'fail']) | list %}
         {{ return('') }}
     {% elif failing %}
-        {{ return(airlock._failing_statement('see the verdict above on ' ~ failing | join(', '))) }}
+        {{ return(airlock._failing_statement("see Airlock's verdict on " ~ failing | join(', '))) }}
     {% endif %}
     {{ return('' if due else airlock._failing_if_must_publish()) }}
 {% endmacro %}
@@ -64,7 +64,7 @@
     {% for dataset in datasets %}
         {% set report = airlock._conclude(dataset) %}
         {% do reports.update({dataset.name or '': report}) %}
-        {% do print(airlock._verdict(report, dataset.results | selectattr('counts') | selectattr('failures') | list)) %}
+        {% do airlock._show_verdict(dataset, report) %}
     {% endfor %}
     {% for name, table in ledger.items() if datasets and table.identifier != name %}
         {% do print("The name %s.%s is not Airlock's, so those records are in %s."

@@ -25,7 +25,7 @@
     {% endfor %}
     {% set failing = airlock._needing_attention(airlock._judge(ledger, datasets), names) %}
     {% if failing %}
-        {% do airlock._refuse('See the verdict above on %s.' % failing | join(', ')) %}
+        {% do airlock._refuse("See Airlock's verdict on %s." % failing | join(', ')) %}
     {% endif %}
 {% endmacro %}
 

@@ -43,7 +43,8 @@
 {% macro _declared_facts(rule) %}
     {% set declared = rule.settings %}
     {{ return({
-        'name': rule.name, 'id': rule.unique_id, 'type': rule.generic or 'singular', 'action': rule.on_fail,
+        'name': rule.name, 'label': airlock._label_of(rule), 'id': rule.unique_id,
+        'type': rule.generic or 'singular', 'action': rule.on_fail,
         'claim': airlock._claim_of(rule), 'description': rule.description, 'where': rule.where,
         'mostly': declared.get('mostly', 1),
         'kind': declared.get('kind') or airlock._stock_test_kind(rule.generic),
@@ -56,6 +57,17 @@
 
 {% macro _claim_of(rule) %}
     {{ return(rule.settings.get('claim') or rule.description or rule.name) }}
+{% endmacro %}
+
+{# What a message calls a rule. dbt names one that has no `name` after all its arguments, which is too long to read. #}
+{% macro _label_of(rule) %}
+    {% set made_up = '%s_(source_)?%s_' % (rule.namespace, rule.generic) if rule.namespace
+        else '(source_)?%s_.*__' % rule.generic %}
+    {% if not rule.generic or not modules.re.match(made_up, rule.name) %}
+        {{ return(rule.name) }}
+    {% endif %}
+    {% set column = rule.written.get('column_name') %}
+    {{ return('%s on %s' % (rule.generic, column) if column else rule.generic) }}
 {% endmacro %}
 
 {# The first of each rule's measurements of each outcome. The ledger has them all. #}

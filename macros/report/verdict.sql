@@ -1,114 +1,116 @@
-{# A report as the terminal shows it: failures first, then what readers have. #}
-{% macro _verdict(report, has_stored_rows) %}
-    {% set lines = [airlock._headline(report)] %}
-    {% set labels = {'stop': 'FAIL', 'hold_batch': 'HELD', 'set_aside': 'ASIDE', 'warn': 'WARN',
-                     'not_judged': 'WARN', 'tolerated': 'NOTE', 'pass': 'NOTE'} %}
-    {% for action, label in labels.items() %}
-        {% for rule in report.rules %}
-            {% set findings = rule.findings | selectattr('action', 'eq', action) | list %}
-            {% do lines.extend(airlock._finding_lines(label, rule, findings, 8 if label == 'FAIL' else 4)) %}
-        {% endfor %}
-        {% if action == 'stop' %}
-            {% do lines.extend(airlock._problem_lines(report)) %}
-        {% endif %}
-    {% endfor %}
-    {% do lines.extend(airlock._decision_lines(report)) %}
-    {% for words, waivers in [('Released by a waiver', report.waivers),
-                              ('Changed since their waiver, which is void', report.void_waivers)] if waivers %}
-        {% do lines.append(
-            '  %s: %s.' % (words, airlock._some(waivers | map(attribute='batch') | unique | list, 10))) %}
-    {% endfor %}
-    {% if report.withdrawn_batches %}
-        {% do lines.append('  Published before and held now: ' ~ airlock._some(report.withdrawn_batches, 10) ~ '.') %}
-    {% endif %}
-    {% for file in report.changed_files[:5] %}
-        {% do lines.append('  NOTE  %s has changed since it was delivered: %s, and had %s.'
-            % (file.file, airlock._plural(file.rows, 'row'), file.rows_before)) %}
-    {% endfor %}
-    {% if report.retired_tables %}
-        {% do lines.append('  No longer published: ' ~ airlock._some(report.retired_tables, 10) ~ '.') %}
-    {% endif %}
-    {% if has_stored_rows %}
-        {% do lines.append('  The failing rows are in ' ~ report.quarantine ~ '.') %}
-    {% endif %}
-    {% do lines.append('  ' ~ airlock._last_line(report)) %}
-    {# Text from files must not drive the terminal. #}
-    {{ return('\n' ~ modules.re.sub('[\x00-\x09\x0b-\x1f\x7f-\x9f]', '?', lines | join('\n')) ~ '\n') }}
+{% macro _show_verdict(dataset, report) %}
+    {% set gravity = 2 if report.needs_attention or report.faults else 1 if report.outcome == 'warn' else 0 %}
+    {% do airlock._print_last(airlock._verdict(report, airlock._rows_line(dataset, report)), gravity) %}
 {% endmacro %}
 
-{% macro _problem_lines(report, most=12) %}
-    {% set lines, problems = [], report.problems + report.faults %}
-    {% for problem in problems[:most] %}
-        {% do lines.append('  FAIL  ' ~ problem) %}
+{# A report on one screen: the outcome, the gravest findings, what to do, and what readers have. #}
+{% macro _verdict(report, rows_line, screen_height=24) %}
+    {% set top = ['=' * 80, airlock._headline(report)] %}
+    {% set bottom = airlock._decision_lines(report) + airlock._change_lines(report) + rows_line
+        + ['  ' ~ airlock._last_line(report)] %}
+    {% set room = screen_height - airlock._height(top + bottom) %}
+    {% set lines = [] %}
+    {% for line in top + airlock._finding_lines(report, room) + bottom %}
+        {# Text from files must not drive the terminal. #}
+        {% do lines.append(modules.re.sub('[\x00-\x1f\x7f-\x9f]', '?', line.replace('\n', ' '))) %}
     {% endfor %}
-    {% if problems | length > most %}
-        {% do lines.append('        ... and %s more: see the report.' % (problems | length - most)) %}
+    {{ return(lines | join('\n')) }}
+{% endmacro %}
+
+{% macro _headline(report) %}
+    {% set status = report.status | upper | replace('_', ' ') %}
+    {% set held = airlock._undecided_batches(report) %}
+    {% set unread = report.passed_over | rejectattr('dismissal') | rejectattr('is_harmless') | list %}
+    {% set out = ([airlock._plural(held | length, 'batch') ~ ' HELD'] if held else [])
+        + ([airlock._plural(unread | length, 'file') ~ ' NOT READ'] if unread else []) %}
+    {% if report.status == 'checked' and report.outcome == 'stop' %}
+        {% set status = status ~ ', AND FAILED' %}
+    {% elif out and report.status != 'stopped' %}
+        {% set status = '%s, with %s' % (status, out | join(' and ')) %}
     {% endif %}
-    {% if report.releasable | selectattr('rule', 'in', ['max_shrink', 'max_set_aside']) | list and report.dataset %}
-        {% do lines.append('        If it is right as it is: airlock release %s BATCH --reason TEXT' % report.dataset) %}
+    {{ return('%s: %s. %s.' % (report.dataset or 'Rules outside any dataset', status, airlock._tally(report.rules))) }}
+{% endmacro %}
+
+{# How many rules ended in each way. #}
+{% macro _tally(rules) %}
+    {% set endings = rules | map(attribute='status') | reject('eq', 'warn') | list %}
+    {% for rule in rules if rule.status == 'warn' %}
+        {% set actions = rule.findings | map(attribute='action') | list %}
+        {% do endings.append(['hold_batch', 'set_aside'] | select('in', actions) | first | default('warn')) %}
+    {% endfor %}
+    {% set counts = [] %}
+    {% for words, own in {'failed': ['fail', 'error'], 'held a batch': ['hold_batch'], 'set rows aside': ['set_aside'],
+                          'warned': ['warn'], 'could not judge': ['not_judged'], 'passed': ['pass'],
+                          'did not run': ['skipped', 'not_selected']}.items() %}
+        {% set count = endings | select('in', own) | list | length %}
+        {% if count %}
+            {% do counts.append('%s %s' % (count if counts else airlock._plural(count, 'rule'), words)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(counts | join(', ') or 'No rules') }}
+{% endmacro %}
+
+{% macro _undecided_batches(report) %}
+    {{ return(report.held_batches | reject('in', report.dismissed_batches) | list) }}
+{% endmacro %}
+
+{# The batches that someone has yet to decide on, with commands for the first. A trial's cannot be decided on. #}
+{% macro _decision_lines(report) %}
+    {% set held = airlock._undecided_batches(report) %}
+    {% set lines = ['  Held: %s.' % airlock._some(held, 5)] if held else [] %}
+    {% if not report.dataset or airlock._trial_reason() %}
+        {{ return(lines) }}
     {% endif %}
+    {% set over_limit = report.releasable | selectattr('rule', 'in', ['max_shrink', 'max_set_aside'])
+        | map(attribute='batch') | list %}
+    {% set unread = report.passed_over | rejectattr('dismissal') | rejectattr('is_harmless') | map(attribute='batch') | list %}
+    {% set has_rows_left = not report.files or report.files | selectattr('fate', 'eq', 'used') | list %}
+    {# A batch of which no row was read, such as one that never came, has nothing to release. #}
+    {% set with_rows = report.holds | rejectattr('dismissal') | selectattr('rows') | map(attribute='batch') | list %}
+    {% if with_rows %}
+        {% do lines.append('        If a batch is wrong, have it sent again and replace its file.') %}
+    {% endif %}
+    {% for words, command, batches in [('If it is right as it is', 'release', over_limit + with_rows),
+                                       ('If it is to stay out', 'dismiss', held + unread if has_rows_left else [])] if batches %}
+        {% do lines.append('        %s: airlock %s %s %s --reason "..."'
+            % (words, command, airlock._shell_word(report.dataset), airlock._shell_word(batches[0]))) %}
+    {% endfor %}
     {{ return(lines) }}
 {% endmacro %}
 
-{# What is out of the dataset as a whole file or batch, and whether someone has yet to decide on it. #}
-{% macro _decision_lines(report) %}
-    {% set lines = [] %}
-    {% set open_files = report.passed_over | rejectattr('dismissal') | list %}
-    {% for label, files in {'FAIL': open_files | rejectattr('is_harmless'), 'NOTE': open_files | selectattr('is_harmless')}.items() %}
-        {% set findings = [] %}
-        {% for file in files %}
-            {% do findings.append({'message': '%s: %s' % (file.batch, file.message), 'remedy': file.remedy}) %}
-        {% endfor %}
-        {% do lines.extend(airlock._finding_lines(label, {'name': 'the inbox'}, findings, 8)) %}
-    {% endfor %}
-    {% set undecided = report.held_batches | reject('in', report.dismissed_batches) | list %}
-    {% if undecided %}
-        {% do lines.append('  Held: ' ~ airlock._some(undecided, 10) ~ '.') %}
-    {% endif %}
-    {% if undecided and report.dataset %}
-        {% do lines.append('        Have them sent again, or let one through: airlock release %s BATCH --reason TEXT'
-            % report.dataset) %}
-    {% endif %}
-    {% set has_rows_left = not report.files or report.files | selectattr('fate', 'eq', 'used') | list %}
-    {% if report.dataset and has_rows_left and (undecided or open_files | rejectattr('is_harmless') | list) %}
-        {% do lines.append('        To accept that one stays out: airlock dismiss %s BATCH --reason TEXT' % report.dataset) %}
-    {% endif %}
-    {% set dismissed = report.dismissed_batches + report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
-    {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list
-        if report.status == 'published' else [] %}
+{# What was decided before, and how the dataset differs from what readers had. #}
+{% macro _change_lines(report) %}
+    {% set dismissed = report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
+    {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list %}
     {% set fate = 'still read as history' if report.rules | selectattr('remembers') | list else 'free to leave the inbox' %}
-    {% for words, names in {'Dismissed': dismissed, 'Superseded, and ' ~ fate: superseded}.items() if names %}
+    {% set lists = {
+        'Dismissed': report.dismissed_batches + dismissed,
+        'Superseded, and ' ~ fate: superseded if report.status == 'published' else [],
+        'Released by a waiver': report.waivers | map(attribute='batch') | unique | list,
+        'Changed since their waiver, which is void': report.void_waivers | map(attribute='batch') | unique | list,
+        'Published before and held now': report.withdrawn_batches,
+        'No longer published': report.retired_tables} %}
+    {% set lines = [] %}
+    {% for words, names in lists.items() if names %}
         {% do lines.append('  %s: %s.' % (words, airlock._some(names, 5))) %}
     {% endfor %}
     {{ return(lines) }}
 {% endmacro %}
 
-{% macro _headline(report) %}
-    {% set counts = [] %}
-    {% for words, statuses in {'failed': ['fail', 'error'], 'warned': ['warn'], 'could not judge': ['not_judged'],
-                               'passed': ['pass'], 'did not run': ['skipped', 'not_selected']}.items() %}
-        {% set count = report.rules | selectattr('status', 'in', statuses) | list | length %}
-        {% if count %}
-            {% do counts.append((count ~ ' ' if counts else airlock._plural(count, 'rule') ~ ' ') ~ words) %}
-        {% endif %}
-    {% endfor %}
-    {% set failed = ', AND FAILED' if report.status == 'checked' and report.outcome == 'stop' else '' %}
-    {{ return('%s: %s%s. %s.' % (
-        report.dataset or 'Rules outside any dataset', report.status | upper | replace('_', ' '), failed, counts | join(', ') or 'No rules')) }}
-{% endmacro %}
-
-{% macro _finding_lines(label, rule, findings, most) %}
-    {% set lines = [] %}
-    {% for finding in findings[:most] %}
-        {% do lines.append('  %-5s %s' % (label, finding.message)) %}
-        {% if finding.remedy and (loop.last or finding.remedy != loop.nextitem.remedy) %}
-            {% do lines.append('        ' ~ finding.remedy) %}
-        {% endif %}
-    {% endfor %}
-    {% if findings | length > most %}
-        {% do lines.append('        ... and more from %s: see the report.' % rule.name) %}
+{# A line that says where this run's failing and held rows are, if it has any. A fault of a whole file is no row. #}
+{% macro _rows_line(dataset, report) %}
+    {% set on_rows = report.rules | selectattr('returns', 'in', ['rows', 'other_rows']) | map(attribute='id') | list %}
+    {% set query %}
+        select 1 from {{ dataset.ledger.quarantine }}
+        where {{ dataset.ledger.here }} and action in ('stop', 'hold_batch', 'set_aside', 'warn')
+            and (not is_cause or rule_id in ({{ airlock.literals([''] + on_rows) }}))
+        limit 1
+    {% endset %}
+    {% if not (dataset.results | selectattr('counts') | list and airlock._fetch(query)) %}
+        {{ return([]) }}
     {% endif %}
-    {{ return(lines) }}
+    {% set of_run = ", where run_id = '%s'" % report.run_id if airlock._trial_reason() else '' %}
+    {{ return(['  The rows are in %s%s.' % (report.quarantine, of_run)]) }}
 {% endmacro %}
 
 {% macro _last_line(report) %}
@@ -121,7 +123,7 @@
         {% set files = ', and in ' ~ report.delivery
             if report.delivery else '; no files are delivered on this target' %}
         {{ return('Version %s%s: %s in schema %s%s.'
-            % (report.version, unchanged, tables | join(', '), report.published_schema, files)) }}
+            % (report.version, unchanged, airlock._some(tables, 8), report.published_schema, files)) }}
     {% endif %}
     {% if report.output is none and airlock._delivers_files() %}
         {# The delivery folder could not be read. #}

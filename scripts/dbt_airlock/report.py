@@ -33,6 +33,8 @@ class Measurement(Message):
 
 class RuleResult(Message):
     name: str
+    label: str | None = None
+    """What a message calls it: its name, unless dbt made that up."""
     id: str
     type: str
     table: str

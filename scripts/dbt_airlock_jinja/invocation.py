@@ -1,15 +1,22 @@
-"""What must happen when dbt starts, because no hook of the package may ever run."""
+"""What must happen when dbt starts or ends, where no hook of the package can do it."""
 
 import json
+import sys
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import click
 from dbt.exceptions import FailFastError
+from dbt.flags import get_flags
+from dbt_common.events.functions import fire_event
+from dbt_common.events.types import PrintEvent
 from dbt_common.invocation import get_invocation_id
 
 END_HOOK = "operation.airlock.airlock-on-run-end"
+COLOURS = ("green", "yellow", "red")
+HEADING_LINES = 2
 
 
 def _dbt_context() -> click.Context | None:
@@ -52,3 +59,29 @@ def refuse_an_empty_retry() -> None:
     failed = [result["unique_id"] for result in results if result["status"] in ("error", "fail", "skipped")]
     if failed and all(node.startswith(END_HOOK) for node in failed):
         raise FailFastError("The last run failed at Airlock's gate, which a retry cannot judge again. Run `dbt build`.")
+
+
+class LastWords:
+    """Texts that are printed after all that dbt prints. The gravest comes last, where the eye falls."""
+
+    def __init__(self) -> None:
+        self.waiting: list[tuple[int, str]] = []
+        self.context = _dbt_context()
+        if self.context:
+            self.context.call_on_close(self.print)
+
+    def add(self, text: str, gravity: int) -> None:
+        flags = get_flags()
+        if not flags.PRINT:
+            return
+        lines = text.split("\n")
+        if flags.USE_COLORS and sys.stdout.isatty():
+            lines[:HEADING_LINES] = [click.style(line, COLOURS[gravity], bold=True) for line in lines[:HEADING_LINES]]
+        self.waiting.append((gravity, "\n".join(["", *lines])))
+        if not self.context:
+            self.print()
+
+    def print(self) -> None:
+        for _, text in sorted(self.waiting, key=itemgetter(0)):
+            fire_event(PrintEvent(msg=text))
+        self.waiting.clear()

@@ -7,7 +7,7 @@ from dbt_airlock import sql
 from dbt_airlock.checking.plan import Rule
 from dbt_airlock.checking.replay import Outcome, Replay
 from dbt_airlock.checking.verdict import ACTIONS, Action, Finding, RuleResult, Status, Verdict
-from dbt_airlock.words import counted, some
+from dbt_airlock.words import counted, same_goes_for, some
 
 DELIVERED_COLUMNS = (
     "seed varchar, file varchar, origin varchar, sha256 varchar, row_count bigint, passed bigint, live bigint, "
@@ -50,9 +50,8 @@ def _as_action(action: str) -> Action:
 def _result(rule: Rule, table: str, outcome: Outcome) -> RuleResult:
     gravest: Action = min(map(_as_action, outcome.counts), key=ACTIONS.index, default="pass")
     status: Status = "error" if outcome.error else "not_applied" if outcome.not_applied else gravest
-    return RuleResult(
-        rule.name, table, rule.claim, status, sum(outcome.counts.values()), outcome.error or outcome.not_applied
-    )
+    failures, why = sum(outcome.counts.values()), outcome.error or outcome.not_applied
+    return RuleResult(rule.name, rule.label, table, rule.claim, status, failures, why)
 
 
 def _of_archives(replay: Replay) -> Iterator[Finding]:
@@ -96,14 +95,14 @@ def _of_rows(replay: Replay) -> Iterator[Finding]:
 def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
     count = group["failures"]
     if rule.returns in ("measurements", "columns"):
-        several = f" in {counted(count, 'batch')}, first" if count > 1 else ""
-        batch = f"{several} {group['batch']}" if group["batch"] else ""
-        return f"{table}{batch}: {group['reason']}"
+        place = " ".join(filter(None, [table, group["batch"]]))
+        return f"{place}: {group['reason']}{same_goes_for(count - 1, 'batch', group['last_batch'])}"
     line = f" line {group['line']}" if group["line"] else ""
-    place = [group["file"] and group["file"] + line, group["row_key"], (group["row_json"] or "")[:80]]
+    places = [group["file"] and group["file"] + line, group["row_key"], (group["row_json"] or "")[:80]]
     value = [] if group["value"] is None else [repr(group["value"][:200])]
-    first = ", ".join([*filter(None, place), *value])
-    return f"{table}: {group['reason']}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
+    first = ", ".join([*filter(None, places), *value])
+    reason = group["reason"] + (", or the like" if group["wordings"] > 1 else "")
+    return f"{table}: {reason}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
 
 
 def _of_limits(replay: Replay) -> Iterator[Finding]:

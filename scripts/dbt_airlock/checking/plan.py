@@ -41,6 +41,7 @@ class Node(Step):
 
 
 class Rule(Step):
+    label: str
     subject: str
     claim: str
     action: str

@@ -20,7 +20,8 @@ HEADLINES = {
     "pass": "PASSED",
 }
 TALLY: dict[str, tuple[Status, ...]] = {
-    "failed": ("stop", "hold_batch", "error"),
+    "failed": ("stop", "error"),
+    "would hold a batch": ("hold_batch",),
     "set rows aside": ("set_aside",),
     "warned": ("warn",),
     "passed": ("pass",),
@@ -41,6 +42,8 @@ class Finding:
 @dataclass(frozen=True)
 class RuleResult:
     name: str
+    label: str
+    """Its name, or a shorter one if dbt made that up."""
     table: str
     claim: str
     status: Status
@@ -109,7 +112,7 @@ class Verdict:
         """What this check could not tell, in sentences."""
         names: dict[str | None, list[str]] = {}
         for rule in self.not_applied:
-            names.setdefault(rule.why, []).append(rule.name)
+            names.setdefault(rule.why, []).append(rule.label)
         waiting = [f"Not compared with {some(self.left_out)} in the inbox, which readers do not have."]
         return [f"Not applied, since {why}: {some(own)}." for why, own in names.items()] + waiting * bool(self.left_out)
 

@@ -1,4 +1,4 @@
-"""Compare the columns of two files, or with --rows the rows of two files or versions. Exit 1 if they differ."""
+"""Compare the columns of two files, and exit 1 if one is lost or changed. With --rows, compare their rows."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -62,8 +62,8 @@ def _rules(results: dict[str, Any]) -> Iterator[str]:
 def _false_alarms(results: dict[str, Any]) -> Iterator[str]:
     (low, high), budget = results["interval"], f"{100 * results['budget']:g}%"
     yield (
-        f"False alarms: {results['false_alarms']} of {results['held_out']} held-out batches, or {results['rate']:.1%} "
-        f"(95% interval: {low:.1%} to {high:.1%}). The budget is {budget}."
+        f"False alarms: {results['false_alarms']} of {results['held_out']} batches that it had not seen, "
+        f"or {results['rate']:.1%} (95% interval: {low:.1%} to {high:.1%}). The budget is {budget}."
     )
     if results["batches"] < results["batches_needed"]:
         yield (

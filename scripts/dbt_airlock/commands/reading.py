@@ -27,7 +27,9 @@ def add_reading_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("how the files are written (repeat an option to give a list)")
     for name, setting in settings_of(Layout, Spelling).items():
         kind = KINDS[setting.takes.name] | ({"type": numbers} if setting.takes.name == "whole_numbers" else {})
-        meaning = re.sub("`", "", setting.means.text).replace("%", "%%")
+        # The manual shows a list as YAML has it, which an option would take for one word.
+        unlisted = re.sub(r"`\[(.*?)\]`", r"\1", setting.means.text)
+        meaning = unlisted.replace("`", "").replace("%", "%%")
         group.add_argument(f"--{name.replace('_', '-')}", *OTHER_NAMES.get(name, []), help=meaning, **kind)
     group.add_argument(
         "--per-file", action="append", default=[], metavar="YAML", help='such as {"old-*.csv": {encoding: cp1252}}'

@@ -30,7 +30,7 @@ def header_findings(
         remedy = f"Ask the sender for it, or mark it `optional: true` in {contract_path}."
         if rename := renames.get(column.name):
             kind = "optional_missing" if column.optional else "renamed"
-            message += f"; {rename.new.name} is new (renamed? {rename.evidence})"
+            message += f"; {rename.new.name} is new, and may be its new name ({rename.evidence})"
             alias = yaml_line("aliases", [*column.aliases, rename.new.name])
             remedy = f"If it was renamed, set `{alias}` in the column's meta.airlock in {contract_path}."
         elif column.optional:

@@ -69,7 +69,7 @@ def _weigh(old: Survey, new: Survey, same_place: bool) -> Rename | None:
     if not is_rename:
         return None
     evidence = {
-        f"values overlap (Jaccard {shared:.2f})": shared >= SHARED_VALUES,
+        f"{shared:.0%} of the values in common": shared >= SHARED_VALUES,
         "similar name": likeness > 0,
         "same type": same_type and bool(new.present),
         "same position": same_place,

@@ -10,9 +10,9 @@ from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.lab import BATCH, ROW, Lab
 from dbt_airlock.intake.feed import order
-from dbt_airlock.learn.naming import is_learnt
 from dbt_airlock.messages import Message
 from dbt_airlock.project.build import LOOKED, Node, Rule
+from dbt_airlock.rule_names import is_learnt
 
 TABLE = "airlock_lab.history"
 PLACE = "_airlock_place"

@@ -9,11 +9,11 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.files import Files
 from dbt_airlock.learn.fitting import Fitted
 from dbt_airlock.learn.history import History, own_rules_on
-from dbt_airlock.learn.naming import is_learnt, rule_name
 from dbt_airlock.learn.rules import Learnt, row_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
 from dbt_airlock.learn.series import settling
 from dbt_airlock.project.build import LOOKED, Rule, run_exactly
+from dbt_airlock.rule_names import is_learnt, learnt_name
 from dbt_airlock.scaffold.contract_yaml import Reference
 
 MOST_ROUNDS = 4
@@ -31,7 +31,7 @@ def install(history: History, fitted: Fitted, files: Files, evidence: str) -> In
     lab = history.lab
     arguments: dict[str, object] = {"usual": Reference(files.seed_name), "columns": fitted.roles}
     arguments |= ({"time": fitted.time} if fitted.time else {}) | {"taught_until": history.batches[-1]}
-    usual = Learnt(rule_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
+    usual = Learnt(learnt_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
     # One that the user has renamed is theirs, and only its seed is written again.
     adopted = [rule.name for rule in own_rules_on(lab, history.node) if rule.generic == usual.rule]
     files.write_seed(list(seed_rows(fitted.bands, [])))

@@ -9,8 +9,8 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
-from dbt_airlock.learn.naming import rule_name
 from dbt_airlock.project.build import Rule
+from dbt_airlock.rule_names import learnt_name
 from dbt_airlock.scaffold.contract_yaml import WIDTH, argument_lines, written
 
 COMMENT = "# Learnt: "
@@ -65,7 +65,7 @@ def row_rules(
             groups[candidate.rule, _words(candidate)].append(candidate)
     rules = []
     for (rule, words), members in groups.items():
-        name = rule_name(history.node.name, *words)
+        name = learnt_name(history.node.name, *words)
         broken = {history.batches[place] for member in members for place in member.broken}
         exceptions = [batch for batch in history.batches if batch in broken or batch in more_exceptions.get(name, ())]
         columns = [column for member in members for column in member.columns]

@@ -12,9 +12,9 @@ from dbt_airlock.evidence.faults import Fault
 from dbt_airlock.evidence.lab import BATCH, Progress, Saved
 from dbt_airlock.evidence.replay import GATE, Replay
 from dbt_airlock.learn.history import History, rules_on
-from dbt_airlock.learn.naming import is_learnt
 from dbt_airlock.learn.roles import Column
 from dbt_airlock.project.build import LOOKED
+from dbt_airlock.rule_names import is_learnt
 from dbt_airlock.sql import identifier
 
 WHOLE_BATCH = ""

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.learn.naming import is_learnt
 from dbt_airlock.learn.rules import COMMENT
+from dbt_airlock.rule_names import is_learnt
 
 
 def with_rules(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:

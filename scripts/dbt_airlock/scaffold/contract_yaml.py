@@ -10,6 +10,7 @@ import yaml
 
 from dbt_airlock.intake.survey_queries import EXAMPLES
 from dbt_airlock.personal import may_be_written
+from dbt_airlock.rule_names import rule_name
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
 from dbt_airlock.settings.schema import Layout, Spelling
 from dbt_airlock.templating import one_line
@@ -85,9 +86,9 @@ def seed_yaml(name: str, draft: Draft) -> str:
         f"          files: inbox/{name}/*",
         *(f"          {line}" for line in _settings(draft)),
         "    data_tests:",
-        *(f"      {line}" for line in _table_rules(draft)),
+        *(f"      {line}" for line in _table_rules(f"raw_{name}", draft)),
         "    columns:",
-        *(f"      {line}" for column in draft.columns for line in _column(column, column.name in draft.key)),
+        *(f"      {line}" for column in draft.columns for line in _column(f"raw_{name}", column, draft.key)),
     ]
     return "\n".join(lines) + "\n"
 
@@ -128,34 +129,37 @@ def _settings(draft: Draft) -> Iterator[str]:
         yield f"per_file: {written(draft.reading.per_file.globs)}"
 
 
-def _table_rules(draft: Draft) -> Iterator[str]:
+def _rule(kind: str, name: str | None, arguments: Mapping[str, Any]) -> str:
+    body = {key: value for key, value in {"name": name, "arguments": arguments}.items() if value}
+    return f"- airlock.{kind}: {written(body)}" if body else f"- airlock.{kind}"
+
+
+def _table_rules(seed: str, draft: Draft) -> Iterator[str]:
     # So that the snapshot before a bad one is published.
     action = {"on_fail": "hold_batch"} if draft.feed.mode == "snapshot" else {}
 
-    def rule(name: str, columns: list[str] | None = None, **others: str) -> str:
-        arguments = ({"columns": columns} if columns else {}) | others | action
-        listed = ", ".join(f"{key}: {written(value)}" for key, value in arguments.items())
-        return f"- airlock.{name}: {{arguments: {{{listed}}}}}" if arguments else f"- airlock.{name}"
+    def on_columns(kind: str, columns: Sequence[str], *words: str) -> str:
+        return _rule(kind, rule_name(seed, *words), {"columns": columns, **action})
 
-    yield rule("matches_header")
+    yield _rule("matches_header", None, action)
     if any(column.survey.has_decimal_points for column in draft.columns):
-        yield rule("parses", on_decimal_point="pass") + "  # these files write 12 as 12.0"
+        yield _rule("parses", None, {"on_decimal_point": "pass", **action}) + "  # these files write 12 as 12.0"
     else:
-        yield rule("parses")
+        yield _rule("parses", None, action)
     required = list(dict.fromkeys([*draft.key, *draft.required]))
     if required:
-        yield rule("required", required)
+        yield on_columns("required", required, "required")
     if draft.key:
-        yield rule("unique_key", list(draft.key))
+        yield on_columns("unique_key", list(draft.key), "key")
     complete = [column for column in draft.columns if column.survey.present == draft.rows]
     if others := [column.name for column in complete if column.name not in required]:
-        yield "# " + rule("required", others)
+        yield "# " + on_columns("required", others, "filled")
     for column in [] if draft.key else complete:
         if column.survey.distinct == draft.rows > 1 and column.survey.kind in ("text", "integer"):
-            yield "# " + rule("unique_key", [column.name])
+            yield "# " + on_columns("unique_key", [column.name], column.name, "unique")
 
 
-def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
+def _column(seed: str, column: DraftColumn, key: Sequence[str]) -> Iterator[str]:
     found = column.survey
     yield f"- name: {written(column.name)}"
     yield f"  data_type: {found.type}"
@@ -170,8 +174,8 @@ def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
     if column.hint:
         yield f"        # {one_line(column.hint.note)}"
         for choice in column.hint.choices:
-            yield from (f"        # {key}: {written(value)}" for key, value in choice.items())
-    if is_key:
+            yield from (f"        # {setting}: {written(value)}" for setting, value in choice.items())
+    if column.name in key:
         return
     is_category = found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY)
     if found.low is not None:
@@ -179,7 +183,8 @@ def _column(column: DraftColumn, is_key: bool) -> Iterator[str]:
             f'"{bound}"' if found.kind in ("date", "timestamp", "time") else bound for bound in (found.low, found.high)
         )
         yield "  # data_tests:"
-        yield f"  #   - airlock.in_range: {{arguments: {{min: {low}, max: {high}}}}}"
+        name = written(rule_name(seed, column.name, "range"))
+        yield f"  #   - airlock.in_range: {{name: {name}, arguments: {{min: {low}, max: {high}}}}}"
     elif is_category and may_be_written(column.name, found.examples):
         yield "  # data_tests:"
-        yield f"  #   - airlock.one_of: {{arguments: {{values: {written(sorted(found.examples))}}}}}"
+        yield "  #   " + _rule("one_of", rule_name(seed, column.name, "list"), {"values": sorted(found.examples)})

@@ -16,8 +16,8 @@ BOUNDED: dict[str, Any] = {"integer": (int, float), "number": (int, float), "dat
 ROW_COUNTS = {"fewest_rows": "mustBeGreaterOrEqualTo", "most_rows": "mustBeLessOrEqualTo"}
 CONSEQUENCES = {
     "stop": "Nothing is published until it is mended.",
-    "hold_batch": "The batch is held back.",
-    "set_aside": "Those rows are left out.",
+    "hold_batch": "The batch is held.",
+    "set_aside": "Those rows are set aside.",
     "warn": "It is noted, and the data is used.",
 }
 Part = dict[str, Any]

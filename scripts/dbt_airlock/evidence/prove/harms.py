@@ -47,7 +47,8 @@ ON_ROWS: dict[str, Callable[[Target, Harm], list[Demand]]] = {
 
 
 def harms_of(rule: Rule) -> list[Harm]:
+    choices = (*ON_ROWS, *ON_FILES, *ON_COLUMNS)
     for harm in rule.declared.damage:
-        if harm.how not in (*ON_ROWS, *ON_FILES, *ON_COLUMNS):
-            raise AirlockError(f"{rule.name} declares the damage {harm.how!r}. The choices are {', '.join(ON_ROWS)}.")
+        if harm.how not in choices:
+            raise AirlockError(f"{rule.name} declares the damage {harm.how!r}. The choices are {', '.join(choices)}.")
     return rule.declared.damage or [Harm(how="any")]
