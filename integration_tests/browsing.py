@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+WIDTHS = (1280, 390)
 
 
 @contextmanager
@@ -19,15 +20,44 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@contextmanager
-def opened(browser, project, dataset, width=1100):
-    run = project.airlock("report", dataset, "--out", "page.html")
+def written(project, dataset, name="page.html"):
+    run = project.airlock("report", dataset, "--out", name)
     assert run.code == 0, run.err
-    page, noise = browser.new_page(viewport={"width": width, "height": 900}), []
-    page.on("request", lambda request: request.url.endswith("/page.html") or noise.append(request.url))
+    return project.path / name
+
+
+@contextmanager
+def shown(browser, path, width=1100):
+    """A page that must load nothing but pages beside it, raise no error, and fit the width."""
+    page, noise = browser.new_page(viewport={"width": width, "height": 900}, has_touch=width < 500), []
+    own = {each.as_uri() for each in path.parent.glob("*.html")}
+    page.on("request", lambda request: request.url in own or noise.append(request.url))
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda what: noise.append(what))
-    page.goto((project.path / "page.html").as_uri())
+    page.goto(path.as_uri())
     yield page
     assert noise == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.close()
+
+
+def opened(browser, project, dataset, width=1100):
+    return shown(browser, written(project, dataset), width)
+
+
+def press(page, text):
+    """Tab to the next link or fold whose words start with `text`, and press Enter."""
+    for _ in range(300):
+        page.keyboard.press("Tab")
+        if (
+            page.evaluate("document.activeElement.matches('a, summary') && document.activeElement.innerText || ''")
+            .strip()
+            .startswith(text)
+        ):
+            page.keyboard.press("Enter")
+            return
+    pytest.fail(f"the keyboard does not reach {text!r}")
+
+
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]

@@ -1,69 +1,347 @@
-"""The Data Health page in a real browser, the note for the sender, and the dataset card."""
+"""The Data Health page in a real browser: each state at two widths, and by keyboard."""
 
-import json
+import re
 
+import page_states
 import pytest
-from browsing import opened
-from harness import ROOT, Project, airlock, read_csv, rule
-from histories import changed, learn, meters, send, started
-from markdown_it import MarkdownIt
+from browsing import WIDTHS, opened, press, shown, texts, written
+from harness import Project, rule
+from playwright.sync_api import expect
 
-HOSTILE = ["<script>alert(1)</script>", "a|b`c", "=1+1", "[x](http://example.invalid) ![i](y) **b** $$"]
-
-
-def figures(page):
-    return [int(text.replace(",", "")) for text in page.locator(".figures dd").all_inner_texts()]
+at_each_width = pytest.mark.parametrize("width", WIDTHS)
+RAW_TEXT = re.compile(r"`|airlock_check_only|\d\.\d{7}|hold_batch|set_aside|not_judged|\bNone\b")
 
 
-def marked_cells(page, claim):
-    line = page.locator(".rule", has=page.locator(".claim", has_text=claim))
-    assert not line.locator("table").is_visible()
-    line.locator("summary").first.click()
-    assert line.locator("table").is_visible()
-    return line.locator("td.bad").all_inner_texts()
+def sums(page):
+    """Each sum's lines as they are shown, once it is seen that they balance."""
+    found = {}
+    for section in page.locator(".sum").all():
+        figures = [int(re.sub("[ ,=]", "", text).replace("\N{MINUS SIGN}", "-")) for text in texts(section, "td.n")]
+        assert not figures or sum(figures[:-1]) == figures[-1]
+        words = [text.splitlines()[0].strip() for text in section.locator("td:nth-child(2)").all_inner_texts()]
+        found[section.locator("h3").inner_text()] = list(zip(figures, words, strict=True)) or texts(section, ".even")[0]
+    return found
 
 
-def as_html(markdown):
-    return MarkdownIt("commonmark").enable("table").render(markdown)
+def assert_plain_and_linked(page):
+    """With all unfolded, there is no raw text outside code, and every link leads somewhere."""
+    lost = "[...document.querySelectorAll('a[href^=\"#\"]')].filter(a => !document.getElementById(a.hash.slice(1)))"
+    assert page.evaluate(lost + ".map(a => a.hash)") == []
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    page.evaluate("document.querySelectorAll('pre, code').forEach(each => each.remove())")
+    assert RAW_TEXT.findall(page.locator("body").inner_text()) == []
+
+
+def assert_within(locator, width):
+    for each in locator.all():
+        box = each.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= width
+
+
+@pytest.fixture(scope="module")
+def sales(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("sales"))
+    page_states.sales(project)
+    project.build(expect=1)
+    return project
+
+
+@pytest.fixture(scope="module")
+def held(sales):
+    return written(sales, "sales")
+
+
+@pytest.fixture(scope="module")
+def checked(sales, tmp_path_factory):
+    project = sales.copy(tmp_path_factory.mktemp("checked"))
+    project.build(expect=1, airlock_check_only=True)
+    return written(project, "sales")
+
+
+@pytest.fixture(scope="module")
+def waived(sales, tmp_path_factory):
+    project = sales.copy(tmp_path_factory.mktemp("waived"))
+    assert project.airlock("release", "sales", "c.csv", "--reason", "A real bulk order").code == 0
+    project.build()
+    return written(project, "sales")
+
+
+@pytest.fixture(scope="module")
+def stopped(sales, tmp_path_factory):
+    """Three more files have the same fault."""
+    project = sales.copy(tmp_path_factory.mktemp("stopped"))
+    for name in ("d", "e", "f"):
+        project.write(f"inbox/raw_sales/{name}.csv", f"n,channel\n$1,{name}\n$2,{name}\n")
+    project.build(expect=1)
+    return written(project, "sales")
+
+
+@at_each_width
+def test_held(browser, held, width):
+    with shown(browser, held, width) as page:
+        assert texts(page, ".answer h1, .answer p") == [
+            "sales Fit to use, but incomplete",
+            "The data was published. 1 batch is held. 1 row was set aside.",
+        ]
+        assert texts(page, ".banner .causes li") == ["c.csv, line 3: n is 31337, but must be at most 100. Details"]
+        assert "airlock release sales c.csv --reason TEXT" in texts(page, ".banner code")
+        assert sums(page) == {
+            "raw_sales": [
+                (43, "rows read"),
+                (-2, "held, each with its whole batch"),
+                (-1, "set aside"),
+                (40, "published in sales"),
+            ]
+        }
+        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "■ Held"]
+        assert "quotes data that rules kept from readers" in texts(page, "footer")[0]
+        press(page, "Details")
+        press(page, "c.csv, line 3")
+        assert texts(page, ".problem.held .whole") == ["n 31337 channel post"]
+        assert_plain_and_linked(page)
+
+
+@at_each_width
+@pytest.mark.parametrize("media", ["screen", "print"])
+def test_the_bad_cell_and_the_reason_come_first(browser, held, width, media):
+    with shown(browser, held, width) as page:
+        page.emulate_media(media=media)
+        assert texts(page, ".rows mark:visible, .rows .reason:visible") == [
+            *("31337", "n is 31337, but must be at most 100."),
+            *("-5", "n is -5, but must be at least 0."),
+        ]
+        assert_within(page.locator(".rows mark, .rows .reason"), width)
 
 
 @pytest.mark.slow
-def test_a_published_run_and_then_a_stopped_one(browser, examples):
+@at_each_width
+def test_checked(browser, checked, width):
+    with shown(browser, checked, width) as page:
+        assert texts(page, "h1") == ["sales Would be fit to use, but incomplete"]
+        assert texts(page, ".answer p")[0].startswith(
+            "This was a trial: the data was checked, and nothing was delivered."
+        )
+        assert sums(page)["raw_sales"][-1] == (40, "kept in sales, but this run published nothing")
+        press(page, "Quarantine")
+        expect(page.get_by_text("A trial's entries never count as open")).to_be_visible()
+        assert_plain_and_linked(page)
+
+
+@pytest.mark.slow
+@at_each_width
+def test_waived(browser, waived, width):
+    with shown(browser, waived, width) as page:
+        assert texts(page, ".answer h1, .answer p") == [
+            "sales Fit to use",
+            "The data was published. 1 row was set aside. 1 batch broke a rule and has a waiver.",
+        ]
+        assert sums(page) == {"raw_sales": [(43, "rows read"), (-1, "set aside"), (42, "published in sales")]}
+        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "✎ Waiver"]
+        reason = page.get_by_text("c.csv has a waiver. The reason given: A real bulk order")
+        expect(reason).to_be_hidden()
+        press(page, "n is 31337")
+        expect(reason).to_be_in_viewport()
+        assert_plain_and_linked(page)
+
+
+@at_each_width
+def test_stopped(browser, sales, stopped, width):
+    with shown(browser, stopped, width) as page:
+        assert texts(page, "h1") == ["sales Not fit to use"]
+        assert texts(page, ".answer p")[0].startswith("The new data was stopped, and nothing was delivered.")
+        (cause,) = texts(page, ".banner .causes li")
+        assert [
+            words for words in ("d.csv", "n: 2 of 2 values are not a number", "strip_prefix") if words not in cause
+        ] == []
+        readers = page.locator(".banner").get_by_text(f"Readers still have version {sales.latest('sales')}")
+        expect(readers).to_be_in_viewport()
+        assert sums(page)["raw_sales"][-1] == (46, "taken no further than raw_sales, because the dataset was stopped")
+        assert texts(page, ".problem.fail[open] h3") == ["6 rows break the rule “every value is of its column's type”"]
+        assert texts(page, ".rule:visible") == []
+        press(page, "Show more")
+        assert texts(page, ".problem.fail mark:visible") == ["$1", "$2"] * 3
+        assert_plain_and_linked(page)
+
+
+@pytest.fixture(scope="module")
+def several(module_project):
+    """The datasets `days`, `shop` and `tidy`, each with its page, and their index."""
+    project = module_project
+    page_states.long_history(project)
+    page_states.every_shape(project)
+    project.model("tidy", "select 1 as n", [rule("required", columns=["n"])], publish="tidy")
+    project.build()
+    told = project.airlock("report", "--json").json()
+    assert told["path"] == str(project.path / "reports/all-datasets.html")
+    assert told["pages"] == {name: str(project.path / f"reports/{name}.html") for name in ("days", "shop", "tidy")}
+    assert told["rows"]["days"] == {"read": 1000, "kept": 997, "set aside": 0, "held": 3}
+    return project
+
+
+@at_each_width
+def test_several_datasets_have_an_index_that_leads_to_a_published_one(browser, several, width):
+    with shown(browser, several.path / "reports/all-datasets.html", width) as page:
+        assert texts(page, ".datasets a, .datasets strong") == [
+            *("days", "■ Fit to use, but incomplete"),
+            *("shop", "▲ Fit to use, with warnings"),
+            *("tidy", "✓ Fit to use"),
+        ]
+        press(page, "tidy")
+        page.wait_for_url("**/tidy.html")
+        assert texts(page, ".answer h1, .answer p") == [
+            "tidy Fit to use",
+            "The data was published. It passed its one rule.",
+        ]
+        assert sums(page) == {"tidy": "1 row read, and published in tidy."}
+        assert "kept from readers" not in texts(page, "footer")[0]
+        assert_plain_and_linked(page)
+        press(page, "All datasets")
+        page.wait_for_url("**/all-datasets.html")
+
+
+@pytest.mark.slow
+def test_several_datasets_in_one_file_keep_their_links_apart(browser, several):
+    assert several.airlock("report", "--out", "all.html").code == 0
+    with shown(browser, several.path / "all.html") as page:
+        ids = page.evaluate("[...document.querySelectorAll('[id]:not(svg *)')].map(each => each.id)")
+        assert len(ids) == len(set(ids))
+        press(page, "shop")
+        press(page, "Where the rows went")
+        expect(page.get_by_role("heading", name="orders", exact=True)).to_be_in_viewport()
+        assert_plain_and_linked(page)
+    assert several.airlock("report", "--out", "-").out.count("<article>") == 4
+
+
+def test_the_sums_balance_whatever_the_models_do_and_invent_no_reason(browser, several):
+    with shown(browser, several.path / "reports/shop.html") as page:
+        assert sums(page) == {
+            "orders": [
+                (100, "rows read"),
+                (-2, "set aside"),
+                (-8, "dropped or merged by the model paid (with recent), which gives no reason"),
+                (-6, "dropped: too new"),
+                (-4, "dropped or merged by the model kept, which gives no reason for these"),
+                (80, "published in named"),
+            ],
+            "parts": [
+                (5, "rows read"),
+                (5, "added by the model doubled, which makes more rows than it is given"),
+                (10, "published in doubled"),
+            ],
+            "kinds": "4 rows read, and passed on to named, to be combined with other tables.",
+            "north": "7 rows read, and passed on to regions, to be combined with other tables.",
+            "south": "9 rows read, and passed on to regions, to be combined with other tables.",
+            "prices": "3 rows read, and used only by rules, not published.",
+            "regions": "16 rows made from north and south, and published in regions.",
+            "by_kind": [
+                (80, "rows taken from named"),
+                (-76, "dropped or merged by the model by_kind, which gives no reason"),
+                (4, "published in by_kind"),
+            ],
+        }
+
+
+@pytest.mark.slow
+@at_each_width
+def test_any_batch_of_a_long_history_leads_to_its_reasons(browser, several, width):
+    path = several.path / "reports/days.html"
+    with shown(browser, path, width) as page:
+        assert texts(page, ".batch-counts") == ["1,000 batches: ■ 3 held ✓ 997 passed"]
+        assert page.locator(".batches > li").count() == 1000
+        for words in ("639 earlier batches", "February 2020", "2020-02-14"):
+            press(page, words)
+        assert texts(page, ":target") == ["2020-02-14 ■ Held 1 row n is 1044, but must be at most 100"]
+        press(page, "n is 1044")
+        expect(page.locator(".problem mark", has_text="1044")).to_be_in_viewport()
+
+        day = page.locator(".batches > li", has_text="2022-04-24")
+        expect(day).to_be_hidden()
+        if width < 500:
+            page.locator("summary", has_text="April 2022").tap()
+        else:
+            page.get_by_title("2022-04-24").click()
+        expect(day).to_be_visible()
+
+        # A link to a piece of text searches as the browser's Find does.
+        page.goto("about:blank")
+        page.goto(path.as_uri() + "#:~:text=2020%2D07%2D09")
+        expect(page.locator(".batches > li", has_text="2020-07-09")).to_be_in_viewport()
+
+
+@pytest.mark.slow
+def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
+    project.feed("stock", {"n": "integer"}, {"2026-01-01.csv": "n\n1\n2\n"}, mode="snapshot")
+    project.build()
+    first = project.latest("stock")
+    project.write("inbox/raw_stock/2026-01-08.csv", "n\n1\n2\n3\n")
+    project.build()
+    assert project.airlock("rollback", "stock", first, "--reason", "A wrong count").code == 0
+    with opened(browser, project, "stock") as page:
+        assert texts(page, "h1") == ["stock Not in use: rolled back"]
+        assert f"put back to version {first}. The reason given: A wrong count" in texts(page, ".banner")[0]
+        assert sums(page) == {
+            "raw_stock": [(5, "rows read"), (-2, "superseded by later files"), (3, "published in stock")]
+        }
+        assert texts(page, ".batches .badge") == ["↷ Superseded", "✓ Passed"]
+    project.build("--select", "raw_stock")
+    with opened(browser, project, "stock") as page:
+        assert texts(page, "h1") == ["stock Not published"]
+        last = (3, "taken no further than raw_stock, because this run did not build what comes next")
+        assert sums(page)["raw_stock"][-1] == last
+
+
+@pytest.mark.slow
+def test_other_tests_are_told_in_words_and_a_warning_keeps_nothing_from_readers(browser, project):
+    stock_test = {
+        "not_null": {"arguments": {"column_name": "m"}, "config": {"severity": "warn", "store_failures": True}}
+    }
+    rare = rule("rate_between", condition="n = 1", min=0.5, on_fail="warn")
+    project.model("t", "select range as n, nullif(range, 3) as m from range(951)", [stock_test, rare], publish="t")
+    project.build()
+    with opened(browser, project, "t") as page:
+        assert texts(page, "h1") == ["t Fit to use, with warnings"]
+        assert "kept from readers" not in texts(page, "footer")[0]
+        assert_plain_and_linked(page)
+        assert "1 row breaks the rule “m: not null”" in texts(page, ".problem h3")
+        assert sorted(texts(page, ".cells")) == ["m no value", "rate 0.00105 Allowed: at least 0.5"]
+
+
+@pytest.mark.slow
+def test_the_help_desk_published_and_then_stopped(browser, examples):
     assert "Run `dbt build` first" in examples.airlock("report").err
     examples.build("--select", "tag:helpdesk")
-    version, steps = examples.latest("helpdesk"), {s["name"]: s["rows"] for s in examples.manifest("helpdesk")["steps"]}
     with opened(browser, examples, "helpdesk") as page:
-        assert page.locator("h1").inner_text() == "helpdesk: published"
-        assert f"Readers have version {version}" in page.locator("header").inner_text()
-        assert figures(page) == [
-            sum(n for name, n in steps.items() if name.startswith("raw_")),
-            steps["tickets_model"],
-            3,
-            0,
+        found = sums(page)
+        assert list(found) == ["raw_tickets", "raw_customers", "raw_outcomes"]
+        assert found["raw_tickets"] == [
+            (1276, "rows read"),
+            (-1, "dropped: outside period"),
+            (-9, "dropped: repeated"),
+            (-3, "set aside"),
+            (-26, "dropped: too recent for a label"),
+            (1237, "published in tickets_model"),
         ]
-        assert page.locator(".rule > summary .badge").all_inner_texts() == ["◆ Set aside"] * 2 + ["✓ Passed"] * 44
-        assert "1 of 1,266 rows (0.1%)" in page.locator(".rule .tally").all_inner_texts()
-        assert page.get_by_text("order_value is between 0 and 2000").first.is_visible()
-        assert marked_cells(page, "word_count is at most 10000") == ["31775"]
+        assert texts(page, ".splits") == ["split into train (833), valid (208), test (196)"]
+        assert texts(page, ".rules > summary") == ["◆ Set aside 2 rules", "✓ Passed 44 rules"]
+        assert texts(page, ".batches .badge") == ["✓ Passed", "✓ Passed", "◆ Set aside"]
+        assert "word_count is 31775, but must be at most 10000." in texts(page, ".reason")
+        assert_plain_and_linked(page)
 
     card = (examples.delivery("helpdesk") / "DATASET.md").read_text()
     for words in ("One row for each ticket whose 72 hours", "| `valid` | 208 | 16.8% |", "This is the first version."):
         assert words in card
+    assert "no row breaks the rule “created before its customer joined”" in card
 
     examples.build("--select", "tag:helpdesk", expect=1, airlock_files={"raw_tickets": "samples/helpdesk/*.csv"})
-    with opened(browser, examples, "helpdesk", width=380) as page:
-        assert page.locator("h1").inner_text() == "helpdesk: stopped"
-        assert f"Readers still have version {version}" in page.locator("header").inner_text()
-        assert figures(page)[1:] == [0, 0, 0]
-        assert page.locator(".rule > summary .badge").all_inner_texts()[:3] == ["✕ Failed", "✕ Failed", "✓ Passed"]
-        failed = page.locator(".rule.fail", has_text="every value")
-        failed.locator("summary").first.click()
-        assert all(text.startswith("$") for text in failed.locator("td.bad").all_inner_texts())
-        assert "Showing 25 of " in failed.inner_text()
-        assert (
-            len(examples.query(failed.locator("pre").first.inner_text()))
-            == examples.rules("helpdesk")["raw_tickets_parse"]["failures"]
-        )
+    with opened(browser, examples, "helpdesk", width=390) as page:
+        causes = texts(page, ".banner .causes li")
+        assert [re.match(r"(\S+): (?:column )?(\w+)", cause).groups() for cause in causes] == [
+            ("tickets-2026-08-01.csv", column) for column in ("channel", "closed_at", "order_value")
+        ]
+        assert texts(page, ".batches .badge") == ["? Not judged", "? Not judged", "✕ Stopped"]
+        press(page, "Show more")
+        assert len(texts(page, "mark:visible")) == 25
+        assert len(examples.query(page.locator(".problem pre").inner_text())) == 33
     note = examples.airlock("report", "helpdesk", "--format", "markdown", "--out", "-").out
     assert [line for line in note.splitlines() if line.startswith("## ")] == [
         "## What changed",
@@ -71,83 +349,26 @@ def test_a_published_run_and_then_a_stopped_one(browser, examples):
         "## What no rule would catch",
         "## What to agree",
     ]
-    assert "We cannot use this delivery" in note
+    assert "We cannot use these files" in note
     assert "tell us the new ones first: `channel`" in note
 
 
 @pytest.mark.slow
-def test_a_partly_held_run_with_its_evidence(browser, examples):
-    examples.build("--select", "tag:weather")
-    assert examples.airlock("backtest", "weather", "--sweep", "offset", "--no-model").code == 0
-    assert examples.airlock("prove", "weather").code == 0
-    with opened(browser, examples, "weather", width=380) as page:
-        assert page.locator("h1").inner_text() == "weather: published, 2 batches held"
-        assert figures(page) == [2808 + 984, 1032, 0, 48]
-        assert marked_cells(page, "pres is between 900 and 1100") == ["-999.0"] * 3
-        held = [cell.get_attribute("title")[:10] for cell in page.locator(".calendar i.held").all()]
-        assert held == ["2014-01-08", "2014-01-14"]
-        pres = page.locator("figure.critical", has_text="pres")
-        assert {"baseline", "now"} <= set(pres.locator("svg text").all_text_contents())
-        assert page.locator("table.grid tbody tr").first.inner_text().split("\t") == [
-            "The whole gate",
-            "2",
-            *["● 45"] * 5,
-            "2",
+def test_the_counts_of_a_trial_on_drifting_orders_agree(browser, examples):
+    files = {"raw_orders": "samples/orders/drifting/*.csv"}
+    examples.build("--select", "+orders", "orders_baseline", expect=1, airlock_files=files, airlock_check_only=True)
+    with opened(browser, examples, "orders") as page:
+        assert texts(page, ".answer p")[0].endswith("2 batches are held. 3 warnings were raised.")
+        assert [rows for rows, _ in sums(page)["raw_orders"]] == [420, -120, 300]
+        assert texts(page, ".batch-counts") == ["7 batches: ■ 2 held ▲ 3 warned ✓ 2 passed"]
+        assert_plain_and_linked(page)
+        assert [text.split(" the rule")[0] for text in texts(page, ".problem > summary")] == [
+            "■ Held 1 file breaks",
+            "■ Held 60 rows break",
+            "▲ Warned 1 batch breaks",
+            "▲ Warned 1 file breaks",
+            "▲ Warned 1 file breaks",
         ]
-        assert page.locator("figure", has_text="batches that the gate catches").locator("svg").count() == 1
-        assert page.get_by_text("16 of 16 rules caught damage").is_visible()
-
-
-@pytest.fixture(scope="module")
-def hostile(module_project):
-    project, name = module_project, "<script>|"
-    rows = "".join(f'{n},"{text}",ok,1\n' for n, text in enumerate(HOSTILE * 20)) + "".join(
-        f'{100 + n},x,"{text}",1\n' for n, text in enumerate(HOSTILE)
-    )
-    rules = [rule("one_of", column_name="tag", values=["ok", "<b>|"], on_fail="set_aside")]
-    dataset = {"deliver_kept_out": True, "source": HOSTILE[0], "limitations": HOSTILE}
-    columns = {"id": "integer", name: "text", "tag": "text"}
-    project.feed("odd", columns, {"=a<i>|.csv": f"id,{name},tag,<img src=x>\n{rows}"}, rules, dataset=dataset)
-    project.build()
-    return project
-
-
-def test_users_text_stays_text_in_the_page(browser, hostile):
-    with opened(browser, hostile, "odd") as page:
-        assert marked_cells(page, "tag is one of") == HOSTILE
-        assert page.locator("script, img, a").count() == 0
-
-
-def test_users_text_stays_text_in_markdown(hostile):
-    note = hostile.airlock("report", "--format", "markdown", "--out", "-").out
-    for markdown in (note, (hostile.delivery("odd") / "DATASET.md").read_text()):
-        html = as_html(markdown)
-        assert not [tag for tag in ("<script", "<img", "<a ", "<b>", "<i>", "<strong") if tag in html]
-        assert "&lt;script&gt;" in html
-    assert "<td>&lt;script&gt;|</td>\n<td>text</td>" in html
-
-
-def test_kept_out_rows_are_safe_in_a_spreadsheet_and_delivered_data_is_not_altered(hostile):
-    header, *rows = read_csv(hostile.delivery("odd") / "KEPT-OUT.csv")
-    assert [json.loads(row[header.index("row_json")])["tag"] for row in rows] == HOSTILE
-    assert {row[header.index("file")] for row in rows} == {"'=a<i>|.csv"}
-    assert [row[1] for row in read_csv(hostile.delivery("odd") / "odd.csv")[1:5]] == HOSTILE
-    assert airlock("verify", hostile.delivery("odd")).code == 0
-
-
-def test_the_card_tells_what_changed_and_kept_out_rows_stay_home_by_default(project):
-    small = rule("in_range", column_name="n", max=100, on_fail="set_aside")
-    project.feed("sales", {"n": "integer"}, {"a.csv": "n\n" + "1\n" * 20 + "31337\n"}, [small])
-    project.build()
-    first = project.latest("sales")
-    project.write("inbox/raw_sales/b.csv", "n\n2\n")
-    project.build()
-    card = (project.delivery("sales") / "DATASET.md").read_text()
-    assert (
-        f"Since `{first}`:\n\n- sales has 21 rows, and had 20.\n- Tables changed: sales.\n- Input files added: b.csv."
-        in card
-    )
-    assert not [path.name for path in project.delivery("sales").iterdir() if b"31337" in path.read_bytes()]
 
 
 @pytest.mark.slow
@@ -159,31 +380,5 @@ def test_a_million_rows_in_quarantine_make_a_small_page(project):
     project.build()
     assert project.query("select count(*) from audit.quarantine") == [(1_000_000,)]
     assert project.airlock("report").code == 0
-    assert (project.path / "reports/many.html").stat().st_size < 5_000_000
-
-
-def test_dbt_docs_describe_the_examples_and_every_public_macro(tmp_path):
-    project = Project.examples(tmp_path)
-    assert project.dbt("docs", "generate").code == 0
-    manifest = json.loads((project.path / "target/manifest.json").read_text())
-    macros = [macro for macro in manifest["macros"].values() if macro["package_name"] == "airlock"]
-    public = [macro for macro in macros if not macro["name"].startswith("_") and "__" not in macro["name"]]
-    tables = [node for node in manifest["nodes"].values() if node["resource_type"] in ("model", "seed")]
-    assert [item["name"] for item in public + tables if not item["description"]] == []
-    manual = (ROOT / "docs/rules.md").read_text()
-    assert [m["name"] for m in public if m["name"].startswith("test_") and f"### `{m['name'][5:]}`" not in manual] == []
-
-
-@pytest.mark.slow
-def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
-    project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
-    statistics = learn(project, "meters")["statistics"]
-    send(project, "meters", {12: changed(meters(12), "level", lambda level: round(100 * level)), 13: meters(13)})
-    project.build(expect=1)
-    with opened(browser, project, "meters", width=390) as page:
-        assert page.locator("svg.banded").count() == statistics
-        (outside,) = page.locator("figure:has(svg.banded):visible").all()
-        assert outside.locator("figcaption").inner_text().split("\n") == ["1 batch outside", "level", "typical size"]
-        assert outside.locator("circle title").text_content().startswith("2026-01-17.csv: 4,")
-        band, dot = outside.locator("polygon").bounding_box(), outside.locator("circle").bounding_box()
-        assert dot["y"] + dot["height"] < band["y"]
+    page = (project.path / "reports/many.html").read_text()
+    assert (len(page.encode()) < 3_000_000, page.count('<li id="batch-')) == (True, 5000)

@@ -491,7 +491,7 @@ def test_deliveries_and_the_commands_on_them(results, name, monkeypatch):
         assert values(delivered) == values(expected)
     assert [text for _, text in engine.delivered("others", "odd")] == [*AWKWARD, None]
     airlock("report")
-    assert "weather_hours" in (engine.path / "reports/all-datasets.html").read_text()
+    assert "weather_hours" in (engine.path / "reports/weather.html").read_text()
 
     holding = rule("in_range", "sent_small", column_name="amount", max=100, on_fail="hold_batch")
     engine.feed("sent", COLUMNS, {"a.csv": week(1)}, [holding], dataset={"deliver_kept_out": True}, key=["id"])

@@ -11,6 +11,7 @@ from dbt_airlock.report import RuleResult
 from dbt_airlock.words import counted, some
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )")
+QUOTED_OR_CODE = re.compile(r"“[^”]*”|(?<![\w`])`([^`]+)`(?![\w`])")
 
 
 class Markdown(str):
@@ -37,8 +38,9 @@ def fenced(text: str, language: str = "") -> Markdown:
 
 
 def with_code(message: str) -> Markup:
-    """A message as HTML, with what it has between backticks set as code."""
-    return Markup(re.sub(r"(?<![\w`])`([^`]+)`(?![\w`])", r"<code>\1</code>", str(escape(message))))
+    """A message as HTML, with what it has between backticks set as code. What it quotes stays as it is."""
+    html = str(escape(message))
+    return Markup(QUOTED_OR_CODE.sub(lambda found: f"<code>{found[1]}</code>" if found[1] else found[0], html))
 
 
 def sentence(text: str) -> str:

@@ -2,11 +2,12 @@
 
 import datetime
 import shlex
+from collections import Counter
 from dataclasses import dataclass
 
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
-from dbt_airlock.pages.states import rules_not_run
+from dbt_airlock.pages.states import STATES, rules_not_run
 from dbt_airlock.pages.wording import listed
 from dbt_airlock.report import Report
 from dbt_airlock.words import counted
@@ -32,6 +33,10 @@ class Banner:
     decisions: list[str]
     readers: str
 
+    @property
+    def sign(self) -> str:
+        return "i" if self.tone == "skipped" else STATES[self.tone][0]
+
 
 def banner_of(page: PageData, problems: list[Problem], now: datetime.datetime) -> Banner:
     report = page.report
@@ -43,7 +48,7 @@ def banner_of(page: PageData, problems: list[Problem], now: datetime.datetime) -
         summary=" ".join([_outcome(report), *_reservations(report, problems)]),
         causes=causes[:MOST_CAUSES],
         unlisted_causes=max(len(causes) - MOST_CAUSES, 0),
-        decisions=_decisions(report),
+        decisions=_decisions(report, problems),
         readers=_readers(page, now),
     )
 
@@ -91,14 +96,15 @@ def _reservations(report: Report, problems: list[Problem]) -> list[str]:
     held, dismissed = _undecided(report), report.dismissed_batches
     waived = list(dict.fromkeys(waiver.batch for waiver in report.waivers))
     set_aside = sum(step.set_aside for step in report.steps)
-    warning, unjudged = ({each.rule.id for each in problems if each.state == state} for state in ("warn", "not_judged"))
+    states = Counter(problem.state for problem in problems)
     sentences = [
         (len(held), "batch", "is held", "are held"),
         (len(dismissed), "batch", "was dismissed, and stays out", "were dismissed, and stay out"),
+        (len(report.withdrawn_batches), "batch", "that readers had is now out", "that readers had are now out"),
         (set_aside, "row", "was set aside", "were set aside"),
         (len(waived), "batch", "broke a rule and has a waiver", "broke a rule and have a waiver"),
-        (len(warning), "rule", "warned", "warned"),
-        (len(unjudged), "rule", "could not judge all of the data", "could not judge all of the data"),
+        (states["warn"], "warning", "was raised", "were raised"),
+        (states["not_judged"], "rule", "could not judge all of the data", "could not judge all of the data"),
         (rules_not_run(report), "rule", "did not run", "did not run"),
     ]
     told = [f"{counted(count, noun)} {one if count == 1 else many}." for count, noun, one, many in sentences if count]
@@ -124,9 +130,14 @@ def _causes(report: Report, problems: list[Problem]) -> list[Item]:
     return items + [Item(f"{listed(files)}: {message}", remedy) for (message, remedy), files in unread.items()]
 
 
-def _decisions(report: Report) -> list[str]:
-    """What can be done about held batches, and about limits that a waiver can overrule."""
+def _decisions(report: Report, problems: list[Problem]) -> list[str]:
+    """What can be done about the run as a whole."""
     held, dataset, sentences = _undecided(report), shlex.quote(str(report.dataset)), []
+    if report.files and any(problem.state == "fail" and problem.failures for problem in problems):
+        sentences.append(
+            "If the files are wrong, have them sent again. "
+            f"This writes a note for the sender: `airlock report {dataset} --format markdown`"
+        )
     if held and report.status != "checked":
         batch = shlex.quote(held[0]) if len(held) == 1 and "`" not in held[0] else "BATCH"
         sentences += [

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
-from dbt_airlock.pages.states import gravest, gravity, rules_not_run
+from dbt_airlock.pages.states import did_all_rules_run, gravest, gravity
 from dbt_airlock.pages.wording import fault
 from dbt_airlock.words import counted
 
@@ -54,12 +54,12 @@ class Batches:
     earlier: Group
     earlier_groups: list[Group]
     unlisted: int
-    rules_not_run: int
+    did_all_rules_run: bool
 
 
 def batches_of(page: PageData, problems: list[Problem]) -> Batches:
     reasons, sizes = _reasons(page, problems), _sizes(page)
-    unbroken = "not_judged" if rules_not_run(page.report) else "pass"
+    unbroken = "pass" if did_all_rules_run(page.report) else "not_judged"
     batches = [
         Batch(
             anchor=f"batch-{number}",
@@ -77,7 +77,7 @@ def batches_of(page: PageData, problems: list[Problem]) -> Batches:
     return Batches(
         counts=state_counts(batches),
         total=len(batches),
-        rules_not_run=rules_not_run(page.report),
+        did_all_rules_run=did_all_rules_run(page.report),
         recent=groups[-RECENT_GROUPS:],
         earlier=Group("Earlier", [batch for group in earlier for batch in group.batches]),
         earlier_groups=earlier,

@@ -94,7 +94,7 @@ def _index(pages: list[Page], links: list[str], now: datetime.datetime) -> str:
         (page.dataset, link, banner_of(page.data, problems_of(page.data), now))
         for page, link in zip(pages, links, strict=True)
     ]
-    return render("health_index.html", entries=entries, states=STATES, now=now)
+    return render("health_index.html", entries=entries, now=now)
 
 
 def _article(page: Page, now: datetime.datetime, index_link: str | None) -> str:

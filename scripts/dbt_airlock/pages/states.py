@@ -52,4 +52,8 @@ def gravest(states: Iterable[str]) -> str:
 
 
 def rules_not_run(report: Report) -> int:
-    return sum(rule.status == "error" or state_of_status(rule.status) == "skipped" for rule in report.rules)
+    return sum(state_of_status(rule.status) == "skipped" for rule in report.rules)
+
+
+def did_all_rules_run(report: Report) -> bool:
+    return not rules_not_run(report) and all(rule.status != "error" for rule in report.rules)
