@@ -267,4 +267,4 @@ def test_typos_in_yaml_do_not_shrink_the_rules_or_the_dataset(project):
         project.write("inbox/raw_sales/a.csv", GOOD + f"3{attempt},1\n")
         run = project.build(expect=1)
         assert "has rules on extar, but there is no model or seed of that name" in run.out
-    assert "a.csv has changed since it was delivered: 21 rows, and had 20." in run.out
+    assert "a.csv was replaced since the last delivery: it has 21 rows, and had 20." in run.out

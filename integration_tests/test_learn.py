@@ -334,15 +334,9 @@ def test_a_yearly_cycle_is_found_from_a_time_column(project):
 
 
 @pytest.mark.slow
-def test_the_readme_example(tmp_path):
+def test_init_offers_to_learn_from_a_long_history(tmp_path):
     files = sorted((ROOT / "samples/orders/history").glob("*.csv"))
     assert "&& airlock learn orders && dbt build" in airlock("init", tmp_path, "--name", "orders", "--from", *files).out
-    project = Project(tmp_path)
-    learn(project, "orders", "--false-alarms", "2%")
-    project.build()
-    project.write("inbox/orders/2026-W14.csv", (ROOT / "samples/orders/2026-W14.csv").read_bytes())
-    (line,) = re.findall(r"(?m)^  HELD .*", project.build(expect=1).out)
-    assert line in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,7 @@ def test_spelling(built, seed, number, text):
 
 def test_a_late_decimal_fails_with_its_line(project):
     project.feed("late", {"id": "text", "n": "integer"}, {"a.csv": "id,n\n" + "a,3\n" * 30000 + "b,2.6\n"})
-    assert "n: 1 of 30001 values is not whole" in project.build(expect=1).out
+    assert "n: 1 of 30,001 values is not whole" in project.build(expect=1).out
     assert project.query("select line, value from audit.quarantine") == [(30002, "2.6")]
 
 

@@ -43,8 +43,8 @@ def test_faults_that_differ_in_more_than_their_figures_stay_apart(project):
     assert findings == [
         "a.csv: column q1 is new and is not loaded. The same goes for c.csv",
         "b.csv: column q2 is new and is not loaded",
-        "a.csv: n: 1 of 1 values is not a number (first: line 2, 'x'). The same goes for c.csv",
-        "b.csv: n: 1 of 1 values is not whole: a fraction in an integer column (first: line 2, '1.5')",
+        "a.csv: n: 1 of 1 value is not a number (first: line 2, 'x'). The same goes for c.csv",
+        "b.csv: n: 1 of 1 value is not whole: a fraction in an integer column (first: line 2, '1.5')",
     ]
 
 

@@ -284,7 +284,7 @@ def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(results, name
 
     engine.write("inbox/raw_small/c.csv", "n\nthree\n")
     out, dumped = engine.run("+twice", expect=1, **again)
-    assert "c.csv: n: 1 of 1 values is not a number" in out
+    assert "c.csv: n: 1 of 1 value is not a number" in out
     assert (values(dumped["small"]), values(dumped["twice"])) == ([[1], [2]], [[2, 1], [4, 2]])
 
     (engine.path / "inbox/raw_small/c.csv").rename(engine.path / "c.csv")

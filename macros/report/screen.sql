@@ -61,7 +61,7 @@
     {{ return(findings) }}
 {% endmacro %}
 
-{# Files that are not read, once for each reason, and files that have changed since they were delivered. #}
+{# Files that are not read, once for each reason, and files that were replaced. #}
 {% macro _inbox_findings(report) %}
     {% set findings = [] %}
     {% for kind, files in report.passed_over | rejectattr('dismissal') | groupby('kind') %}
@@ -71,10 +71,10 @@
     {% endfor %}
     {% for file in report.changed_files[:1] %}
         {% set others = report.changed_files[1:] | map(attribute='file') | list %}
-        {% set message = '%s has changed since it was delivered: %s, and had %s.'
-            % (file.file, airlock._plural(file.rows, 'row'), file.rows_before) %}
+        {% set message = '{} was replaced since the last delivery: it has {}, and had {:,}.'.format(
+            file.file, airlock._plural(file.rows, 'row'), file.rows_before) %}
         {% do findings.append({'action': 'pass', 'remedy': none,
-                               'message': message ~ (' Also changed: %s.' % airlock._some(others) if others else '')}) %}
+                               'message': message ~ (' Also replaced: %s.' % airlock._some(others) if others else '')}) %}
     {% endfor %}
     {{ return(findings) }}
 {% endmacro %}

@@ -1,6 +1,6 @@
 """A made-up shop: three good weeks of orders, seven more that drift in one way each, and snapshots of its stock.
 
-Apart from those, it has a history of forty weeks to learn from, and the next week with its amounts in cents.
+Apart from those, it has a history of forty weeks to learn from, and the next week, both in cents and corrected.
 """
 
 from collections.abc import Callable
@@ -34,7 +34,9 @@ def write(root: Path) -> None:
     for week in range(-26, 14):
         name = f"{_monday(week):%G-W%V}.csv"
         write_csv(root / "samples/orders/history" / name, _orders(random, week, first_id=100_000))
-    in_cents = [{**order, "amount": str(order["amount"]).replace(".", "")} for order in _orders(random, 14, 100_000)]
+    corrected = _orders(random, 14, first_id=100_000)
+    write_csv(root / "samples/orders/corrected/2026-W14.csv", corrected)
+    in_cents = [{**order, "amount": str(order["amount"]).replace(".", "")} for order in corrected]
     write_csv(root / "samples/orders/2026-W14.csv", in_cents)
 
 

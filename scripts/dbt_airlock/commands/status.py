@@ -37,7 +37,7 @@ def _lines(status: Status) -> Iterator[str]:
     if status.last_attempt == "running":
         yield "  A build is running."
     for need in status.needs[:MOST_LINES]:
-        yield f"  FAIL  {need.message}"
+        yield f"  {'HELD' if need.is_held else 'FAIL'}  {need.message}"
         if need.remedy:
             yield f"        {need.remedy}"
     if len(status.needs) > MOST_LINES:

@@ -14,6 +14,7 @@ from dbt_airlock.intake.remedies import OddCells, Read, Remedies
 from dbt_airlock.intake.store import ROW_ID, Seed, Stored
 from dbt_airlock.intake.traits import Trait, traits_of
 from dbt_airlock.intake.typed_rows import UNREAD
+from dbt_airlock.words import counted
 
 EXAMPLES = 30
 
@@ -91,9 +92,9 @@ def _cell_findings(connection: sql.Connection, seed: Seed, files: Sequence[Store
     rows_of = {file.name: file.rows for file in files}
     for file, name, cause, problem, cells, line, row_id, values, unread in groups:
         if name:
-            share = f"{name}: {cells} of {read[name][file].values + (unread or 0)} values"
+            share = f"{name}: {cells:,} of {counted(read[name][file].values + (unread or 0), 'value')}"
         else:
-            share = f"{cells} of {rows_of[file]} rows"
+            share = f"{cells:,} of {counted(rows_of[file], 'row')}"
         problem = problem if cells == 1 else "are" + problem.removeprefix("is")
         message = f"{share} {problem} (first: line {line}, {values[0][:200]!r})"
         remedy, offers = remedies.of(OddCells(file, name, cause, line, [value[:200] for value in values]))

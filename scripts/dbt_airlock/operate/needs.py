@@ -31,10 +31,11 @@ class Need:
     message: str
     remedy: str = ""
     since: str | None = None
+    is_held: bool = False
 
 
 def need_of(dataset: str, failure: Failure) -> Need:
-    place = failure.batch or failure.table
+    place, is_held = failure.batch or failure.table, failure.action == "hold_batch"
     subject = f"{dataset} {shlex.quote(str(failure.table if failure.is_releasable and failure.rule else place))}"
     accept = f"If it is right, run `airlock release {subject}` with a --reason." if failure.is_releasable else ""
     if failure.rule is None:
@@ -42,14 +43,15 @@ def need_of(dataset: str, failure: Failure) -> Need:
         return Need(failure.key, lead + failure.summary, accept, failure.since)
     if failure.kinds == ["missing_period"]:
         remedy = f"Ask the sender for it. If there is none, run `airlock dismiss {subject}` with a --reason."
-        return Need(failure.key, f"{place}: no file has arrived (rule {failure.rule}).", remedy, failure.since)
+        message = f"{place}: no file has arrived (rule {failure.rule})."
+        return Need(failure.key, message, remedy, failure.since, is_held)
 
     cause, remedy = _file_fault(failure) if failure.kinds else _broken_rule(dataset, failure)
-    verb = "is held" if failure.action == "hold_batch" else "stops the dataset"
-    if failure.action == "hold_batch":
+    verb = "is held" if is_held else "stops the dataset"
+    if is_held:
         remedy += f" Or run `airlock release {subject}` or `airlock dismiss {subject}` with a --reason."
     message = f"{place} {verb}: {cause} (rule {failure.rule})."
-    return Need(failure.key, message, f"{remedy} {accept}".rstrip(), failure.since)
+    return Need(failure.key, message, f"{remedy} {accept}".rstrip(), failure.since, is_held)
 
 
 def _file_fault(failure: Failure) -> tuple[str, str]:
