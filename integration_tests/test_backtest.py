@@ -4,6 +4,8 @@ from random import Random
 
 import pytest
 import yaml
+from dbt_airlock.evidence.fault_words import described
+from dbt_airlock.evidence.faults import declared_faults
 from dbt_airlock.evidence.limits import choose_limits
 from harness import Project, needs_reference, read_records, rule
 from test_weather import FILES, WEATHER
@@ -56,6 +58,7 @@ def test_the_reference_counts_and_sweep(frozen, gate):
         assert all(found[name] == int(days) for name, days in row.items() if name != other_gate), row
     assert results["unnoticed"] == ["offset"]
     assert results["rows"]["none"]["range_strict"] == 117
+    assert (results["judged"]["second_source"], results["judged"]["gate"]) == (365, 730)
 
 
 @needs_reference
@@ -74,7 +77,7 @@ def test_what_each_fault_costs_the_model(frozen):
 
 def test_the_unnoticed_come_first_and_a_period_can_reach_into_the_baseline(examples):
     run = examples.airlock("backtest", "weather", "--from", "2011", "--to", "2012", "--no-model")
-    assert run.out.startswith("UNNOTICED  No rule of the gate notices offset")
+    assert run.out.startswith("MISSED   offset: temp is 3 too high. The gate keeps out no more batches")
     assert "on 48 batches of weather_judged (2011-01-05 to 2012-12-20, 1152 rows)" in run.out
 
 
@@ -98,10 +101,27 @@ def test_stock_faults_reach_rules_downstream(project):
     assert (fired("none"), results["rows"]["none"]["gate"]) == ({"small": 1, "gate": 1}, 1)
     assert fired("sentinel_n") == {"small": 3, "gate": 3}
     assert results["beyond"]["sentinel_n"]["gate"] == 2
+    assert (results["judged"]["gate"], results["chances"]["sentinel_n"]["gate"]) == (3, 2)
+    assert results["faults"]["sentinel_n"] == "n is replaced by -999 in 10% of the rows"
     assert fired("repeat_rows") == {"small": 1, "keyed": 3, "gate": 3}
     assert fired("rename_tag") == {"small": 1, "tagged": 3, "gate": 3}
     assert fired("drop_rows")["enough"] == 3
     assert {"scale_n", "stuck_n", "blank_n"} <= set(results["unnoticed"])
+
+
+@pytest.mark.parametrize(
+    ("terms", "words"),
+    [
+        ({"kind": "offset", "column": "n", "by": -1500}, "n is 1,500 too low"),
+        ({"kind": "blank", "column": "n", "where": "hour < 6"}, "n is left empty where hour < 6"),
+        ({"kind": "drop"}, "50% of the rows are lost"),
+        ({"kind": "repeat", "rows": 1}, "1 row of each batch is sent twice"),
+        ({"kind": "sql", "set": {"{n}": None, "m": "m - 5"}}, "{n} is set to nothing and m is set to m - 5"),
+    ],
+)
+def test_a_fault_is_told_in_words(terms, words):
+    (fault,) = declared_faults({"faults": {"f": terms}})
+    assert described(fault) == words
 
 
 @pytest.mark.parametrize(
@@ -128,7 +148,7 @@ def test_calibrated_limits_keep_the_budget_and_catch_more(frozen, tmp_path):
     early = FILES | {"raw_weather": project.write("early.csv", "".join(lines[: 1 + 26304 + 24]))}
     proposal = project.airlock("calibrate", "weather", "--false-alarms", "2%", "--json", airlock_files=early).json()
     assert proposal["rate"] <= 0.02
-    assert "of 1096 held-out batches" in proposal["yaml"]
+    assert "of 1096 good batches" in proposal["yaml"]
 
     blocks = [yaml.safe_load(block) for block in proposal["yaml"].split("\n\n")[1:]]
     baseline = yaml.safe_load((project.path / "seeds/weather/weather_baseline.yml").read_text())

@@ -84,18 +84,18 @@ def test_it_says_what_was_tried(proved):
         {"damage": "x = -1 in 11 rows", "result": "caught"},
         {"damage": "x = 61 in 11 rows", "result": "caught"},
     ]
-    assert rules["nothing_in_scope"]["note"] == "no row meets its `where`"
+    assert rules["nothing_in_scope"]["note"] == "no row meets its condition"
     assert any(trial["result"].startswith("error") for trial in rules["only_errors"]["tried"])
     assert rules["broken"]["note"].startswith("it could not run")
 
 
-def test_it_lists_the_columns_that_no_rule_guards(project):
+def test_it_lists_the_columns_that_no_rule_judges(project):
     project.model(
         "t", "select 1 as a, 2 as b, 3 as c", [rule("in_range", column_name="a", min=0), rule("row_count", min=1)]
     )
     project.model("u", "select * from {{ ref('t') }}", [rule("holds", expression="b > 0")], publish="d")
     run = project.airlock("prove", "d")
-    assert (run.code, "No rule guards the values of these columns of u: c." in run.out) == (0, True)
+    assert (run.code, "No rule judges the values of these columns of u: c." in run.out) == (0, True)
 
 
 @pytest.mark.slow

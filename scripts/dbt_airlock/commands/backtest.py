@@ -7,8 +7,10 @@ from typing import Any
 from dbt_airlock.commands.output import add_json_option, as_table, progress, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.evidence.backtest import CLEAN, Options, backtest
-from dbt_airlock.evidence.lab import keep_results, open_lab
+from dbt_airlock.evidence.catches import catches, false_alarms, swept
+from dbt_airlock.evidence.lab import keep_results, open_lab, rule_marks
 from dbt_airlock.evidence.replay import GATE
+from dbt_airlock.words import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,40 +29,43 @@ def run(given: Namespace) -> int:
     with open_lab(dbt, given.dataset, progress) as lab:
         options = Options(given.table, given.first, given.last, given.sweep, not given.no_model)
         results = backtest(lab, options, progress)
-    keep_results(dbt, "backtest", given.dataset, results)
+        marks = rule_marks(lab)[given.dataset]
+    keep_results(dbt, "backtest", given.dataset, results, marks)
     show(given, results, "\n".join([*_summary(results), *_sweeps(results), *_model(results)]))
     return 0
 
 
 def _summary(results: dict[str, Any]) -> Iterator[str]:
-    fired, beyond, total = results["fired"], results["beyond"], results["batches"]
-    clean = fired[CLEAN]
+    clean, total, words = results["fired"][CLEAN], results["batches"], results["faults"]
+    rules = [rule for rule in clean if rule != GATE]
     if clean[GATE] == total:
-        yield "The gate fires on every batch with no fault in it, so what it catches cannot be told."
+        yield "Every batch raises a false alarm, so what the gate catches cannot be told."
     for fault in results["unnoticed"]:
-        warning = [rule for rule in clean if rule not in (GATE, *results["gate"]) and fired[fault][rule] > clean[rule]]
+        warning = [rule for rule in rules if rule not in results["gate"] and catches(results, fault, rule).found]
         others = f" Rules that only warn see it: {', '.join(warning)}." if warning else ""
-        counts = f"it fires on {fired[fault][GATE]} batches, and on {clean[GATE]} with no fault"
-        yield f"UNNOTICED  No rule of the gate notices {fault}: {counts}.{others}"
-    yield from (f"NOT RUN    {fault}: {error}" for fault, error in results["not_run"].items())
+        yield f"MISSED   {fault}: {words[fault]}. The gate keeps out no more batches than with no fault.{others}"
+    yield from (f"NOT RUN  {fault}: {error}" for fault, error in results["not_run"].items())
     first, last = results["period"]
-    yield f"\nFalse alarms on {total} batches of {results['table']} ({first} to {last}, {results['rows_judged']} rows):"
-    rules = [GATE, *(rule for rule in clean if rule != GATE)]
-    names = {rule: rule if rule in (GATE, *results["gate"]) else f"{rule} (warns)" for rule in rules}
-    yield from as_table([["", "batches", "rows"], *([names[r], clean[r], results["rows"][CLEAN][r]] for r in rules)])
-    yield "\nBatches caught with the fault in every one (and beyond those that fire anyway):"
-    for fault in sorted(set(fired) - {CLEAN}, key=lambda name: (beyond[name][GATE], name)):
-        by = [f"{rule} {fired[fault][rule]} ({beyond[fault][rule]})" for rule in rules[1:] if beyond[fault][rule]]
-        yield f"  {fault}: gate {fired[fault][GATE]} ({beyond[fault][GATE]})" + (f"; {', '.join(by)}" if by else "")
+    yield f"\nFalse alarms on {total} batches of {results['table']} ({first} to {last}, {results['rows_judged']} rows)."
+    yield "A false alarm is a good batch that the rules would keep out. The gate is all rules that do more than warn."
+    names = {GATE: GATE} | {rule: rule if rule in results["gate"] else f"{rule} (warns)" for rule in rules}
+    alarms = [[name, false_alarms(results, rule), results["rows"][CLEAN][rule]] for rule, name in names.items()]
+    yield from as_table([["", "batches", "rows"], *alarms])
+    yield "\nBatches caught, of those that had the fault, were judged and raise no false alarm:"
+    for fault in sorted(results["chances"], key=lambda name: (catches(results, name, GATE).share, name)):
+        counts = {rule: catches(results, fault, rule) for rule in names}
+        yield f"  {fault}: {words[fault]}"
+        yield "    " + ", ".join(f"{rule} {count}" for rule, count in counts.items() if count.found or rule == GATE)
 
 
 def _sweeps(results: dict[str, Any]) -> Iterator[str]:
-    for fault, steps in results.get("sweep", {}).items():
-        half = next((step["size"] for step in steps if 2 * step["fired"][GATE] > results["batches"]), None)
-        noticed = "at no size of the sweep" if half is None else f"first at {half:g}"
-        yield f"\nSweep of {fault}: the gate catches most batches {noticed}."
-        sizes, caught = [f"{step['size']:g}" for step in steps], [step["fired"][GATE] for step in steps]
-        yield from as_table([["size", *sizes], ["gate", *caught]])
+    for fault in results.get("sweep", {}):
+        steps = swept(results, fault)
+        half = next((size for size, count in steps if count.share > 0.5), None)
+        noticed = "at no size" if half is None else f"first at {half:g}"
+        yield f"\nSweep of {fault}: caught in more than half of {counted(steps[0][1].of, 'batch')} {noticed}."
+        sizes, caught = [f"{size:g}" for size, _ in steps], [count.found for _, count in steps]
+        yield from as_table([["size", *sizes], ["caught", *caught]])
 
 
 def _model(results: dict[str, Any]) -> Iterator[str]:
@@ -75,7 +80,7 @@ def _model(results: dict[str, Any]) -> Iterator[str]:
         yield f"\n{model['metric']} on {model['target']} with no fault: {model['clean']:.4g}"
         yield "With each fault (and a 95% interval of the change):"
         rows = [
-            [fault, *map(cell, costs.values()), f"{results['fired'][fault][GATE] / results['batches']:.0%}"]
+            [fault, *map(cell, costs.values()), f"{catches(results, fault, GATE).share:.0%}"]
             for fault, costs in model["faults"].items()
         ]
         yield from as_table([["", "served", "trained on", "both", "caught"], *rows])

@@ -33,8 +33,8 @@ def run(given: Namespace) -> int:
 
 def _blame(results: dict[str, Any]) -> str:
     lines = [
-        f"No limits keep within {100 * results['budget']:g}% false alarms. At their widest, the gate fired on "
-        f"{results['false_alarms']} of {results['batches']} held-out batches ({results['rate']:.1%})."
+        f"No limits keep within {100 * results['budget']:g}% false alarms. At their widest, the gate kept out "
+        f"{results['false_alarms']} of {results['batches']} good batches ({results['rate']:.1%})."
     ]
     for each in results["blame"][:MOST_BLAMED]:
         column = f", on {each['column']}" if each["column"] else ""
@@ -47,8 +47,9 @@ def _blame(results: dict[str, Any]) -> str:
 def _as_yaml(results: dict[str, Any], build: Build) -> str:
     first, last = results["period"]
     reason = (
-        f"Calibrated for {100 * results['budget']:g}% false alarms: the gate fired on {results['false_alarms']} of "
-        f"{results['batches']} held-out batches ({results['rate']:.1%}), {first} to {last}."
+        f"Calibrated for {100 * results['budget']:g}% false alarms: the gate kept out {results['false_alarms']} of "
+        f"{results['batches']} good batches ({results['rate']:.1%}), {first} to {last}. "
+        "Each was judged by limits chosen without it."
     )
     lines = [f"# {reason}", *(f"# WARNING: {warning}" for warning in results["warnings"])]
     declared = build.named(results["baseline"]).settings["baseline"] if results["baseline"] else {}

@@ -7,8 +7,9 @@ from typing import Any
 from dbt_airlock.commands.output import add_json_option, progress, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import keep_results, open_lab
+from dbt_airlock.evidence.lab import keep_results, open_lab, rule_marks
 from dbt_airlock.evidence.prove.run import prove
+from dbt_airlock.words import counted
 
 SHOWN_DAMAGES = 3
 
@@ -25,13 +26,14 @@ def run(given: Namespace) -> int:
         if not lab.build.rules:
             raise AirlockError("there are no rules to prove")
         results = prove(lab, progress)
+        marks = rule_marks(lab)
     for name, parts in lab.build.datasets.items():
         own = {
             "rules": [entry for entry in results["rules"] if entry["id"] in parts.rules],
             "unguarded_columns": parts.unguarded,
         }
         if name:
-            keep_results(dbt, "prove", name, own)
+            keep_results(dbt, "prove", name, own, marks[name])
     show(given, results, "\n".join(_lines(results)))
     return int(any(entry["status"] == "unproven" for entry in results["rules"]))
 
@@ -41,7 +43,7 @@ def _lines(results: dict[str, Any]) -> Iterator[str]:
     yield f"{len(results['rules']) - len(unproven)} of {len(results['rules'])} rules are proven able to fail."
     for entry in unproven:
         missed = [trial for trial in entry["tried"] if trial["result"] != "caught"]
-        why = entry["note"] or f"{len(missed)} damages were not caught, such as:"
+        why = entry["note"] or f"it did not catch {counted(len(missed), 'kind')} of damage, such as:"
         yield f"  UNPROVEN  {entry['table']}: {entry['name']}: {why}"
         yield from (f"              {trial['damage']} ({trial['result']})" for trial in missed[:SHOWN_DAMAGES])
     if unproven:
@@ -52,4 +54,4 @@ def _lines(results: dict[str, Any]) -> Iterator[str]:
             more = f" and {len(caught) - 2} more" * (len(caught) > 2)
             yield f"  proven    {entry['table']}: {entry['name']}: {entry['note'] or '; '.join(caught[:2]) + more}"
     for table, names in results["unguarded_columns"].items():
-        yield f"No rule guards the values of these columns of {table}: {', '.join(names)}."
+        yield f"No rule judges the values of these columns of {table}: {', '.join(names)}."

@@ -8,8 +8,10 @@ from typing import Any
 import duckdb
 
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.evidence.fault_words import described, size_described
 from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
 from dbt_airlock.evidence.lab import Lab, Progress, Saved
+from dbt_airlock.evidence.reach import changed_batches
 from dbt_airlock.evidence.replay import GATE, Fired, Replay, baseline_of, batches_of, judged_table
 from dbt_airlock.project.build import Node
 from dbt_airlock.sql import literal
@@ -37,10 +39,10 @@ class Judge:
         """A rule that remembers needs the good batches before each, so then the fault goes into every other in turn."""
         replay = self.replay
         if not any(rule.declared.remembers for rule in replay.rules):
-            return replay.run(fault.query(self.period) if fault else f"from {self.period.table}")
+            return replay.run(fault.query(self.period) if fault else f"from {self.period.table}", with_judged=not fault)
         whole = replay.lab.saved(replay.table)
         if not fault:
-            return replay.run(f"from {whole.table}", self.batches)
+            return replay.run(f"from {whole.table}", self.batches, with_judged=True)
         runs = [replay.run(fault.query_in(whole, some), some) for some in (self.batches[::2], self.batches[1::2])]
         return {rule: runs[0][rule] + runs[1][rule] for rule in runs[0]}
 
@@ -73,8 +75,10 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
             if declared:
                 raise AirlockError(f"fault {fault.name} could not be run: {str(error).splitlines()[0]}") from None
             errors[fault.name] = str(error).splitlines()[0]
+    descriptions = {fault.name: described(fault) for fault in faults}
     faults = [fault for fault in faults if fault.name in runs]
-    results = {
+    clean = runs[CLEAN]
+    results: dict[str, Any] = {
         "table": table.name,
         "batches": len(batches),
         "period": [batches[0], batches[-1]],
@@ -83,19 +87,22 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
         "unnoticed": [
             fault.name
             for fault in faults
-            if len(runs[fault.name][GATE].batches) <= len(runs[CLEAN][GATE].batches) < len(batches)
+            if len(runs[fault.name][GATE].batches) <= len(clean[GATE].batches) < len(batches)
         ],
         "fired": {name: _counts(run) for name, run in runs.items()},
-        "beyond": {
-            name: {rule: len(run[rule].batches - runs[CLEAN][rule].batches) for rule in run}
-            for name, run in runs.items()
+        "beyond": {name: _beyond(run, clean) for name, run in runs.items()},
+        "judged": {rule: len(fired.judged | fired.batches) for rule, fired in clean.items()},
+        "chances": {
+            fault.name: _chances(runs[fault.name], clean, changed_batches(lab, fault, saved)) for fault in faults
         },
         "rows": {name: {rule: fired.rows for rule, fired in run.items()} for name, run in runs.items()},
         "not_run": errors,
+        "faults": descriptions,
     }
     if options.sweep is not None:
         swept = [fault for fault in faults if fault.name in options.sweep or not options.sweep]
-        results["sweep"] = _sweep(judge, swept, progress)
+        results["sweep"] = _sweep(judge, swept, clean, progress)
+        results["sizes"] = {fault.name: size_described(fault) for fault in swept if fault.name in results["sweep"]}
     if options.with_model and table.settings.get("model"):
         results["model"] = _model_costs(lab, table, saved, faults, progress)
     return results
@@ -103,6 +110,17 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
 
 def _counts(run: Mapping[str, Fired]) -> dict[str, int]:
     return {rule: len(fired.batches) for rule, fired in run.items()}
+
+
+def _beyond(run: Mapping[str, Fired], clean: Mapping[str, Fired]) -> dict[str, int]:
+    return {rule: len(fired.batches - clean[rule].batches) for rule, fired in run.items()}
+
+
+def _chances(run: Mapping[str, Fired], clean: Mapping[str, Fired], changed: frozenset[str]) -> dict[str, int]:
+    """For each rule, the batches in which it could have caught the fault. One that it fails anyway shows nothing."""
+    return {
+        rule: len(((clean[rule].judged & changed) | fired.batches) - clean[rule].batches) for rule, fired in run.items()
+    }
 
 
 def _period(lab: Lab, table: Node, options: Options) -> Saved:
@@ -123,12 +141,14 @@ def _period(lab: Lab, table: Node, options: Options) -> Saved:
     return lab.save(f"select * from {source.relation} where {' and '.join(bounds)}")
 
 
-def _sweep(judge: Judge, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
+def _sweep(judge: Judge, faults: Sequence[Fault], clean: Mapping[str, Fired], progress: Progress) -> dict[str, Any]:
     sweeps: dict[str, list[dict[str, Any]]] = {}
     for fault in faults:
         for size, sized in fault.sizes():
             progress(f"Sweep of {fault.name}: {size:g}")
-            sweeps.setdefault(fault.name, []).append({"size": size, "fired": _counts(judge.fired(sized))})
+            run = judge.fired(sized)
+            step = {"size": size, "fired": _counts(run), "beyond": _beyond(run, clean)}
+            sweeps.setdefault(fault.name, []).append(step)
     return sweeps
 
 

@@ -81,7 +81,7 @@ def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
         trials.append(_judge_folds(period, season, rules[: len(tuned)], rules[len(tuned) :], frozen[season], budget))
     best = max(trials, key=lambda t: (t.choice.is_within_budget, t.power - WORTH_A_SEASON * bool(t.season)))
     if best.unjudged:
-        warnings.append(f"{best.unjudged} of {len(batches)} held-out batches could not be judged in full.")
+        warnings.append(f"{best.unjudged} of {len(batches)} batches could not be judged in full.")
     limits = {rule.name: Turned(rule).setting(best.choice.limits[rule.name]) for rule in tuned}
     return {
         "budget": budget,

@@ -44,6 +44,11 @@ class Fault:
         return str(self.terms["kind"])
 
     @property
+    def share(self) -> float:
+        """Of the rows that meet its `where`, unless it states a number of `rows`."""
+        return float(self.terms.get("share", 1 if "where" in self.terms else USUAL_SHARE.get(self.kind, 1)))
+
+    @property
     def must_break(self) -> list[str]:
         names = self.terms.get("must_break") or []
         return [names] if isinstance(names, str) else list(names)
@@ -116,11 +121,10 @@ class Fault:
     def _hit(self) -> str:
         """Which rows get the fault. A number or share of each batch is drawn by hash, so always alike."""
         where = f"({self.terms.get('where', 'true')}\n)"
-        share = self.terms.get("share", USUAL_SHARE.get(self.kind, 1) if "where" not in self.terms else 1)
-        if "rows" not in self.terms and share == 1:
+        if "rows" not in self.terms and self.share == 1:
             return where
         among = f"partition by {BATCH}, {where}"
-        count = self.terms.get("rows", f"ceil({share} * count(*) over ({among}))")
+        count = self.terms.get("rows", f"ceil({self.share} * count(*) over ({among}))")
         return f"{where} and row_number() over ({among} order by md5(cast({ROW} as varchar))) <= {count}"
 
 

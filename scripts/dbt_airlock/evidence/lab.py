@@ -182,6 +182,13 @@ def results_path(dbt: Dbt, command: str, dataset: str) -> Path:
     return dbt.target_folder / "airlock" / f"{dataset}.{command}.json"
 
 
-def keep_results(dbt: Dbt, command: str, dataset: str, results: Mapping[str, Any]) -> None:
-    """For `airlock report` to show."""
-    replace_text(results_path(dbt, command, dataset), as_json(results))
+def rule_marks(lab: Lab) -> dict[str, dict[str, str]]:
+    """For each dataset, a hash of each of its rules as it is written now."""
+    names = [name for name in lab.build.datasets if name]
+    with lab.lent_to_dbt() as dbt:
+        return dict(zip(names, dbt.ask_all([("_rule_marks", [name]) for name in names], dict[str, str]), strict=True))
+
+
+def keep_results(dbt: Dbt, command: str, dataset: str, results: Mapping[str, Any], marks: Mapping[str, str]) -> None:
+    """For `airlock report` to show. By the `marks` it tells whether the rules have changed since."""
+    replace_text(results_path(dbt, command, dataset), as_json({**results, "marks": marks}))

@@ -1,10 +1,11 @@
 """Running a dataset's compiled models and rules again from one table on, and seeing which batches they fire on."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.lab import BATCH, Lab, Saved
+from dbt_airlock.evidence.reach import judged_batches
 from dbt_airlock.project.build import LOOKED, Node, Rule
 from dbt_airlock.sql import literals
 
@@ -17,9 +18,11 @@ class Fired:
     batches: frozenset[str]
     rows: int
     """The rows that failed; for a rule on whole batches, or the gate, the rows kept out with them."""
+    judged: frozenset[str] = frozenset()
+    """The batches that the rule looked at, if the run was asked to tell."""
 
     def __add__(self, other: "Fired") -> "Fired":
-        return Fired(self.batches | other.batches, self.rows + other.rows)
+        return Fired(self.batches | other.batches, self.rows + other.rows, self.judged | other.judged)
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,9 @@ class Replay:
         if GATE in (rule.name for rule in self.rules):
             raise AirlockError(f"`{GATE}` stands for all rules that keep data out. Give that rule another name.")
 
-    def run(self, query: str, among: Collection[str] | None = None) -> dict[str, Fired]:
+    def run(self, query: str, among: Collection[str] | None = None, with_judged: bool = False) -> dict[str, Fired]:
         """What fires with `query`, over a saved table, in the table's place; `among` these batches, if given."""
-        lab, fired = self.lab, {}
+        lab, fired, judged = self.lab, {}, {}
         with lab.experiment():
             lab.replace("airlock_lab.replayed", query)
             lab.put(self.table, "from airlock_lab.replayed")
@@ -65,13 +68,17 @@ class Replay:
                 built.add(node.id)
                 for rule in [rule for rule in waiting if not (pending - built) & set(rule.parents)]:
                     self._run_rule(rule)
+                    if with_judged:
+                        judged[rule.name] = judged_batches(lab, rule, list(sizes))
                     waiting.remove(rule)
             if among is not None:
                 lab.connection.execute(f"delete from airlock_lab.fired where batch not in ({literals(['', *among])})")
             for rule in self.rules:
                 fired[rule.name] = self._tally(f"rule = '{rule.id.encode().hex()}'", sizes, is_gate=False)
             fired[GATE] = self._tally(f"action in {KEEPS_OUT}", sizes, is_gate=True)
-        return fired
+        if with_judged:
+            judged[GATE] = frozenset().union(*(judged[rule.name] for rule in self.rules if rule.action != "warn"))
+        return {name: replace(each, judged=judged.get(name, frozenset())) for name, each in fired.items()}
 
     def _needs(self, rule: Rule, node: Node) -> bool:
         return any(later.id in rule.parents for later in self.lab.build.downstream_of(node))

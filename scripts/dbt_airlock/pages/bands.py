@@ -6,28 +6,38 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from dbt_airlock.pages.chart_labels import rounded, share_words
 from dbt_airlock.pages.profiles import Measured
 
 BATCHES_SHOWN = 90
-MOST_PLOTS = 400
 LEFT, RIGHT, TOP, BOTTOM = 52, 294, 8, 88
 SIZES = ("rows", "magnitude")
+LONGEST_NAME = 22
 TITLES = {
     "rows": "number of rows",
-    "repeats": "rows that repeat another",
-    "doubled": "rows that come in pairs",
-    "missing": "missing values",
-    "magnitude": "typical size",
-    "zeros": "zeros",
-    "negatives": "negative values",
-    "commonest": "share of the commonest value",
-    "upper": "values in upper case",
-    "lower": "values in lower case",
-    "padded": "values with a space at an end",
-    "unseen": "values not seen before",
-    "surge": "values that were never common before",
-    "patterns": "patterns not seen before",
+    "repeats": "share of rows that repeat another",
+    "doubled": "share of rows that come in pairs",
+    "missing": "share of rows with no value",
+    "magnitude": "typical size of its values",
+    "zeros": "share of its values that are 0",
+    "negatives": "share of its values that are negative",
+    "commonest": "share of its values that are the commonest one",
+    "upper": "share of its values in upper case",
+    "lower": "share of its values in lower case",
+    "padded": "share of its values with a space at an end",
+    "unseen": "share of its values not seen before",
+    "surge": "share of its values that were never common before",
+    "patterns": "share of its values with a new pattern of letters and digits",
 }
+FATES = {
+    "stop": "It stopped the dataset.",
+    "hold_batch": "It was held.",
+    "dismissed": "It was held, and has been dismissed.",
+    "waived": "It has a waiver.",
+    "superseded": "It has been superseded.",
+    "warn": "The rule only warned.",
+}
+TONES = {"stop": "fail", "hold_batch": "held", "dismissed": "held"}
 
 
 def band_plots(measured: Sequence[Measured]) -> list[dict[str, Any]]:
@@ -38,7 +48,7 @@ def band_plots(measured: Sequence[Measured]) -> list[dict[str, Any]]:
         if each.place > newest[each.rule] - BATCHES_SHOWN:
             series[each.rule, each.column or "", each.statistic].append(each)
     plots = [_plot(series[key]) for key in sorted(series)]
-    return sorted(plots, key=lambda plot: not plot["outside"])[:MOST_PLOTS]
+    return sorted(plots, key=lambda plot: not plot["outside"])
 
 
 def _plot(points: Sequence[Measured]) -> dict[str, Any]:
@@ -48,27 +58,62 @@ def _plot(points: Sequence[Measured]) -> dict[str, Any]:
     figures = [figure for each in points for figure in (each.figure, each.low, each.high) if figure is not None]
     least, most = min(figures) if is_size else 0, max(figures) or 0.01
 
-    def at(each: Measured, figure: float) -> tuple[float, float]:
-        across = (each.place - first.place) / (last.place - first.place or 1)
+    def height(figure: float) -> float:
         up = (scale(figure) - scale(least)) / (scale(most) - scale(least) or 1)
-        return round(LEFT + across * (RIGHT - LEFT), 1), round(BOTTOM - up * (BOTTOM - TOP), 1)
+        return round(BOTTOM - up * (BOTTOM - TOP), 1)
 
-    def line(corners: Sequence[tuple[float, float]]) -> str:
-        return " ".join(f"{x:g},{y:g}" for x, y in corners)
+    def across(each: Measured, step: float = 0) -> float:
+        """Each batch has a strip of its own, so that a single one shows too."""
+        return round(
+            LEFT + (each.place - first.place + 0.5 + step) / (last.place - first.place + 1) * (RIGHT - LEFT), 1
+        )
 
-    def words(figure: float) -> str:
-        return f"{100 * figure:.3g}%" if not is_size else f"{figure:,.0f}" if 100 <= figure < 1e7 else f"{figure:.3g}"
-
-    banded = [each for each in points if each.high is not None]
-    edges = [at(each, each.high or 0) for each in banded] + [at(each, each.low or least) for each in reversed(banded)]
+    banded = [(each, step) for each in points if each.high is not None for step in (-0.5, 0.5)]
+    upper = [(across(each, step), height(each.high or 0)) for each, step in banded]
+    lower = [(across(each, step), height(each.low or least)) for each, step in reversed(banded)]
+    line = [(across(each), height(each.figure)) for each in points]
+    outside = [(each, place) for each, place in zip(points, line, strict=True) if each.outcome == "fail"]
+    tones = {TONES.get(each.action or "") for each, _ in outside}
     return {
         "column": first.column,
         "title": TITLES.get(first.statistic, first.statistic),
-        "line": line([at(each, each.figure) for each in points]),
-        "band": line(edges),
-        "outside": [
-            (*at(each, each.figure), each.batch, words(each.figure)) for each in points if each.outcome == "fail"
-        ],
-        "ends": (first.batch, last.batch),
-        "range": (words(least), words(most)),
+        "tone": next((tone for tone in TONES.values() if tone in tones), "warn"),
+        "line": _path(line if len(line) > 1 else 2 * line),
+        "band": _path(_corners(upper) + _corners(lower)),
+        "outside": [{"x": x, "y": y, "words": _departure(each)} for each, (x, y) in outside],
+        "ends": (_short(first.batch), _short(last.batch) if last is not first else ""),
+        "range": (_words(least, first.statistic), _words(most, first.statistic)),
     }
+
+
+def _corners(edge: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Without the points along a level stretch, which would only make the page larger."""
+    return [
+        point
+        for at, point in enumerate(edge)
+        if at in (0, len(edge) - 1) or not edge[at - 1][1] == point[1] == edge[at + 1][1]
+    ]
+
+
+def _path(corners: Sequence[tuple[float, float]]) -> str:
+    return " ".join(f"{x:g},{y:g}" for x, y in corners)
+
+
+def _words(figure: float, statistic: str) -> str:
+    if statistic == "rows":
+        return f"{figure:,.0f}"
+    return rounded(figure) if statistic in SIZES else share_words(round(figure, 9))
+
+
+def _departure(each: Measured) -> str:
+    low, high = each.low or 0, each.high or 0
+    if each.statistic == "rows":
+        low, high = math.ceil(low), math.floor(high)
+    figure, least, most = (_words(number, each.statistic) for number in (each.figure, low, high))
+    usual = most if least == most else f"{least} to {most}" if low else f"at most {most}"
+    return f"{each.batch}: {figure}, where {usual} is usual. {FATES.get(each.action or '', '')}".strip()
+
+
+def _short(batch: str) -> str:
+    """Its end, where names that begin alike differ."""
+    return batch if len(batch) <= LONGEST_NAME else "…" + batch[1 - LONGEST_NAME :]

@@ -9,12 +9,15 @@ from typing import Any
 
 import matplotlib
 from markupsafe import Markup
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-BLUE, GREY = "#1f5fa8", "#5b6470"
-LONGEST_LABEL = 14
+from dbt_airlock.pages.chart_labels import share_words
+
+BLUE, GREY = "#1f5fa8", "#9aa3af"
+WIDTH, LETTER_WIDTH = 3.4, 0.068
+"""In inches."""
+LONGEST_LABEL = 28
 
 
 @contextmanager
@@ -25,15 +28,6 @@ def _style() -> Iterator[None]:
         yield
 
 
-def _axes(width: float, height: float, bottom: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height))
-    axes = figure.add_axes((0.5 / width, bottom / height, 1 - 0.6 / width, 1 - (bottom + 0.25) / height))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    return figure, axes
-
-
 def _svg(figure: Figure) -> Markup:
     out = io.StringIO()
     figure.savefig(out, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
@@ -42,34 +36,44 @@ def _svg(figure: Figure) -> Markup:
 
 
 def _short(label: str) -> str:
+    """Cut in the middle, since long values often differ only at one end."""
     label = "".join(character if character.isprintable() else " " for character in label)
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
+    half = LONGEST_LABEL // 2
+    return label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
 
 
 def shares(labels: Sequence[str], current: Sequence[float], baseline: Sequence[float] | None = None) -> Markup:
-    """Bars for the current shares; the baseline's, if given, as hatched bars beside them."""
+    """A bar for each current share, with its figure. The baseline's, if given, is a thin grey bar below it."""
+    labels = [_short(label) for label in labels]
+    left = 0.15 + LETTER_WIDTH * max(map(len, labels))
+    top = 0.22 if baseline else 0.02
+    height = top + len(labels) * (0.2 if baseline else 0.16)
     with _style():
-        figure, axes = _axes(3.4, 2.0, bottom=0.65)
+        figure = Figure(figsize=(WIDTH, height))
+        axes = figure.add_axes((left / WIDTH, 0, 1 - (left + 0.45) / WIDTH, 1 - top / height))
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
         places = range(len(labels))
-        if baseline is None:
-            axes.bar(places, current, 0.85, color=BLUE)
+        if baseline:
+            axes.barh([place - 0.14 for place in places], current, 0.48, color=BLUE, label="now")
+            axes.barh([place + 0.25 for place in places], baseline, 0.26, color=GREY, label="baseline")
+            figure.legend(frameon=False, ncols=2, loc="upper right", borderpad=0, borderaxespad=0.2, handlelength=1)
         else:
-            before = [place - 0.21 for place in places]
-            axes.bar(
-                before, baseline, 0.4, color="white", edgecolor=GREY, hatch="////", linewidth=0.6, label="baseline"
-            )
-            axes.bar([place + 0.21 for place in places], current, 0.4, color=BLUE, label="now")
-            axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.95), borderpad=0)
-        shown = places[:: 1 + len(labels) // 13]
-        axes.set_xticks(
-            shown, [_short(labels[place]) for place in shown], rotation=40, ha="right", rotation_mode="anchor"
-        )
+            axes.barh(places, current, 0.75, color=BLUE)
+        for place, share in enumerate(current):
+            axes.text(1.02, place, share_words(share), color=BLUE, va="center", transform=axes.get_yaxis_transform())
+        axes.set(xticks=[], ylim=(len(labels) - 0.5, -0.5))
+        axes.set_yticks(places, labels)
+        axes.tick_params(length=0)
         return _svg(figure)
 
 
-def sweep(sizes: Sequence[float], caught: Sequence[float]) -> Markup:
+def sweep(sizes: Sequence[float], caught: Sequence[float], measure: str) -> Markup:
     with _style():
-        figure, axes = _axes(3.4, 2.0, bottom=0.45)
+        figure = Figure(figsize=(WIDTH, 2.0))
+        axes = figure.add_axes((0.19, 0.22, 0.76, 0.73))
+        axes.spines[["top", "right"]].set_visible(False)
         axes.plot(sizes, caught, color=BLUE, marker="o", markersize=3, clip_on=False)
-        axes.set(ylim=(0, 1), xlabel="size of the fault")
+        axes.set(ylim=(0, 1), xlabel=measure, ylabel="batches caught")
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=all(float(size).is_integer() for size in sizes)))
         return _svg(figure)

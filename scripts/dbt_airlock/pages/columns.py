@@ -1,95 +1,162 @@
-"""Each column's health, and its distribution beside the baseline's."""
+"""Each column's state, which follows what became of its bad values, and its chart."""
 
-import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from markupsafe import Markup
-
-from dbt_airlock.baseline.freeze import EPOCH, TIME_TYPES
 from dbt_airlock.pages import charts
+from dbt_airlock.pages.chart_labels import share_words
 from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.distributions import distribution
 from dbt_airlock.pages.profiles import Profile
+from dbt_airlock.report import Report
+from dbt_airlock.words import counted
 
-MOST_CATEGORIES = 12
-MANY_VALUES = 50
+MOST_CARDS = 200
+
+
+class Fate(NamedTuple):
+    tone: str
+    label: str
+    outcome: str
+
+
+# The worst for readers comes first: bad values that they get are worse than those that were kept from them.
+FATES = {
+    "stop": Fate("fail", "✕ Stopped", "That stops the dataset."),
+    "warn": Fate("warn", "▲ Warned", "The rule only warns, so those values {within}."),
+    "waived": Fate("waived", "✎ Has a waiver", "There is a waiver, so those values {within}."),
+    "hold_batch": Fate("held", "■ Held", "Those values were held, and {outside}."),
+    "set_aside": Fate("aside", "◆ Set aside", "Those values were set aside, and {outside}."),
+    "tolerated": Fate("pass", "✓ Passed", "The rule allows that many, so those values {within}."),
+}
+PASSED = Fate("pass", "✓ Passed", "")
+NOT_JUDGED = Fate("not_judged", "? Not judged", "")
+EXTENTS = {"row": "in {}", "batch": "across {}", "table": "across the whole"}
+TYPES = {
+    "integer": "whole numbers",
+    "double": "numbers",
+    "decimal": "numbers",
+    "boolean": "true or false",
+    "date": "dates",
+    "time": "times of day",
+    "timestamp": "dates with times",
+    "timestamptz": "dates with times",
+}
+
+
+class Trouble(NamedTuple):
+    column: str
+    """In lower case."""
+    table: str
+    fate: str
+    what: str
 
 
 def column_cards(page: PageData) -> Iterator[dict[str, Any]]:
-    """A failure counts against the column of that name, in whichever table it was found."""
-    failures: Counter[str] = Counter()
-    for names, count in page.charts.column_failures:
-        failures.update(dict.fromkeys(names.lower().split(", "), count))
-    judged = {
-        name.lower() for rule in page.report.rules if rule.status in ("pass", "warn", "fail") for name in rule.columns
-    }
+    """A table's columns answer for those of the same name in the tables before and after it. Columns at fault that are
+    in none of the drawn tables come last, under no table."""
+    troubles = sorted(_troubles(page), key=lambda each: list(FATES).index(each.fate))
+    shown: set[Trouble] = set()
     for profile in page.charts.profiles:
-        cards = [
-            {
-                "name": name,
-                "type": type_name,
-                "health": "critical"
-                if name.lower() in failures
-                else "healthy"
-                if name.lower() in judged
-                else "unguarded",
-                "failures": failures[name.lower()],
-                **_drawing(profile, name),
-            }
-            for name, type_name in profile.types.items()
-        ]
-        yield {"table": profile.table, "cards": sorted(cards, key=lambda card: card["health"] != "critical")}
-
-
-def _drawing(profile: Profile, name: str) -> dict[str, Markup | str | None]:
-    is_time = profile.types[name] in TIME_TYPES
-    if paired := [row[1:] for row in profile.paired if row[0] == name]:
-        return {"chart": _with_baseline(paired, is_time), "caption": None}
-    alone: list[Sequence[Any]] = [row[1:] for row in profile.alone if row[0] == name]
-    if not alone:
-        return {"chart": None, "caption": "No values to draw."}
-    category, _, _, low, high, kinds = alone[0]
-    if category is not None and kinds > MANY_VALUES:
-        return {"chart": None, "caption": f"{kinds:,} different values."}
-    if category is not None:
-        caption = f"The {len(alone)} commonest of {kinds} values." if kinds > len(alone) else None
-        return {"chart": charts.shares([row[0][1:-1] for row in alone], [row[2] for row in alone]), "caption": caption}
-    shares, bars = {row[1]: row[2] for row in alone}, profile.bars if high > low else 1
-    starts = [low + (high - low) * bar / bars for bar in range(bars)]
-    if profile.types[name] == "integer" and high - low < bars:
-        places = {
-            value: min(int(bars * (value - low) / (high - low or 1)), bars - 1)
-            for value in range(int(low), int(high) + 1)
+        by_column = _by_column([each for each in troubles if each.table in profile.related])
+        judged = _judged_columns(page.report, profile)
+        cards = []
+        for name, type_name in profile.types.items():
+            own = by_column.get(name.lower(), [])
+            shown.update(own)
+            kind = TYPES.get(type_name.partition("(")[0], type_name)
+            cards.append({**_card(name, own, name.lower() in judged, page.report), "kind": kind})
+        cards = _worst_first(cards)
+        yield {
+            "table": profile.table,
+            "source": _source(page, profile),
+            "has_baseline": bool(profile.paired),
+            "cards": [card | _drawing(profile, card["name"]) for card in cards[:MOST_CARDS]],
+            "total": len(cards),
         }
-        return {
-            "chart": charts.shares(list(map(str, places)), [shares.get(bar, 0) for bar in places.values()]),
-            "caption": None,
-        }
-    labels = [f"≥ {_number(start, is_time)}" for start in starts]
-    return {"chart": charts.shares(labels, [shares.get(bar, 0) for bar in range(bars)]), "caption": None}
+    others = _by_column([each for each in troubles if each not in shown and each.fate != "tolerated"])
+    if others:
+        cards = _worst_first([_card(name, own, True, page.report) for name, own in others.items()])
+        yield {"table": None, "cards": cards[:MOST_CARDS], "total": len(cards)}
 
 
-def _with_baseline(bins: Sequence[Sequence[Any]], is_time: bool) -> Markup:
-    if bins[0][0].startswith("bin "):
-        top = max((edge for _, edge, _, _ in bins if edge is not None), default=None)
-        split = {label.removesuffix(" alone") for label, *_ in bins if label.endswith(" alone")}
-        bins = [row for row in bins if row[0] not in split or row[2] or row[3]]
-        labels = [_bin_name(label, edge, top, label in split, is_time) for label, edge, _, _ in bins]
-    else:
-        bins = sorted(bins, key=lambda row: -max(row[2], row[3] or 0))[:MOST_CATEGORIES]
-        labels = ["(other)" if label == "other" else label[1:-1] for label, *_ in bins]
-    return charts.shares(labels, [row[3] or 0 for row in bins], [row[2] for row in bins])
+def _troubles(page: PageData) -> Iterator[Trouble]:
+    counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    known = {name.lower() for profile in page.charts.profiles for name in profile.types}
+    with_commas = [name for name in known if ", " in name]
+    for each in page.charts.column_failures:
+        for name in _names_in(each.names.lower(), with_commas):
+            counts[name, each.table, each.fate if each.fate in FATES else "warn"][each.unit] += each.failed
+    for (name, table, fate), units in counts.items():
+        extents = [words.format(counted(units[unit], unit)) for unit, words in EXTENTS.items() if units[unit]]
+        yield Trouble(name, table, fate, f"It broke a rule {' and '.join(extents)} of {table}.")
+
+    # Other packages' tests, and some rules on a whole table, do not say which column is at fault.
+    for rule in page.report.rules:
+        if rule.id in page.charts.naming_rules or any(each.column_name for each in rule.measurements):
+            continue
+        for fate in sorted({finding.action for finding in rule.findings} & FATES.keys()) if rule.failures else ():
+            for name in rule.columns:
+                yield Trouble(name.lower(), rule.table, fate, f"A rule that reads it was broken in {rule.table}.")
 
 
-def _bin_name(label: str, edge: float | None, top: float | None, is_split: bool, is_time: bool) -> str:
-    if edge is None:
-        return "all" if top is None else f"> {_number(top, is_time)}"
-    sign = "=" if label.endswith(" alone") else "<" if is_split else "≤"
-    return f"{sign} {_number(edge, is_time)}"
+def _names_in(listed: str, with_commas: Sequence[str]) -> set[str]:
+    whole = {name for name in with_commas if name in listed}
+    for name in whole:
+        listed = listed.replace(name, "")
+    return (whole | set(listed.split(", "))) - {""}
 
 
-def _number(value: float, is_time: bool) -> str:
-    if is_time:
-        return str((EPOCH + datetime.timedelta(seconds=value)).date())
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def _by_column(troubles: Sequence[Trouble]) -> dict[str, list[Trouble]]:
+    by_column = defaultdict(list)
+    for each in troubles:
+        by_column[each.column].append(each)
+    return by_column
+
+
+def _judged_columns(report: Report, profile: Profile) -> set[str]:
+    looked = [rule for rule in report.rules if rule.status in ("pass", "warn", "fail")]
+    return {name.lower() for rule in looked if rule.table in profile.related for name in rule.columns}
+
+
+def _card(name: str, troubles: Sequence[Trouble], is_judged: bool, report: Report) -> dict[str, Any]:
+    state = FATES[troubles[0].fate] if troubles else PASSED if is_judged else NOT_JUDGED
+    lines = list(dict.fromkeys(f"{each.what} {_outcome(each.fate, report)}" for each in troubles))
+    return {"name": name, "state": state, "lines": lines, "kind": "", "chart": None, "notes": []}
+
+
+def _outcome(fate: str, report: Report) -> str:
+    if report.status == "published":
+        return FATES[fate].outcome.format(within="are in the delivery", outside="are not in the delivery")
+    return FATES[fate].outcome.format(within="would be delivered", outside="would not be delivered")
+
+
+def _worst_first(cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    order = [state.label for state in (*FATES.values(), NOT_JUDGED)]
+    return sorted(cards, key=lambda card: order.index(card["state"].label))
+
+
+def _drawing(profile: Profile, name: str) -> dict[str, Any]:
+    drawn = distribution(profile, name)
+    if not drawn.labels:
+        return {"notes": drawn.notes}
+    spoken = [f"{label}: {share_words(share)}" for label, share in zip(drawn.labels, drawn.shares, strict=True)]
+    chart = charts.shares(drawn.labels, drawn.shares, drawn.usual_shares)
+    return {"notes": drawn.notes, "chart": chart, "spoken": "; ".join(spoken)}
+
+
+def _source(page: PageData, profile: Profile) -> str:
+    """Which rows the charts are of, and whether readers have them."""
+    step = next(step for step in page.report.steps if step.name == profile.table)
+    rows = f"The charts are of the {counted(profile.rows, 'row')} of {profile.table}"
+    if step.rows != profile.rows:
+        return f"{rows} as it is now. It has been built again since this run, which found {step.rows:,}."
+    if page.report.status != "published":
+        return f"{rows} that this run judged. They are not what readers have, since the run published nothing."
+    kept_out = {"held": step.held, "set aside": step.set_aside, "superseded": step.superseded}
+    if parts := [f"{count:,} {fate}" for fate, count in kept_out.items() if count]:
+        return f"{rows}. That includes rows that are not in the delivery: {', '.join(parts)}."
+    return (
+        f"{rows}, as delivered." if profile.table in page.published else f"{rows}, a step on the way to the delivery."
+    )

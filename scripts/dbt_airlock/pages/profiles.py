@@ -1,13 +1,49 @@
-"""What the dbt package hands over for the page's charts."""
+"""What the dbt package hands over for the page's columns and charts."""
 
 from typing import NamedTuple
 
 from dbt_airlock.messages import Message
 
-PairedBin = tuple[str, str, float | None, float, float | None]
-"""A column, a bin's label and upper edge, the baseline's share, and the table's."""
-OwnBar = tuple[str, str | None, int, float, float | None, float | None, int]
-"""A column, a category or else a bar's number, its share, the least and greatest value, and how many bars there are."""
+
+class Summary(NamedTuple):
+    column: str
+    present: int
+    median: float | None
+    least: float | None
+    most: float | None
+    kinds: int
+    """How many different values there are."""
+    is_whole: bool
+
+
+class PairedBin(NamedTuple):
+    column: str
+    label: str
+    edge: float | None
+    """The greatest number that the bin takes."""
+    usual_share: float
+    share: float
+    usual_median: float | None
+
+
+class OwnBar(NamedTuple):
+    """A category, one number, or the numbers in a range."""
+
+    column: str
+    category: str | None
+    start: float | None
+    width: float | None
+    rows: int
+
+
+class ColumnFailures(NamedTuple):
+    table: str
+    fate: str
+    unit: str
+    """row, batch or table."""
+    names: str
+    """The columns at fault, with commas between them."""
+    failed: int
 
 
 class Measured(NamedTuple):
@@ -20,17 +56,25 @@ class Measured(NamedTuple):
     low: float | None
     high: float | None
     outcome: str
+    action: str | None
 
 
 class Profile(Message):
     table: str
+    related: list[str]
+    """This table, and those before and after it."""
+    rows: int
     types: dict[str, str]
-    bars: int
+    summaries: list[Summary]
     paired: list[PairedBin]
     alone: list[OwnBar]
 
 
 class ChartData(Message):
     profiles: list[Profile]
-    column_failures: list[tuple[str, int]]
+    column_failures: list[ColumnFailures]
+    naming_rules: list[str]
+    """The rules whose failures say which column is at fault."""
     bands: list[Measured]
+    marks: dict[str, str]
+    """A hash of each rule as it is written now."""

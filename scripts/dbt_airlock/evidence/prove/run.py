@@ -55,7 +55,7 @@ def _try_rule(lab: Lab, rule: Rule) -> dict[str, Any]:
         if target.node.materialized == "ephemeral":
             return _entry(False, [], "an ephemeral model cannot be damaged")
         if not lab.value(f"select count(*) from {target.saved.table} where {target.in_scope}"):
-            return _entry(False, [], "no row meets its `where`" if rule.where else "its table has no rows")
+            return _entry(False, [], "no row meets its condition" if rule.where else "its table has no rows")
         lab.replace("airlock_lab.before", _findings(lab, rule))
         demands = _declared_demands(lab, rule) or [
             demand for harm in harms for demand in ON_ROWS[harm.how](target, harm)
@@ -72,7 +72,7 @@ def _try_rule(lab: Lab, rule: Rule) -> dict[str, Any]:
         and not _declared_demands(lab, rule)
     ):
         return _entry(True, results, "it fails on the data as it is")
-    return _entry(False, results, None if results else "no damage follows from its arguments")
+    return _entry(False, results, None if results else "no damage could be made that its settings forbid")
 
 
 def _declared_demands(lab: Lab, rule: Rule) -> list[Demand]:
