@@ -136,7 +136,7 @@ def test_waived(browser, waived, width):
             "The data was published. 1 row was set aside. 1 batch broke a rule and has a waiver.",
         ]
         assert sums(page) == {"raw_sales": [(43, "rows read"), (-1, "set aside"), (42, "published in sales")]}
-        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "✎ Waiver"]
+        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "✎ Has a waiver"]
         reason = page.get_by_text("c.csv has a waiver. The reason given: A real bulk order")
         expect(reason).to_be_hidden()
         press(page, "n is 31337")

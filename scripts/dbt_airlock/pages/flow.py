@@ -86,8 +86,11 @@ def _accounts(page: PageData, nodes: dict[str, Node], tables: dict[str, Table]) 
             continue
         read = [tables[parent] for parent in nodes[rule.id].parents if parent in tables]
         # The conditions under `dropped` may read other tables too, so only the rule's claim tells its source.
-        sources = [table for table in read if rule.claim == f"every row of {table.name} is accounted for"]
+        sources = [table for table in read if f" row of {table.name} " in rule.claim]
         subjects = [table for table in read if table.name == rule.table]
+        if not sources and subjects and len(subjects[0].parents) == 1:
+            # The source is ephemeral, so its rows are those of the table above it.
+            sources = subjects[0].parents
         dropped = {
             str(each.label): int(each.measured)
             for each in rule.measurements

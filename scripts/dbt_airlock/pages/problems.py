@@ -76,9 +76,9 @@ def _problem(
     page: PageData, anchor: str, rule: RuleResult, action: str, tally: Tally | None, most_rows: int
 ) -> Problem:
     state = state_of_action(rule, action)
-    is_quoted = rule.returns not in ("files", "columns")
-    sample = [row for row in page.samples.get(rule.id, []) if row.action == action and is_quoted]
     count, noun = _extent(rule, tally)
+    is_quoted = noun in ("row", "batch")
+    sample = [row for row in page.samples.get(rule.id, []) if row.action == action and is_quoted]
     return Problem(
         anchor=anchor,
         rule=rule,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
-from dbt_airlock.pages.states import STATE_OF_ACTION, gravest, gravity, state_of_status
+from dbt_airlock.pages.states import gravest, gravity, state_of_status
 from dbt_airlock.pages.wording import cut, figure, limits, rule_title
 from dbt_airlock.report import RuleResult
 from dbt_airlock.templating import tidy_sql
@@ -29,11 +29,11 @@ class ListedRule:
     problems: list[Problem]
     sql: str
     history: list[str]
-    """Its state in each run, the oldest first."""
+    """Its state in each run, the oldest first. Here "warn" is any failure that did not stop the dataset."""
 
     @property
     def was_ever_broken(self) -> bool:
-        return any(state not in ("pass", "skipped", "not_judged") for state in self.history)
+        return any(state in ("fail", "warn") for state in self.history)
 
 
 def listed_rules(page: PageData, problems: list[Problem]) -> list[ListedRule]:
@@ -43,18 +43,17 @@ def listed_rules(page: PageData, problems: list[Problem]) -> list[ListedRule]:
     rules = []
     for rule in page.report.rules:
         own = [problem for problem in problems if problem.rule.id == rule.id]
-        state = _state(rule, own)
-        earlier = [statuses.get((run.run_id, rule.id), "skipped") for run in reversed(page.runs[1:])]
+        past = [statuses.get((run.run_id, rule.id), "skipped") for run in reversed(page.runs)]
         rules.append(
             ListedRule(
                 result=rule,
                 title=rule_title(rule),
-                state=state,
+                state=_state(rule, own),
                 does=IF_BROKEN[rule.action],
                 tally=_tally(rule, own),
                 problems=own,
                 sql=cut(tidy_sql(compiled.get(rule.id, "")), LONGEST_SQL),
-                history=[*(_earlier_state(rule, status) for status in earlier), state],
+                history=[state_of_status(status) for status in past],
             )
         )
     return sorted(rules, key=lambda rule: gravity(rule.state))
@@ -64,13 +63,6 @@ def _state(rule: RuleResult, problems: list[Problem]) -> str:
     if rule.status == "warn" and problems:
         return gravest(problem.state for problem in problems)
     return state_of_status(rule.status)
-
-
-def _earlier_state(rule: RuleResult, status: str) -> str:
-    """dbt calls every failure a warning unless it stops the dataset."""
-    if status == "warn" and rule.action != "stop":
-        return STATE_OF_ACTION[rule.action]
-    return state_of_status(status)
 
 
 def _tally(rule: RuleResult, problems: list[Problem]) -> str:

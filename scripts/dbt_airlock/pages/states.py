@@ -10,7 +10,7 @@ STATES = {
     "held": ("■", "Held"),
     "dismissed": ("□", "Dismissed"),
     "aside": ("◆", "Set aside"),
-    "waived": ("✎", "Waiver"),
+    "waived": ("✎", "Has a waiver"),
     "warn": ("▲", "Warned"),
     "superseded": ("↷", "Superseded"),
     "not_judged": ("?", "Not judged"),

@@ -158,7 +158,8 @@ def _between(chain: list[Table], accounts: list[Account]) -> dict[Table, list[Te
     """The terms for what each model did to the rows that it was given."""
     lost = {table: _counts(parent).kept - _counts(table).rows for parent, table in pairwise(chain)}
     named: dict[Table, list[Term]] = {table: [] for table in lost}
-    doubted = set()
+    accounted = {account.table for account in accounts if account.source in chain}
+    doubted = {table for table in lost if table not in accounted and any(_counts(table).dropped.values())}
     spans = [
         (chain[chain.index(account.source) + 1 : chain.index(account.table) + 1], account)
         for account in accounts
