@@ -41,11 +41,21 @@ def every_shape(project):
         project.model(name, f"select range as id, range % 4 as kind from range({rows})", **settings)
 
     made("orders", 100, rules=[rule("in_range", "known", column_name="id", min=2, on_fail="set_aside")], key=["id"])
-    project.model("recent", "select * from ({{ airlock.passed(ref('orders')) }}) where id >= 10", config={"materialized": "ephemeral"})
+    project.model(
+        "recent",
+        "select * from ({{ airlock.passed(ref('orders')) }}) where id >= 10",
+        config={"materialized": "ephemeral"},
+    )
     project.model("paid", f"select * from {read('recent')}")
-    project.model("kept", f"select * from {read('paid')} where id < 90", [reconciles("why", "paid", too_new="id >= 94")])
+    project.model(
+        "kept", f"select * from {read('paid')} where id < 90", [reconciles("why", "paid", too_new="id >= 94")]
+    )
     made("kinds", 4)
-    project.model("named", f"select kept.* from {read('kept')} as kept join {read('kinds')} as k on kept.kind = k.id", publish="shop")
+    project.model(
+        "named",
+        f"select kept.* from {read('kept')} as kept join {read('kinds')} as k on kept.kind = k.id",
+        publish="shop",
+    )
     project.model("by_kind", f"select kind from {read('named')} group by kind", publish="shop")
 
     made("parts", 5)

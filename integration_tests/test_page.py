@@ -93,7 +93,7 @@ def test_held(browser, held, width):
                 (40, "published in sales"),
             ]
         }
-        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "■ Held"]
+        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Has rows set aside", "■ Held"]
         assert "quotes data that rules kept from readers" in texts(page, "footer")[0]
         press(page, "Details")
         press(page, "c.csv, line 3")
@@ -136,7 +136,7 @@ def test_waived(browser, waived, width):
             "The data was published. 1 row was set aside. 1 batch broke a rule and has a waiver.",
         ]
         assert sums(page) == {"raw_sales": [(43, "rows read"), (-1, "set aside"), (42, "published in sales")]}
-        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Set aside", "✎ Has a waiver"]
+        assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Has rows set aside", "✎ Has a waiver"]
         reason = page.get_by_text("c.csv has a waiver. The reason given: A real bulk order")
         expect(reason).to_be_hidden()
         press(page, "n is 31337")
@@ -291,6 +291,19 @@ def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
 
 
 @pytest.mark.slow
+def test_a_table_with_trial_in_its_name_does_not_make_a_trial(browser, project):
+    project.model("patients", "select 1 as n", [rule("required", columns=["n"])])
+    project.model("trial_arms", "select * from {{ ref('patients') }}", publish="study")
+    project.build("--select", "patients")
+    with opened(browser, project, "study") as page:
+        assert texts(page, ".answer h1, .answer p")[:2] == [
+            "study Not published",
+            "This run could not publish, so nothing was delivered: the selection leaves out trial_arms. "
+            "It passed its one rule.",
+        ]
+
+
+@pytest.mark.slow
 def test_other_tests_are_told_in_words_and_a_warning_keeps_nothing_from_readers(browser, project):
     stock_test = {
         "not_null": {"arguments": {"column_name": "m"}, "config": {"severity": "warn", "store_failures": True}}
@@ -323,7 +336,7 @@ def test_the_help_desk_published_and_then_stopped(browser, examples):
         ]
         assert texts(page, ".splits") == ["split into train (833), valid (208), test (196)"]
         assert texts(page, ".rules > summary") == ["◆ Set aside 2 rules", "✓ Passed 44 rules"]
-        assert texts(page, ".batches .badge") == ["✓ Passed", "✓ Passed", "◆ Set aside"]
+        assert texts(page, ".batches .badge") == ["✓ Passed", "✓ Passed", "◆ Has rows set aside"]
         assert "word_count is 31775, but must be at most 10000." in texts(page, ".reason")
         assert_plain_and_linked(page)
 

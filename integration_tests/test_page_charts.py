@@ -164,9 +164,9 @@ def test_missed_faults_and_an_unproven_rule_come_first(browser, tried, width):
             "It was caught in 1 of 2 batches."
         )
         assert unproven.startswith(
-            "✕ Unproven The rule “id = id or id is null” may be unable to fail. It did not catch damage"
+            "✕ Unproven The rule “id = id or id is null holds” may be unable to fail. It did not catch damage"
         )
-        assert unproven.endswith("It is always, on raw_shop.")
+        assert unproven.endswith("id set to 0 in one row of raw_shop. Its name is always, and it judges raw_shop.")
         assert unjudged.startswith("? Not judged")
         assert texts(page, ".alarms strong") == ["False alarms: 2 of 4 batches judged."]
         assert texts(page, ".proven")[0].startswith("6 of 7 rules are proven able to fail")

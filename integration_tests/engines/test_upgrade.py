@@ -92,8 +92,7 @@ def test_all_that_was_stored_opens_before_any_build(released, upgraded):
     assert [airlock("verify", version).code for version in versions] == [0] * 3
     assert upgraded.airlock("report").code == 0
     assert (
-        f"Readers still have version {released.latest('orders')}"
-        in (upgraded.path / "reports/orders.html").read_text()
+        f"Readers still have version {released.latest('orders')}" in (upgraded.path / "reports/orders.html").read_text()
     )
     assert upgraded.airlock("release", "orders", "w3.csv", "--reason", "Real too").code == 0
 

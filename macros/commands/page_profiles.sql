@@ -177,11 +177,13 @@
 
     spans as (
         select
-            column_name, min(number) as low, (max(number) / {{ bars }} - min(number) / {{ bars }}) as least_width,
+            column_name, min(number) as low, max(number) / {{ bars }} - min(number) / {{ bars }} as least_width,
             case when column_name in ({{ airlock.literals([''] + times) }}) then 1 else 0 end as is_time
         from value_counts
         group by column_name
-        having count(number) > {{ bars }} and max(number) / {{ bars }} > min(number) / {{ bars }}
+        {#- Other numbers are too large, or too close together, for their ranges to be worked out exactly. #}
+        having count(number) > {{ bars }} and max(abs(number)) < 1e300
+            and max(number) / 2 - min(number) / 2 > max(abs(number)) / 1e13
     ),
 
     widths as (
@@ -222,6 +224,6 @@
     from (
         select grouped.*, row_number() over (partition by column_name order by n desc, category) as place from grouped
     ) as ranked
-    where place <= {{ bars }} or category is null
+    where place <= {{ bars }} or width is not null
     order by column_name, bar_start, place
 {% endmacro %}

@@ -54,7 +54,7 @@ def banner_of(page: PageData, problems: list[Problem], now: datetime.datetime) -
 
 
 def is_trial(report: Report) -> bool:
-    return any(word in (report.not_published_because or "") for word in ("check_only", "trial"))
+    return report.not_published_because == "airlock_check_only is set"
 
 
 def _undecided(report: Report) -> list[str]:
@@ -88,7 +88,7 @@ def _outcome(report: Report) -> str:
     if is_trial(report):
         verdict = " A real build would be stopped." if report.outcome == "stop" else ""
         return f"This was a trial: the data was checked, and nothing was delivered.{verdict}"
-    return f"This run ended as checked, and nothing was delivered: {report.not_published_because}."
+    return f"This run could not publish, so nothing was delivered: {report.not_published_because}."
 
 
 def _reservations(report: Report, problems: list[Problem]) -> list[str]:

@@ -63,6 +63,10 @@ def _category(label: str) -> str:
 def _numbers(bars: Sequence[OwnBar], summary: Summary, is_time: bool) -> Distribution:
     starts, width = [bar.start or 0 for bar in bars], bars[0].width
     shares = [bar.rows / summary.present for bar in bars]
+    if width is None and summary.kinds > len(bars):
+        ends = [summary.least or 0, summary.most or 0]
+        label = time_labeller(ends) if is_time else number_labeller(ends)
+        return Distribution([f"Its values run from {label(ends[0])} to {label(ends[1])}."])
     if width is None:
         label = time_labeller(starts) if is_time else number_labeller(starts)
         return Distribution([], [label(start) for start in starts], shares)

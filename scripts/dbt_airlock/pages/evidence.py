@@ -62,8 +62,12 @@ def _unproven(rule: RuleResult, entry: Mapping[str, Any]) -> dict[str, Any]:
         "sentence": in_plain_words(rule),
         "note": (entry["note"] or "").replace("`", ""),
         "missed": len(missed),
-        "examples": [LONG_FRACTION.sub(_shortened, text) for text in missed[:DAMAGES_SHOWN]],
+        "examples": [_damage_words(text) for text in missed[:DAMAGES_SHOWN]],
     }
+
+
+def _damage_words(damage: str) -> str:
+    return LONG_FRACTION.sub(_shortened, damage.replace(" = ", " set to ", 1))
 
 
 def _shortened(number: re.Match[str]) -> str:
