@@ -1,5 +1,6 @@
 """`airlock backtest` and `airlock calibrate`."""
 
+import re
 from random import Random
 
 import pytest
@@ -79,6 +80,25 @@ def test_the_unnoticed_come_first_and_a_period_can_reach_into_the_baseline(examp
     run = examples.airlock("backtest", "weather", "--from", "2011", "--to", "2012", "--no-model")
     assert run.out.startswith("MISSED   offset: temp is 3 too high. The gate keeps out no more batches")
     assert "on 48 batches of weather_judged (2011-01-05 to 2012-12-20, 1152 rows)" in run.out
+    assert re.search(r"gate +0 of 48 ", run.out), run.out
+
+
+@pytest.mark.slow
+def test_a_period_raises_no_alarm_about_the_rows_outside_it(project):
+    project.model("sent", "select range as id, 'w' || range // 10 as _batch from range(40)", key=["id"])
+    rules = [
+        rule("reconciles", "complete", source="ref('sent')", key=["id"]),
+        rule("row_count", "enough", min=40),
+        rule("in_range", "known", column_name="id", min=5, on_fail="hold_batch"),
+    ]
+    project.model("t", "select * from {{ ref('sent') }}", rules, key=["id"], faults={"lost": {"kind": "drop"}})
+    project.model("d", "{{ airlock.passed(ref('t')) }}", publish="d")
+    results = backtest(project, "--from", "w2", dataset="d")
+    assert (results["judged"]["gate"], results["rows_judged"]) == (2, 20)
+    assert results["fired"] == {
+        "none": {"complete": 0, "enough": 0, "known": 0, "gate": 0},
+        "lost": {"complete": 2, "enough": 2, "known": 0, "gate": 2},
+    }
 
 
 def test_stock_faults_reach_rules_downstream(project):

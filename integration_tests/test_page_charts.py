@@ -245,6 +245,7 @@ def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path
     path = written(examples, "weather")
     for width in WIDTHS:
         with shown(browser, path, width) as page:
+            assert "1,728 dropped: used for the baseline" in texts(page, ".sum")[0]
             assert "includes rows that are not in the delivery: 48 held." in texts(page, ".columns-of > p")[0]
             assert {"baseline", "now"} <= set(card(page, "pres").locator("svg text").all_text_contents())
             assert bars(page, "pres")["over 1027"] == f"{highest:.0%}"
@@ -256,7 +257,7 @@ def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path
                 "The rule second_source warns of it in 21 of 21 batches that it judged, but keeps nothing out."
             )
             assert texts(page, ".alarms strong") == ["False alarms: 2 of 45 batches judged."]
-            assert texts(page, ".proven")[0].startswith("16 of 16 rules are proven")
+            assert texts(page, ".proven")[0].startswith("17 of 17 rules are proven")
             press(page, "5 faults caught every time")
             assert [text[-17:] for text in texts(page, ".evidence details li:visible")] == ["43 of 43 batches."] * 5
             press(page, "How large a fault must be")

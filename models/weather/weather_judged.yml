@@ -22,6 +22,11 @@ models:
             target: pm25
             features: [hour, month, dewp, temp, pres, cbwd, iws, snow_hours, rain_hours]
     data_tests:
+      - airlock.reconciles:
+          name: hours_accounted_for
+          arguments:
+            source: ref('weather_hours')
+            dropped: {used_for_the_baseline: year < 2013}
       - airlock.in_range:
           name: range_loose
           arguments:

@@ -10,7 +10,7 @@ import duckdb
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.fault_words import described, size_described
 from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
-from dbt_airlock.evidence.lab import Lab, Progress, Saved
+from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved
 from dbt_airlock.evidence.reach import changed_batches
 from dbt_airlock.evidence.replay import GATE, Fired, Replay, baseline_of, batches_of, judged_table
 from dbt_airlock.project.build import Node
@@ -31,32 +31,35 @@ class Options:
 
 @dataclass(frozen=True)
 class Judge:
+    """The batches outside the period stay in the table: without them, a rule on the whole table would miss rows."""
+
     replay: Replay
-    period: Saved
+    whole: Saved
     batches: Sequence[str]
 
     def fired(self, fault: Fault | None) -> dict[str, Fired]:
         """A rule that remembers needs the good batches before each, so then the fault goes into every other in turn."""
-        replay = self.replay
-        if not any(rule.declared.remembers for rule in replay.rules):
-            return replay.run(fault.query(self.period) if fault else f"from {self.period.table}", with_judged=not fault)
-        whole = replay.lab.saved(replay.table)
         if not fault:
-            return replay.run(f"from {whole.table}", self.batches, with_judged=True)
-        runs = [replay.run(fault.query_in(whole, some), some) for some in (self.batches[::2], self.batches[1::2])]
-        return {rule: runs[0][rule] + runs[1][rule] for rule in runs[0]}
+            return self.replay.run(f"from {self.whole.table}", self.batches, with_judged=True)
+        if not any(rule.declared.remembers for rule in self.replay.rules):
+            return self._with(fault, self.batches)
+        even, odd = self._with(fault, self.batches[::2]), self._with(fault, self.batches[1::2])
+        return {rule: even[rule] + odd[rule] for rule in even}
+
+    def _with(self, fault: Fault, batches: Sequence[str]) -> dict[str, Fired]:
+        return self.replay.run(fault.query_in(self.whole, batches), batches)
 
 
 def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
     table = judged_table(lab, options.table)
     replay = Replay(lab, table)
     replay.check()
-    saved = _period(lab, table, options)
-    batches = batches_of(lab, saved)
+    whole, batches = _period(lab, table, options)
     if not batches:
         raise AirlockError(
             f"{table.name} has no batch to judge" + " in that period" * bool(options.first or options.last)
         )
+    saved = whole.only(batches)
     declared = declared_faults(table.settings)
     faults = declared or stock_faults(lab, saved, list(table.settings.get("key") or []))
     if unknown := set(options.sweep or ()) - {fault.name for fault in faults}:
@@ -65,7 +68,7 @@ def backtest(lab: Lab, options: Options, progress: Progress) -> dict[str, Any]:
         )
 
     progress(f"No fault, on {len(batches)} batches of {table.name}")
-    judge = Judge(replay, saved, batches)
+    judge = Judge(replay, whole, batches)
     runs, errors = {CLEAN: judge.fired(None)}, {}
     for fault in faults:
         progress(f"Fault {fault.name}")
@@ -123,22 +126,26 @@ def _chances(run: Mapping[str, Fired], clean: Mapping[str, Fired], changed: froz
     }
 
 
-def _period(lab: Lab, table: Node, options: Options) -> Saved:
-    """A stated period may reach back to batches that only the baseline's table still has."""
+def _period(lab: Lab, table: Node, options: Options) -> tuple[Saved, list[str]]:
+    """The table, and its batches to judge. A period may reach back to those that only the baseline's table has."""
+    whole = lab.saved(table)
     if not (options.first or options.last):
-        return lab.saved(table)
-    if "_batch" not in lab.saved(table).types:
+        return whole, batches_of(lab, whole)
+    if "_batch" not in whole.types:
         raise AirlockError(f"{table.name} has no _batch, so a period means nothing")
-    source = table
+    batch = "cast(_batch as varchar)"
+    within = f"{batch} >= {literal(options.first or '')}"
+    if options.last:
+        # By prefix, so that --to 2014 takes in 2014-12-31.
+        within += f" and left({batch}, {len(options.last)}) <= {literal(options.last)}"
     if baseline := baseline_of(lab, table):
         wider = lab.build.named(baseline.settings["baseline"]["of"])
-        if table in lab.build.downstream_of(wider) and lab.saved(wider).types == lab.saved(table).types:
-            source = wider
-    batch = "cast(_batch as varchar)"
-    bounds = [f"{batch} >= {literal(options.first or '')}"]
-    # By prefix, so that --to 2014 takes in 2014-12-31.
-    bounds += [f"left({batch}, {len(options.last)}) <= {literal(options.last)}"] if options.last else []
-    return lab.save(f"select * from {source.relation} where {' and '.join(bounds)}")
+        if table in lab.build.downstream_of(wider) and lab.saved(wider).types == whole.types:
+            earlier = f"from {wider.relation} anti join {table.relation} using (_batch) where {within}"
+            whole = lab.save(f"from {table.relation} union all by name {earlier}")
+    return whole, [
+        name for (name,) in lab.rows(f"select distinct {BATCH} from {whole.table} where {within} order by 1")
+    ]
 
 
 def _sweep(judge: Judge, faults: Sequence[Fault], clean: Mapping[str, Fired], progress: Progress) -> dict[str, Any]:

@@ -50,13 +50,15 @@ class Replay:
             raise AirlockError(f"`{GATE}` stands for all rules that keep data out. Give that rule another name.")
 
     def run(self, query: str, among: Collection[str] | None = None, with_judged: bool = False) -> dict[str, Fired]:
-        """What fires with `query`, over a saved table, in the table's place; `among` these batches, if given."""
+        """What fires with `query`, over a saved table, in the table's place. With `among`, its other batches do not
+        count."""
         lab, fired, judged = self.lab, {}, {}
         with lab.experiment():
             lab.replace("airlock_lab.replayed", query)
             lab.put(self.table, "from airlock_lab.replayed")
             sizes = dict(lab.rows(f"select {BATCH}, count(*) from airlock_lab.replayed group by 1"))
-            sizes = {batch: rows for batch, rows in sizes.items() if among is None or batch in among}
+            others = set() if among is None else sizes.keys() - set(among)
+            sizes = {batch: rows for batch, rows in sizes.items() if batch not in others}
             lab.connection.execute(
                 "create table airlock_lab.fired (rule varchar, action varchar, batch varchar, row_id varchar)"
             )
@@ -71,8 +73,8 @@ class Replay:
                     if with_judged:
                         judged[rule.name] = judged_batches(lab, rule, list(sizes))
                     waiting.remove(rule)
-            if among is not None:
-                lab.connection.execute(f"delete from airlock_lab.fired where batch not in ({literals(['', *among])})")
+            if others:
+                lab.connection.execute(f"delete from airlock_lab.fired where batch in ({literals(sorted(others))})")
             for rule in self.rules:
                 fired[rule.name] = self._tally(f"rule = '{rule.id.encode().hex()}'", sizes, is_gate=False)
             fired[GATE] = self._tally(f"action in {KEEPS_OUT}", sizes, is_gate=True)

@@ -140,4 +140,4 @@ def _told(rule: RuleResult, tally: Tally) -> str:
     places, noun = (tally.batches, "batch") if tally.batches > tally.files else (tally.files, "file")
     spread = f" in {counted(places, noun)}" if places > 1 else ""
     unit = "row" if rule.returns in ("rows", "other_rows") else "case"
-    return f"{first}. That is the first of {counted(tally.failures, unit)}{spread}"
+    return f"{first}. That is the first of {counted(tally.failures, f'such {unit}')}{spread}"
