@@ -144,6 +144,16 @@ def test_waived(browser, waived, width):
         assert_plain_and_linked(page)
 
 
+@pytest.mark.slow
+def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
+    project = sales.copy(tmp_path)
+    assert project.airlock("dismiss", "sales", "c.csv", "--reason", "A test file").code == 0
+    project.build()
+    with opened(browser, project, "sales") as page:
+        assert sums(page)["raw_sales"][1] == (-2, "dismissed, each with its whole batch")
+    assert "c.csv, line 3: n is 31337" in project.airlock("report", "--format", "markdown", "--out", "-").out
+
+
 @at_each_width
 def test_stopped(browser, sales, stopped, width):
     with shown(browser, stopped, width) as page:
@@ -371,6 +381,7 @@ def test_the_counts_of_a_trial_on_drifting_orders_agree(browser, examples):
     files = {"raw_orders": "samples/orders/drifting/*.csv"}
     examples.build("--select", "+orders", "orders_baseline", expect=1, airlock_files=files, airlock_check_only=True)
     with opened(browser, examples, "orders") as page:
+        assert "in place of the usual files. Beside those the answer may differ" in texts(page, ".answer p")[0]
         assert texts(page, ".answer p")[0].endswith("2 batches are held. 3 warnings were raised.")
         assert [rows for rows, _ in sums(page)["raw_orders"]] == [420, -120, 300]
         assert texts(page, ".batch-counts") == ["7 batches: ■ 2 held ▲ 3 warned ✓ 2 passed"]

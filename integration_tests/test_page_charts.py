@@ -160,8 +160,7 @@ def test_missed_faults_and_an_unproven_rule_come_first(browser, tried, width):
         )
         assert heavy.startswith("✕ Missed If weight is multiplied by 1000, it gets through.")
         assert renamed == (
-            "▲ Partly missed If size says “small” in place of “S”, it sometimes gets through. "
-            "It was caught in 1 of 2 batches."
+            "▲ Partly missed If size says “small” in place of “S”, it can get through. It was caught in 1 of 2 batches."
         )
         assert unproven.startswith(
             "✕ Unproven The rule “id = id or id is null holds” may be unable to fail. It did not catch damage"

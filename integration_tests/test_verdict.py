@@ -99,6 +99,8 @@ def test_a_trial_names_its_own_rows_and_offers_no_decision(project):
     assert not [line for line in lines if "--reason" in line]
     table, condition = re.fullmatch(r"  The rows are in (\S+), (where .*)\.", lines[-2]).groups()
     assert project.query(f"select batch, value from {table} {condition}") == [("b.csv", "99")]
+    alone = project.build(airlock_check_only=True, airlock_files={"raw_sales": "inbox/raw_sales/a.csv"})
+    assert "  Judged in place of the usual files, and not beside them: a.csv." in alone.out
 
 
 @pytest.mark.slow
@@ -109,3 +111,37 @@ def test_the_headline_has_colour_at_a_terminal_and_none_in_a_log(project):
     assert b"\x1b[32m\x1b[1msound: PUBLISHED. 1 rule passed.\x1b[0m" in os.read(screen, 10_000)
     logged = subprocess.run(command, cwd=project.path, capture_output=True, check=True).stdout
     assert b"\nsound: PUBLISHED. 1 rule passed.\n" in logged
+
+
+def test_a_repeated_key_names_the_file_that_brought_it(project):
+    files = {"a.csv": "id\n1\n2\n", "c.csv": "id\n3\n4\n"}
+    project.feed("sales", {"id": "integer"}, files, [rule("unique_key", column_name="id")])
+    project.build()
+    newcomer = project.write("b.csv", "id\n1\n4\n5\n6\n7\n")
+    assert "(first: a.csv line 2, '1'; also in b.csv)" in project.airlock("check", newcomer).out
+    newcomer.rename(project.path / "inbox/raw_sales/b.csv")
+    assert "4 of 9 rows (first: a.csv line 2, '1'; also in b.csv)" in project.build(expect=1).out
+    note = project.airlock("report", "--format", "markdown", "--out", "-").out
+    assert "That is the first of 4 such rows in 3 files. b.csv has 2 of them." in note
+
+
+@pytest.mark.slow
+def test_the_counts_and_the_offers_follow_a_batch_that_breaks_two_rules(project):
+    rules = [
+        rule("in_range", "usual", column_name="n", max=500, on_fail="hold_batch"),
+        rule("in_range", "small", column_name="n", max=99, on_fail="set_aside"),
+    ]
+    files = {"a.csv": "n\n" + "1\n" * 50 + "100\n", "b.csv": "n\n600\n700\n"}
+    project.feed("sales", {"n": "integer"}, files, rules)
+    assert "  Set aside: 1 row, without those of batches that are kept out whole." in project.build(expect=1).out
+    note = project.airlock("report", "--format", "markdown", "--out", "-").out
+    assert "Of these rows, 2 are kept out with a whole batch" in note
+
+    release = ("release", "sales", "b.csv", "--reason", "Right")
+    assert "The other rules still judge it." in project.airlock(*release).out
+    (lines,) = verdicts(project.build(expect=1).out)
+    assert lines[0] == "sales: STOPPED. 1 rule set rows aside, 1 met only waived or dismissed faults, 2 passed."
+    assert '  To accept the loss of rows: airlock release sales b.csv --reason "..."' in lines
+    assert "The rows that were lost stay out." in project.airlock(*release).out
+    project.build()
+    assert len(project.delivered("sales")) == 50

@@ -6,10 +6,12 @@
 {% endmacro %}
 
 {# For each rule, action and cause: how many `failures`, the first of them, and whether their reasons differ
-   (`wordings`). A batch has at most one measurement in each group, so a group of measurements counts batches. #}
+   (`wordings`). A batch has at most one measurement in each group, so a group of measurements counts batches.
+   The first row with a repeated key may be sound, so `most_repeating` is the file that has the most of them. #}
 {% macro _failure_groups(ledger, rules, most=50) %}
     {% set measured = rules | selectattr('settings.returns', 'in', ['measurements', 'columns']) | map(attribute='unique_id') %}
     {% set is_measured = 'rule_id in (%s)' % airlock.literals([''] + measured | list) %}
+    {% set on_keys = rules | selectattr('settings.kind', 'eq', 'uniqueness') | map(attribute='unique_id') | list %}
     {% set same_reason = 'rule_id, action, column_name, reason, case when %s then batch end' % is_measured %}
     {% set same_cause = 'rule_id, action, column_name, cause, nth_in_batch' %}
     {% set in_order = 'file, line, batch, row_key, row_json' %}
@@ -42,11 +44,23 @@
             max(batch) over (partition by {{ same_cause }}) as last_batch,
             row_number() over (partition by {{ same_cause }} order by {{ in_order }}, reason) as nth
         from causes
+    ),
+
+    repeating as (
+        select
+            rule_id as key_rule_id, action as key_action, file as most_repeating,
+            row_number() over (partition by rule_id, action order by count(*) desc, file desc) as nth_file
+        from {{ ledger.quarantine }}
+        where {{ ledger.here }} and is_cause and file is not null and rule_id in ({{ airlock.literals([''] + on_keys) }})
+        group by rule_id, action, file
     )
 
     select * from (
-        select *, row_number() over (partition by rule_id order by failures desc, batch, reason) as place
+        select
+            counted.*, nullif(most_repeating, file) as most_repeating,
+            row_number() over (partition by rule_id order by failures desc, batch, reason) as place
         from counted
+        left join repeating on rule_id = key_rule_id and action = key_action and nth_file = 1
         where nth = 1
     ) as ranked
     where place <= {{ most }}

@@ -38,7 +38,8 @@
         {% set count = '{:,} of {}'.format(group.failures, airlock._plural(entry.rows_examined, 'row'))
             if entry.rows_examined and entry.returns == 'rows' else airlock._plural(group.failures, 'row') %}
         {% set reason = group.reason ~ (', or the like' if group.wordings > 1 else '') %}
-        {% set message = '%s: %s: %s (first: %s)' % (entry.table, reason, count, first | join(', ')) %}
+        {% set also = '; also in ' ~ group.most_repeating if group.most_repeating else '' %}
+        {% set message = '%s: %s: %s (first: %s%s)' % (entry.table, reason, count, first | join(', '), also) %}
     {% endif %}
     {{ return({'action': group.action, 'message': message, 'remedy': airlock._remedy(rule, group.action)}) }}
 {% endmacro %}

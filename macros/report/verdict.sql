@@ -6,8 +6,8 @@
 {# A report on one screen: the outcome, the gravest findings, what to do, and what readers have. #}
 {% macro _verdict(report, rows_line, screen_height=24) %}
     {% set top = ['=' * 80, airlock._headline(report)] %}
-    {% set bottom = airlock._decision_lines(report) + airlock._change_lines(report) + rows_line
-        + ['  ' ~ airlock._last_line(report)] %}
+    {% set bottom = airlock._decision_lines(report) + airlock._change_lines(report) + airlock._set_aside_line(report)
+        + rows_line + ['  ' ~ airlock._last_line(report)] %}
     {% set room = screen_height - airlock._height(top + bottom) %}
     {% set lines = [] %}
     {% for line in top + airlock._finding_lines(report, room) + bottom %}
@@ -28,19 +28,24 @@
     {% elif out and report.status != 'stopped' %}
         {% set status = '%s, with %s' % (status, out | join(' and ')) %}
     {% endif %}
-    {{ return('%s: %s. %s.' % (report.dataset or 'Rules outside any dataset', status, airlock._tally(report.rules))) }}
+    {{ return('%s: %s. %s.' % (report.dataset or 'Rules outside any dataset', status, airlock._tally(report))) }}
 {% endmacro %}
 
 {# How many rules ended in each way. #}
-{% macro _tally(rules) %}
+{% macro _tally(report) %}
+    {% set rules, decided = report.rules, report.dismissed_batches + report.waivers | map(attribute='batch') | list %}
     {% set endings = rules | map(attribute='status') | reject('eq', 'warn') | list %}
     {% for rule in rules if rule.status == 'warn' %}
         {% set actions = rule.findings | map(attribute='action') | list %}
-        {% do endings.append(['hold_batch', 'set_aside'] | select('in', actions) | first | default('warn')) %}
+        {% set keeping_out = ['hold_batch', 'set_aside'] | select('in', actions) | list %}
+        {% set is_settled = rule.failures and not actions | reject('in', ['pass', 'tolerated']) | list
+            and set(rule.failed_batches).intersection(decided) %}
+        {% do endings.append(keeping_out[0] if keeping_out else 'settled' if is_settled else 'warn') %}
     {% endfor %}
     {% set counts = [] %}
     {% for words, own in {'failed': ['fail', 'error'], 'held a batch': ['hold_batch'], 'set rows aside': ['set_aside'],
-                          'warned': ['warn'], 'could not judge': ['not_judged'], 'passed': ['pass'],
+                          'warned': ['warn'], 'met only waived or dismissed faults': ['settled'],
+                          'could not judge': ['not_judged'], 'passed': ['pass'],
                           'did not run': ['skipped', 'not_selected']}.items() %}
         {% set count = endings | select('in', own) | list | length %}
         {% if count %}
@@ -70,10 +75,12 @@
     {% if with_rows %}
         {% do lines.append('        If a batch is wrong, have it sent again and replace its file.') %}
     {% endif %}
-    {% for words, command, batches in [('If it is right as it is', 'release', over_limit + with_rows),
-                                       ('If it is to stay out', 'dismiss', held + unread if has_rows_left else [])] if batches %}
-        {% do lines.append('        %s: airlock %s %s %s --reason "..."'
-            % (words, command, airlock._shell_word(report.dataset), airlock._shell_word(batches[0]))) %}
+    {% for words, command, batches in [('If it is right as it is', 'release', with_rows),
+                                       ('If it is to stay out', 'dismiss', held + unread if has_rows_left else []),
+                                       ('To accept the loss of rows', 'release', over_limit)] if batches %}
+        {% set indent = 8 if held and batches is not sameas over_limit else 2 %}
+        {% do lines.append('%s%s: airlock %s %s %s --reason "..."'
+            % (' ' * indent, words, command, airlock._shell_word(report.dataset), airlock._shell_word(batches[0]))) %}
     {% endfor %}
     {{ return(lines) }}
 {% endmacro %}
@@ -83,7 +90,9 @@
     {% set dismissed = report.passed_over | selectattr('dismissal') | map(attribute='batch') | list %}
     {% set superseded = report.files | selectattr('fate', 'eq', 'superseded') | map(attribute='file') | list %}
     {% set fate = 'still read as history' if report.rules | selectattr('remembers') | list else 'free to leave the inbox' %}
+    {% set stand_ins = report.files | selectattr('origin', 'eq', 'airlock_files') | map(attribute='file') | list %}
     {% set lists = {
+        'Judged in place of the usual files, and not beside them': stand_ins if airlock._is_check_only() else [],
         'Dismissed': report.dismissed_batches + dismissed,
         'Superseded, and ' ~ fate: superseded if report.status == 'published' else [],
         'Released by a waiver': report.waivers | map(attribute='batch') | unique | list,
@@ -95,6 +104,16 @@
         {% do lines.append('  %s: %s.' % (words, airlock._some(names, 5))) %}
     {% endfor %}
     {{ return(lines) }}
+{% endmacro %}
+
+{# A row that breaks a `set_aside` rule in a held batch counts as held, so the findings may count more rows than this. #}
+{% macro _set_aside_line(report) %}
+    {% set batches = report.rules | selectattr('action', 'eq', 'set_aside') | sum(attribute='failed_batches', start=[]) %}
+    {% if not set(batches).intersection(report.held_batches) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set rows = airlock._plural(report.steps | sum(attribute='set_aside'), 'row') %}
+    {{ return(['  Set aside: %s, without those of batches that are kept out whole.' % rows]) }}
 {% endmacro %}
 
 {# A line that says where this run's failing and held rows are, if it has any. A fault of a whole file is no row. #}

@@ -11,6 +11,8 @@ from dbt_airlock.messages import Message
 
 Action = Literal["stop", "hold_batch", "set_aside", "warn"]
 Returns = Literal["rows", "other_rows", "measurements", "columns", "files"]
+LIMITS_ON_LOSS = {"max_shrink", "max_set_aside"}
+"""The gate's limits that a waiver can overrule."""
 
 
 class Finding(Message):

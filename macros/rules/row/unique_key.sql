@@ -9,6 +9,8 @@
     {% set rule = airlock._declare('%s %s %s' % (shown | join(', '), 'are' if shown | length > 1 else 'is', unique), on_fail,
         mostly=mostly, kind='uniqueness', reads=names, key=names if blame == 'all' and '_batch' not in names else none,
         remembers=blame == 'later', looser={'columns': 'longer', 'blame': ['all', 'later']}, damage={'how': 'repeat'},
+        remedy='Keep one row for each key. All rows with a repeated key are counted, the right one too.'
+            if blame == 'all' and on_fail == 'stop' else none,
         unknown=kwargs) %}
     {% if execute %}
         {% do airlock._check_choice('blame', blame, ['all', 'later']) %}

@@ -101,6 +101,8 @@ def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
     places = [group["file"] and group["file"] + line, group["row_key"], (group["row_json"] or "")[:80]]
     value = [] if group["value"] is None else [repr(group["value"][:200])]
     first = ", ".join([*filter(None, places), *value])
+    if group["most_repeating"]:
+        first += f"; also in {group['most_repeating']}"
     reason = group["reason"] + (", or the like" if group["wordings"] > 1 else "")
     return f"{table}: {reason}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
 

@@ -47,7 +47,8 @@ def _summary(results: dict[str, Any]) -> Iterator[str]:
     yield from (f"NOT RUN  {fault}: {error}" for fault, error in results["not_run"].items())
     first, last = results["period"]
     yield f"\nFalse alarms on {total} batches of {results['table']} ({first} to {last}, {results['rows_judged']} rows)."
-    yield "A false alarm is a good batch that the rules would keep out. The gate is all rules that do more than warn."
+    yield "A false alarm is a good batch that the rules would keep out. Every batch is taken as good."
+    yield "The gate is all rules that do more than warn."
     names = {GATE: GATE} | {rule: rule if rule in results["gate"] else f"{rule} (warns)" for rule in rules}
     alarms = [[name, false_alarms(results, rule), results["rows"][CLEAN][rule]] for rule, name in names.items()]
     yield from as_table([["", "batches", "rows"], *alarms])

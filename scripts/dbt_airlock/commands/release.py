@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.operate.decisions import release
+from dbt_airlock.report import LIMITS_ON_LOSS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     path, rules = release(dbt_of(given), given.dataset, given.batch, given.reason)
-    text = f"Waived {', '.join(rules)} for {given.batch} in {path}. Commit it; the next build publishes the batch."
+    caution = "The rows that were lost stay out." if LIMITS_ON_LOSS & set(rules) else "The other rules still judge it."
+    text = f"Waived {', '.join(rules)} for {given.batch} in {path}. {caution} Commit the file, and build again."
     show(given, {"path": path, "batch": given.batch, "rules": rules}, text)
     return 0

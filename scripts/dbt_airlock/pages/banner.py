@@ -9,7 +9,7 @@ from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
 from dbt_airlock.pages.states import STATES, rules_not_run
 from dbt_airlock.pages.wording import listed
-from dbt_airlock.report import Report
+from dbt_airlock.report import LIMITS_ON_LOSS, Report
 from dbt_airlock.words import counted
 
 CAUSES_OF_A_RULE = 4
@@ -86,9 +86,17 @@ def _outcome(report: Report) -> str:
     if report.status == "rolled_back":
         return "Nothing was delivered, because a rollback is in force."
     if is_trial(report):
-        verdict = " A real build would be stopped." if report.outcome == "stop" else ""
-        return f"This was a trial: the data was checked, and nothing was delivered.{verdict}"
+        return f"This was a trial: the data was checked, and nothing was delivered.{_trials_reach(report)}"
     return f"This run could not publish, so nothing was delivered: {report.not_published_because}."
+
+
+def _trials_reach(report: Report) -> str:
+    if stand_ins := [file.file for file in report.files if file.origin == "airlock_files"]:
+        return (
+            f" It judged {listed(stand_ins)} in place of the usual files. "
+            "Beside those the answer may differ, and `airlock check` gives it."
+        )
+    return " A real build would be stopped." if report.outcome == "stop" else ""
 
 
 def _reservations(report: Report, problems: list[Problem]) -> list[str]:
@@ -139,7 +147,7 @@ def _decisions(report: Report, problems: list[Problem]) -> list[str]:
             f"This writes a note for the sender: `airlock report {dataset} --format markdown`"
         )
     if held and report.status != "checked":
-        batch = shlex.quote(held[0]) if len(held) == 1 and "`" not in held[0] else "BATCH"
+        batch = _to_type(held)
         sentences += [
             f"Have the held {'batch' if len(held) == 1 else 'batches'} sent again, corrected: {listed(held)}.",
             f"If a batch is right as it is, give it a waiver: `airlock release {dataset} {batch} --reason TEXT`",
@@ -147,11 +155,17 @@ def _decisions(report: Report, problems: list[Problem]) -> list[str]:
         ]
     if void := list(dict.fromkeys(waiver.batch for waiver in report.void_waivers)):
         sentences.append(f"The waiver for {listed(void)} no longer counts, because the data has changed since.")
-    if any(each.rule in ("max_shrink", "max_set_aside") for each in report.releasable):
-        sentences.append(f"If the loss of rows is right, accept it: `airlock release {dataset} BATCH --reason TEXT`")
+    if thinned := [each.batch for each in report.releasable if each.rule in LIMITS_ON_LOSS]:
+        command = f"airlock release {dataset} {_to_type(thinned)} --reason TEXT"
+        sentences.append(f"If the loss of rows is right, accept it: `{command}`")
     if report.rollback:
         sentences.append(f"To publish again, end the rollback: `airlock rollback {dataset} --end`")
     return sentences
+
+
+def _to_type(batches: list[str]) -> str:
+    """A backtick would end the command's markup."""
+    return shlex.quote(batches[0]) if len(set(batches)) == 1 and "`" not in batches[0] else "BATCH"
 
 
 def _readers(page: PageData, now: datetime.datetime) -> str:

@@ -1,5 +1,6 @@
 """What the rules found. A problem is one rule's failures that had one consequence."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from dbt_airlock import sql
@@ -86,7 +87,7 @@ def _problem(
         state=state,
         extent=counted(count, noun) if count else "",
         heading=_heading(rule, action, count, noun),
-        consequence=CONSEQUENCES["warn" if state == "warn" else action],
+        consequence=CONSEQUENCES["warn" if state == "warn" else action] + _held_anyway(page, rule, action),
         causes=_causes(page, rule, action),
         rows=[quoted_row(rule, row) for row in sample[:most_rows]],
         failures=tally.failures if tally else 0,
@@ -97,6 +98,16 @@ def _problem(
             f"    and rule = {sql.literal(rule.name)} and action = {sql.literal(action)} and is_cause"
         ),
     )
+
+
+def _held_anyway(page: PageData, rule: RuleResult, action: str) -> str:
+    """Why fewer rows count as set aside than break the rule."""
+    held = set(page.report.held_batches)
+    own = [tally for tally in page.by_batch if (tally.rule_id, tally.action) == (rule.id, action)]
+    count = sum(tally.failures for tally in own if tally.batch in held)
+    if action != "set_aside" or not count:
+        return ""
+    return f" Of these rows, {count:,} {'is' if count == 1 else 'are'} kept out with a whole batch, and counted there."
 
 
 def _extent(rule: RuleResult, tally: Tally | None) -> tuple[int, str]:
@@ -125,7 +136,17 @@ def _causes(page: PageData, rule: RuleResult, action: str) -> list[Cause]:
     tallies = [tally for tally in page.by_column if (tally.rule_id, tally.action) == (rule.id, action)]
     if findings and (rule.is_on_files or not tallies or rule.status == "error"):
         return [Cause(finding.message, finding.remedy) for finding in findings]
-    return [Cause(_told(rule, tally), _remedy(findings)) for tally in tallies]
+    return [Cause(_told(rule, tally) + _also_in(page, rule, tally), _remedy(findings)) for tally in tallies]
+
+
+def _also_in(page: PageData, rule: RuleResult, first: Tally) -> str:
+    """The first row with a repeated key may be sound, so name the file that has the most of them too."""
+    counts: Counter[str] = Counter()
+    for tally in page.by_batch:
+        if rule.kind == "uniqueness" and tally.file and (tally.rule_id, tally.action) == (rule.id, first.action):
+            counts[tally.file] += tally.failures
+    most = max(counts, key=lambda file: (counts[file], file), default=first.file)
+    return "" if most == first.file else f". {most} has {counts[str(most)]:,} of them"
 
 
 def _remedy(findings: list[Finding]) -> str | None:

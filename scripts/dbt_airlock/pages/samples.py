@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
+from dbt_airlock.pages.bands import TITLES
 from dbt_airlock.pages.data import FailingRow
-from dbt_airlock.pages.wording import cut, fault, figure, limits, place_of
+from dbt_airlock.pages.wording import NUMBER, cut, fault, figure, limits, place_of
 from dbt_airlock.report import RuleResult
 
 MOST_CELLS = 30
@@ -30,8 +32,13 @@ def quoted_row(rule: RuleResult, failure: FailingRow) -> QuotedRow:
     reason, place = fault(rule, failure), place_of(failure) or cut(failure.row_key or "")
     if rule.is_measured:
         measured, least, most = (_number(row.get(name)) for name in ("measured", "min_allowed", "max_allowed"))
-        cell = str(row.get("measure")).replace("_", " "), None if measured is None else figure(measured)
+        measure = str(row.get("measure"))
+        title = TITLES.get(measure) if rule.type == "as_usual" else None
+        cell = title or measure.replace("_", " "), None if measured is None else figure(measured)
         return QuotedRow([cell], reason, place, allowed=limits(least, most))
+    # JSON drops a decimal's last zeros, which the reason quotes.
+    if _are_one_number(str(row.get(failure.column_name)), str(failure.value)):
+        row[failure.column_name] = failure.value
     cells = [("the whole line" if name == RAGGED_LINE else name, _text(value)) for name, value in row.items()]
     blamed = _blamed_columns(rule, failure, row)
     bad = [cell for name, cell in zip(row, cells, strict=True) if name.lower() in blamed]
@@ -46,6 +53,10 @@ def _blamed_columns(rule: RuleResult, failure: FailingRow, row: dict[str, Any]) 
         return {RAGGED_LINE}
     names = [failure.column_name, *failure.column_name.split(", ")] if failure.column_name else rule.columns
     return {name.lower() for name in names}
+
+
+def _are_one_number(first: str, second: str) -> bool:
+    return bool(NUMBER.fullmatch(first) and NUMBER.fullmatch(second)) and Decimal(first) == Decimal(second)
 
 
 def _number(value: Any) -> float | None:

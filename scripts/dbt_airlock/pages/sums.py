@@ -115,7 +115,7 @@ def _sum(path: list[Table], splits: list[Table], flow: Flow, report: Report, pro
     between = _between(chain, flow.accounts)
     changes = []
     for table in path:
-        changes += [*between.get(table, []), *_kept_out(table, problems)]
+        changes += [*between.get(table, []), *_kept_out(table, report, problems)]
     changes += _dropped_before_mixing(last, flow.accounts)
     left = start.rows + sum(change.rows for change in changes)
     return Sum(
@@ -143,13 +143,15 @@ def _start(table: Table) -> Term:
     return Term(_counts(table).rows, "start", words)
 
 
-def _kept_out(table: Table, problems: list[Problem]) -> Iterator[Term]:
+def _kept_out(table: Table, report: Report, problems: list[Problem]) -> Iterator[Term]:
     step, own = _counts(table), [problem for problem in problems if problem.rule.table == table.name]
     if step.superseded:
         yield Term(-step.superseded, "superseded", "superseded by later files")
     if step.held:
         holding = [problem for problem in own if problem.state in ("held", "dismissed")]
-        yield Term(-step.held, "held", "held, each with its whole batch", holding)
+        fates = {"dismissed" if hold.dismissal else "held" for hold in report.holds if hold.table_name == table.name}
+        fate = "held or dismissed" if len(fates) > 1 else min(fates, default="held")
+        yield Term(-step.held, "held", f"{fate}, each with its whole batch", holding)
     if step.set_aside:
         yield Term(-step.set_aside, "aside", "set aside", [problem for problem in own if problem.state == "aside"])
 
