@@ -176,7 +176,8 @@ def test_distribution(built):
 
 def test_a_tiny_sample_is_neither_drift_nor_a_pass(built):
     assert (status(built, "tiny"), built.rules("all")["tiny"]["failures"]) == ("not_judged", 0)
-    assert "Too few rows to judge n: 8 against 2000" in built.run.out
+    (finding,) = built.rules("all")["tiny"]["findings"]
+    assert "Too few rows to judge n: 8 against 2000" in finding["message"]
 
 
 def test_a_column_that_fails_same_schema_is_left_to_it(built):

@@ -14,7 +14,7 @@ def test_g16_the_examples_build_and_are_proven(examples):
     assert examples.manifest("helpdesk")["about"]["splits"] == ["train", "valid", "test"]
     assert examples.report("weather")["held_batches"] == ["2014-01-08", "2014-01-14"]
     proved = examples.airlock("prove", "weather", "--json")
-    assert (proved.code, len(proved.json()["rules"])) == (0, 16)
+    assert (proved.code, len(proved.json()["rules"])) == (0, 17)
     assert "It is unchanged" in examples.freeze("orders").out
 
 

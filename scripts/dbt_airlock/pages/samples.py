@@ -33,7 +33,7 @@ def quoted_row(rule: RuleResult, failure: FailingRow) -> QuotedRow:
     if rule.is_measured:
         measured, least, most = (_number(row.get(name)) for name in ("measured", "min_allowed", "max_allowed"))
         measure = str(row.get("measure"))
-        title = TITLES.get(measure) if rule.type == "as_usual" else None
+        title = TITLES.get(measure) if rule.remembers else None
         cell = title or measure.replace("_", " "), None if measured is None else figure(measured)
         return QuotedRow([cell], reason, place, allowed=limits(least, most))
     # JSON drops a decimal's last zeros, which the reason quotes.
