@@ -33,7 +33,8 @@
 
 {# How many rules ended in each way. #}
 {% macro _tally(report) %}
-    {% set rules, decided = report.rules, report.dismissed_batches + report.waivers | map(attribute='batch') | list %}
+    {% set rules = report.rules %}
+    {% set decided = report.dismissed_batches + report.waivers | map(attribute='batch') | list %}
     {% set endings = rules | map(attribute='status') | reject('eq', 'warn') | list %}
     {% for rule in rules if rule.status == 'warn' %}
         {% set actions = rule.findings | map(attribute='action') | list %}
@@ -75,12 +76,12 @@
     {% if with_rows %}
         {% do lines.append('        If a batch is wrong, have it sent again and replace its file.') %}
     {% endif %}
-    {% for words, command, batches in [('If it is right as it is', 'release', with_rows),
-                                       ('If it is to stay out', 'dismiss', held + unread if has_rows_left else []),
-                                       ('To accept the loss of rows', 'release', over_limit)] if batches %}
-        {% set indent = 8 if held and batches is not sameas over_limit else 2 %}
-        {% do lines.append('%s%s: airlock %s %s %s --reason "..."'
-            % (' ' * indent, words, command, airlock._shell_word(report.dataset), airlock._shell_word(batches[0]))) %}
+    {% set indent = ' ' * (8 if held else 2) %}
+    {% for words, command, batches in [(indent ~ 'If it is right as it is', 'release', with_rows),
+                                       (indent ~ 'If it is to stay out', 'dismiss', held + unread if has_rows_left else []),
+                                       ('  To accept the loss of rows', 'release', over_limit)] if batches %}
+        {% do lines.append('%s: airlock %s %s %s --reason "..."'
+            % (words, command, airlock._shell_word(report.dataset), airlock._shell_word(batches[0]))) %}
     {% endfor %}
     {{ return(lines) }}
 {% endmacro %}

@@ -29,8 +29,8 @@
             select {{ airlock.measurement('distinct_values', 'kinds', min=min_distinct, batch='batch', column='name', label='label',
                 not_judged="case when row_count < %s then 'Too few rows to judge' end" % min_distinct,
                 reason=airlock._sentence([
-                    '', 'name', ' is stuck', "coalesce(' for ' || label, '')", ': it must have at least %s different values, and has '
-                    % min_distinct, 'kinds'])) }}
+                    '', 'name', ' is stuck', "coalesce(' for ' || label, '')",
+                    ': it must have at least %s different values, and has ' % min_distinct, 'kinds'])) }}
             from counted
         {% endcall %}
     {% endif %}

@@ -1,7 +1,7 @@
 """How often the rules fire on data taken as good, and on that data with each fault in every batch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,7 +10,7 @@ import duckdb
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.fault_words import described, size_described
 from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
-from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved
+from dbt_airlock.evidence.lab import Lab, Progress, Saved
 from dbt_airlock.evidence.reach import changed_batches
 from dbt_airlock.evidence.replay import GATE, Fired, Replay, baseline_of, batches_of, judged_table
 from dbt_airlock.project.build import Node
@@ -143,9 +143,7 @@ def _period(lab: Lab, table: Node, options: Options) -> tuple[Saved, list[str]]:
         if table in lab.build.downstream_of(wider) and lab.saved(wider).types == whole.types:
             earlier = f"from {wider.relation} anti join {table.relation} using (_batch) where {within}"
             whole = lab.save(f"from {table.relation} union all by name {earlier}")
-    return whole, [
-        name for (name,) in lab.rows(f"select distinct {BATCH} from {whole.table} where {within} order by 1")
-    ]
+    return whole, batches_of(lab, replace(whole, table=f"(from {whole.table} where {within})"))
 
 
 def _sweep(judge: Judge, faults: Sequence[Fault], clean: Mapping[str, Fired], progress: Progress) -> dict[str, Any]:

@@ -100,12 +100,17 @@ def _problem(
     )
 
 
+def _own(tallies: list[Tally], rule: RuleResult, action: str) -> list[Tally]:
+    return [tally for tally in tallies if (tally.rule_id, tally.action) == (rule.id, action)]
+
+
 def _held_anyway(page: PageData, rule: RuleResult, action: str) -> str:
     """Why fewer rows count as set aside than break the rule."""
+    if action != "set_aside":
+        return ""
     held = set(page.report.held_batches)
-    own = [tally for tally in page.by_batch if (tally.rule_id, tally.action) == (rule.id, action)]
-    count = sum(tally.failures for tally in own if tally.batch in held)
-    if action != "set_aside" or not count:
+    count = sum(tally.failures for tally in _own(page.by_batch, rule, action) if tally.batch in held)
+    if not count:
         return ""
     return f" Of these rows, {count:,} {'is' if count == 1 else 'are'} kept out with a whole batch, and counted there."
 
@@ -133,7 +138,7 @@ def _heading(rule: RuleResult, action: str, count: int, noun: str) -> str:
 
 def _causes(page: PageData, rule: RuleResult, action: str) -> list[Cause]:
     findings = [finding for finding in rule.findings if finding.action == action]
-    tallies = [tally for tally in page.by_column if (tally.rule_id, tally.action) == (rule.id, action)]
+    tallies = _own(page.by_column, rule, action)
     if findings and (rule.is_on_files or not tallies or rule.status == "error"):
         return [Cause(finding.message, finding.remedy) for finding in findings]
     return [Cause(_told(rule, tally) + _also_in(page, rule, tally), _remedy(findings)) for tally in tallies]
@@ -141,9 +146,11 @@ def _causes(page: PageData, rule: RuleResult, action: str) -> list[Cause]:
 
 def _also_in(page: PageData, rule: RuleResult, first: Tally) -> str:
     """The first row with a repeated key may be sound, so name the file that has the most of them too."""
+    if rule.kind != "uniqueness":
+        return ""
     counts: Counter[str] = Counter()
-    for tally in page.by_batch:
-        if rule.kind == "uniqueness" and tally.file and (tally.rule_id, tally.action) == (rule.id, first.action):
+    for tally in _own(page.by_batch, rule, first.action):
+        if tally.file:
             counts[tally.file] += tally.failures
     most = max(counts, key=lambda file: (counts[file], file), default=first.file)
     return "" if most == first.file else f". {most} has {counts[str(most)]:,} of them"
