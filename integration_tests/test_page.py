@@ -151,6 +151,7 @@ def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
     project.build()
     with opened(browser, project, "sales") as page:
         assert sums(page)["raw_sales"][1] == (-2, "dismissed, each with its whole batch")
+        assert texts(page, ".column .badge:visible") == ["□ Dismissed"]
     assert "c.csv, line 3: n is 31337" in project.airlock("report", "--format", "markdown", "--out", "-").out
 
 

@@ -145,3 +145,16 @@ def test_the_counts_and_the_offers_follow_a_batch_that_breaks_two_rules(project)
     assert "The rows that were lost stay out." in project.airlock(*release).out
     project.build()
     assert len(project.delivered("sales")) == 50
+
+
+@pytest.mark.slow
+def test_a_row_set_aside_before_its_batch_is_held_counts_as_set_aside(project):
+    small = rule("in_range", column_name="n", max=99, on_fail="set_aside")
+    project.model("sent", "select range + 1 as n, 'w' || range // 20 as _batch from range(100)", [small], key=["n"])
+    holding = rule("in_range", column_name="n", max=90, on_fail="hold_batch")
+    project.model("later", "{{ airlock.passed(ref('sent')) }}", [holding], key=["n"])
+    project.model("d", "{{ airlock.passed(ref('later')) }}", publish="d")
+    out = project.build(expect=1).out
+    assert ("  Held: w4." in out, "kept out whole" in out) == (True, False)
+    note = project.airlock("report", "--format", "markdown", "--out", "-").out
+    assert ("keeps single rows out: 1 row." in note, "Of these rows" in note) == (True, False)

@@ -30,7 +30,9 @@
     ),
 
     held as (
-        select distinct table_name, batch from entries where action in ('hold_batch', 'dismissed')
+        select table_name, batch, max(action) as held_as from entries
+        where action in ('hold_batch', 'dismissed')
+        group by table_name, batch
     ),
 
     set_aside as (
@@ -45,7 +47,7 @@
             case when unit = 'row' then row_number() over (partition by rule_id, entries.whereabouts) else 1 end as nth,
             case
                 when action = 'stop' then action
-                when held.batch is not null then 'hold_batch'
+                when held.batch is not null then held_as
                 when set_aside.whereabouts is not null then 'set_aside'
                 else action
             end as fate

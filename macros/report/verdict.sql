@@ -109,8 +109,12 @@
 
 {# A row that breaks a `set_aside` rule in a held batch counts as held, so the findings may count more rows than this. #}
 {% macro _set_aside_line(report) %}
-    {% set batches = report.rules | selectattr('action', 'eq', 'set_aside') | sum(attribute='failed_batches', start=[]) %}
-    {% if not set(batches).intersection(report.held_batches) %}
+    {% set also_held = [] %}
+    {% for rule in report.rules if rule.action == 'set_aside' %}
+        {% set held = report.holds | selectattr('table_name', 'eq', rule.table) | map(attribute='batch') %}
+        {% do also_held.extend(set(rule.failed_batches).intersection(held)) %}
+    {% endfor %}
+    {% if not also_held %}
         {{ return([]) }}
     {% endif %}
     {% set rows = airlock._plural(report.steps | sum(attribute='set_aside'), 'row') %}

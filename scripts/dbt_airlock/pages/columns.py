@@ -27,6 +27,7 @@ FATES = {
     "warn": Fate("warn", "▲ Warned", "The rule only warns, so those values {within}."),
     "waived": Fate("waived", "✎ Has a waiver", "There is a waiver, so those values {within}."),
     "hold_batch": Fate("held", "■ Held", "Those values were held, and {outside}."),
+    "dismissed": Fate("dismissed", "□ Dismissed", "Those values are in a dismissed batch, and {outside}."),
     "set_aside": Fate("aside", "◆ Set aside", "Those values were set aside, and {outside}."),
     "tolerated": Fate("pass", "✓ Passed", "The rule allows that many, so those values {within}."),
 }

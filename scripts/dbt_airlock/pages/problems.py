@@ -108,7 +108,7 @@ def _held_anyway(page: PageData, rule: RuleResult, action: str) -> str:
     """Why fewer rows count as set aside than break the rule."""
     if action != "set_aside":
         return ""
-    held = set(page.report.held_batches)
+    held = {hold.batch for hold in page.report.holds if hold.table_name == rule.table}
     count = sum(tally.failures for tally in _own(page.by_batch, rule, action) if tally.batch in held)
     if not count:
         return ""
