@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -153,6 +154,55 @@ class TestVersions:
         assert sales.airlock("rollback", "sales", "--end").code == 0
         sales.build()
         assert (readers_have(sales), status(sales)["rollback"]) == (pairs(100) + pairs(300), None)
+
+    def test_a_build_that_publishes_nothing_makes_the_tables_again_from_the_delivery(self, sales):
+        (first,) = versions(sales) - {sales.latest("sales")}
+        warehouse = sales.path / "warehouse.duckdb"
+        with_both_weeks = warehouse.read_bytes()
+        assert sales.airlock("rollback", "sales", first, "--reason", "Wrong").code == 0
+        warehouse.unlink()
+        assert f"The published tables of sales were made again from version {first}." in sales.build().out
+        assert readers_have(sales) == pairs(100)
+
+        warehouse.write_bytes(with_both_weeks)
+        send(sales, "w3.csv", week(3, amount=500))
+        sales.build(expect=1)
+        assert readers_have(sales) == pairs(100)
+
+        assert sales.airlock("rollback", "sales", "--end").code == 0
+        sales.query("drop table published.sales")
+        sales.build(expect=1)
+        assert readers_have(sales) == pairs(100)
+        remove(sales, "w3.csv")
+        sales.build()
+        assert readers_have(sales) == pairs(100) + pairs(200)
+
+    def test_a_current_that_is_not_airlocks_stops_the_dataset_and_is_left_alone(self, sales):
+        folder, before = sales.path / "deliveries/sales", sales.latest("sales")
+        current, (first,) = folder / "current", versions(sales) - {before}
+        move_it = f"{current} is not Airlock's link to the version in LATEST"
+
+        def assert_is_named():
+            assert [need["message"].startswith(move_it) for need in status(sales)["needs"]] == [True]
+            verified = airlock("verify", folder)
+            assert (verified.code, move_it in verified.out) == (1, True)
+
+        for own_link in (sales.path / "inbox", "nowhere", first):
+            current.unlink()
+            current.symlink_to(own_link)
+            assert_is_named()
+        current.unlink()
+        shutil.copytree(sales.delivery("sales"), current)
+        (current / "notes.txt").write_text("Mine")
+        assert move_it in sales.airlock("rollback", "sales", first, "--reason", "Wrong").err
+        send(sales, "w3.csv", week(3))
+        assert move_it in sales.build(expect=1).out
+        assert_is_named()
+        assert (sales.latest("sales"), (current / "notes.txt").read_text()) == (before, "Mine")
+
+        (current / "notes.txt").unlink()
+        sales.build()
+        assert readers_have(sales) == pairs(100) + pairs(200) + pairs(300)
 
     def test_a_rollback_that_was_cut_short_keeps_builds_red(self, sales):
         (first,) = versions(sales) - {sales.latest("sales")}

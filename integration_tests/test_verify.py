@@ -4,7 +4,10 @@ import hashlib
 import json
 import shutil
 
+import pandas
 import pytest
+from dbt_airlock import sql
+from dbt_airlock.delivery.write import write_table
 from harness import airlock, rule
 
 FILE = "id,amount\n1,10\n2,20\n"
@@ -42,6 +45,19 @@ def test_the_manifest_has_the_checksum_of_every_input_and_output(built):
 def test_a_whole_delivery_passes_wherever_it_is(built, received):
     assert airlock("verify", received, "--json").json()["fingerprint"] == built.report("sales")["fingerprint"]
     assert airlock("verify", built.path / "deliveries/sales").code == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ("[1.5, null, 2]", 'a b\n1.5\n""\n2.0\n'),
+        ("['x', null, ' ']", '"a b"\n"x"\n""\n" "\n'),
+        ("['x', 'y,z', 'w']", 'a b\nx\n"y,z"\nw\n'),
+    ],
+)
+def test_a_table_of_one_column_has_no_blank_lines(tmp_path, values, written):
+    write_table(sql.connect(), tmp_path, "one", f'select unnest({values}) as "a b"', "csv")
+    assert ((tmp_path / "one.csv").read_text(), len(pandas.read_csv(tmp_path / "one.csv"))) == (written, 3)
 
 
 def rewrite(path, old, new):

@@ -110,6 +110,9 @@
         {% do problems.append(airlock._problem('publishing_failed', dataset.name, published.error)) %}
     {% endif %}
 
+    {% if not report.not_published_because %}
+        {% do problems.extend(airlock._restore_tables(dataset, readers)) %}
+    {% endif %}
     {% set blocking = problems | selectattr('reason', 'eq', 'failed_rules') | map(attribute='subject') | list %}
     {% for entry in report.rules %}
         {% do entry.update(blocks=entry.id in blocking) %}

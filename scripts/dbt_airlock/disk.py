@@ -4,6 +4,8 @@ import csv
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +47,26 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def replace_text(path: Path, text: str, writer: str = "") -> None:
+def draft_of(path: Path, writer: str = "") -> Path:
     """`writer` tells drafts apart where several processes may write the file at once."""
+    return path.with_name(f".{path.name}{writer}.draft")
+
+
+@contextmanager
+def replacing(path: Path, text: str, writer: str = "") -> Iterator[None]:
+    """The text is safe on the disk when the block begins, and takes the file's place when it ends."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}{writer}.draft")
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    sync(draft)
+    draft = draft_of(path, writer)
+    try:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        sync(draft)
+        yield
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
     draft.replace(path)
+
+
+def replace_text(path: Path, text: str, writer: str = "") -> None:
+    with replacing(path, text, writer):
+        pass

@@ -8,7 +8,7 @@ import duckdb
 
 from dbt_airlock.bridge.job import Job
 from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
-from dbt_airlock.delivery import write
+from dbt_airlock.delivery import current, write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.staging import staged_for_delivery
@@ -95,7 +95,9 @@ class Look(Job):
     def run(self, warehouse: Warehouse) -> Any:
         folder = DeliveryFolder(self.target, output_of(self.target), self.dataset)
         rollback = folder.rollback.model_dump() if folder.rollback else None
-        return {"output": folder.output, "rollback": rollback, **folder.served(self.published).model_dump()}
+        served = folder.served(self.published)
+        error = current.fault(folder.path, served.version)
+        return {"output": folder.output, "rollback": rollback, "error": error, **served.model_dump()}
 
 
 class Deliver(Job, Plan):

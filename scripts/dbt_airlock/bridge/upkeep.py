@@ -4,7 +4,7 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.bridge.job import Job
-from dbt_airlock.delivery import verify
+from dbt_airlock.delivery import current, verify
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.engines.warehouse import Warehouse
@@ -26,7 +26,7 @@ class OnDeliveries(Job):
 
 
 class ReadVersion(OnDeliveries):
-    """The tables of a delivered version, if its files are whole."""
+    """The tables of a delivered version, if its files are whole and readers can be given it."""
 
     version: str
 
@@ -38,6 +38,8 @@ class ReadVersion(OnDeliveries):
         path = folder.path / self.version
         if faults := verify.faults(path):
             raise AirlockError(f"version {self.version} is damaged: {faults[0]}.")
+        if fault := current.fault(folder.path, self.version):
+            raise AirlockError(fault)
         return verify.read_manifest(path)["tables"]
 
 

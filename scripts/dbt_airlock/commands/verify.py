@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock.commands.output import add_json_option, show
-from dbt_airlock.delivery import verify
+from dbt_airlock.delivery import current, verify
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,6 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     folder = verify.resolve(given.folder)
     faults = verify.faults(folder)
+    if fault := current.fault(given.folder):
+        faults.append(fault)
     findings: dict[str, Any] = {"folder": folder, "ok": not faults, "faults": faults}
     if faults:
         text = "\n".join([f"{folder}: FAILED", *(f"  {fault}" for fault in faults)])

@@ -1,9 +1,6 @@
 """A dataset's folder of deliveries: whose it is, and which version it serves."""
 
-import errno
-import re
 import shutil
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,20 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dbt_airlock.delivery import verify
-from dbt_airlock.delivery.manifest import MANIFEST
+from dbt_airlock.delivery import current, verify
+from dbt_airlock.delivery.manifest import MANIFEST, VERSION_NAME
 from dbt_airlock.delivery.target import OWNERS, Owner, Target, read_owner, rivals_of
-from dbt_airlock.disk import as_json, replace_text
+from dbt_airlock.disk import as_json, draft_of, replace_text, replacing
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
 from dbt_airlock.report import Rollback
 
-CURRENT = "current"
 ROLLBACK = "ROLLBACK.json"
-VERSION_NAME = re.compile(r"[0-9a-f]{12}")
-NO_LINKS_HERE = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
-PRIVILEGE_NOT_HELD = 1314
-"""What Windows says of a symbolic link, outside its developer mode."""
 
 
 class Publication(Message):
@@ -82,33 +74,16 @@ class DeliveryFolder:
             replace_text(self._owner_file, as_json(self.target.owner.model_dump()))
 
     def point(self, version: str, published_at: str) -> None:
-        self._link_current(version)
         before = self._owner()
         since = before.since if before and self.latest == version else None
-        if self.latest != version:
-            replace_text(self.path / verify.LATEST, version + "\n")
+        if self.latest == version:
+            current.link(self.path, version)
+            draft_of(self.path / verify.LATEST).unlink(missing_ok=True)
+        else:
+            with replacing(self.path / verify.LATEST, version + "\n"):
+                current.link(self.path, version)
         owner = self.target.owner.model_copy(update={"published_at": published_at, "since": since or published_at})
         replace_text(self._owner_file, as_json(owner.model_dump()))
-
-    def _link_current(self, version: str) -> None:
-        """Where the disk has no symbolic links, or the user has taken the name, there is LATEST alone."""
-        link, draft = self.path / CURRENT, self.path / f".{CURRENT}.draft"
-        # Copying a project may have turned the link into a folder.
-        is_copied_link = not link.is_symlink() and (link / MANIFEST).is_file() and not verify.faults(link)
-        if link.exists() and not link.is_symlink() and not is_copied_link:
-            return
-        draft.unlink(missing_ok=True)
-        try:
-            draft.symlink_to(version, target_is_directory=True)
-        except OSError as error:
-            if error.errno in NO_LINKS_HERE or getattr(error, "winerror", None) == PRIVILEGE_NOT_HELD:
-                return
-            raise
-        if is_copied_link:
-            shutil.rmtree(link)
-        elif sys.platform == "win32":  # it cannot replace a link to a folder in one step
-            link.unlink(missing_ok=True)
-        draft.replace(link)
 
     @property
     def latest(self) -> str | None:

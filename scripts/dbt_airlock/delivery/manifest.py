@@ -1,5 +1,6 @@
 """The two names that a manifest gives its delivery."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ QUALITY_REPORT = "QUALITY.json"
 MANIFEST = "MANIFEST.json"
 CARD = "DATASET.md"
 VERSION_LENGTH = 12
+VERSION_NAME = re.compile(rf"[0-9a-f]{{{VERSION_LENGTH}}}")
 
 
 def fingerprint(manifest: Mapping[str, Any]) -> str:

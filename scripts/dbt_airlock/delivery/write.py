@@ -83,10 +83,19 @@ def write_table(connection: sql.Connection, draft: Path, name: str, query: str, 
     if re.search(r"[/\\]", name):
         raise AirlockError(f"the table name {name!r} cannot be a file name")
     path = draft / f"{name}.{kind}"
-    copy = f"copy ({query}) to {sql.literal(str(path))} ({COPY_OPTIONS[kind]})"
-    (rows,) = sql.first_row(connection, copy)
+    options = COPY_OPTIONS[kind]
+    if kind == "csv" and len(connection.execute(f"describe {query}").fetchall()) == 1:
+        query, options = _without_blank_lines(connection, query, options)
+    (rows,) = sql.first_row(connection, f"copy ({query}) to {sql.literal(str(path))} ({options})")
     sync(path)
     return {"file": path.name, "rows": rows, "sha256": sha256_of(path)}
+
+
+def _without_blank_lines(connection: sql.Connection, one_column: str, options: str) -> tuple[str, str]:
+    """Readers of CSV skip a line that is empty or all white space. DuckDB quotes an empty text, but not spaces."""
+    query = f"select coalesce(cast(columns(*) as varchar), '') from ({one_column})"
+    spaces = rf"select count(*) from ({query}) as cells(cell) where regexp_full_match(cell, '\s+')"
+    return query, f"{options}, force_quote *" if sql.first_row(connection, spaces)[0] else options
 
 
 def _write_kept_out(connection: sql.Connection, draft: Path, query: str) -> dict[str, Any]:

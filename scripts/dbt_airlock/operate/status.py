@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from dbt_airlock import attempts
+from dbt_airlock.delivery import current
 from dbt_airlock.delivery import standing as standings
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.manifest import MANIFEST
@@ -111,6 +112,8 @@ def _with_files(status: Status, deliveries: DeliveryFolder) -> Status:
     if (version or status.version) and not (version and (deliveries.path / version / MANIFEST).is_file()):
         needs.append(Need("gone", f"the files of version {version or status.version} are gone.", "Build again."))
         version = None
+    if (fault := current.fault(deliveries.path)) and fault not in (need.message for need in needs):
+        needs.append(Need("current", fault))
     if rollback and not rollback.is_complete and status.last_build != "stopped":
         needs.append(Need("rollback", "a rollback did not finish.", "Run `airlock rollback` again, or end it."))
     return replace(status, version=version, since=deliveries.since if version else None, rollback=rollback, needs=needs)
