@@ -1,5 +1,6 @@
 """Erasing someone's rows from everything that a project keeps."""
 
+import hashlib
 import json
 
 import duckdb
@@ -189,3 +190,94 @@ def test_tables_that_cannot_be_asked_are_built_anew_and_lose_nobody_elses_rows(t
     for name, keys in {"hashed": range(100, 112), "ids": range(100, 112), "shops": (1, 2)}.items():
         for rows in (project.query(f"from published.{name}"), project.delivered("people", name)):
             assert sorted(row[0] for row in rows) == list(keys)
+
+
+UPDATES = {
+    "01.csv": people(100, "7,old@example.org,Ida Old,5"),
+    "02.csv": people(200, "7,new@example.org,Ida New,6"),
+    "03.csv": people(300, "8,Zelda@Example.org,Zelda Q,500", "9,zelda@example.org,Zelda,5", "4711,q@ex.org,Quill,700"),
+    "04.csv": people(400),
+}
+
+
+@pytest.fixture(scope="module")
+def with_updates(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("updates"))
+    small = rule("in_range", "small", column_name="amount", max=100, on_fail="hold_batch")
+    project.feed("people", COLUMNS, UPDATES, [small], dataset={"held": "warn"}, mode="upsert", key=["id"])
+    project.build()
+    return project
+
+
+@pytest.fixture
+def updates(with_updates, tmp_path):
+    return with_updates.copy(tmp_path / "project")
+
+
+def take_out(project, name, *starts):
+    lines = (project.path / "inbox/raw_people" / name).read_text().splitlines(keepends=True)
+    project.write(f"inbox/raw_people/{name}", "".join(line for line in lines if not line.startswith(starts)))
+
+
+def erase_where(project, where):
+    return project.airlock("erase", "people", "--where", where, "--reason", "Ticket 12", "--yes", "--json")
+
+
+def test_a_row_with_the_value_in_another_spelling_is_named_and_not_masked(updates):
+    hers = "select row_json from audit.quarantine where row_key in ('id=8', 'id=9')"
+    take_out(updates, "03.csv", "8,", "9,")
+    exact = erase_where(updates, "email = 'zelda@example.org'")
+    assert (exact.code, exact.json()["still_in"][0]) == (1, "the table audit.quarantine_rows")
+    assert [json.loads(row)["email"] for (row,) in updates.query(hers)] == ["Zelda@Example.org"]
+    assert (erase_where(updates, "lower(email) = 'zelda@example.org'").code, updates.query(hers)) == (0, [])
+
+
+def test_erasure_follows_the_key_and_the_files_that_had_the_rows_stop_when_sent_again(updates):
+    where = "email = 'new@example.org'"
+    both = "01.csv (line 14, for raw_people), 02.csv (line 14, for raw_people). Take"
+    assert both in erase_where(updates, where).err
+    take_out(updates, "02.csv", "7,")
+    assert "back: 01.csv (line 14, for raw_people). Take" in erase_where(updates, where).err
+    take_out(updates, "01.csv", "7,")
+    (updates.path / "inbox/raw_people/03.csv").unlink()
+    erased = erase_where(updates, where)
+    assert erased.code == 0
+    assert erased.json()["rows"] == {"main.raw_people": 2, "main.people": 1, "published.people": 1}
+    assert known_files(updates) == checksums("01.csv", "02.csv")
+
+    (updates.path / "warehouse.duckdb").unlink()
+    again = updates.write("inbox/raw_people/05.csv", UPDATES["02.csv"])
+    stop = "raw_people: 05.csv is known by its checksum as a file whose rows were erased."
+    with compiling_here():
+        checked = updates.airlock("check", again)
+    assert (checked.code, f"FAIL  {stop}" in checked.out) == (1, True), checked.out + checked.err
+    assert stop in " ".join(updates.build(expect=1).out.split())
+    assert [row[0] for row in updates.delivered("people")] == [*range(100, 112), *range(200, 212), *range(400, 412)]
+
+
+def test_an_older_row_that_readers_got_in_between_goes_too(updates):
+    take_out(updates, "02.csv", "7,")
+    updates.build()
+    assert (7, "old@example.org", "Ida Old", 5) in updates.delivered("people")
+    take_out(updates, "01.csv", "7,")
+    assert erase_where(updates, "email = 'new@example.org'").code == 0
+    assert [path for path in updates.snapshot() if b"Ida " in path.read_bytes()] == []
+    assert known_files(updates) == checksums("01.csv", "02.csv")
+
+
+def test_copies_of_a_row_are_named_though_none_of_its_values_is_telling_alone(updates):
+    assert updates.airlock("rejects", "people", "--out", "reports/for-sender.csv").code == 0
+    take_out(updates, "03.csv", "4711,")
+    updates.write("inbox/raw_people/05.csv.part", "id;email;name;amount\n4711;q@ex.org;Quill;700\n47")
+    updates.write("notes/totals.csv", "day,total,count\n8,4711,700\n")
+    erased = erase_where(updates, "id = 4711")
+    assert (erased.code, erased.json()["still_in"]) == (1, ["inbox/raw_people/05.csv.part", "reports/for-sender.csv"])
+    assert known_files(updates) == checksums("03.csv")
+
+
+def known_files(project):
+    return (project.path / "deliveries/.erased").read_text().split()
+
+
+def checksums(*names):
+    return sorted(hashlib.sha256(UPDATES[name].encode()).hexdigest() for name in names)

@@ -33,7 +33,7 @@
     {% endfor %}
     {{ return({'database': target.database, 'nodes': nodes, 'rules': rules, 'datasets': datasets,
                'late_lists': airlock._late_lists(whole), 'groups': airlock._failure_groups(own, whole.rules),
-               'unguarded': airlock._unguarded_in_words(whole)}) }}
+               'unguarded': airlock._unguarded_in_words(whole), 'erased_file': airlock._erased_file_sentence()}) }}
 {% endmacro %}
 
 {# Whether a model is nothing but a call of `passed`, which cannot fail on any value. #}

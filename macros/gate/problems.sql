@@ -5,6 +5,7 @@
         'failed_rules': airlock._stop_for_failed_rules(),
         'failed_builds': airlock._stop_for_failed_builds(),
         'failed_unit_tests': airlock._stop_for_failed_unit_tests(),
+        'erased_files': airlock._stop_for_erased_files(dataset),
         'uncounted_tables': airlock._stop_for_uncounted_tables(),
         'rows_with_no_batch': airlock._stop_for_rows_with_no_batch()} %}
     {% if not (airlock._builds_no_rows() or airlock._builds_a_sample()) %}

@@ -8,7 +8,7 @@ import duckdb
 
 from dbt_airlock.bridge.job import Job
 from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
-from dbt_airlock.delivery import current, write
+from dbt_airlock.delivery import current, erased, write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.staging import staged_for_delivery
@@ -100,6 +100,11 @@ class Look(Job):
         return {"output": folder.output, "rollback": rollback, "error": error, **served.model_dump()}
 
 
+class ErasedFiles(Job):
+    def run(self, warehouse: Warehouse) -> list[str]:
+        return sorted(erased.checksums(self.target.project / output_of(self.target)))
+
+
 class Deliver(Job, Plan):
     output: str
     stamps: list[str]
@@ -163,6 +168,7 @@ JOBS: dict[str, type[Job]] = {
     "lock": Lock,
     "unlock": Unlock,
     "look": Look,
+    "erased_files": ErasedFiles,
     "deliver": Deliver,
     "finish": Finish,
     "read_version": ReadVersion,

@@ -7,6 +7,7 @@ from dbt_airlock import sql
 from dbt_airlock.checking.plan import Rule
 from dbt_airlock.checking.replay import Outcome, Replay
 from dbt_airlock.checking.verdict import ACTIONS, Action, Finding, RuleResult, Status, Verdict
+from dbt_airlock.delivery import erased
 from dbt_airlock.words import counted, same_goes_for, some
 
 DELIVERED_COLUMNS = (
@@ -25,6 +26,7 @@ def verdict_of(replay: Replay) -> Verdict:
     findings = [
         *(Finding("stop", None, sentence) for name, sentence in graph.unguarded if name in names),
         *(Finding("stop", None, cause) for cause in replay.errors),
+        *_of_erased_files(replay),
         *_of_archives(replay),
         *_of_copies(replay),
         *_of_files(replay, rules, files),
@@ -52,6 +54,15 @@ def _result(rule: Rule, table: str, outcome: Outcome) -> RuleResult:
     status: Status = "error" if outcome.error else "not_applied" if outcome.not_applied else gravest
     failures, why = sum(outcome.counts.values()), outcome.error or outcome.not_applied
     return RuleResult(rule.name, rule.label, table, rule.claim, status, failures, why)
+
+
+def _of_erased_files(replay: Replay) -> Iterator[Finding]:
+    known = erased.checksums(replay.plan.target.project / replay.plan.output)
+    for id in replay.given:
+        for file in replay.feeds[id].own_files:
+            if file.sha256 in known:
+                words = {"subject": replay.graph.nodes[id].name, "items": file.name, "detail": file.sha256}
+                yield Finding("stop", None, replay.graph.erased_file % words)
 
 
 def _of_archives(replay: Replay) -> Iterator[Finding]:

@@ -74,6 +74,8 @@ class Graph(Message):
     late_lists: dict[str, str]
     groups: str
     unguarded: list[tuple[str, str]]
+    erased_file: str
+    """What the gate says of one."""
 
     @property
     def feeds(self) -> list[Node]:

@@ -46,5 +46,7 @@ def _lines(erasure: Erasure) -> Iterator[str]:
     yield "It cannot reach:"
     yield from (f"  {place}" for place in erasure.out_of_reach)
     yield from (f"FAIL  A value that was erased is still in {place}. Remove it there." for place in erasure.still_in)
+    if erasure.still_in:
+        yield "      If a row of theirs spells it otherwise, erase again by a wider condition, as with lower()."
     if erasure.receipt:
         yield f"The receipt is {erasure.receipt}. Run `dbt build` next."

@@ -9,7 +9,7 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.delivery import verify, write
-from dbt_airlock.delivery.folder import DeliveryFolder
+from dbt_airlock.delivery.folder import DeliveryFolder, inputs_of
 from dbt_airlock.delivery.manifest import CARD, MANIFEST, QUALITY_REPORT, fingerprint, version
 from dbt_airlock.disk import as_json
 from dbt_airlock.erasure.reports import without_quotes
@@ -53,15 +53,29 @@ class Deliveries:
         """For each version that has or may have anything of the subject, the most rows in any one table."""
         counts = {}
         for name in self.folder.versions():
-            queries = [
-                f"select count(*) from {rows.relation} where {subject.condition}"
-                for rows in self._tables(name).values()
-                if subject.reach(rows) is Reach.ASKED
-            ]
-            count = max((sql.first_row(self.connection, query)[0] for query in queries), default=0)
+            count = max(self._counts_in(name, subject).values(), default=0)
             if count or self.in_doubt(name, subject, inbox) or self._may_have_kept_out(name, subject, inbox):
                 counts[name] = count
         return counts
+
+    def _counts_in(self, name: str, subject: Subject) -> dict[Rows, int]:
+        """For each of a version's tables that can be asked."""
+        asked = [rows for rows in self._tables(name).values() if subject.reach(rows) is Reach.ASKED]
+        queries = {rows: f"select count(*) from {rows.relation} where {subject.condition_on(rows)}" for rows in asked}
+        return {rows: sql.first_row(self.connection, query)[0] for rows, query in queries.items()}
+
+    def files_behind(self, subject: Subject) -> set[str]:
+        """The checksums of the files that delivered rows may have come from. A version does not say which it was."""
+        suspected, cleared = set(), set()
+        for name in self.folder.versions():
+            counts = self._counts_in(name, subject)
+            for file in inputs_of(self.folder.path / name):
+                of_seed = [count for rows, count in counts.items() if file.seed in rows.seeds]
+                if any(of_seed) and (file.passed or file.is_copy):
+                    suspected.add(file.sha256)
+                elif of_seed and 0 < file.live == file.rows:
+                    cleared.add(file.sha256)
+        return suspected - cleared
 
     def _may_have_kept_out(self, name: str, subject: Subject, inbox: Collection[str]) -> bool:
         path = self.folder.path / name / f"{write.KEPT_OUT}.csv"
@@ -91,7 +105,7 @@ class Deliveries:
         outputs = []
         for table in manifest["tables"]:
             rows = self._tables(name)[table["name"]]
-            is_subject = subject.condition if subject.reach(rows) is Reach.ASKED else "false"
+            is_subject = subject.condition_on(rows) if subject.reach(rows) is Reach.ASKED else "false"
             kept = f"select * from {rows.relation} where not {is_subject}"
             outputs += [
                 write.write_table(self.connection, draft, table["name"], kept, kind) for kind in write.COPY_OPTIONS

@@ -1,5 +1,6 @@
 """Whether the rows are still in the files, from which the next build would bring them back."""
 
+import glob
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,8 +8,9 @@ from pathlib import Path
 
 from dbt_airlock import sql
 from dbt_airlock.erasure import traces
-from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.erasure.subject import Rows, Subject
 from dbt_airlock.errors import NoFiles
+from dbt_airlock.intake.feed.remote import is_url
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.intake.store import Seed, Store
@@ -19,13 +21,16 @@ class InboxFile:
     seed: str
     name: str
     sha256: str
+    path: Path | None
+    """If it could be read, and is not in an archive."""
     lines: list[int]
     """Of the subject."""
     has_unread_trace: bool
     """A value of the subject is in it, though not among what was read."""
 
 
-def files_of(request: SeedRequest, project: Path, subject: Subject, is_apart: bool) -> Iterator[InboxFile]:
+def files_of(request: SeedRequest, seeds: frozenset[str], project: Path, subject: Subject) -> Iterator[InboxFile]:
+    is_apart = subject.seed is not None and subject.seed not in seeds
     try:
         inbox = request.inbox(project)
     except NoFiles:
@@ -37,17 +42,30 @@ def files_of(request: SeedRequest, project: Path, subject: Subject, is_apart: bo
     needed = {column.name for column in contract.columns if subject.mentions(column.name)}
     with tempfile.TemporaryDirectory(prefix="airlock-") as folder, sql.connect(Path(folder, "inbox.duckdb")) as own:
         load(own, seed, inbox.exports)
-        lines = {} if is_apart else _lines(seed, replace(subject, connection=own))
+        lines = {} if is_apart else _lines(seed, seeds, replace(subject, connection=own))
         read = Store(own, seed).recall()
         for name, sha256 in own.execute(f"select file, sha256 from {seed.table('__files')} order by 1").fetchall():
             is_unread = name not in read or not needed <= set(read[name].positions or {})
             has_trace = is_unread and not is_apart and name in paths and traces.holds(paths[name], subject.named)
-            yield InboxFile(request.name, name, sha256, lines.get(name, []), has_trace)
+            path = None if is_unread else paths.get(name)
+            yield InboxFile(request.name, name, sha256, path, lines.get(name, []), has_trace)
 
 
-def _lines(seed: Seed, subject: Subject) -> dict[str, list[int]]:
+def files_beside(request: SeedRequest, project: Path) -> Iterator[Path]:
+    """All that lies in a seed's inbox, which may be outside the project."""
+    for pattern in request.contract().feed.files or []:
+        if not is_url(pattern):
+            path = Path(pattern).expanduser()
+            folder = path if (project / path).is_dir() else path.parent
+            names = glob.glob(str(folder / "*"), root_dir=project, recursive=True, include_hidden=True)  # noqa: PTH207
+            yield from (project / name for name in names if (project / name).is_file())
+
+
+def _lines(seed: Seed, seeds: frozenset[str], subject: Subject) -> dict[str, list[int]]:
     table = seed.table()
-    is_subject = subject.condition if subject.fits(table) else subject.has_one_of(table, subject.named)
+    rows = Rows(table, seeds, is_as_sent=True)
+    subject = subject.with_keys([rows])
+    is_subject = subject.condition_on(rows) if subject.fits(table) else subject.has_one_of(table, subject.named)
     found = subject.connection.execute(f"""
         with row_ids as (
             select _row_id as row_id from {table} where {is_subject}

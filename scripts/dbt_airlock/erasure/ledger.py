@@ -1,7 +1,7 @@
 """Erasing in the ledger: the rows in quarantine, and what other records quote of them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +24,7 @@ TEXTS = {
     "steps": ["message"],
     "interventions": ["reason"],
 }
-RAGGED_LINE = "row_json ->> '_raw_text'"
+CELLS = "array_to_string(json_extract_string(row_json, '$.*'), ' ')"
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,38 @@ class Ledger:
         ]
         return f"coalesce(rowid in ({' union all '.join(selects) or 'null'}), false)"
 
-    def _is_subject(self, subject: Subject) -> str:
-        def condition_for(rows: Rows, reach: Reach) -> str:
-            if reach is Reach.ASKED:
-                return subject.condition
-            return subject.has_one_of(rows.relation, subject.named if rows.is_as_sent else subject.telling)
+    def _is_untold(self, subject: Subject) -> str:
+        return self._meeting(
+            subject, lambda rows, reach: subject.cannot_tell(rows.relation) if reach is Reach.ASKED else "true"
+        )
 
-        is_ragged = traces.is_in(RAGGED_LINE, subject.telling)
-        return f"{self.scope.of_datasets} and ({self._meeting(subject, condition_for)} or {is_ragged})"
+    def _is_subject(self, subject: Subject) -> str:
+        """Where the condition cannot tell, a row is known by its values."""
+        meets = self._meeting(
+            subject, lambda rows, reach: subject.condition_on(rows) if reach is Reach.ASKED else "false"
+        )
+        # A row of another seed may share a town with the subject, and be nobody's.
+        is_of_other_seed = self._meeting(subject, lambda rows, reach: str(reach is Reach.BLIND and rows.is_as_sent))
+        is_named, is_told = traces.is_in(CELLS, subject.named), traces.is_in(CELLS, subject.telling)
+        has_value = f"case when {is_of_other_seed} then {is_named} else {is_told} end"
+        return f"{self.scope.of_datasets} and ({meets} or ({self._is_untold(subject)} and {has_value}))"
+
+    def files_behind(self, subject: Subject) -> set[str]:
+        """The checksums of the files that the subject's rows in quarantine came from, in any run."""
+        ledger = self.scope.ledger
+        found = self.connection.execute(f"""
+            with stored as (select * from {self._stored} where {self._is_subject(subject)}),
+            seen as (
+                select run_id, table_name, file from stored
+                union
+                select again.run_id, table_name, file
+                from stored
+                inner join {ledger["quarantine_sets"]} as again
+                    on again.first_run_id = stored.run_id and again.rule_id = stored.rule_id
+                    and again.batch = coalesce(stored.batch, '')
+            )
+            select distinct table_name, seed, sha256 from seen inner join {ledger["files"]} using (run_id, file)""")
+        return {sha256 for table, seed, sha256 in found.fetchall() if seed in self.scope.seeds_of(table)}
 
     def count(self, subject: Subject) -> int:
         query = f"select count(*) from {self._stored} where {self._is_subject(subject)}"
@@ -79,11 +103,8 @@ class Ledger:
 
     def count_untold(self, subject: Subject) -> int:
         """The rows that stay though the condition says nothing of them."""
-        is_untold = self._meeting(
-            subject, lambda rows, reach: subject.cannot_tell(rows.relation) if reach is Reach.ASKED else "true"
-        )
         is_a_row = "(line is not null or row_key is not null or batch is null)"
-        query = f"select count(*) from {self._stored} where {is_untold} and {is_a_row} "
+        query = f"select count(*) from {self._stored} where {self._is_untold(subject)} and {is_a_row} "
         return int(sql.first_row(self.connection, f"{query} and not ({self._is_subject(subject)})")[0])
 
     def erase(self, subject: Subject) -> None:
@@ -93,8 +114,11 @@ class Ledger:
             for column in map(sql.identifier, columns):
                 self._rewrite(ledger[table], column, traces.is_in(column, subject.values), subject.scrubbed)
         # Another person's row may have the same first name.
-        self._scrub_quarantine("line is not null", subject.named)
-        self._scrub_quarantine("line is null", subject.values)
+        self._scrub_quarantine("line is not null", ["reason"], subject.named)
+        self._scrub_quarantine("line is null", ["reason"], subject.values)
+        # A row goes whole or stays whole: to mask one of its values would only hide the rest from the last search.
+        is_no_row = f"line is null and {self._is_untold(subject)}"
+        self._scrub_quarantine(is_no_row, ["row_key", '"value"', "row_json"], subject.values)
         self._rewrite(
             ledger["runs"], "report", "true", lambda text: json.dumps(without_quotes(json.loads(text), subject))
         )
@@ -104,7 +128,7 @@ class Ledger:
         # Rows that come again must be stored again, not referred to.
         self.connection.execute(f"update {ledger['quarantine_sets']} set content = null where {self.scope.of_datasets}")
 
-    def _scrub_quarantine(self, which: str, values: frozenset[str]) -> None:
+    def _scrub_quarantine(self, which: str, columns: Sequence[str], values: frozenset[str]) -> None:
         def scrubbed(text: str) -> str:
             return traces.scrubbed(text, values)
 
@@ -113,8 +137,8 @@ class Ledger:
             cells = {name: scrubbed(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
             return text if cells == row else json.dumps(cells, ensure_ascii=False, separators=(",", ":"))
 
-        changes = {"row_key": scrubbed, '"value"': scrubbed, "reason": scrubbed, "row_json": scrubbed_row}
-        for column, change in changes.items():
+        for column in columns:
+            change = scrubbed_row if column == "row_json" else scrubbed
             self._rewrite(self._stored, column, f"{which} and {traces.is_in(column, values)}", change)
 
     def _rewrite(self, table: str, column: str, where: str, change: Callable[[str], str]) -> None:

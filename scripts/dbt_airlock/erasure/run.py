@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,12 +13,14 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.checking.cache import cache_of
+from dbt_airlock.delivery import erased
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines import duck_file, locks
 from dbt_airlock.erasure import reports, traces
 from dbt_airlock.erasure.deliveries import Deliveries
+from dbt_airlock.erasure.inbox import InboxFile, files_beside
 from dbt_airlock.erasure.mirror import mirror_in
 from dbt_airlock.erasure.scope import Scope
 from dbt_airlock.erasure.search import Stores
@@ -31,6 +33,7 @@ from dbt_airlock.project.runner import Dbt
 
 LOCK_WAIT_SECONDS = 10
 HASH_ROUNDS = 600_000
+CODE_ENDINGS = (".sql", ".yml", ".yaml", ".py")
 NONE_FOUND = (
     "no row meets the condition, so nothing was erased. Check its spelling and case. To clear free space, "
     "logs and old versions all the same, or to finish an erasure that was killed, add --even-if-none."
@@ -67,13 +70,17 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
         subject = stores.subject(request.where, request.seed)
         if subject.scrubbed(request.reason) != request.reason:
             raise AirlockError("--reason is kept, so it may not quote the rows. Give a ticket's number instead.")
-        inbox = stores.clean_inbox(dbt.folder, subject)
+        files = stores.clean_inbox(dbt.folder, subject)
+        inbox = {file.sha256 for file in files}
         erasure = _listing(dbt, stores, subject, inbox)
+        sources, likenesses = stores.files_behind(subject) - inbox, set(subject.likenesses(stores.everything()))
     is_found = erasure.rows or any(rows for each in erasure.versions.values() for rows in each.values())
     if not is_found and not request.even_if_none:
         raise FellShort(NONE_FOUND)
     if not request.is_meant:
         return erasure
+    # First, since a build or a kill from here on would lose the way back to those files.
+    erased.remember(_output_folder(dbt), sources)
     if erasure.rebuilt:
         with suppress(AirlockError):  # what counts is whether it published
             dbt.run("build", "--select", *(f"+{name}" for name in scope.published_models))
@@ -88,11 +95,23 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
         now = _listing(dbt, stores, subject, inbox)
         erasure = replace(now, rows=erasure.rows | now.rows, rebuilt=erasure.rebuilt)
         _carry_out(dbt, stores, subject, inbox, request, erasure)
-    root = _output_folder(dbt)
-    searched = [dbt.folder, *([] if root.resolve().is_relative_to(dbt.folder.resolve()) else [root])]
-    found = traces.files_holding(searched, subject.named or subject.telling)
-    erasure.still_in += [_from(dbt.folder, each) for each in found]
+    erasure.still_in += sorted(_files_left(dbt, scope, files, subject, likenesses))
     return erasure
+
+
+def _files_left(
+    dbt: Dbt, scope: Scope, inbox: Sequence[InboxFile], subject: Subject, rows: Collection[traces.Likeness]
+) -> Iterator[str]:
+    """The files that still have one of the values, or a line that is much like one of the rows."""
+    project, output = dbt.folder.resolve(), _output_folder(dbt).resolve()
+    beside = [path.resolve() for seed in scope.seeds for path in files_beside(seed, project)]
+    asked = {file.path.resolve() for file in inbox if file.path}
+    # What was asked needs no guess, and what dbt and Airlock generate is full of small numbers.
+    generated = (output / "deliveries", dbt.target_folder.resolve())
+    for path in {*traces.files_in(project), *traces.files_in(output), *beside}:
+        is_known = path in asked or path.suffix in CODE_ENDINGS or any(map(path.is_relative_to, generated))
+        if traces.holds(path, subject.named or subject.telling) or (not is_known and traces.has_line_like(path, rows)):
+            yield _from(project, path)
 
 
 @contextmanager

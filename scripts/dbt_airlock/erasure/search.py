@@ -7,7 +7,7 @@ from pathlib import Path
 from dbt_airlock.erasure.deliveries import Deliveries
 from dbt_airlock.erasure.inbox import InboxFile, files_of
 from dbt_airlock.erasure.mirror import Mirror
-from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.erasure.subject import Key, Rows, Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.words import counted
@@ -15,6 +15,7 @@ from dbt_airlock.words import counted
 SHOWN_LINES = 5
 OUT_OF_REACH = [
     "copies that readers took, backups, git's history, and messages that were sent",
+    "files outside the project, its output and its inboxes, and compressed files that no seed reads",
     "other targets, each of which needs an erasure of its own",
     "figures that were computed from the rows, such as counts and baselines",
     "what the disk itself keeps of deleted files",
@@ -26,6 +27,10 @@ class Stores:
     warehouse: Warehouse
     deliveries: Mapping[str, Deliveries]
 
+    def everything(self) -> list[Rows]:
+        delivered = [rows for each in self.deliveries.values() for rows in each.everything()]
+        return [*self.warehouse.everything(), *delivered]
+
     def subject(self, where: str, seed: str | None) -> Subject:
         warehouse = self.warehouse
         seeds = sorted(frozenset().union(*warehouse.scope.lineage.values()))
@@ -34,21 +39,27 @@ class Stores:
         for each in self.deliveries.values():
             if owner := each.folder.other_owner():
                 raise AirlockError(f"{each.folder.path} belongs to the target {owner.target}.")
-        subject = Subject(warehouse.connection, where, seed, warehouse.loaded())
-        delivered = [rows for each in self.deliveries.values() for rows in each.everything()]
-        everything = [*warehouse.everything(), *delivered]
+        subject = Subject(warehouse.connection, where, seed, warehouse.loaded(), self._keys())
+        everything = self.everything()
         if not any(subject.fits(rows.relation) for rows in everything if not seed or rows.seeds == {seed}):
             raise AirlockError(
                 "--where fits no table of the dataset. Check its column names, and put text in 'quotes'."
             )
-        return subject.with_values(everything)
+        return subject.with_keys(everything).with_values(everything)
 
-    def clean_inbox(self, project: Path, subject: Subject) -> set[str]:
-        """The checksums of the files in the inbox. Refuses if one has the rows."""
+    def _keys(self) -> dict[str, Key]:
+        scope, keys = self.warehouse.scope, dict[str, Key]()
+        for seed in scope.seeds:
+            if written := seed.settings.get("key"):
+                columns = list(map(str, written if isinstance(written, list) else [written]))
+                keys |= dict.fromkeys(scope.seeds_of(seed.name), Key(columns))
+        return keys
+
+    def clean_inbox(self, project: Path, subject: Subject) -> list[InboxFile]:
+        """The files in the inbox. Refuses if one has the rows."""
         scope, files = self.warehouse.scope, list[InboxFile]()
         for seed in scope.seeds:
-            is_apart = subject.seed is not None and subject.seed not in scope.seeds_of(seed.name)
-            files += files_of(seed, project, subject, is_apart)
+            files += files_of(seed, scope.seeds_of(seed.name), project, subject)
         if holding := [_where_in(file) for file in files if file.lines or file.has_unread_trace]:
             has_choice = len(scope.seeds) > 1 and not subject.seed
             raise FellShort(
@@ -57,7 +68,16 @@ class Stores:
                 + " If the condition is meant for one seed only, name that with --seed."
                 * has_choice
             )
-        return {file.sha256 for file in files}
+        return files
+
+    def files_behind(self, subject: Subject) -> set[str]:
+        """The checksums of the files that the rows came from."""
+        loaded = self.warehouse.loaded_files(subject)
+        delivered = {checksum for each in self.deliveries.values() for checksum in each.files_behind(subject)}
+        # A file that is still loaded speaks for itself.
+        delivered -= {checksum for checksum, _ in loaded}
+        holding = {checksum for checksum, has_rows in loaded if has_rows}
+        return holding | delivered | self.warehouse.ledger.files_behind(subject)
 
     def to_rebuild(self, subject: Subject, inbox: set[str]) -> list[str]:
         """The tables that readers have, which may be made from the rows and cannot show which those are."""

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dbt_airlock import sql
@@ -12,6 +14,7 @@ BLOCK_BYTES = 4_000_000
 # Python and DuckDB read these alike. A full stop ends a value only where no word goes on after it.
 BEFORE = "(^|[^0-9A-Za-z._@+-])"
 AFTER = r"($|[^0-9A-Za-z._@+-]|\.$|\.[^0-9A-Za-z])"
+BETWEEN_FIELDS = re.compile(r"""[,;:|\t"'{}]""")
 
 
 def _any_of(values: Iterable[str]) -> str:
@@ -41,9 +44,42 @@ def holds(path: Path, values: Collection[str]) -> bool:
     return False
 
 
-def files_holding(folders: Sequence[Path], values: Collection[str]) -> Iterator[Path]:
+@dataclass(frozen=True)
+class Likeness:
+    """How a row looks as a line of a file, for when none of its values gives it away alone."""
+
+    named: frozenset[str]
+    """Its values in the columns that the condition names."""
+    others: frozenset[str]
+
+    @classmethod
+    def of(cls, named: Sequence[str | None], others: Sequence[str | None]) -> "Likeness":
+        own = _fields(",".join(filter(None, named)))
+        return cls(own, _fields(",".join(filter(None, others))) - own)
+
+    def is_among(self, fields: frozenset[str]) -> bool:
+        return self.named <= fields and (not self.others or 2 * len(self.others & fields) > len(self.others))
+
+
+def _fields(line: str) -> frozenset[str]:
+    return frozenset(field.strip() for field in BETWEEN_FIELDS.split(line.lower())) - {""}
+
+
+def has_line_like(path: Path, rows: Collection[Likeness]) -> bool:
+    by_value = defaultdict(list)
+    for row in rows:
+        if row.named:
+            by_value[max(row.named, key=len)].append(row)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        while by_value and (line := file.readline(BLOCK_BYTES)) and "\0" not in line:
+            fields = _fields(line)
+            if any(row.is_among(fields) for value in fields for row in by_value.get(value, ())):
+                return True
+    return False
+
+
+def files_in(top: Path) -> Iterator[Path]:
     """Environments and git's own store are passed over."""
-    for top in folders if values else []:
-        for folder, below, names in os.walk(top):
-            below[:] = [name for name in below if name != ".git" and not Path(folder, name, "pyvenv.cfg").exists()]
-            yield from (path for name in names if (path := Path(folder, name)).is_file() and holds(path, values))
+    for folder, below, names in os.walk(top):
+        below[:] = [name for name in below if name != ".git" and not Path(folder, name, "pyvenv.cfg").exists()]
+        yield from (path for name in names if (path := Path(folder, name)).is_file())

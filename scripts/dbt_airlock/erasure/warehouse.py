@@ -58,11 +58,22 @@ class Warehouse:
     def _with_reach(self, subject: Subject, places: list[Place], reach: Reach) -> list[Place]:
         return [place for place in places if subject.reach(self._rows(place)) is reach]
 
+    def _from(self, place: Place, subject: Subject) -> str:
+        return f"from {place.relation} where {subject.condition_on(self._rows(place))}"
+
+    def loaded_files(self, subject: Subject) -> list[tuple[str, bool]]:
+        """The checksum of each file whose rows are loaded and can be asked, and whether it has the subject's."""
+        found = []
+        for place in self._with_reach(subject, self._loaded, Reach.ASKED):
+            files = Place(schema_name=place.schema_name, name=f"{place.name}__files").relation
+            has_rows = f"file in (select _row_id[:-12] {self._from(place, subject)})"
+            found += self.connection.execute(f"select sha256, {has_rows} from {files} where row_count > 0").fetchall()
+        return found
+
     def counts(self, subject: Subject) -> dict[str, int]:
         counts = {"quarantine": self.ledger.count(subject)}
         for place in self._with_reach(subject, self._loaded + self._tables, Reach.ASKED):
-            query = f"select count(*) from {place.relation} where {subject.condition}"
-            counts[str(place)] = sql.first_row(self.connection, query)[0]
+            counts[str(place)] = sql.first_row(self.connection, f"select count(*) {self._from(place, subject)}")[0]
         return {name: count for name, count in counts.items() if count}
 
     def to_empty(self, subject: Subject) -> list[Place]:
@@ -80,7 +91,7 @@ class Warehouse:
         with sql.transaction(self.connection):
             self.ledger.erase(subject)
             for place in asked:
-                self.connection.execute(f"delete from {place.relation} where {subject.condition}")
+                self.connection.execute(f"delete {self._from(place, subject)}")
             for place in emptied:
                 self.connection.execute(f"delete from {place.relation}")
 
