@@ -19,7 +19,7 @@ from harness import REFERENCE, airlock
 
 CASES = REFERENCE.parent / "cases"
 ONLY_NOTED = ("skipped", "hidden", "new")
-SETTING = r"`([^`]+)`(?: and `([^`]+)`)?"
+OFFER = r"set (`.*?`) (in the seed's|in the column's|for the column)"
 
 needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason=f"the example files are not at {CASES}")
 
@@ -64,15 +64,18 @@ class Read:
         return self.rows
 
     def offers(self):
-        """Each alternative of the first remedy that offers a setting: its column, if any, and the settings."""
+        """Each alternative of the first remedy that offers a setting: its column, its settings, and the seed's."""
         for found in self.faults:
             offers = []
-            for lines, place in re.findall(
-                r"set (`.*?`) (in the seed's|in the column's|for the column)", found.remedy or ""
-            ):
-                for pair in re.findall(SETTING, lines):
-                    column = None if place == "in the seed's" else found.column_name
-                    offers.append((column, yaml.safe_load("\n".join(pair))))
+            for lines, place in re.findall(OFFER, found.remedy or ""):
+                for choice in re.split("(?<=`),? or (?=`)", lines):
+                    settings = yaml.safe_load("\n".join(re.findall("`([^`]+)`", choice)))
+                    if place != "in the seed's":
+                        offers.append((found.column_name, settings, {}))
+                    elif f"With that, set {lines}" in found.remedy:
+                        offers[-1][2].update(settings)
+                    else:
+                        offers.append((None, {}, settings))
             if offers:
                 return offers
         return []
@@ -80,14 +83,12 @@ class Read:
     def remedied(self, choice=0):
         """Read again, with a remedy applied as it is printed."""
         assert self.offers(), self.words
-        name, offered = self.offers()[choice]
-        columns, settings = copy.deepcopy(self.columns), dict(self.settings)
-        if name is None:
-            settings |= offered
-        else:
+        name, offered, for_seed = self.offers()[choice]
+        columns = copy.deepcopy(self.columns)
+        if name is not None:
             data_type, own = columns[name]
             columns[name] = offered.pop("data_type", data_type), own | offered
-        return read(self.files, columns, **settings)
+        return read(self.files, columns, **self.settings | for_seed)
 
 
 def read(files, columns, /, **settings):
@@ -128,5 +129,8 @@ def draft(files, *options):
         if run.code:
             return Drafted(files, run.code, run.err, {}, {})
         (seed,) = yaml.safe_load(Path(folder, "made/seeds/raw_feed.yml").read_bytes())["seeds"]
-    columns = {each["name"]: (each["data_type"], each["config"]["meta"]["airlock"]) for each in seed["columns"]}
+    columns = {
+        each["name"]: (each["data_type"], each["config"]["meta"]["airlock"] if "config" in each else {})
+        for each in seed["columns"]
+    }
     return Drafted(files, 0, run.out, columns, seed["config"]["meta"]["airlock"])

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 import yaml
 from harness import Project, airlock, process
+from reader import draft
 
 HEADERS = ["Order ID", "order", "it's {{ 1 + 1 }} {% if", 'say "no"; --', "2020", "Größe", "no", "日本", "_batch", "%"]
 
@@ -159,6 +160,60 @@ def test_a_mistake_gets_a_message_and_makes_nothing(tmp_path, content, options, 
 )
 def test_the_header_is_found_with_no_contract_to_go_by(tmp_path, content, names):
     assert list(init(tmp_path, content, "--json").json()["columns"]) == names
+
+
+def test_the_header_that_was_taken_is_shown():
+    people = "Alice,Smith,Leeds\nBob,Jones,York\nCy,Young,Hull\nDi,Ross,Bath\n"
+    note = "a.csv: line 1 was taken for the header: Alice, Smith, Leeds. If the files have none, draft again with"
+    assert f"{note} `--header-line 0`." in draft(people).words
+    told = draft(people, "--header-line", "0")
+    assert (len(told.read().clean_rows), "header:" in told.words) == (4, False)
+
+
+def test_a_column_has_only_the_settings_that_it_needs(tmp_path):
+    init(tmp_path, "id,Net Amount,day\n1,2,03/04/2026\n")
+    contract = (tmp_path / "my project/seeds/raw_feed.yml").read_text()
+    assert yaml.safe_load(contract)["seeds"][0]["columns"] == [
+        {"name": "id", "data_type": "integer"},
+        {"name": "net_amount", "data_type": "integer", "config": {"meta": {"airlock": {"header": "Net Amount"}}}},
+        {"name": "day", "data_type": "text"},
+    ]
+
+
+def test_a_bad_file_of_a_drafted_feed_holds_back_only_itself(tmp_path):
+    months = {f"2026-{month:02}.csv": f"id,n\n{month},{month}\n" for month in range(6, 12)}
+    project = Project(tmp_path / "made")
+    first = [Project(tmp_path).write(name, months[name]) for name in list(months)[:2]]
+    assert airlock("init", project.path, "--name", "feed", "--key", "id", "--from", *first).code == 0
+    for name, content in (months | {"2026-08.csv": "id,n\n8,x\n"}).items():
+        project.write(f"inbox/feed/{name}", content)
+    project.build(expect=1)
+    assert project.report("feed")["held_batches"] == ["2026-08.csv"]
+    assert project.delivered("feed") == [(month, month) for month in (6, 7, 9, 10, 11)]
+
+
+@pytest.mark.parametrize(
+    ("names", "period"),
+    [
+        (["s-2026-01-15-07.csv", "s-2026-01-15-08.csv"], "%Y-%m-%d-%H"),
+        (["s-2026-01-15-23.csv", "s-2026-01-16-00.csv"], "%Y-%m-%d-%H"),
+        (["s2026011507.csv", "s2026011508.csv"], "%Y%m%d%H"),
+        (["15.01.2026_07.csv", "15.01.2026_08.csv"], "%d.%m.%Y_%H"),
+        (["15-01-2026 0730.csv", "15-01-2026 0830.csv"], "%d-%m-%Y %H%M"),
+        (["s-2026-01-15-1.csv", "s-2026-01-16-1.csv"], "%Y-%m-%d"),
+    ],
+)
+def test_the_period_is_as_exact_as_the_names(names, period):
+    files = {name: f"id\n{number}\n" for number, name in enumerate(names)}
+    assert draft(files, "--mode", "snapshot").settings["period"] == period
+
+
+def test_an_upsert_feed_is_offered_the_column_that_tells_its_newest_row(tmp_path):
+    content = "id,created_at,exchange_date,Last Modified\n1,2026-01-01 09:00,2026-01-01,2026-01-02 15:00\n"
+    assert "set `newest_by: last_modified`" in init(tmp_path, content, "--mode", "upsert", "--key", "id").out
+    assert "\n          # newest_by: last_modified\n" in (tmp_path / "my project/seeds/raw_feed.yml").read_text()
+    assert "newest_by" not in draft(content, "--key", "id").words
+    assert "newest_by" not in draft(content.replace("Last Modified", "due"), "--mode", "upsert", "--key", "id").words
 
 
 def test_the_workflow_is_offered(tmp_path):

@@ -25,7 +25,7 @@ OWN_RULE = """\
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
     project = started(tmp_path_factory.mktemp("learnt"), "orders", {day: orders(day) for day in range(DAYS)})
-    project.edit(CONTRACT, "      - airlock.matches_header\n", "      - airlock.matches_header\n" + OWN_RULE)
+    project.edit(CONTRACT, "      - airlock.parses", OWN_RULE + "      - airlock.parses")
     before = (project.path / CONTRACT).read_text()
     return project, before, learn(project, "orders")
 

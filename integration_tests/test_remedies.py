@@ -25,10 +25,8 @@ def values_of(got):
     return [value for _, value in got.clean_rows]
 
 
-def remedied_fully(got):
-    for _ in range(4):
-        got = got.remedied() if got.faults else got
-    return got
+def offered(got):
+    return [own or for_seed for _, own, for_seed in got.offers()]
 
 
 @pytest.mark.parametrize(
@@ -71,10 +69,54 @@ def remedied_fully(got):
         ("date", {}, ["0001-01-01", "2026-01-01"], [None, date(2026, 1, 1)]),
     ],
 )
-def test_the_first_remedy_each_time_gives_the_right_values(data_type, settings, written, expected):
+def test_the_first_remedy_gives_the_right_values_at_once(data_type, settings, written, expected):
     got = read_values(written, data_type, **settings)
-    assert got.faults
-    assert values_of(remedied_fully(got)) == expected
+    assert values_of(got.remedied()) == expected
+    for other in range(1, len(got.offers())):
+        assert got.remedied(other).faults == []
+
+
+def test_causes_with_one_remedy_are_one_finding():
+    (found,) = read_values(["(264,795.53)", "1,200.00", "5.00", "n/a"], MONEY).faults
+    assert found.message == "value: 3 of 4 values are not a number (first: line 2, '(264,795.53)')"
+    assert found.remedy == (
+        'If that is how they are written, set `missing: ["n/a"]` and `negative: ["(#)"]` and `thousands_mark: ","` '
+        'and `decimal_mark: "."` in the column\'s meta.airlock in raw.yml.'
+    )
+
+
+def test_only_the_format_that_fits_the_other_dates_is_offered():
+    days, columns = [f"01/{day}/2015" for day in range(13, 32)], {"id": "integer", "value": "date"}
+    for files in (column_of([*days, "01/02/2015"]), {"a.csv": column_of(days), "b.csv": column_of(["01/02/2015"])}):
+        assert offered(read(files, columns)) == [{"date_formats": ["%m/%d/%Y"]}]
+        words = draft(files).words
+        assert ('`date_formats: ["%m/%d/%Y"]`' in words, "%d/%m" in words) == (True, False)
+
+
+def test_one_remedy_serves_all_files():
+    files = {"a.csv": column_of(["NA", "(1.50)"]), "b.csv": column_of(["-", "1,200.00"]), "c.csv": column_of(["2"])}
+    assert values_of(read(files, {"id": "integer", "value": MONEY}).remedied()) == [None, -1.5, None, 1200, 2]
+
+
+def test_a_file_of_its_own_locale_may_need_another_type_too():
+    files = {"a.csv": column_of(["1.25"]), "b.csv": column_of(["0,125"])}
+    assert values_of(read(files, {"id": "integer", "value": MONEY}).remedied()) == [1.25, 0.125]
+
+
+@pytest.mark.parametrize(
+    ("data_type", "written"),
+    [
+        ("double", [f"https://example.org/{number}-ways-to-read-a-long-file" for number in range(3, 30)]),
+        (MONEY, [*(f"${number}.50" for number in range(40)), "ask"]),
+        (MONEY, ["(3.50)", "(4.50) approx"]),
+        (MONEY, ["2.5", "1,5"]),
+        ("date", [*["03/04/2026"] * 20, "25/04/2026", "04/25/2026"]),
+        ("date", ["03/04/2026", "31/02/2026"]),
+    ],
+)
+def test_no_setting_is_offered_that_leaves_the_column_unread(data_type, written):
+    assert read_values(written, data_type).offers() == []
+    assert "set `" not in draft(column_of(written)).words
 
 
 @pytest.mark.parametrize(
@@ -248,6 +290,13 @@ class TestDrafts:
         [
             pytest.param(["12E3", "12000", "4E10"], "text", id="f5-lots"),
             pytest.param(["1.10", "1.1"], "text", id="f5-releases"),
+            (["500.9", "500.90", "12.5"], MONEY),
+            (["12.1", "12.10", "3.05"], MONEY),
+            ([f"2.{section}" for section in range(1, 60)], "text"),
+            (["2.1", "2.10", "3.4", "4.12"], "text"),
+            ([*map(str, range(100, 300)), *(f"B{number}" for number in range(120, 130))], "text"),
+            ([*map(str, range(100, 300)), "85123A", "12-3", "C5"], "text"),
+            ([*map(str, range(100, 300)), "1O5"], "integer"),
             (["4E10", "7"], "text"),
             (["1e-3", "0.001"], "text"),
             (["0.1", "0.10000000000000001"], "text"),
@@ -263,6 +312,9 @@ class TestDrafts:
     )
     def test_the_type_merges_no_values(self, values, expected):
         assert draft(column_of(values)).types["value"] == expected
+
+    def test_amounts_with_and_without_a_last_zero_are_pointed_out(self):
+        assert "value: '500.9' and '500.90' are read as one number." in draft(column_of(["500.90", "500.9"])).words
 
     def test_f5_nor_values_of_two_files(self):
         made = draft({"a.csv": column_of(["1.10"]), "b.csv": column_of(["1.1"])})
@@ -291,6 +343,7 @@ class TestDrafts:
             ("month", "2026-01", '`data_type: date` and `date_formats: ["%Y-%m"]`'),
             ("opens", "9:30", "`data_type: time`"),
             ("balance", "12.50 CR", '`negative: ["# CR"]`'),
+            ("due", '"($1,200.50)"', '`strip_prefix: "$"` and `thousands_mark: ","`'),
         ],
     )
     def test_f17_the_draft_names_the_setting(self, name, written, hint):

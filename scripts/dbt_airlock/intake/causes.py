@@ -1,14 +1,11 @@
 """Why a cell did not parse, and what to do about it."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from dbt_airlock.intake import advice, numbers, times
-from dbt_airlock.intake.advice import Advice
+from dbt_airlock.intake import numbers, times
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, trimmed
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.looks import MISSING_WORD
-from dbt_airlock.settings.schema import Spelling
 from dbt_airlock.sql import matches
 
 MARKED = r"[+-]?\d[\d.,' \pZ_]*[.,' \pZ_]\d+"
@@ -20,6 +17,7 @@ CLOCK_ALONE = rf"(?i){times.CLOCK}\pZ*(?:[AP]M)?"
 NANOSECONDS = r".*\d:\d\d[.,]\d{6}0*[1-9].*"
 ASK = "Ask the sender to correct them, or change the column's data_type."
 AS_TEXT = "Ask the sender to export that column as text, with every digit."
+KEEP_DIGITS = "To keep every digit, set `data_type: text` for the column."
 NOT_DATA = "To leave such rows out, give `parses` `on_total_row: set_aside`; if they are data, `on_total_row: pass`."
 
 
@@ -28,62 +26,42 @@ class Cause:
     problem: str
     """Completes "3 of 40 values are ..."; {type} stands for "a number" and the like."""
     remedy: str = ASK
-    """For where there is no advice."""
-    advise: Callable[[Sequence[str], Column], Advice] | None = None
+    """For where there is no setting under which the whole column parses."""
     kind: str = "unreadable"
     """What `parses` chooses its action by."""
 
 
-def _by_spelling(advise: Callable[[Sequence[str], Spelling], Advice]) -> Callable[[Sequence[str], Column], Advice]:
-    return lambda values, column: advise(values, column.spelling)
-
-
-def _type(condition: str, name: str) -> Callable[[Sequence[str], Column], Advice]:
-    return lambda values, column: Advice(condition, [{"data_type": name}])
-
-
-def _sentinel(values: Sequence[str], column: Column) -> Advice:
-    is_sentinel = all(value.startswith(("0000", "0001-01-01")) for value in values)
-    return advice.for_missing(values, column.spelling) if is_sentinel else Advice("", [])
-
-
-def _spreadsheet_error(values: Sequence[str], column: Column) -> Advice:
-    return advice.for_missing(values, column.spelling) if list(values) == ["#N/A"] else Advice("", [])
-
-
 CAUSES = {
-    "missing_word": Cause("not {type}", advise=_by_spelling(advice.for_missing)),
-    "marks": Cause("not {type} until the decimal or thousands mark is declared", advise=_by_spelling(advice.for_marks)),
+    "missing_word": Cause("not {type}"),
+    "marks": Cause("not {type} until the decimal or thousands mark is declared"),
     "affix": Cause(
         "not {type}",
         "What stands beside the number may change its meaning. Ask the sender for plain numbers, or make the column's "
         "data_type text.",
-        _by_spelling(advice.for_affixes),
     ),
-    "fraction": Cause("not whole: a fraction in an integer column", advise=advice.for_size, kind="fraction"),
-    "no_fit": Cause("too large or too precise for the column's type, so digits would be lost", advise=advice.for_size),
+    "fraction": Cause("not whole: a fraction in an integer column", kind="fraction"),
+    "no_fit": Cause("too large or too precise for the column's type, so digits would be lost", KEEP_DIGITS),
     "lost_digits": Cause(
         "rounded by a spreadsheet: digits were lost",
         f"{AS_TEXT} If it is a measurement and may be rounded, make its data_type double.",
     ),
-    "error_cell": Cause("a spreadsheet's error", "Ask the sender to mend those formulas.", _spreadsheet_error),
+    "error_cell": Cause("a spreadsheet's error", "Ask the sender to mend those formulas."),
     "decimal_point": Cause(
         "whole but written with a decimal point",
         "They are read as whole numbers. If that is usual, give `parses` `on_decimal_point: pass`.",
         kind="decimal_point",
     ),
-    "date_format": Cause("not {type} in a known format, or ambiguous", advise=_by_spelling(advice.for_dates)),
-    "clock_format": Cause("not {type} in a known format", advise=_by_spelling(advice.for_clocks)),
-    "early_year": Cause("in a year before 1000: digits were lost", "Ask the sender for years in full.", _sentinel),
+    "date_format": Cause("not {type} in a known format, or ambiguous"),
+    "clock_format": Cause("not {type} in a known format"),
+    "early_year": Cause("in a year before 1000: digits were lost", "Ask the sender for years in full."),
     "mixed_order": Cause(
         "in another order of day and month than the rest: the sender mixes two orders",
         "Ask the sender for one order.",
-        _by_spelling(advice.for_both_orders),
         kind="mixed_order",
     ),
-    "time_of_day": Cause("not {type}: there is a time of day", advise=_type("To keep it", "timestamp")),
-    "no_day": Cause("not {type}: there is a time of day and no date", advise=_type("To read it", "time")),
-    "nanoseconds": Cause("finer than a microsecond, so digits would be lost", advise=_type("To keep them", "text")),
+    "time_of_day": Cause("not {type}: there is a time of day"),
+    "no_day": Cause("not {type}: there is a time of day and no date"),
+    "nanoseconds": Cause("finer than a microsecond, so digits would be lost", KEEP_DIGITS),
     "clock_change": Cause("in the hour that the time zone skips or repeats", "Ask the sender for times with offsets."),
     "misfit": Cause(
         "ragged: not the header's number of fields, or the header again",

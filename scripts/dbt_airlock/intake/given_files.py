@@ -81,13 +81,13 @@ class GivenFiles:
             remedy = [finding.remedy] if finding.remedy and not options else []
             notes.append(" ".join([f"{finding.message}.", *remedy, *options]))
         for line, cause in sorted(table.questioned.items())[:1]:
-            notes.append(f"line {line} is {CAUSES[cause].problem}, which stops the build.")
+            notes.append(f"line {line} is {CAUSES[cause].problem}, which fails the build.")
         if misfits:
             notes.append(
-                f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which stops the build."
+                f"{misfits} of its rows do not fit the header (first: line {first_misfit}), which fails the build."
             )
         if mend := table.mends.get(min(table.questioned, default=0)) or table.mends.get(first_misfit or 0):
             notes[-1] += " " + as_options([mend], only_for, self.reading.per_file)[0]
         labels = table.header.labels
-        notes += [f"column {labels[at]} is {why}, which stops the build." for at, why in table.unreadable.items()]
+        notes += [f"column {labels[at]} is {why}, which fails the build." for at, why in table.unreadable.items()]
         return notes

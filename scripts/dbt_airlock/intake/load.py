@@ -23,6 +23,7 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
+from dbt_airlock.intake.remedies import Remedies
 from dbt_airlock.intake.store import Elsewhere, Opened, Seed, Store, Stored, may_be_large
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Ending, Table
@@ -127,7 +128,8 @@ def members_of(exports: Sequence[Export], contract: Contract) -> list[Export]:
 def _findings(reader: Reader, lineup: Lineup) -> list[Finding]:
     store, files = lineup.store, sorted(lineup.files, key=lambda file: file.name)
     of_files = list(_file_findings(reader, files))
-    of_cells = list_odd_cells(store.connection, store.seed, files, store.all_rows(files))
+    remedies = Remedies(store.seed, {file.name: file for file in files}, reader.table)
+    of_cells = list_odd_cells(store.connection, remedies, store.all_rows(files))
     return [*of_files, *of_cells, *lineup.findings(of_cells), *store.seed.passed_over]
 
 

@@ -1,17 +1,15 @@
 """The table `<seed>__cells`, of what did not parse or was oddly spelled, and the findings that sum it up."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dbt_airlock import sql
 from dbt_airlock.intake import times
 from dbt_airlock.intake.causes import CAUSES, cause_of, noun_of
-from dbt_airlock.intake.cells import TEMPORAL
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.finding import Finding
-from dbt_airlock.intake.remedies import OddCells, Read, Remedies
-from dbt_airlock.intake.store import ROW_ID, Seed, Stored
+from dbt_airlock.intake.remedies import Remedies, Remedy
+from dbt_airlock.intake.store import ROW_ID, Seed
 from dbt_airlock.intake.traits import Trait, traits_of
 from dbt_airlock.intake.typed_rows import UNREAD
 from dbt_airlock.words import counted
@@ -27,10 +25,24 @@ class Order(NamedTuple):
     is_mixed: bool
     line: int
     row_id: str
+    example: str
 
 
-def list_odd_cells(connection: sql.Connection, seed: Seed, files: Sequence[Stored], rows: str) -> list[Finding]:
+class Group(NamedTuple):
+    """The odd cells of one cause in one column of a file; or its odd rows."""
+
+    file: str
+    column_name: str | None
+    cause: str
+    cells: int
+    line: int
+    row_id: str
+    examples: list[str]
+
+
+def list_odd_cells(connection: sql.Connection, remedies: Remedies, rows: str) -> list[Finding]:
     """`rows` is `Store.all_rows`."""
+    seed = remedies.seed
     traits = list(traits_of(seed.contract))
     orders = {trait: _orders(connection, trait, rows) for trait in traits if trait.what == "order"}
     odd_rows = f"({rows}) where _airlock_odd is not null"
@@ -48,7 +60,8 @@ def list_odd_cells(connection: sql.Connection, seed: Seed, files: Sequence[Store
             case cell.cause {kinds} end as kind, cell.cause, cell.value,
             replace(case cell.cause {problems} end, '{{type}}', case cell.column_name {nouns} else '' end) as problem
         from ({" union all ".join(cells)})""")
-    findings = list(_cell_findings(connection, seed, files, rows))
+    ordered = {trait.column.name: [order.example for order in by_file] for trait, by_file in orders.items()}
+    findings = _cell_findings(connection, remedies, ordered, rows)
     for trait in traits:
         findings += _other_orders(trait, orders[trait]) if trait in orders else _zones(connection, seed, trait, rows)
     return findings
@@ -70,46 +83,78 @@ def _with_causes(connection: sql.Connection, seed: Seed, cells: str) -> str:
     return f"select * replace ({cell} as cell) from ({cells})"
 
 
-def _cell_findings(connection: sql.Connection, seed: Seed, files: Sequence[Stored], rows: str) -> Iterator[Finding]:
+def _groups(connection: sql.Connection, seed: Seed) -> list[Group]:
     # The examples are the first value of each pattern, so that advice sees each way in which they are written.
-    groups = connection.execute(f"""
+    found = connection.execute(f"""
         with patterns as (
-            select file, column_name, cause, kind, problem, count(*) as cells, min(line) as line, min(row_id) as row_id,
-                arg_min(value, line) as value
+            select file, column_name, cause, count(*) as cells, min(line) as line, min(row_id) as row_id,
+                arg_min(left(value, 200), line) as value
             from {seed.table("__cells")}
-            group by file, column_name, cause, kind, problem, regexp_replace(left(value, 60), '\\d', '9', 'g')
+            group by file, column_name, cause, regexp_replace(left(value, 60), '\\d', '9', 'g')
         )
-        select file, column_name, cause, min(problem), sum(cells), min(line), min(row_id),
-            arg_min(value, line, {EXAMPLES}),
-            sum(sum(cells) filter (kind in ('unreadable', 'fraction'))) over (partition by file, column_name)
-        from patterns group by file, column_name, cause order by file, min(line), column_name, cause
-    """).fetchall()
-    if not groups:
-        return
-    read = _values_read(connection, seed, {name for _, name, *_ in groups if name is not None}, rows)
-    wanting_marks = Counter(name for _, name, cause, *_ in groups if cause == "marks")
-    remedies = Remedies(seed, {file.name: file for file in files}, wanting_marks, read)
-    rows_of = {file.name: file.rows for file in files}
-    for file, name, cause, problem, cells, line, row_id, values, unread in groups:
-        if name:
-            share = f"{name}: {cells:,} of {counted(read[name][file].values + (unread or 0), 'value')}"
-        else:
-            share = f"{cells:,} of {counted(rows_of[file], 'row')}"
-        problem = problem if cells == 1 else "are" + problem.removeprefix("is")
-        message = f"{share} {problem} (first: line {line}, {values[0][:200]!r})"
-        remedy, offers = remedies.of(OddCells(file, name, cause, line, [value[:200] for value in values]))
-        yield Finding(file, CAUSES[cause].kind, message, remedy, name, line, row_id, offers)
+        select file, column_name, cause, sum(cells), min(line), min(row_id), arg_min(value, line, {EXAMPLES})
+        from patterns group by file, column_name, cause order by file, min(line), column_name, cause""")
+    return [Group(*row) for row in found.fetchall()]
 
 
-def _values_read(connection: sql.Connection, seed: Seed, names: set[str], rows: str) -> dict[str, dict[str, Read]]:
-    """By column and file."""
-    columns = [column for column in seed.contract.columns if column.name in names]
-    figures = ["_airlock_file"]
-    for column in columns:
-        value = sql.identifier(column.name)
-        figures.append(f"(count({value}), {f'max(day({value})) > 12' if column.kind in TEMPORAL else 'false'})")
-    by_file = connection.execute(f"select {', '.join(figures)} from ({rows}) group by 1").fetchall()
-    return {column.name: {row[0]: Read(*row[at]) for row in by_file} for at, column in enumerate(columns, start=1)}
+def _cell_findings(
+    connection: sql.Connection, remedies: Remedies, ordered: Mapping[str, Sequence[str]], rows: str
+) -> list[Finding]:
+    by_column: dict[str | None, dict[str, list[Group]]] = {}
+    for group in _groups(connection, remedies.seed):
+        by_column.setdefault(group.column_name, {}).setdefault(group.file, []).append(group)
+    findings = [
+        _finding([group], counted(remedies.files[file].rows, "row"), "", _plain_remedy(remedies, group))
+        for file, groups in by_column.pop(None, {}).items()
+        for group in groups
+    ]
+    columns = [column for column in remedies.seed.contract.columns if column.name in by_column]
+    counts = "".join(f", count({sql.identifier(column.name)})" for column in columns)
+    read = connection.execute(f"select _airlock_file{counts} from ({rows}) group by 1").fetchall() if columns else []
+    for at, column in enumerate(columns, start=1):
+        values = {row[0]: row[at] for row in read}
+        findings += _column_findings(remedies, column, by_column[column.name], values, ordered.get(column.name, ()))
+    return sorted(findings, key=lambda found: (found.file, found.line, found.column_name or ""))
+
+
+def _column_findings(
+    remedies: Remedies,
+    column: Column,
+    by_file: Mapping[str, list[Group]],
+    read: Mapping[str, int],
+    ordered: Sequence[str],
+) -> Iterator[Finding]:
+    """Causes that share a remedy are one finding. `read` is how many values of each file did parse."""
+    odd = {
+        file: {group.cause: [value.strip() for value in group.examples] for group in failing}
+        for file, groups in by_file.items()
+        if (failing := [group for group in groups if group.cause != "decimal_point"])
+        and not any(line == group.line for group in failing for line, _ in remedies.files[file].mends)
+    }
+    mended = dict(remedies.of_column(column, odd, ordered, has_values=any(read.values())))
+    for file, groups in by_file.items():
+        unread = sum(group.cells for group in groups if CAUSES[group.cause].kind in ("unreadable", "fraction"))
+        together: dict[str, list[Group]] = {}
+        for group in groups:
+            together.setdefault(CAUSES[group.cause].kind if file in mended else group.cause, []).append(group)
+        for own in together.values():
+            is_mended = file in mended and own[0].cause in odd[file]
+            remedy = mended[file] if is_mended else _plain_remedy(remedies, own[0])
+            yield _finding(own, counted(read[file] + unread, "value"), noun_of(column), remedy)
+
+
+def _plain_remedy(remedies: Remedies, group: Group) -> Remedy:
+    return remedies.of_row(group.file, group.cause, group.line, group.examples[0])
+
+
+def _finding(groups: Sequence[Group], out_of: str, noun: str, remedy: Remedy) -> Finding:
+    first, cells = groups[0], sum(group.cells for group in groups)
+    problem = CAUSES[first.cause if len(groups) == 1 else "other"].problem.format(type=noun)
+    message = f"{cells:,} of {out_of} {'is' if cells == 1 else 'are'} {problem}"
+    message += f" (first: line {first.line}, {first.examples[0]!r})"
+    name, kind = first.column_name, CAUSES[first.cause].kind
+    message = f"{name}: {message}" if name else message
+    return Finding(first.file, kind, message, remedy.words, name, first.line, first.row_id, remedy.offers)
 
 
 def _orders(connection: sql.Connection, trait: Trait, rows: str) -> list[Order]:
@@ -119,7 +164,7 @@ def _orders(connection: sql.Connection, trait: Trait, rows: str) -> list[Order]:
                 when 2 * count_if(day_first) = count(*) then arg_min(day_first, _airlock_line)
                 else 2 * count_if(day_first) > count(*)
             end,
-            count(distinct day_first) > 1, min(_airlock_line), min({ROW_ID})
+            count(distinct day_first) > 1, min(_airlock_line), min({ROW_ID}), min({trait.name})
         from (select *, {sql.matches(trait.name, times.DAY_FIRST)} as day_first {_showing_order(trait, rows)})
         group by 1 order by 1""")
     return [Order(*row) for row in found.fetchall()]

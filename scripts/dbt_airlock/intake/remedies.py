@@ -1,69 +1,110 @@
 """What to do about a file's odd cells, given its contract and the feed's other files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from dbt_airlock import sql
 from dbt_airlock.errors import Offer
 from dbt_airlock.intake import advice
-from dbt_airlock.intake.advice import Advice
 from dbt_airlock.intake.causes import CAUSES
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.header_doubts import COMMENT_MARK
-from dbt_airlock.intake.offers import either
+from dbt_airlock.intake.offers import either, quoted
+from dbt_airlock.intake.proposals import Choices, are_rivals
 from dbt_airlock.intake.store import Seed, Stored
+from dbt_airlock.intake.table import Table
 
-DECIDES_MEANING = ("decimal_mark", "thousands_mark", "date_formats")
+CONDITIONS = {
+    "missing": "If that means missing",
+    "negative": "If that is a minus",
+    "strip_prefix": "If the unit changes nothing",
+    "strip_suffix": "If the unit changes nothing",
+    "data_type": "To keep them as they are",
+}
+SEEN_AT_LOAD = ("mixed_order", "error_cell")
+"""Causes that a cell's text alone does not show."""
+OTHER_FILES = ""
 
 
-class OddCells(NamedTuple):
-    file: str
-    column_name: str | None
-    cause: str
-    line: int
-    examples: Sequence[str]
-
-
-class Read(NamedTuple):
-    """What did parse, in one column of one file."""
-
-    values: int
-    has_days_past_12: bool | None
+class Remedy(NamedTuple):
+    words: str
+    offers: Sequence[Offer] = ()
 
 
 @dataclass(frozen=True)
 class Remedies:
     seed: Seed
     files: Mapping[str, Stored]
-    wanting_marks: Mapping[str, int]
-    """For each column, how many files have numbers with undeclared marks in it."""
-    read: Mapping[str, Mapping[str, Read]]
+    table: Callable[[str], Table]
 
-    @cached_property
-    def _columns(self) -> dict[str, Column]:
-        return {column.name: column for column in self.seed.contract.columns}
+    def of_row(self, file: str, cause: str, line: int, text: str) -> Remedy:
+        """Or of a cell that no setting of its column mends."""
+        if mend := dict(self.files[file].mends).get(line):
+            is_row = CAUSES[cause].kind == "total_row"
+            return Remedy("If it is data, give `parses` `on_total_row: pass`." if is_row else "", [mend])
+        return Remedy(CAUSES[cause].remedy, self._for_ragged_rows(text, self.files[file]) if cause == "misfit" else [])
 
-    def of(self, odd: OddCells) -> tuple[str, list[Offer]]:
-        cause, file = CAUSES[odd.cause], self.files[odd.file]
-        if mend := dict(file.mends).get(odd.line):
-            is_row = cause.kind == "total_row"
-            return "If it is data, give `parses` `on_total_row: pass`." if is_row else "", [mend]
-        if odd.cause == "misfit":
-            return cause.remedy, self._for_ragged_rows(odd.examples[0], file)
-        if odd.column_name is None:
-            return cause.remedy, []
+    def of_column(
+        self, agreed: Column, odd: Mapping[str, advice.Odd], ordered: Sequence[str], has_values: bool
+    ) -> Iterator[tuple[str, Remedy]]:
+        """For each file in `odd` that has one, the remedy that makes the whole column parse.
 
-        contract, agreed = self.seed.contract, self._columns[odd.column_name]
-        column = replace(agreed, spelling=contract.per_file.applied(odd.file, agreed.spelling))
-        condition, choices = self._advice(odd, column)
-        if not choices:
-            return cause.remedy, []
+        `ordered` are dates of the feed that show their order of day and month. `has_values` tells that any did parse.
+        """
+        alike: dict[Column, dict[str, advice.Odd]] = {}
+        for file, own in odd.items():
+            column = replace(agreed, spelling=self.seed.contract.per_file.applied(file, agreed.spelling))
+            if advice.next_steps(own, column):
+                alike.setdefault(column, {})[file] = own
+        for column, mendable in alike.items():
+            for files, choices, is_shared in self._tried(column, mendable, ordered):
+                # Where other rows have 0.15, 12% is not 12.
+                choices = [choice for choice in choices if not (has_values and choice.get("strip_suffix") == "%")]
+                for file in files if choices else []:
+                    yield file, self._placed(choices, column, file, is_shared, len(files) == len(self.files))
+
+    def _tried(
+        self, column: Column, odd: Mapping[str, advice.Odd], ordered: Sequence[str]
+    ) -> Iterator[tuple[list[str], Choices, bool]]:
+        """Files, their choices, and whether those serve the others too. One remedy for all is sought first."""
+        with sql.connect() as connection:
+            cells = advice.Cells(connection)
+            cells.add_values(OTHER_FILES, ordered)
+            for file, own in odd.items():
+                if list(own) == ["missing_word"]:
+                    # These words bear on no other value, so the file need not be read again.
+                    cells.add_values(file, own["missing_word"])
+                else:
+                    cells.add_column(file, self.table(file), (self.files[file].positions or {})[column.name])
+            known = {file: {cause: own[cause] for cause in SEEN_AT_LOAD if cause in own} for file, own in odd.items()}
+            known_in_any = {cause: values for own in known.values() for cause, values in own.items()}
+            if choices := cells.remedies(column, {*odd, OTHER_FILES}, known_in_any):
+                yield list(odd), choices, True
+            else:
+                yield from (([file], cells.remedies(column, [file], known[file]), False) for file in odd)
+
+    def _placed(self, choices: Choices, column: Column, file: str, is_shared: bool, is_for_all: bool) -> Remedy:
+        """For the column, unless the feed's other files could then be read another way."""
+        path, condition = self.seed.contract_path, _condition(choices)
         settings = [setting for choice in choices for setting in choice.items()]
-        if any(key in contract.per_file.of(odd.file) or self._changes_others(column, key, to) for key, to in settings):
-            return "", [("If this file is written that way", choice) for choice in choices]
-        place = "for the column" if "data_type" in choices[0] else "in the column's meta.airlock"
-        return f"{condition}, set {either(choices)} {place} in {self.seed.contract_path}.", []
+        keys = {key for key, _ in settings}
+        changes_others = not is_for_all and any(_changes_meaning(column, *each, is_shared) for each in settings)
+        if not changes_others and not keys & self.seed.contract.per_file.of(file).keys():
+            place = f"for the column in {path}" if "data_type" in keys else f"in the column's meta.airlock in {path}"
+            rest = ", all but data_type in its meta.airlock" if keys > {"data_type"} else ""
+            return Remedy(f"{condition}, set {either(choices)} {place}{rest}.")
+        words, offers = "", []
+        for choice in choices:
+            own = {key: value for key, value in choice.items() if key != "data_type"}
+            retyping = f"set {quoted({'data_type': choice.get('data_type')})} for the column in {path}"
+            if not own:
+                words = f"{CONDITIONS['data_type']}, {retyping}."
+            elif own == choice:
+                offers.append(("If this file is written that way", own))
+            else:
+                offers.append((f"If this file is written that way, {retyping}. With that", own))
+        return Remedy(words, offers)
 
     def _for_ragged_rows(self, text: str, file: Stored) -> list[Offer]:
         layout = self.seed.contract.per_file.applied(file.name, self.seed.contract.layout)
@@ -76,31 +117,24 @@ class Remedies:
             return [("If the commas are part of the values", {"delimiter": "\t"})]
         return []
 
-    def _advice(self, odd: OddCells, column: Column) -> Advice:
-        """What the values that did parse allow."""
-        advise, values = CAUSES[odd.cause].advise, [value.strip() for value in odd.examples]
-        found = advise(values, column) if advise else Advice("", [])
-        here = self.read[column.name][odd.file]
-        for choice in found.choices:
-            if here.has_days_past_12 and _drops_a_format(column, choice.get("date_formats")):
-                return advice.for_both_orders(values, column.spelling)
-            # A number with no unit beside one with a unit, such as 0.15 beside 12%, may be of another size.
-            unit = choice.get("strip_suffix", "")
-            is_any_bare = here.values or (unit == "%" and any(read.values for read in self.read[column.name].values()))
-            if advice.UNIT.fullmatch(unit) and is_any_bare:
-                return Advice("", [])
-        return found
 
-    def _changes_others(self, column: Column, key: str, value: object) -> bool:
-        """Whether the feed's other files could be read another way under this setting."""
-        if len(self.files) < 2 or key not in DECIDES_MEANING:
-            return False
-        if key == "date_formats":
-            return _drops_a_format(column, value)
-        is_new_point = value == column.spelling.point if key == "thousands_mark" else value != column.spelling.point
-        is_unlike_others = self.wanting_marks.get(column.name, 0) < len(self.files)
-        return getattr(column.spelling, key) not in (None, value) or (is_new_point and is_unlike_others)
+def _condition(choices: Choices) -> str:
+    if len(choices) > 1:
+        return "To say which is meant"
+    (choice,) = choices
+    if advice.has_both_orders(choice):
+        return "Ask the sender for one order of day and month. If both are meant"
+    if any("%Y" in pattern.upper() and "%d" not in pattern for pattern in choice.get("date_formats", ())[-1:]):
+        return "To read a month as its first day"
+    return CONDITIONS.get(" ".join(choice), "If that is how they are written")
 
 
-def _drops_a_format(column: Column, formats: object) -> bool:
-    return isinstance(formats, list) and not set(column.spelling.date_formats) <= set(formats)
+def _changes_meaning(column: Column, key: str, value: Any, is_shared: bool) -> bool:
+    """Whether values that parse now could be read another way, or not at all, under this setting."""
+    spelling = column.spelling
+    if key == "date_formats":
+        return not is_shared or any(are_rivals(old, new) for old in spelling.date_formats for new in value)
+    if key not in ("decimal_mark", "thousands_mark"):
+        return False
+    is_new_point = value == spelling.point if key == "thousands_mark" else value != spelling.point
+    return is_new_point or getattr(spelling, key) not in (None, value)

@@ -43,7 +43,7 @@ class Survey:
     has_decimal_points: bool = False
     mixes_orders: bool = False
     lookalikes: Sequence[str] = ()
-    """Two values that differ, and would be the same number."""
+    """Two values that are written differently, and are the same number."""
     low: str | None = None
     high: str | None = None
     median: float | None = None
@@ -72,8 +72,9 @@ def survey(sources: Sequence[Source], names: Mapping[int, str]) -> list[Survey]:
         readings = " union all ".join(queries.readings(spelling, index) for index, spelling in enumerate(spellings))
         connection.execute(f"create table readings as {readings}; create view cells as {queries.CELLS}")
         tallies = _by_position(connection, queries.TALLIES)
-        lookalikes = dict(connection.execute(queries.LOOKALIKES).fetchall())
-        types = {number: choose_type(tallies.get(number), declared[number], number in lookalikes) for number in names}
+        lookalikes = _by_position(connection, queries.LOOKALIKES)
+        may_differ = {number for number, found in lookalikes.items() if not found["are_amounts"]}
+        types = {number: choose_type(tallies.get(number), declared[number], number in may_differ) for number in names}
         connection.execute("create table kinds (position integer, kind varchar)")
         sql.insert_rows(connection, "kinds", [(number, chosen.partition("(")[0]) for number, chosen in types.items()])
         details = _by_position(connection, queries.DETAILS)
@@ -81,9 +82,8 @@ def survey(sources: Sequence[Source], names: Mapping[int, str]) -> list[Survey]:
     for number, name in names.items():
         detail = details.get(number, {})
         strays = [Stray(**stray) for stray in detail.pop("strays", None) or []]
-        surveys.append(
-            Survey(name, number, types[number], strays=strays, lookalikes=lookalikes.get(number, ()), **detail)
-        )
+        pair = lookalikes[number]["pair"] if number in lookalikes else ()
+        surveys.append(Survey(name, number, types[number], strays=strays, lookalikes=pair, **detail))
     return surveys
 
 

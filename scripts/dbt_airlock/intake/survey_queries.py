@@ -15,6 +15,7 @@ from dbt_airlock.settings.schema import Spelling
 SAMPLE_SIZE = 1000
 EXAMPLES = 12
 DECIMAL_COMMA = r"-?[\d.]+,(\d\d?|\d{4,})"
+CODE = r"\pL\S*\d\S*|\d+(\pL|[-_/]\w)\S*"
 PLAUSIBLE_YEARS = "between 1975 and 2099"
 """A column of numbers is taken for counted time only if it falls in these."""
 
@@ -91,6 +92,7 @@ TALLIES = rf"""
         count(distinct file) as files,
         {_count("is_boolean")} as booleans,
         {_count("number is not null")} as numbers,
+        coalesce(sum(times) filter (number is null and {sql.matches(trimmed("written"), CODE)}), 0) as codes,
         {_count("as_timestamp is not null")} as moments,
         {_count("as_time is not null")} as clocks,
         bool_and(is_day) filter (as_timestamp is not null) as is_days,
@@ -112,18 +114,36 @@ TALLIES = rf"""
         ) as could_be_thousands
     from cells group by position"""
 
-# 12 and 12.0 are one number written twice; 1.1 and 1.10, or 12E3 and 12000, may be two releases or lots.
+# 12 and 12.0 are one number written twice; 12E3 and 12000 may be two lots, and 2.1 and 2.10 two sections.
+# Sections are counted: they have no sign and no leading zero, and a high one mostly follows the one before it.
 LOOKALIKES = r"""
-    select position, min(pair) from (
-        select position, [min(written), max(written)] as pair
-        from (
-            select *, regexp_replace(regexp_replace(number, '^\+|\.0*$', '', 'g'), '^(-?)\.', '\10.') as spelled
-            from cells where number is not null and roughly <> 0 and not is_stored_number
+    with spellings as (
+        select *, regexp_replace(regexp_replace(number, '^\+|\.0*$', '', 'g'), '^(-?)\.', '\10.') as spelled
+        from cells
+        where number is not null and roughly <> 0 and not is_stored_number and position in (
+            select position from cells where regexp_matches(number, '\.\d*[1-9]0+$|[eE]') or digits > 15
         )
-        where position in (select position from cells where regexp_matches(number, '\.\d*[1-9]0+$|[eE]') or digits > 15)
+    ),
+    pairs as (
+        select position, [min(written), max(written)] as pair,
+            count(distinct rtrim(spelled, '0')) = 1 and not bool_or(number ilike '%e%') as differ_in_zeros
+        from spellings
         group by position, coalesce(cast(as_double as varchar), rtrim(spelled, '0'))
         having min(spelled) <> max(spelled)
-    ) group by position"""
+    ),
+    counters as (
+        select position, number, try_cast(split_part(number, '.', 2) as hugeint) as counter,
+            lag(counter) over (partition by position, split_part(number, '.', 1) order by counter) as previous
+        from (select distinct position, number from spellings where places > 1)
+    ),
+    amounts as (
+        select position from counters group by position
+        having bool_or(regexp_matches(number, '^-|\.0'))
+            or 3 * count(*) filter (counter >= 25 and previous is distinct from counter - 1) >= count(*)
+    )
+    select position, arg_min(pair, (differ_in_zeros, pair)) as pair,
+        bool_and(differ_in_zeros) and position in (from amounts) as are_amounts
+    from pairs group by position"""
 
 DETAILS = f"""
     with judged as (

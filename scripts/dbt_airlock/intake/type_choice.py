@@ -5,6 +5,8 @@ from typing import Any
 
 STRAY_SHARE = 0.1
 """Up to this share of unreadable values leaves a column a number or a date."""
+FEW_STRAYS = 2
+"""So many may be slips, even in a short column, and even if they look like codes."""
 MONEY_PLACES = 2
 MOST_FIXED_PLACES = 4
 
@@ -26,7 +28,8 @@ def choose_type(tally: Mapping[str, Any] | None, declared: Collection[str | None
         return "time"
     if tally["is_stored_as_text"]:
         return "text"
-    if _is_mostly(tally, "numbers") and not (tally["has_codes"] or tally["could_be_thousands"] or has_lookalikes):
+    has_codes = tally["has_codes"] or tally["codes"] > FEW_STRAYS
+    if _is_mostly(tally, "numbers") and not (has_codes or tally["could_be_thousands"] or has_lookalikes):
         return _number_type(tally)
     return "boolean" if _is_mostly(tally, "booleans") else "text"
 
@@ -36,7 +39,7 @@ def _is_mostly(tally: Mapping[str, Any], what: str) -> bool:
     strays = tally["judged"] - readable
     # What most files do is no accident.
     is_a_habit = files_with_strays > max(1, tally["files"] / 2)
-    is_rare = strays <= max(2, STRAY_SHARE * tally["judged"]) and readable >= 2 * strays
+    is_rare = strays <= max(FEW_STRAYS, STRAY_SHARE * tally["judged"]) and readable >= 2 * strays
     return bool(readable > 0 and is_rare and not is_a_habit)
 
 

@@ -120,6 +120,9 @@ def _settings(draft: Draft) -> Iterator[str]:
         yield f"period: {written(draft.feed.period)}"
     if draft.key:
         yield f"key: {written(draft.key)}"
+    if draft.newest_by:
+        yield "# If this column says when a row was changed, let it decide which row of a key is the newest:"
+        yield f"# newest_by: {written(draft.newest_by)}"
     for stated, default in ((draft.reading.layout, Layout()), (draft.reading.spelling, Spelling())):
         for setting in fields(stated):
             if (value := getattr(stated, setting.name)) != getattr(default, setting.name):
@@ -135,8 +138,8 @@ def _rule(kind: str, name: str | None, arguments: Mapping[str, Any]) -> str:
 
 
 def _table_rules(seed: str, draft: Draft) -> Iterator[str]:
-    # So that the snapshot before a bad one is published.
-    action = {"on_fail": "hold_batch"} if draft.feed.mode == "snapshot" else {}
+    # So that one bad file does not keep the others from being published.
+    action = {"on_fail": "hold_batch"} if draft.files > 1 or draft.feed.mode == "snapshot" else {}
 
     def on_columns(kind: str, columns: Sequence[str], *words: str) -> str:
         return _rule(kind, rule_name(seed, *words), {"columns": columns, **action})
@@ -159,22 +162,30 @@ def _table_rules(seed: str, draft: Draft) -> Iterator[str]:
             yield "# " + on_columns("unique_key", [column.name], column.name, "unique")
 
 
+def _config(column: DraftColumn) -> Iterator[str]:
+    """A block that would hold only offers is commented out with them, and an empty one is left out."""
+    settings = {"header": column.header != column.name and column.header, "aliases": column.aliases}
+    stated = [f"{key}: {written(value)}" for key, value in {**settings, "optional": column.optional}.items() if value]
+    offered = []
+    if column.offered_aliases:
+        offered.append(f"aliases: {written(column.offered_aliases)}  # if the column was only renamed")
+    if column.hint:
+        yield f"# {one_line(column.hint.note)}"
+        for number, choice in enumerate(column.hint.choices):
+            own = [f"{key}: {written(value)}" for key, value in choice.items() if key != "data_type"]
+            offered += ["# or:", *own] if number and own else own
+    block = ["config:", "  meta:", "    airlock:"]
+    if stated:
+        yield from [*block, *(f"      {line}" for line in stated), *(f"      # {line}" for line in offered)]
+    elif offered:
+        yield from (f"# {line}" for line in [*block, *(f"      {line}" for line in offered)])
+
+
 def _column(seed: str, column: DraftColumn, key: Sequence[str]) -> Iterator[str]:
     found = column.survey
     yield f"- name: {written(column.name)}"
     yield f"  data_type: {found.type}"
-    yield from ("  config:", "    meta:", "      airlock:", f"        header: {written(column.header)}")
-    if column.aliases:
-        yield f"        aliases: {written(column.aliases)}"
-    if column.offered_aliases:
-        yield "        # If the column was only renamed:"
-        yield f"        # aliases: {written(column.offered_aliases)}"
-    if column.optional:
-        yield "        optional: true"
-    if column.hint:
-        yield f"        # {one_line(column.hint.note)}"
-        for choice in column.hint.choices:
-            yield from (f"        # {setting}: {written(value)}" for setting, value in choice.items())
+    yield from (f"  {line}" for line in _config(column))
     if column.name in key:
         return
     is_category = found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY)

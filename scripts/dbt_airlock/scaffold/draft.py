@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,13 +20,14 @@ from dbt_airlock.intake.offers import for_some_files, yaml_line
 from dbt_airlock.intake.renames import Rename
 from dbt_airlock.intake.survey import Source, Survey, survey
 from dbt_airlock.intake.table import Table
-from dbt_airlock.scaffold.feed import drafted_feed, refuse_if_overlapping
+from dbt_airlock.scaffold.feed import drafted_feed, refuse_if_overlapping, time_of_change
 from dbt_airlock.scaffold.hints import Hint, hint_for
 from dbt_airlock.scaffold.renamed import renames_between
 from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.schema import Feed
 
 MAX_NAME_LENGTH = 56
+HEADER_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Draft:
     required: Sequence[str]
     notes: Sequence[str]
     feed: Feed
+    files: int
+    newest_by: str | None
+    """Only offered."""
 
 
 def draft_contract(
@@ -89,7 +94,15 @@ def draft_contract(
             refuse_if_overlapping(sources, [column.survey.position for column in columns if column.name in key])
     feed, feed_notes = drafted_feed(Feed(mode=mode or "append", period=period), [source.name for source in sources])
     notes += [*feed_notes, *(f"{column.name}: {note}" for column in columns for note in _column_notes(column))]
-    return Draft(columns, rows, reading, key, _resolve(required, columns), notes, feed)
+    newest_by = None
+    if feed.mode == "upsert":
+        newest_by = time_of_change({column.name: column.survey.type for column in columns if column.name not in key})
+    if newest_by:
+        notes.append(
+            f"{newest_by}: if it says when a row was changed, set `newest_by: {newest_by}` in the seed's meta.airlock, "
+            "so that each key keeps its newest row. Otherwise the row in the latest file wins."
+        )
+    return Draft(columns, rows, reading, key, _resolve(required, columns), notes, feed, len(sources), newest_by)
 
 
 def _columns(
@@ -104,7 +117,7 @@ def _columns(
             found.name,
             any(found.position not in numbers for numbers in numbers_by_file),
             found,
-            hint_for(found, reading.spelling),
+            hint_for(found, reading.spelling, sources),
             [rename for first, rename in renamed.values() if first == found.position],
         )
         for name, found in zip(plain_names([found.name for found in surveys]), surveys, strict=True)
@@ -179,7 +192,7 @@ def _with_delimiters(reading: Reading, spaced: Mapping[str, str], files: int) ->
 
 def _rows_and_notes(files: GivenFiles, sources: Sequence[Source]) -> tuple[int, list[str]]:
     exports = {export.name: export for export in files.exports}
-    rows, notes = 0, []
+    rows, notes = 0, _header_note(files, sources)
     for source in sources:
         fitting, misfits, first_misfit = source.table.count_rows()
         if not fitting + misfits:
@@ -190,16 +203,31 @@ def _rows_and_notes(files: GivenFiles, sources: Sequence[Source]) -> tuple[int, 
     return rows, notes
 
 
+def _header_note(files: GivenFiles, sources: Sequence[Source]) -> list[str]:
+    """A row of words cannot be told from a header, so the user is shown what was taken for one."""
+    first, header = sources[0].name, sources[0].table.header
+    if not header.line or files.reading.per_file.applied(first, files.reading.layout).header_line:
+        return []
+    names = textwrap.shorten(", ".join(header.labels), HEADER_SHOWN, placeholder=" ...")
+    return [
+        f"{first}: line {header.line} was taken for the header: {names}. "
+        "If the files have none, draft again with `--header-line 0`."
+    ]
+
+
 def _column_notes(column: DraftColumn) -> Iterator[str]:
     if column.hint:
         yield column.hint.note
+    if column.survey.lookalikes and column.survey.kind != "text":
+        first, second = column.survey.lookalikes
+        yield f"{first!r} and {second!r} are read as one number. If they differ, make its data_type text."
     for rename in column.renames:
         seems = f"seems to be called {rename.new.name!r} in later files ({rename.evidence})"
         if rename.has_same_words:
             yield f"{seems}, so that is among its `aliases`."
         else:
             alias = yaml_line("aliases", column.offered_aliases)
-            yield f"{seems}, which stops the build. If so, set `{alias}`. If not, list both as `optional: true`."
+            yield f"{seems}, which fails the build. If so, set `{alias}`. If not, list both as `optional: true`."
     if column.optional:
         yield "not in every file, so marked optional. If it was only renamed, use `aliases`."
 

@@ -1,7 +1,8 @@
 """Drafting how a feed's files add up: their period, and their mode."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dbt_airlock import sql
@@ -14,6 +15,7 @@ from dbt_airlock.settings.schema import Feed
 
 MARKS = ("-", "_", ".", "", " ")
 SHARE_THAT_ASKS = 0.1
+NAMES_A_CHANGE = re.compile(r"(.*_)?(last)?(updat|modif|chang|edit|revis|sync|as_of).*|(event_)?(ts|time|timestamp|at)")
 
 
 def drafted_feed(given: Feed, names: Sequence[str]) -> tuple[Feed, list[str]]:
@@ -36,25 +38,42 @@ def drafted_feed(given: Feed, names: Sequence[str]) -> tuple[Feed, list[str]]:
 def periods_that_fit(names: Sequence[str]) -> list[str]:
     """The most exact pattern that finds a date in every name; or two, if day and month could be in either order."""
     for rivals in _patterns():
-        fitting = [pattern for pattern in rivals if all(period_of(name, pattern) for name in names)]
+        fitting = [pattern for pattern in rivals if all(_fits(name, pattern) for name in names)]
         # A lone number such as 2019 may well be no year.
         if fitting and (fitting != ["%Y"] or len({period_of(name, "%Y") for name in names}) == len(names) > 1):
             return fitting
     return []
 
 
+def _fits(name: str, pattern: str) -> bool:
+    if not all(text.lower() in name.lower() for text in re.split("%.", pattern)):
+        return False
+    start = period_of(name, pattern)
+    # A lone digit after the day is more likely to number a part than to be an hour.
+    return start is not None and (not pattern.endswith("%H") or start.strftime(pattern).lower() in name.lower())
+
+
 def _patterns() -> Iterator[list[str]]:
-    days = [mark.join(["%Y", "%m", "%d"]) for mark in MARKS]
-    for parts in (["%H", "%M", "%S"], ["%H", "%M"]):
-        for day, between, mark in itertools.product(days, ("T", *MARKS), (":", *MARKS)):
-            yield [day + between + mark.join(parts)]
-    yield from ([day] for day in days)
-    yield from ([mark.join(["%d", "%m", "%Y"]), mark.join(["%m", "%d", "%Y"])] for mark in MARKS)
+    days = [[mark.join(["%Y", "%m", "%d"])] for mark in MARKS]
+    days += [[mark.join(["%d", "%m", "%Y"]), mark.join(["%m", "%d", "%Y"])] for mark in MARKS]
+    clocks = [mark.join(parts) for parts in (["%H", "%M", "%S"], ["%H", "%M"]) for mark in (":", *MARKS)]
+    for clock, rivals, between in itertools.product([*clocks, "%H"], days, ("T", *MARKS)):
+        yield [day + between + clock for day in rivals]
+    yield from days
     for parts in (["%d", "%b", "%Y"], ["%b", "%d", "%Y"], ["%Y", "%b", "%d"], ["%Y", "W%V"], ["%Y", "week%V"]):
         yield from ([mark.join(parts)] for mark in MARKS)
     for parts in (["%Y", "Q%q"], ["Q%q", "%Y"], ["%b", "%Y"], ["%Y", "%b"], ["%Y", "%m"], ["%m", "%Y"]):
         yield from ([mark.join(parts)] for mark in MARKS)
     yield ["%Y"]
+
+
+def time_of_change(types: Mapping[str, str]) -> str | None:
+    """Of these columns, the one that seems to say when a row was changed. A timestamp says it better than a date."""
+    for wanted in ("timestamp", "date"):
+        for name, own in types.items():
+            if own == wanted and NAMES_A_CHANGE.fullmatch(name):
+                return name
+    return None
 
 
 def refuse_if_overlapping(sources: Sequence[Source], key: Sequence[int]) -> None:

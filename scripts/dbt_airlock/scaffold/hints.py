@@ -1,19 +1,19 @@
 """Readings of a drafted column that only the user can confirm."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from dbt_airlock.intake import advice, numbers
+from dbt_airlock import sql
+from dbt_airlock.intake import advice, numbers, proposals
 from dbt_airlock.intake.causes import CLOCK_ALONE
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.looks import MISSING_WORD
 from dbt_airlock.intake.offers import either
-from dbt_airlock.intake.survey import Survey
+from dbt_airlock.intake.proposals import Choices
+from dbt_airlock.intake.survey import Source, Survey
 from dbt_airlock.settings.schema import Spelling
-
-Choices = Sequence[Mapping[str, Any]]
 
 NAMES_A_TIME = re.compile(r"(?i)time|date|epoch|stamp|(^|[_ ])(at|on|ts|day|when|created|updated)$")
 STRAYS_QUOTED = 3
@@ -22,61 +22,70 @@ STRAYS_QUOTED = 3
 @dataclass(frozen=True)
 class Hint:
     note: str
-    choices: Choices = ()
+    choices: Choices = field(default_factory=list)
 
 
-def hint_for(found: Survey, spelling: Spelling) -> Hint | None:
+def hint_for(found: Survey, spelling: Spelling, sources: Sequence[Source]) -> Hint | None:
+    def remedies(type_name: str, known: advice.Odd) -> Choices:
+        return _remedies(Column("", type_name, spelling=spelling), found.position, sources, known)
+
     if found.strays:
-        return _for_strays(found, spelling)
+        errors = {"error_cell": [stray.value for stray in found.strays]} if found.kind == "text" else {}
+        return _for_strays(found, remedies(found.type, errors))
     if found.mixes_orders:
         return Hint("some dates have the day first and others the month. Ask the sender for one order.")
-    values = [value.strip() for value in found.examples]
-    if found.kind in NUMERIC and NAMES_A_TIME.search(found.name) and found.low and found.high:
-        formats = advice.for_dates([found.low, found.high], spelling).choices
-        counts = [choice for choice in formats if "%" not in choice["date_formats"][-1]]
-        return Hint(f"kept as numbers. {_to_read('timestamp', counts)}", counts) if counts else None
-    if found.kind != "text" or not values:
-        return None
-    if found.lookalikes:
+    if found.lookalikes and found.kind == "text":
         first, second = found.lookalikes
         because = f"{first!r} and {second!r} would become one number"
         return Hint(f"kept as text, since {because}. If they are one, change its data_type.")
-    kept = f"kept as text, such as {found.examples[0][:40]!r}."
-    if all(re.fullmatch(CLOCK_ALONE.replace(r"\pZ", r"\s"), value) for value in values):
-        return Hint(f"{kept} If those are times of day, set `data_type: time`.")
-    type_name, choices = _reading(values, spelling)
-    return Hint(f"{kept} {_to_read(type_name, choices)}", choices) if choices else None
+    if not (type_name := _type_to_try(found, spelling)):
+        return None
+    choices = [{"data_type": type_name} | choice for choice in remedies(type_name, {})]
+    # Codes that only look like numbers need no more than that to be read as numbers.
+    choices = [choice for choice in choices if set(choice) != {"data_type", "missing"}]
+    kept = f"kept as text, such as {found.examples[0][:40]!r}." if found.kind == "text" else "kept as numbers."
+    return Hint(f"{kept} {_to_read(choices)}", choices) if choices else None
 
 
-def _to_read(type_name: str, choices: Choices) -> str:
-    return f"To read it as {type_name}, set `data_type: {type_name}` and {either(choices)}."
-
-
-def _for_strays(found: Survey, spelling: Spelling) -> Hint:
-    examples = [f"{stray.value[:40]!r} on line {stray.line} of {stray.file}" for stray in found.strays[:STRAYS_QUOTED]]
-    values = [stray.value.strip() for stray in found.strays]
-    choices: Choices = []
-    if words := [value for value in values if re.fullmatch(MISSING_WORD, value)]:
-        choices = advice.for_missing(words, spelling).choices
-    elif found.kind != "text":
-        type_name, choices = _reading(values, spelling)
-        choices = [choice for choice in choices if not advice.UNIT.fullmatch(choice.get("strip_suffix", ""))]
-        choices = choices if (type_name not in TEMPORAL) == (found.kind in NUMERIC) else []
-    are_not = "are a spreadsheet's errors or have lost digits" if found.kind == "text" else f"are not {found.kind}"
-    note = f"{found.stray_count} of {found.present} values {are_not} ({', '.join(examples)}). They stop the build."
-    return Hint(f"{note} If that is how they are written, set {either(choices)}." if choices else note, choices)
-
-
-def _reading(values: Sequence[str], spelling: Spelling) -> tuple[str, Choices]:
-    """A type, and the settings that could each make these values readable as it."""
+def _type_to_try(found: Survey, spelling: Spelling) -> str | None:
+    """By its first values, so that most columns need not be read again."""
+    values = [value.strip() for value in found.examples if not re.fullmatch(MISSING_WORD, value.strip())]
+    column = Column("", spelling=spelling)
+    if found.kind in NUMERIC and values and NAMES_A_TIME.search(found.name):
+        return "timestamp" if any(re.fullmatch(form, values[0]) for form in proposals.COUNTS.values()) else None
+    if found.kind != "text" or not values:
+        return None
     unread = [value for value in values if not re.fullmatch(numbers.NUMBER, value)]
-    if unread and (formats := advice.for_dates(values, spelling).choices):
-        return "timestamp" if ":" in formats[0]["date_formats"][-1] else "date", formats
-    is_money = not any(re.search(r"[.,](\d{4,}|\d{3}\D*$)", value) for value in values)
-    number_type = "decimal(18,2)" if is_money else "double"
-    if affixed := [value for value in unread if re.search(r"^[+-]?[^\d+-]|\D$", value)]:
-        choices = advice.for_affixes(affixed, spelling).choices
-        has_a_unit = any(advice.UNIT.fullmatch(choice.get("strip_suffix", "")) for choice in choices)
-        return number_type, [] if has_a_unit and len(affixed) < len(values) else choices
-    doubtful = unread or [value for value in values if re.fullmatch(numbers.THOUSANDS_LOOKALIKE, value)]
-    return number_type, advice.for_marks(doubtful, spelling).choices if doubtful else []
+    is_clock = re.fullmatch(CLOCK_ALONE.replace(r"\pZ", r"\s"), values[0])
+    if is_clock or any(proposals.for_dates([value], column) for value in unread):
+        return "date"
+    is_marked = all(re.fullmatch(r"[+-]?[\d.,'\s_]+", value) for value in values)
+    if proposals.for_marks(values, column) if is_marked else proposals.for_affixes(values, column):
+        return "decimal(18,2)"
+    return None
+
+
+def _remedies(column: Column, number: int, sources: Sequence[Source], known: advice.Odd) -> Choices:
+    """Files with spellings of their own are left out, since the column's settings may not reach them."""
+    with sql.connect() as connection:
+        cells = advice.Cells(connection)
+        for source in sources:
+            for position in source.numbering if source.spelling == column.spelling else []:
+                if source.numbering[position] == number:
+                    cells.add_column(source.name, source.table, position)
+        return cells.remedies(column, [source.name for source in sources], known)
+
+
+def _to_read(choices: Choices) -> str:
+    (type_name, *others) = dict.fromkeys(choice["data_type"] for choice in choices)
+    if others:
+        return f"To read it as what it stands for, set {either(choices)}."
+    rest = either([{key: value for key, value in choice.items() if key != "data_type"} for choice in choices])
+    return f"To read it as {type_name}, set `data_type: {type_name}`{f' and {rest}' if rest else ''}."
+
+
+def _for_strays(found: Survey, choices: Choices) -> Hint:
+    examples = [f"{stray.value[:40]!r} on line {stray.line} of {stray.file}" for stray in found.strays[:STRAYS_QUOTED]]
+    are_not = "are a spreadsheet's errors or have lost digits" if found.kind == "text" else f"are not {found.kind}"
+    note = f"{found.stray_count} of {found.present} values {are_not} ({', '.join(examples)}). They fail the build."
+    return Hint(f"{note} If that is how they are written, set {either(choices)}." if choices else note, choices)
