@@ -93,6 +93,11 @@ def test_only_the_format_that_fits_the_other_dates_is_offered():
         assert ('`date_formats: ["%m/%d/%Y"]`' in words, "%d/%m" in words) == (True, False)
 
 
+def test_both_formats_are_offered_where_both_fit():
+    got = read_values(["03/04/2026"], "date")
+    assert '`date_formats: ["%d/%m/%Y"]` or `date_formats: ["%m/%d/%Y"]`' in got.words
+
+
 def test_one_remedy_serves_all_files():
     files = {"a.csv": column_of(["NA", "(1.50)"]), "b.csv": column_of(["-", "1,200.00"]), "c.csv": column_of(["2"])}
     assert values_of(read(files, {"id": "integer", "value": MONEY}).remedied()) == [None, -1.5, None, 1200, 2]

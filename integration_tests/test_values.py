@@ -90,7 +90,8 @@ CASES = {
             **dict.fromkeys(["2026-05-24 00:00:00", "2026-05-24T00:00Z", "2026-05-24 00:00:00+02:00"], DAY),
             "04/04/2026": date(2026, 4, 4),
             "3 September 2026": date(2026, 9, 3),
-            "03/04/2026": Refused('`date_formats: ["%d/%m/%Y"]` or `date_formats: ["%m/%d/%Y"]`'),
+            # The other files have both orders, so neither can be the column's.
+            "03/04/2026": Refused('`per_file: {"16.csv": {date_formats: ["%m/%d/%Y"]}}`'),
             "26-02-03": Refused("ambiguous"),
             **dict.fromkeys(["2026-02-30", "infinity", "46166", "May 2026"], Refused("not a date")),
             "2026-05-24 09:30": Refused("there is a time of day"),
