@@ -2,16 +2,12 @@ import os
 from contextlib import nullcontext
 
 import pytest
-from dbt_common.behavior_flags import BehaviorFlagRendered
-from dbt_common.tests import enable_test_caching
-from harness import Project
+from harness import BIN, Project, process
+from shortcuts import take_shortcuts
 
 # One thread for scikit-learn, whose threads spin against other test processes.
 os.environ.update(OMP_NUM_THREADS="1", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
-# Saves parsing the same macros again for every project.
-enable_test_caching()
-# dbt inspects the stack to name each flag's source. Under pytest, that can take longer than the build.
-BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
+take_shortcuts()
 pytest.register_assert_rewrite("agreement")
 
 
@@ -35,6 +31,13 @@ def project(tmp_path):
 @pytest.fixture
 def examples(tmp_path):
     return Project.examples(tmp_path / "examples")
+
+
+@pytest.fixture(scope="session")
+def built_examples(tmp_path_factory):
+    """The project after a plain `dbt build` in a process of its own, and that run. Tests only read it."""
+    project = Project.examples(tmp_path_factory.mktemp("examples"))
+    return project, process(BIN / "dbt", "build", "--no-use-colors", cwd=project.path)
 
 
 @pytest.fixture(scope="module")

@@ -27,8 +27,8 @@ def values(rows):
     return [[value(text) for text in row] for row in rows]
 
 
-def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(examples):
-    run = process(BIN / "dbt", "build", "--no-use-colors", cwd=examples.path)
+def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(built_examples):
+    examples, run = built_examples
     assert run.code == 0, run.out
     assert "deprecat" not in run.out.lower()
     assert "[WARNING]" not in run.out
