@@ -7,11 +7,14 @@ import struct
 import subprocess
 import sys
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import duckdb
 import layouts
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from harness import ROOT
 from reader import case, draft, needs_cases, read
@@ -22,6 +25,12 @@ PAIR = {"id": "integer", "name": "text"}
 def parquet(tmp_path, query):
     duckdb.execute(f"copy ({query}) to '{tmp_path}/made.parquet'")
     return {"a.parquet": (tmp_path / "made.parquet").read_bytes()}
+
+
+def arrow_file(took):
+    out = io.BytesIO()
+    pq.write_table(pa.table({"n": [7] * len(took), "took": took}), out)
+    return out.getvalue()
 
 
 class TestParquet:
@@ -52,6 +61,25 @@ class TestParquet:
         files = parquet(tmp_path, r"select 1 as id, encode('Müller a\b') as name, '\xFF'::blob as picture")
         assert read(files, PAIR).clean_rows == [(1, "Müller a\\b")]
         assert "column picture is binary, and not UTF-8 text" in read(files, PAIR | {"picture": "text"}).words
+
+    def test_durations_are_read_in_seconds_whatever_their_unit(self, tmp_path):
+        spans = [timedelta(seconds=90), timedelta(days=2), timedelta(), None]
+        files = {f"{unit}.parquet": arrow_file(pa.array(spans, pa.duration(unit))) for unit in ("s", "ms", "us", "ns")}
+        pl.DataFrame({"n": [7] * 4, "took": spans}).write_parquet(tmp_path / "polars.parquet")
+        files["polars.parquet"] = (tmp_path / "polars.parquet").read_bytes()
+        files |= parquet(tmp_path, "select 7 as n, unnest(['90 s', '2 days', '0 s', null]::interval[]) as took")
+        drafted = draft(files)
+        drafted.settings["keep_copies"] = True
+        assert drafted.read().clean_rows == [(7, "90 s"), (7, "172800 s"), (7, "0 s"), (7, None)] * 6
+        as_numbers = read(files, {"took": "integer"}, keep_copies=True).remedied()
+        assert as_numbers.clean_rows == [(90,), (172800,), (0,), (None,)] * 6
+
+    def test_a_duration_keeps_every_digit_or_is_refused(self):
+        files = {"a.parquet": arrow_file(pa.array([2**63 - 1, -1_125_000_000], pa.duration("ns")))}
+        got = read(files, {"took": "decimal(38,9)"}, strip_suffix="s", thousands_mark=".")
+        assert got.clean_rows == [(Decimal("9223372036.854775807"),), (Decimal("-1.125"),)]
+        nested = {"a.parquet": arrow_file(pa.array([[90]], pa.list_(pa.duration("s"))))}
+        assert "column took is nested, and holds durations" in read(nested, {"took": "text"}).words
 
     def test_a_stored_date_is_not_turned_round_by_a_format(self, tmp_path):
         files = parquet(tmp_path, "select date '2026-03-04' as day") | {"b.csv": "day\n2026-04-03\n"}
@@ -114,6 +142,27 @@ class TestJson:
     def test_a_document_that_is_no_array_of_records(self, text, cause):
         got = read({"a.json": text}, PAIR)
         assert (got.rows, cause in got.words) == ([], True), got.words
+
+    @pytest.mark.parametrize("other", ["ShopCode", "shop code"])
+    def test_a_key_in_two_spellings_is_one_column_once_both_are_listed(self, other):
+        files = {"a.jsonl": f'{{"id": 1, "shopCode": "a"}}\n{{"id": 2}}\n{{"id": 3, "{other}": "c"}}\n'}
+        got = read(files, {"id": "integer", "shop_code": ("text", {"header": "shopCode"})})
+        both, rows = f"'shopCode' on line 1 and '{other}' on line 3", [(1, "a"), (2, None), (3, "c")]
+        assert [(found.kind, found.message) for found in got.faults] == [
+            ("renamed", f"column shop_code is called {both}")
+        ]
+        assert got.remedied().clean_rows == rows
+        assert (both in draft(files).words, draft(files).read().clean_rows) == (True, rows)
+
+    def test_a_key_that_is_renamed_within_a_file(self):
+        columns = {"shop": ("text", {"aliases": ["store"]})}
+        assert read({"a.jsonl": '{"shop": "a"}\n{"store": "b"}\n'}, columns).clean_rows == [("a",), ("b",)]
+
+    def test_two_keys_of_one_record_are_never_merged(self):
+        columns = {"shop": ("text", {"aliases": ["Shop", "store"]})}
+        for other, words in (("Shop", "'shop' is repeated, as 'Shop'"), ("store", "'shop' and 'store' both name")):
+            got = read({"a.jsonl": f'{{"shop": "a"}}\n{{"shop": "b", "{other}": "c"}}\n'}, columns)
+            assert (got.rows, words in got.words) == ([], True)
 
     def test_a_stored_number_has_no_thousands_mark(self):
         assert read({"a.jsonl": '{"n": 1.250}\n'}, {"n": "decimal(9,2)"}).clean_rows == [(1.25,)]

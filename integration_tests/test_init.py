@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
 import shutil
 from decimal import Decimal
 
 import pytest
 import yaml
 from harness import Project, airlock, process
+from histories import changed, learn, meters, name_of, send, started
 from reader import draft
 
 HEADERS = ["Order ID", "order", "it's {{ 1 + 1 }} {% if", 'say "no"; --', "2020", "Größe", "no", "日本", "_batch", "%"]
@@ -190,6 +192,17 @@ def test_a_bad_file_of_a_drafted_feed_holds_back_only_itself(tmp_path):
     project.build(expect=1)
     assert project.report("feed")["held_batches"] == ["2026-08.csv"]
     assert project.delivered("feed") == [(month, month) for month in (6, 7, 9, 10, 11)]
+
+
+def test_cells_that_did_not_parse_are_not_called_missing_too(tmp_path):
+    project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
+    learn(project, "meters")
+    credits = changed(meters(12), "level", lambda level: f"({level})")
+    gaps = changed(changed(meters(13), "level", lambda level: ""), "level", lambda level: "?", every=6)
+    send(project, "meters", {12: credits, 13: gaps})
+    out = project.build(expect=1).out
+    assert f"{name_of(12)}: level: 6 of 6 values are not a number" in out
+    assert re.findall(r"(\S+): level is missing in (\d+)", out) == [(name_of(13), "83")]
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,27 @@
     (column_name is null or lower(column_name) in ({{ airlock.literals([''] + names | map('lower') | list) }}))
 {%- endmacro %}
 
+{# A query for how many cells `n` of each `batch` and `lower_name` are empty only because they did not parse, where
+   that keeps the whole batch out. A ragged row counts under the name ''. None if there can be no such cells. #}
+{% macro _unparsed_counts(relation, seed) %}
+    {% set kinds = [] %}
+    {% for rule in airlock._rules_on(seed) | selectattr('settings.by_kind') if airlock._is_loaded_seed(seed) %}
+        {% for kind in ('unreadable', 'fraction', 'ragged') if rule.settings.by_kind.get(kind) in ('stop', 'hold_batch') %}
+            {% do kinds.append(kind) %}
+        {% endfor %}
+    {% endfor %}
+    {% set query %}
+        select {{ airlock._text('_batch') }} as batch, lower_name, count(*) as n
+        from (select _row_id, _batch from {{ relation }}) as judged
+        inner join (
+            select row_id, lower(coalesce(column_name, '')) as lower_name from {{ airlock._beside(seed, 'cells') if kinds }}
+            where kind in ({{ airlock.literals([''] + kinds) }})
+        ) as faults on _row_id = row_id
+        group by 1, 2
+    {% endset %}
+    {{ return(query if kinds else none) }}
+{% endmacro %}
+
 {# Where to find the faults of reading that the subject's rules act on, if it is a loaded seed. #}
 {% macro _reading_faults() %}
     {% set seed = airlock._subject() if execute else none %}

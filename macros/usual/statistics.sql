@@ -1,13 +1,13 @@
 {# The statistics of each batch, which both `airlock learn` and `as_usual` use. Each is an `amount` over a `total`.
    These are stages for `_in_stages` that end in `words`, for the texts of each batch, and `parts`. The table's own
-   statistics have the column ''. #}
-{% macro _measuring_stages(relation, subject, roles, time) %}
+   statistics have the column ''. The cells that the query `unparsed` counts are not taken for missing. #}
+{% macro _measuring_stages(relation, subject, roles, time, unparsed=none) %}
     {% set readings = airlock._usual_readings(relation, roles) %}
     {{ return([
         ['batches', 'batches as (%s)' % airlock._batches_in_order(relation, subject, time)],
         ['value_counts', airlock.profile(relation, readings, '_batch')],
         ['words', airlock._batch_words()],
-        ['parts', airlock._batch_parts(relation, readings)]]) }}
+        ['parts', airlock._batch_parts(relation, readings, unparsed)]]) }}
 {% endmacro %}
 
 {% macro _batch_words() %}
@@ -24,7 +24,7 @@
     )
 {% endmacro %}
 
-{% macro _batch_parts(relation, readings) %}
+{% macro _batch_parts(relation, readings, unparsed) %}
     {% set shapes = {'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
                      'lower': "shape = replace(shape, 'A', '') and shape <> replace(shape, 'a', '')",
                      'padded': "shape like '[ %' or shape like '% ]'"} %}
@@ -42,6 +42,17 @@
         from value_counts inner join batches using (batch)
         group by place, column_name
     ),
+
+    {% set missing = airlock._clamped('row_count - present - unparsed', 0, 'row_count') if unparsed else 'row_count - present' %}
+    {% if unparsed %}
+    read_tallies as (
+        select tallies.*, coalesce(of_column.n, 0) + coalesce(of_row.n, 0) as unparsed
+        from tallies
+        inner join batches on tallies.place = batches.place
+        left join ({{ unparsed }}) as of_column on batches.batch = of_column.batch and lower(column_name) = of_column.lower_name
+        left join ({{ unparsed }}) as of_row on batches.batch = of_row.batch and of_row.lower_name = ''
+    ),
+    {% endif %}
 
     word_tallies as (
         select
@@ -72,8 +83,8 @@
                 'rows': ['row_count', '1'], 'repeats': ['row_count - different', 'row_count'],
                 'doubled': ['doubled', 'row_count']}) }}
             union all
-            {{ airlock._as_parts('tallies', 'column_name', {
-                'missing': ['row_count - present', 'row_count'], 'commonest': ['commonest', 'present'],
+            {{ airlock._as_parts('read_tallies' if unparsed else 'tallies', 'column_name', {
+                'missing': [missing, 'row_count'], 'commonest': ['commonest', 'present'],
                 'zeros': ['zeros', 'numbers'], 'negatives': ['negatives', 'numbers'],
                 'magnitude': ['logs', 'numbers - zeros']}) }}
             union all

@@ -15,7 +15,7 @@
         {% endif %}
         {% set subject = airlock._subject() %}
         {% set calendar = airlock._usual_calendar(airlock._released_batches(), airlock._dismissed_batches(subject)) %}
-        {% set stages = airlock._measuring_stages(model, subject, roles, time)
+        {% set stages = airlock._measuring_stages(model, subject, roles, time, airlock._unparsed_counts(model, subject))
             + [[none, airlock._usual_bands(usual, slack)], [none, calendar]] + airlock._judging_stages() %}
         {% call airlock._outside_limits(rule, is_costly=true) %}
             with {{ airlock._in_stages(stages) }}

@@ -37,14 +37,13 @@ class Header:
                 "Split the file, or check its delimiter.",
                 self.line,
             )
-        counts = Counter(folded(name) for name in self.names if name)
-        for name in self.names:
-            if counts[folded(name)] > 1:
-                raise UnreadableFile(
-                    f"the column name {name!r} is repeated in the header",
-                    "Ask the sender to give each column a name of its own.",
-                    self.line,
-                )
+        seen: dict[str, str] = {}
+        for name in filter(None, self.names):
+            if earlier := seen.get(folded(name)):
+                also = "" if earlier == name else f", as {name!r}"
+                cause = f"the column name {earlier!r} is repeated{' in the header' if self.line else ''}{also}"
+                raise UnreadableFile(cause, "Ask the sender to give each column a name of its own.", self.line)
+            seen[folded(name)] = name
 
     @property
     def labels(self) -> list[str]:

@@ -24,6 +24,7 @@ def header_findings(
     line, labels = table.header.line, table.header.labels
     for column in columns:
         if column.name in positions:
+            yield from _unlisted_names(file, table, column, positions[column.name], contract_path)
             continue
         kind = "optional_missing" if column.optional else "missing"
         message = f"{'optional ' * column.optional}column {column.name} is missing"
@@ -40,6 +41,16 @@ def header_findings(
         name = labels[position]
         remedy = f"To load it, add it to {contract_path}."
         yield Finding(file, "new", f"column {name} is new and is not loaded", remedy, name, line)
+
+
+def _unlisted_names(file: str, table: Table, column: Column, position: int, contract_path: str) -> Iterator[Finding]:
+    """Names that vary within one file may be two fields, so the contract must list each."""
+    lines = table.spellings.get(position, {})
+    if unlisted := [name for name in lines if name not in (column.name, *column.headers)]:
+        message = f"column {column.name} is called {table.spelt(position)}"
+        alias = yaml_line("aliases", [*column.aliases, *unlisted])
+        remedy = f"If they are one column, set `{alias}` in the column's meta.airlock in {contract_path}."
+        yield Finding(file, "renamed", message, remedy, column.name, lines[unlisted[0]])
 
 
 def _renames(

@@ -48,6 +48,8 @@ class Table:
     unreadable: Mapping[int, str] = field(default_factory=dict)
     """Why a column cannot be read."""
     has_empty_text: bool = False
+    spellings: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+    """For a column that records name in several ways: each name, and its first line."""
     unnumbered: str | None = None
     """The query without `line`, where its rows are exactly the lines from the second on, none of them a header."""
     lines: int | None = None
@@ -58,6 +60,9 @@ class Table:
     @property
     def positions(self) -> range:
         return range(reach(self.header.names))
+
+    def spelt(self, position: int) -> str:
+        return " and ".join(f"{name!r} on line {line}" for name, line in self.spellings[position].items())
 
     def count_rows(self) -> tuple[int, int, int | None]:
         """The rows that fit the header, those that do not, and the line of the first that does not."""

@@ -38,16 +38,20 @@ class DraftColumn:
     survey: Survey
     hint: Hint | None
     renames: Sequence[Rename]
+    spellings: Sequence[str]
+    """Of its name, where that varies within a file."""
 
     @property
     def aliases(self) -> list[str]:
         """Those that need no confirming."""
-        return [rename.new.name for rename in self.renames if rename.has_same_words]
+        names = [*self.spellings, *(rename.new.name for rename in self.renames if rename.has_same_words)]
+        return [name for name in dict.fromkeys(names) if name != self.header]
 
     @property
     def offered_aliases(self) -> list[str]:
         """All, if any needs confirming."""
-        return [rename.new.name for rename in self.renames] if len(self.aliases) < len(self.renames) else []
+        unconfirmed = [rename.new.name for rename in self.renames if not rename.has_same_words]
+        return [*self.aliases, *unconfirmed] if unconfirmed else []
 
 
 @dataclass(frozen=True)
@@ -119,8 +123,19 @@ def _columns(
             found,
             hint_for(found, reading.spelling, sources),
             [rename for first, rename in renamed.values() if first == found.position],
+            _spellings(sources, found.position),
         )
         for name, found in zip(plain_names([found.name for found in surveys]), surveys, strict=True)
+    ]
+
+
+def _spellings(sources: Sequence[Source], number: int) -> list[str]:
+    return [
+        name
+        for source in sources
+        for position, names in source.table.spellings.items()
+        if source.numbering[position] == number
+        for name in names
     ]
 
 
@@ -199,6 +214,7 @@ def _rows_and_notes(files: GivenFiles, sources: Sequence[Source]) -> tuple[int, 
             raise AirlockError(f"{source.name}: the file has a header but no rows, so there is nothing to draft from")
         rows += fitting
         own = files.notes(exports[source.name], source.table, misfits, first_misfit)
+        own += [f"{source.table.spelt(at)} are read as one column, by its `aliases`." for at in source.table.spellings]
         notes += [f"{source.name}: {note}" for note in own]
     return rows, notes
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from dbt_airlock import sql
+from dbt_airlock.intake.formats.arrow_schema import duration_places
 from dbt_airlock.intake.header import Header, unnamed
 from dbt_airlock.intake.looks import StoredNumber, StoredText, StoredTime
 from dbt_airlock.intake.table import MARKS, Table
@@ -28,17 +29,21 @@ def open_parquet(path: Path) -> Table:
     source = f"read_parquet({sql.path_literal(path)}, hive_partitioning = false, binary_as_string = true)"
     with sql.connect() as connection:
         types = [row[1] for row in connection.execute(f"describe select * from {source}").fetchall()]
-        names, unreadable = [], {}
+        names, unreadable, durations, units = [], {}, {}, _duration_places(connection, path)
         for position, (name, digits, is_binary) in enumerate(_top_columns(connection, path)):
             names.append(name.strip() or unnamed(position))
             if digits > MOST_DECIMAL_DIGITS:
                 unreadable[position] = f"a decimal of {digits} digits, and the limit is {MOST_DECIMAL_DIGITS}"
             elif is_binary and not _is_text(connection, source, position):
                 unreadable[position] = "binary, and not UTF-8 text"
-        texts = [
-            "cast(null as varchar)" if position in unreadable else _as_text(f"#{position + 1}", stored)
-            for position, stored in enumerate(types)
-        ]
+            elif types[position] == "INTERVAL":
+                durations[position] = _interval_as_text(f"#{position + 1}")
+            elif name in units and types[position] == "BIGINT":
+                durations[position] = _in_seconds(f"#{position + 1}", units[name])
+            elif name in units and "BIGINT" in types[position]:
+                unreadable[position] = "nested, and holds durations whose unit would be lost"
+        texts = [durations.get(at) or _as_text(f"#{at + 1}", stored) for at, stored in enumerate(types)]
+        texts = ["cast(null as varchar)" if position in unreadable else text for position, text in enumerate(texts)]
         read = [f"#{position + 1}" for position in range(len(types)) if position not in unreadable]
         empty = [f"{texts[position]} = ''" for position, stored in enumerate(types) if stored == "VARCHAR"]
         # Damage inside the file must show here, where it fails this file alone.
@@ -46,14 +51,17 @@ def open_parquet(path: Path) -> Table:
         _, has_empty_text = sql.first_row(connection, f"select {checks} from {source}")
 
     declared = {position: _contract_type(stored) for position, stored in enumerate(types) if stored != '"NULL"'}
-    marks = [_mark(text, declared.get(position, "text")) for position, text in enumerate(texts)]
+    marks = [
+        _mark(text, "double" if position in durations else declared.get(position, "text"))
+        for position, text in enumerate(texts)
+    ]
     cells = ", ".join(f"nullif({text}, '') as c{position}" for position, text in enumerate(texts))
     return Table(
         Header(0, tuple(names)),
         f"select row_number() over () as line, cast(null as varchar) as misfit, concat({', '.join(marks)}) as marks, "
         f"{cells} from {source}",
         marks=frozenset(MARKS[kind] for kind in (StoredNumber, StoredText, StoredTime)),
-        declared=declared | dict.fromkeys(unreadable, "text"),
+        declared=declared | dict.fromkeys([*unreadable, *durations], "text"),
         unreadable=unreadable,
         has_empty_text=bool(has_empty_text),
     )
@@ -70,6 +78,24 @@ def _top_columns(connection: sql.Connection, path: Path) -> Iterator[tuple[str, 
             tree.append(next(parts))
             waiting += (tree[-1][1] or 0) - 1
         yield column[0], max(part[2] or 0 for part in tree), any(part[3] for part in tree)
+
+
+def _duration_places(connection: sql.Connection, path: Path) -> dict[str, int]:
+    query = f"select value from parquet_kv_metadata({sql.path_literal(path)}) where key = 'ARROW:schema'"
+    schemas = connection.execute(query).fetchall()
+    return duration_places(schemas[0][0]) if schemas else {}
+
+
+def _in_seconds(count: str, places: int) -> str:
+    """Such as `1.5 s`. With its unit in the text, no contract can take it for a count of something else."""
+    seconds = f"cast(cast({count} as decimal(19, 0)) * {10**-places:.9f} as varchar)"
+    return f"rtrim(rtrim({seconds}, '0'), '.') || ' s'"
+
+
+def _interval_as_text(column: str) -> str:
+    """A month has no one length in seconds."""
+    has_months = f"year({column}) <> 0 or month({column}) <> 0"
+    return f"case when {has_months} then cast({column} as varchar) else {_in_seconds(f'epoch_us({column})', 6)} end"
 
 
 def _is_text(connection: sql.Connection, source: str, position: int) -> bool:

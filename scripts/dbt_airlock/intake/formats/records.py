@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats import text
 from dbt_airlock.intake.header import MAX_COLUMNS, Header, unnamed
 from dbt_airlock.intake.looks import Row, StoredNumber, StoredText
+from dbt_airlock.intake.names import folded, squeezed
 from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, Table
 from dbt_airlock.intake.transcript import transcribe
 from dbt_airlock.settings.schema import Layout
@@ -34,6 +36,34 @@ class _Pairs(list[tuple[str, Any]]):
     """An object. A dict would lose one of two values under one key."""
 
 
+class _Keys:
+    """The keys of a file's records. Those that name one column are one, unless some record has two of them."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.own = {folded(name): column.name for column in columns for name in column.headers}
+        self.known = {squeezed(name): column.name for column in columns for name in (column.name, *column.headers)}
+        self.column_of: dict[str, str] = {}
+        self.first_lines: dict[str, int] = {}
+        self.kept_apart: set[str] = set()
+
+    def add(self, record: Record) -> None:
+        keys = record.cells or {}
+        for key in keys:
+            if key not in self.column_of:
+                self.column_of[key] = self.own.get(folded(key)) or self.known.get(squeezed(key), squeezed(key))
+                self.first_lines[key] = record.line
+        columns = [self.column_of[key] for key in keys]
+        if len(set(columns)) < len(columns):
+            self.kept_apart.update(column for column, count in Counter(columns).items() if count > 1)
+
+    def by_column(self) -> list[dict[str, int]]:
+        """Each column's keys, with the line on which each is first seen."""
+        groups: dict[tuple[str, str], dict[str, int]] = {}
+        for key, column in self.column_of.items():
+            groups.setdefault((column, key if column in self.kept_apart else ""), {})[key] = self.first_lines[key]
+        return list(groups.values())
+
+
 DECODER = json.JSONDecoder(
     object_pairs_hook=_Pairs, parse_float=StoredNumber, parse_int=StoredNumber, parse_constant=StoredNumber
 )
@@ -41,30 +71,43 @@ DECODER = json.JSONDecoder(
 
 def open_records(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
     text.refuse_if_it_would_garble(path, layout.encoding)
-    keys: dict[str, None] = {}
+    keys = _Keys(columns)
     first, blank, has_empty_text = None, 0, False
     for record in _records(path, layout):
         if not record.text.strip():
             blank += 1
             continue
         first = first or record
-        keys.update(dict.fromkeys(record.cells or ()))
+        keys.add(record)
         has_empty_text |= any(type(cell) is StoredText and not cell for cell in (record.cells or {}).values())
-        if len(keys) > MAX_COLUMNS:
+        if len(keys.column_of) > MAX_COLUMNS:
             break
-    if first and not keys:
+    groups = keys.by_column()
+    if first and not groups:
         cause = f"the file holds no JSON records with names and values. It starts with {first.text.strip()[:80]!r}"
         raise UnreadableFile(cause, "Ask the sender for JSON Lines, or for one array of records.", first.line)
-    names = [key.strip() or unnamed(position) for position, key in enumerate(keys)]
+    leading = [next(iter(group)) for group in groups]
+    names = [key.strip() or unnamed(position) for position, key in enumerate(leading)]
     header = Header(0, tuple(names or [column.headers[0] for column in columns] or [unnamed(0)]))
+    renamed = {key: lead for lead, group in zip(leading, groups, strict=True) for key in group if key != lead}
     rows = (
-        Row(line, [] if cells is None else [cells.get(key, "") for key in keys], written)
+        Row(line, [] if cells is None else _in_order(cells, leading, renamed), written)
         for line, cells, written in _records(path, layout)
         if written.strip()
     )
-    table = transcribe(header, rows, scratch, with_marks=True)
-    skipped = {"blank": blank} if blank else {}
-    return replace(table, misfit_cause="no_record", skipped=skipped, has_empty_text=has_empty_text)
+    return replace(
+        transcribe(header, rows, scratch, with_marks=True),
+        misfit_cause="no_record",
+        skipped={"blank": blank} if blank else {},
+        has_empty_text=has_empty_text,
+        spellings={position: group for position, group in enumerate(groups) if len(group) > 1},
+    )
+
+
+def _in_order(cells: dict[str, str], keys: Sequence[str], renamed: dict[str, str]) -> list[str]:
+    if renamed:
+        cells = {renamed.get(key, key): cell for key, cell in cells.items()}
+    return [cells.get(key, "") for key in keys]
 
 
 def _records(path: Path, layout: Layout) -> Iterator[Record]:
