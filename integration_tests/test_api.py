@@ -2,16 +2,21 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import dbt_airlock
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from dbt_airlock.checking.frames import frame_of
 from feeds import COLUMNS, pairs, week
 from harness import process, rule
+from reader import read
 
 TOO_MUCH = "amount must be at most 100"
 RULES = [
@@ -62,8 +67,58 @@ def test_pandas_keeps_its_index_and_no_value_is_bent_to_fit(check):
     assert (list(result.passed.index), list(result.failed.index)) == ([9, 6, 5], [8, 7])
     with pytest.raises(dbt_airlock.AirlockError, match="more than one column called id"):
         check(pd.DataFrame([[1, 2, 3]], columns=["id", "ID", "amount"]))
-    with pytest.raises(TypeError, match="not LazyFrame"):
-        check(pl.LazyFrame(MIXED))
+    with pytest.raises(TypeError, match="not dict"):
+        check(MIXED)
+
+
+def test_a_lazy_frame_is_run_once_and_comes_back_lazy(check):
+    runs = []
+    result = check(pl.LazyFrame(MIXED).map_batches(lambda table: runs.append(len(table)) or table))
+    assert (result.passed.collect().rows(), runs) == ([(1, "5", "a")], [4])
+    assert result.failed.collect()["airlock_reasons"].to_list() == REASONS
+
+
+def loaded(table, columns, folder, **settings):
+    """What the loader makes of a frame."""
+    frame_of(table).write(folder / "a.parquet")
+    return read({"a.parquet": (folder / "a.parquet").read_bytes()}, columns, **settings)
+
+
+def test_wide_integers_are_numbers(tmp_path):
+    table = pl.DataFrame({"a": [-5, None], "b": [7, 2**100]}, schema={"a": pl.Int128, "b": pl.UInt128})
+    assert loaded(table, {"a": "integer", "b": "decimal(38,0)"}, tmp_path).clean_rows == [(-5, 7), (None, 2**100)]
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_float_is_read_as_the_same_number_in_a_workbook(kind, tmp_path):
+    numbers = [0.1 + 0.2, 1000000.1 - 1000000, 0.3 - 0.1 - 0.2, 4.35 * 100, 12345678.9 * 3, 7.0, 0.125, 1 / 3, 1e-10]
+    columns = {"cents": "decimal(12,2)", "whole": "integer", "fine": "decimal(20,10)", "double": "double"}
+    book = openpyxl.Workbook()
+    book.active.append(list(columns))
+    for line, number in enumerate(numbers, start=2):
+        for place in range(1, 5):
+            # As text, or openpyxl would store only 16 digits.
+            book.active.cell(line, place, repr(number)).data_type = "n"
+    book.save(tmp_path / "a.xlsx")
+    table = kind(dict.fromkeys(columns, numbers))
+    rows = loaded(table, columns, tmp_path).rows
+    assert rows == read({"a.xlsx": (tmp_path / "a.xlsx").read_bytes()}, columns).rows
+    assert [row[0] for row in rows] == [*map(Decimal, ["0.3", "0.1", "0", "435", "37037036.7", "7"]), *[None] * 3]
+    assert ([row[1] for row in rows], [row[3] for row in rows]) == (
+        [None, None, 0, 435, None, 7, None, None, None],
+        numbers,
+    )
+    assert loaded(table, columns, tmp_path, decimal_mark=",").rows == rows
+
+
+@pytest.mark.parametrize(
+    "kind", [pd.DataFrame, lambda given: pd.DataFrame(given, dtype=object), pl.DataFrame, pa.table]
+)
+def test_a_time_with_a_zone_keeps_its_own_day(kind, tmp_path):
+    times = [None, *(datetime(2026, 1, 15, hour, tzinfo=ZoneInfo("Europe/Berlin")) for hour in (0, 1))]
+    found = loaded(kind({"day": times, "at": times}), {"day": "date", "at": "timestamp"}, tmp_path)
+    assert found.rows == [(None, None), (date(2026, 1, 15), datetime(2026, 1, 14, 23)), (None, datetime(2026, 1, 15))]
+    assert (found.kinds, "'2026-01-15 01:00:00" in found.words) == (["unreadable"], True)
 
 
 @pytest.mark.parametrize(

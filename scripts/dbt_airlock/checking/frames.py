@@ -25,7 +25,10 @@ class Frame:
         raise NotImplementedError
 
     def write(self, path: Path) -> None:
-        """As Parquet, which the loader reads as it would the sender's."""
+        """As Parquet, which the loader reads as it would the sender's.
+
+        A column that Parquet would not give back as it is goes as text, as it would in a CSV. Parquet has no
+        128-bit integers, and keeps a zoned time only in UTC, where it may be another day."""
         raise NotImplementedError
 
     def take(self, is_taken: Any) -> Any:
@@ -53,7 +56,7 @@ class Pandas(Frame):
     def write(self, path: Path) -> None:
         flat = self._flat().set_axis(self.names(), axis="columns")
         for name in flat.columns:
-            if _is_loose(flat[name]):
+            if _is_loose(flat[name]) or _has_zone(flat[name]):
                 flat[name] = flat[name].astype(object).map(_as_text, na_action="ignore").astype("string")
         with sql.connect() as connection:
             connection.execute(f"set pandas_analyze_sample = {len(flat) + 1}")
@@ -83,12 +86,26 @@ def _is_loose(column: Any) -> bool:
     )
 
 
+def _has_zone(column: Any) -> bool:
+    if column.dtype.kind == "M":
+        column = column.dropna().iloc[:1]
+    elif sys.modules["pandas"].api.types.infer_dtype(column, skipna=True) != "datetime":
+        return False
+    return any(getattr(value, "tzinfo", None) for value in column)
+
+
 class Polars(Frame):
     def names(self) -> list[str]:
         return list(self.table.columns)
 
     def write(self, path: Path) -> None:
-        self.table.write_parquet(path, compression="uncompressed")
+        polars = sys.modules["polars"]
+        as_text = {
+            name: polars.String
+            for name, kind in self.table.schema.items()
+            if str(kind) in ("Int128", "UInt128") or getattr(kind, "time_zone", None)
+        }
+        self.table.cast(as_text).write_parquet(path, compression="uncompressed")
 
     def take(self, is_taken: Any) -> Any:
         return self.table.filter(sys.modules["polars"].Series(is_taken))
@@ -98,6 +115,17 @@ class Polars(Frame):
         return table.with_columns(polars.Series(REASONS, reasons, dtype=polars.String))
 
 
+class LazyPolars(Polars):
+    """It is run once, so that the rows which come back are those that were judged."""
+
+    def __init__(self, table: Any) -> None:
+        super().__init__(table.collect())
+
+    def split(self, reasons: Mapping[int, str]) -> tuple[Any, Any]:
+        passed, failed = super().split(reasons)
+        return passed.lazy(), failed.lazy()
+
+
 class Arrow(Frame):
     def names(self) -> list[str]:
         return list(self.table.schema.names)
@@ -105,7 +133,8 @@ class Arrow(Frame):
     def write(self, path: Path) -> None:
         import pyarrow.parquet
 
-        pyarrow.parquet.write_table(self.table, path, compression="none")
+        columns = [each.cast("string") if getattr(each.type, "tz", None) else each for each in self.table.columns]
+        pyarrow.parquet.write_table(pyarrow.table(columns, names=self.names()), path, compression="none")
 
     def take(self, is_taken: Any) -> Any:
         return self.table.filter(is_taken)
@@ -116,7 +145,12 @@ class Arrow(Frame):
         return table.append_column(REASONS, arrow.array(reasons, arrow.string()))
 
 
-KINDS = {("pandas", "DataFrame"): Pandas, ("polars", "DataFrame"): Polars, ("pyarrow", "Table"): Arrow}
+KINDS = {
+    ("pandas", "DataFrame"): Pandas,
+    ("polars", "DataFrame"): Polars,
+    ("polars", "LazyFrame"): LazyPolars,
+    ("pyarrow", "Table"): Arrow,
+}
 
 
 def frame_of(data: object) -> Frame:
@@ -129,4 +163,4 @@ def frame_of(data: object) -> Frame:
             if twice := [name for name, count in counts.items() if count > 1]:
                 raise AirlockError(f"the table has more than one column called {twice[0]}")
             return frame
-    raise TypeError(f"check takes a path, a pandas or polars DataFrame, or an Arrow Table, not {type(data).__name__}")
+    raise TypeError(f"check takes a path, a pandas or polars frame, or an Arrow Table, not {type(data).__name__}")

@@ -9,6 +9,8 @@ from dbt_airlock.sql import let, literal, matches
 
 NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?"
 DOUBLE_DIGITS = 15
+NOISE, NOISY_DIGITS, NOISE_FREE_PLACES = 1e-9, 12, 6
+"""Taking one large float from another leaves noise in far fewer than 15 digits."""
 LONG_NUMBER_EXPONENT = 11
 SPREADSHEET_EXPONENT = r"-?\d\.\d\d+E\+\d\d"
 THOUSANDS_LOOKALIKE = r"[+-]?[1-9]\d{0,2}\.\d{3}"
@@ -36,6 +38,21 @@ def read_number(text: str, column: Column) -> str:
             checks.append(f"not {matches('number', THOUSANDS_LOOKALIKE)}")
         value = f"try_cast(try_cast(number as decimal(38, {column.scale})) as {column.sql_type})"
     return let("number", respelled(text, column.spelling), f"case when {' and '.join(checks)} then {value} end")
+
+
+def from_float(text: str, column: Column) -> str:
+    """A stored float's text for an integer or a decimal, without what arithmetic has left in its last digits.
+
+    `formats.shown` does the same for a workbook's numbers."""
+    value = f"cast({text} as double)"
+    rounded = f"round({value}, {column.scale})"
+    is_noisy = f"length({significant(text)}) >= {NOISY_DIGITS} and abs({value} - {rounded}) < {NOISE}"
+    meant = f"case when {is_noisy} then {rounded} else {value} end" if column.scale <= NOISE_FREE_PLACES else value
+    return f"""case
+        when abs({value}) >= 1e{DOUBLE_DIGITS} then {text}
+        when ends_with({text}, '.0') then left({text}, -2)
+        when strlen({text}) < {NOISY_DIGITS} or {places(text)} <= {column.scale} then {text}
+        else printf('%.{DOUBLE_DIGITS}g', {meant}) end"""
 
 
 def significant(number: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dbt_airlock.intake import times, traits
+from dbt_airlock.intake import numbers, times, traits
 from dbt_airlock.intake.cells import ALWAYS, NUMERIC, TEMPORAL, is_common, is_present, read_cell
 from dbt_airlock.intake.contract import Column, Contract
 from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
@@ -44,6 +44,8 @@ def plain_columns(connection: Connection, table: Table, contract: Contract, posi
 
 
 def _text_of(table: Table, position: int, column: Column) -> str:
+    if column.kind in ("integer", "decimal") and table.declared.get(position) == "double":
+        return f"replace({numbers.from_float(f'c{position}', column)}, '.', '{column.spelling.point}')"
     text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
     if column.kind in ("integer", "decimal") and (is_stored := table.holds(position, StoredNumber)):
         # A stored 1.250 cannot be 1250, so it must not look as if it could.

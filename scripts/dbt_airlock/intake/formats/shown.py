@@ -9,10 +9,10 @@ from dbt_airlock.intake.cells import NUMERIC
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats.sheet import Value
 from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime
+from dbt_airlock.intake.numbers import NOISE, NOISE_FREE_PLACES, NOISY_DIGITS
 
 DIGITS = 15
 """A spreadsheet keeps and shows no more."""
-NOISE, NOISY_DIGITS, NOISE_FREE_PLACES = 1e-9, 12, 6
 LONGEST_ID = 1e20
 TOKEN = re.compile(r'(?i)"[^"]*"|[\\_*].|\[[^\]]*\]|AM/PM|General|h+|m+|s+|d+|y+|\.0+|.')
 DAY = datetime.timedelta(days=1)
@@ -96,7 +96,6 @@ def _number(value: float, code: str, column: Column) -> str:
     exact = Decimal(repr(value)).normalize()
     is_within_scale = -int(exact.as_tuple().exponent) <= column.scale
     text = f"{exact:f}" if is_within_scale else f"{value:.{DIGITS}g}"
-    # Taking one large number from another leaves noise in far fewer than 15 digits.
     is_noisy = len(exact.as_tuple().digits) >= NOISY_DIGITS and abs(value - round(value, column.scale)) < NOISE
     if column.kind in NUMERIC and not is_within_scale and is_noisy and column.scale <= NOISE_FREE_PLACES:
         text = f"{Decimal(repr(round(value, column.scale))).normalize():f}"
