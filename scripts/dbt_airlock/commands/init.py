@@ -69,7 +69,7 @@ def _from_files(given: Namespace) -> tuple[project.FeedTexts, str, dict[str, Any
 def _from_contract(given: Namespace) -> tuple[project.FeedTexts, str, dict[str, Any]]:
     if given.key or given.required or given.mode or given.period or has_reading_options(given):
         raise AirlockError("--contract takes no options on keys, modes or reading. Add those to the YAML afterwards.")
-    feed = feed_of(read_document(given.contract), given.table)
+    feed = feed_of(read_document(given.contract), given.table, given.name)
     if feed.to_trust and not given.trust:
         listed = "".join(f"\n  {one_line(text)}" for text in dict.fromkeys(feed.to_trust))
         raise AirlockError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from dbt_airlock.errors import AirlockError
@@ -20,10 +20,15 @@ MOST_BYTES = 5_000_000
 class Part(BaseModel):
     model_config = ConfigDict(extra="allow", alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_fields(cls, given: Any) -> Any:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
 
 class Custom(Part):
     property: str
-    value: Any
+    value: Any = None
 
 
 class Customised(Part):
@@ -58,6 +63,8 @@ class Check(Part):
     description: str | None = None
     type: str = "library"
     metric: str | None = None
+    rule: str | None = None
+    """What version 3.0 has for `metric`."""
     arguments: dict[str, Any] = {}
     unit: str | None = None
     severity: str | None = None

@@ -1,14 +1,22 @@
 """One table of a document of the standard, as a feed's columns, settings and rules."""
 
+import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.contract import Column, WrittenColumn, read_contract
+from dbt_airlock.rule_names import rule_name
 from dbt_airlock.scaffold.draft import plain_names
+from dbt_airlock.scaffold.project import package_files
+from dbt_airlock.settings.reading import read_group
+from dbt_airlock.settings.schema import Dataset, Spelling
 from dbt_airlock.standard import portable
 from dbt_airlock.standard.checks import terms_for
 from dbt_airlock.standard.columns import spelling_of, terms_in, type_of
@@ -22,7 +30,8 @@ from dbt_airlock.standard.document import (
     Property,
     mistake_in,
 )
-from dbt_airlock.standard.terms import Term, rule_for, terms_of
+from dbt_airlock.standard.fitting import fitted
+from dbt_airlock.standard.terms import Term, key_of, rule_for, terms_of
 
 ON_FILES = ("matches_header", "parses")
 MILD = ("warning", "warn", "info")
@@ -34,6 +43,8 @@ class FeedColumn:
     type: str
     description: str | None
     settings: dict[str, Any]
+    as_stated: Column
+    """By the standard's fields alone, which also say how its limits and values are written."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,7 @@ class FeedRule:
 
 @dataclass
 class Feed:
+    name: str
     description: str | None
     settings: dict[str, Any] = field(default_factory=dict)
     dataset_settings: dict[str, Any] = field(default_factory=dict)
@@ -61,9 +73,10 @@ class Feed:
         return {baseline.name: baseline for rule in self.rules for baseline in rule.baselines.values()}
 
 
-def feed_of(document: Document, table_name: str | None) -> Feed:
+def feed_of(document: Document, table_name: str | None, name: str) -> Feed:
+    """Each part of the table is either in the feed, in a form that a build can run, or among `untranslated`."""
     table = _chosen(document.objects, table_name)
-    feed = Feed(table.description)
+    feed = Feed(name, table.description)
     feed.untranslated += [f"the table {other.name}" for other in document.objects if other is not table]
     feed.untranslated += [f"its status, {document.status}"] if document.status not in ("", "active") else []
     feed.dataset_settings = _settings(feed, document, portable.OF_A_DATASET, "the contract")
@@ -72,7 +85,8 @@ def feed_of(document: Document, table_name: str | None) -> Feed:
 
     own_checks = [check for check in table.quality if (check.type, check.engine) == ("custom", portable.OWN)]
     given = [column.name for column in table.properties]
-    if len({name.lower() for name in given}) < len(given):
+    headers = [column.physical_name or column.name for column in table.properties]
+    if any(len(set(map(str.lower, listed))) < len(listed) for listed in (given, headers)):
         raise AirlockError(f"{table.name} has two columns of one name.")
     # Airlock's own checks name the columns as they stand.
     names = dict(zip(given, given if own_checks else plain_names(given), strict=True))
@@ -83,20 +97,33 @@ def feed_of(document: Document, table_name: str | None) -> Feed:
     key_parts = sorted(
         (each for each in table.properties if each.primary_key), key=lambda each: each.primary_key_position
     )
-    if key := [names[column.name] for column in key_parts]:
+    key = [names[column.name] for column in key_parts]
+    # A key that Airlock wrote has brought its own rules.
+    if key and key_of({"key": key}) != key_of(feed.settings):
         feed.settings.setdefault("key", key)
-        stated += [(term, False) for term in (*(Term("required", (name,)) for name in key), Term("unique", tuple(key)))]
+        stated += [(term, False) for term in (*(Term("required", (part,)) for part in key), Term("unique", tuple(key)))]
     checks: list[tuple[Check, str | None]] = [(check, None) for check in table.quality if check not in own_checks]
     checks += [(check, names[column.name]) for column in table.properties for check in column.quality]
     for check, column_name in checks:
         terms = terms_for(check, column_name, names)
         stated += [(term, (check.severity or "").lower() in MILD) for term in terms]
         if not terms:
-            metric = check.metric or str((check.model_extra or {}).get("rule", ""))
+            metric = check.metric or check.rule
             what = " ".join(filter(None, (check.name, metric, check.description and f"({check.description})")))
             feed.untranslated.append(f"the {check.type} check {what}".strip() + f" on {column_name or table.name}")
     _add_rules(feed, stated)
+    _refuse_wrong_settings(feed)
     return feed
+
+
+def _refuse_wrong_settings(feed: Feed) -> None:
+    """Without one of them, the files could be read as something else."""
+    columns = [WrittenColumn(name=each.name, data_type=each.type, settings=each.settings) for each in feed.columns]
+    try:
+        read_contract(feed.settings, columns)
+        read_group(Dataset, feed.dataset_settings)
+    except AirlockError as error:
+        raise AirlockError(f"the contract's settings for Airlock are wrong: {error}") from None
 
 
 def _chosen(tables: Sequence[Object], name: str | None) -> Object:
@@ -126,6 +153,9 @@ def _add_own_rule(feed: Feed, check: Check, columns: Collection[str]) -> None:
         own = OwnRule.model_validate(check.implementation)
     except ValidationError as error:
         raise AirlockError(f"the check {check.name or ''} is not as Airlock writes one: {mistake_in(error)}") from None
+    if own.rule not in _rules_of_the_package():
+        feed.untranslated.append(f"the rule {own.rule}, which this release of Airlock does not have")
+        return
     feed.to_trust += [*portable.sql_in(own.arguments, columns), *filter(None, [own.where])]
     feed.to_trust += [f"the baseline {baseline.name}" for baseline in own.baselines.values()]
     # dbt makes up a name with the table's in it, and will do so again.
@@ -133,11 +163,19 @@ def _add_own_rule(feed: Feed, check: Check, columns: Collection[str]) -> None:
     feed.rules.append(FeedRule(own.rule, own.arguments, check.name if is_chosen else None, own.where, own.baselines))
 
 
+@cache
+def _rules_of_the_package() -> set[str]:
+    macros = [path for path in package_files().values() if isinstance(path, Path) and path.suffix == ".sql"]
+    return {name for path in macros for name in re.findall(r"\{%-? test (\w+)\(", path.read_text(encoding="utf-8"))}
+
+
 def _add_column(feed: Feed, column: Property, name: str) -> list[Term]:
     (data_type, is_whole), options = type_of(column), dict(column.logical_type_options)
-    settings = {"header": column.physical_name or column.name, **spelling_of(options, data_type)}
+    spelling = spelling_of(options, data_type)
+    settings = {"header": column.physical_name or column.name, **spelling}
     settings |= _settings(feed, column, portable.OF_A_COLUMN, column.name)
-    feed.columns.append(FeedColumn(name, data_type, column.description, settings))
+    as_stated = Column(name, data_type, spelling=read_group(Spelling, spelling))
+    feed.columns.append(FeedColumn(name, data_type, column.description, settings, as_stated))
     terms = list(terms_in(column, name, options))
     if not is_whole:
         stated = " ".join(filter(None, (column.logical_type, column.physical_type)))
@@ -149,18 +187,35 @@ def _add_column(feed: Feed, column: Property, name: str) -> list[Term]:
 def _add_rules(feed: Feed, stated: Sequence[tuple[Term, bool]]) -> None:
     """For each term that no rule has yet. The second of each pair says whether it only warns."""
     known = [_folded(term) for own in feed.rules if not own.where for term in terms_of(own.rule, own.arguments)]
+    columns = {column.name: column.as_stated for column in feed.columns}
     required: list[str] = []
     for term, only_warns in sorted(stated, key=lambda pair: pair[1]):
         if _folded(term) in known:
             continue
         known.append(_folded(term))
-        rule, arguments = rule_for(term)
-        if term.name == "required" and not only_warns:
+        usable = fitted(term, columns[term.columns[0]]) if term.columns else term
+        if usable is None:
+            shown = term.value if isinstance(term.value, str) else json.dumps(term.value, ensure_ascii=False)
+            feed.untranslated.append(f"the {term.name} {shown} of {term.columns[0]}")
+        elif term.name == "required" and not only_warns:
             required += term.columns
         else:
-            feed.rules.append(FeedRule(rule, arguments | ({"on_fail": "warn"} if only_warns else {})))
-    feed.rules += [FeedRule("required", {"columns": required})] if required else []
+            _add_rule(feed, usable, {"on_fail": "warn"} if only_warns else {})
+    if required:
+        _add_rule(feed, Term("required", tuple(required)), {})
     feed.rules[:0] = [FeedRule(rule, {}) for rule in ON_FILES if all(own.rule != rule for own in feed.rules)]
+
+
+def _add_rule(feed: Feed, term: Term, action: Mapping[str, str]) -> None:
+    """With a name, since dbt would give the same one to `n >= 3` and `n <= 3`."""
+    rule, arguments = rule_for(term)
+    words = [*(term.columns if len(term.columns) == 1 else ()), *plain_names([term.name])]
+    taken = {(each.name or "").lower() for each in feed.rules}
+    name, copy = rule_name(f"raw_{feed.name}", *words), 1
+    while name in taken:
+        copy += 1
+        name = rule_name(f"raw_{feed.name}", *words, str(copy))
+    feed.rules.append(FeedRule(rule, {**arguments, **action}, name))
 
 
 def _folded(term: Term) -> Term:

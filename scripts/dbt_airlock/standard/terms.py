@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dbt_airlock.sql import identifier, literal
+from dbt_airlock.standard import patterns
+
 Arguments = Mapping[str, Any]
 
 
@@ -20,6 +23,10 @@ def _listed(value: Any) -> list[Any]:
 
 def _columns(arguments: Arguments) -> tuple[str, ...]:
     return tuple(str(name).strip('"') for key in ("column_name", "columns") for name in _listed(arguments.get(key)))
+
+
+def key_of(settings: Mapping[str, Any]) -> list[str]:
+    return [str(name).lower() for name in _listed(settings.get("key"))]
 
 
 def _required(arguments: Arguments) -> Iterator[Term]:
@@ -47,9 +54,8 @@ def _values(arguments: Arguments) -> Iterator[Term]:
 
 
 def _pattern(arguments: Arguments) -> Iterator[Term]:
-    """The standard's patterns may match anywhere, and have no flags."""
-    if not str(arguments.get("pattern")).startswith("(?"):
-        yield Term("pattern", _columns(arguments), f"^(?:{arguments.get('pattern')})$")
+    if pattern := patterns.to_standard(str(arguments.get("pattern"))):
+        yield Term("pattern", _columns(arguments), pattern)
 
 
 def _rows(arguments: Arguments) -> Iterator[Term]:
@@ -77,22 +83,30 @@ def terms_of(test: str, arguments: Arguments, is_airlocks: bool = True) -> list[
     return list(translate(arguments)) if translate and is_firm else []
 
 
-def _from_end_to_end(pattern: str) -> str:
-    is_anchored = pattern.startswith("^") and pattern.endswith("$") and "|" not in pattern and pattern[-2:] != r"\$"
-    return pattern[1:-1] if is_anchored else rf"[\s\S]*(?:{pattern})[\s\S]*"
+AS_ARGUMENT = {
+    "minimum": ("in_range", "min"),
+    "maximum": ("in_range", "max"),
+    "values": ("one_of", "values"),
+    "pattern": ("matches", "pattern"),
+    "fewest_rows": ("row_count", "min"),
+    "most_rows": ("row_count", "max"),
+}
+AS_EXPRESSION = {
+    "exclusiveMinimum": "{} > {}",
+    "exclusiveMaximum": "{} < {}",
+    "minLength": "length({}) >= {}",
+    "maxLength": "length({}) <= {}",
+}
 
 
 def rule_for(term: Term) -> tuple[str, dict[str, Any]]:
-    column = {"column_name": term.columns[0]} if term.columns else {}
-    rules: dict[str, tuple[str, dict[str, Any]]] = {
-        "required": ("required", {"columns": list(term.columns)}),
-        "unique": ("unique_key", {"columns": list(term.columns)}),
-        "minimum": ("in_range", {**column, "min": term.value}),
-        "maximum": ("in_range", {**column, "max": term.value}),
-        "values": ("one_of", {**column, "values": term.value}),
-        "pattern": ("matches", {**column, "pattern": _from_end_to_end(str(term.value))}),
-        "fewest_rows": ("row_count", {"min": term.value}),
-        "most_rows": ("row_count", {"max": term.value}),
-        "expression": ("holds", {"expression": term.value, "unknown": "pass"}),
-    }
-    return rules[term.name]
+    """Of a term that has been fitted to its column."""
+    if term.name in AS_EXPRESSION:
+        limit = literal(term.value) if isinstance(term.value, str) else term.value
+        expression = AS_EXPRESSION[term.name].format(identifier(term.columns[0]), limit)
+        return "holds", {"expression": expression, "unknown": "pass"}
+    if term.name in AS_ARGUMENT:
+        rule, argument = AS_ARGUMENT[term.name]
+        column = {"column_name": term.columns[0]} if term.columns else {}
+        return rule, {**column, argument: term.value}
+    return "required" if term.name == "required" else "unique_key", {"columns": list(term.columns)}

@@ -7,7 +7,7 @@ from typing import Any
 from dbt_airlock.intake.contract import read_type
 from dbt_airlock.standard import portable
 from dbt_airlock.standard.subject import Column, Rule, Subject, Table
-from dbt_airlock.standard.terms import Term, terms_of
+from dbt_airlock.standard.terms import Term, key_of, terms_of
 
 API_VERSION = "v3.1.0"
 LOGICAL_TYPES = {"text": "string", "decimal": "number", "double": "number", "timestamptz": "timestamp"}
@@ -54,6 +54,9 @@ class Writing:
             is_stated = [_state(term, columns, checks) for term in _terms(rule)]
             if rule.namespace == portable.OWN or not (is_stated and all(is_stated)):
                 checks.append(self._check(rule))
+        key = key_of(table.settings)
+        for position, name in enumerate(key if columns.keys() >= set(key) else [], start=1):
+            columns[name] |= {"primaryKey": True, "primaryKeyPosition": position}
         settings = _among(table.settings, portable.OF_A_FEED) if table.is_feed else {}
         return _filled(
             {
