@@ -126,7 +126,7 @@ def test_a_time_with_a_zone_keeps_its_own_day(kind, tmp_path):
     [
         ({"id": [1, 2, 3]}, "column amount is missing"),
         ({"id": [1, 2, 3], "amount": [0, 0, 5]}, "amount = 0"),
-        ({"id": [1, 2, 3], "amount": [1, 2, 3], "amount ": [1, 2, 3]}, "'amount' is repeated in the header"),
+        ({"id": [1, 2, 3], "amount": [1, 2, 3], "amount ": [1, 2, 3]}, "the column name 'amount' is repeated"),
     ],
 )
 def test_a_fault_of_the_whole_table_fails_every_row(check, columns, reason):
