@@ -1,6 +1,8 @@
 """Small feeds of ids and amounts, and a webhook on loopback that keeps what it is told."""
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -48,9 +50,14 @@ def kill_build(project, step, *arguments):
 class Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.is_up:
+        if self.server.status == 200:
             self.server.messages.append(message)
-        self.send_response(200 if self.server.is_up else 500)
+        self.send_response(self.server.status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def do_GET(self):
+        self.send_response(200)
         self.end_headers()
 
     def log_message(self, *_):
@@ -58,10 +65,12 @@ class Hook(BaseHTTPRequestHandler):
 
 
 class Webhook(HTTPServer):
-    def __init__(self):
+    def __init__(self, tls):
         super().__init__(("127.0.0.1", 0), Hook)
-        self.is_up, self.messages = True, []
-        self.address = f"json://127.0.0.1:{self.server_port}/s3cr3t-path"
+        self.status, self.messages = 200, []
+        self.address = f"json{'s' if tls else ''}://127.0.0.1:{self.server_port}/s3cr3t-path"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
 
     def take(self):
         messages, self.messages = self.messages, []
@@ -69,10 +78,24 @@ class Webhook(HTTPServer):
 
 
 @contextmanager
-def webhook():
-    with Webhook() as server:
+def serving(server):
+    with server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
         try:
             yield server
         finally:
             server.shutdown()
+
+
+def webhook(tls=None):
+    return serving(Webhook(tls))
+
+
+def self_signed(folder):
+    """A server's side of TLS, with a certificate for loopback that nobody vouches for."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    making = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=127.0.0.1"
+    subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context

@@ -1,15 +1,27 @@
 """Files on S3, against a server on loopback."""
 
+import hashlib
 import logging
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import boto3
 import pytest
 from agreement import compiling_here
-from feeds import COLUMNS, pairs, readers_have, week
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.intake.feed.remote import mirrored
+from feeds import COLUMNS, pairs, readers_have, serving, week
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
 
 KEY, SECRET = "AKIAEXAMPLEKEY123456", "example-secret-123456"
+
+
+def use_server(monkeypatch, host, port):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{host}:{port}")
+    settings = {"ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET, "DEFAULT_REGION": "us-east-1"}
+    for name, value in {**settings, "EC2_METADATA_DISABLED": "true"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
 
 
 @pytest.fixture
@@ -17,9 +29,7 @@ def bucket(monkeypatch):
     logging.getLogger("werkzeug").disabled = True
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
-    for name, value in {"ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET, "DEFAULT_REGION": "us-east-1"}.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
+    use_server(monkeypatch, *server.get_host_and_port())
     yield boto3.resource("s3").create_bucket(Bucket="sender")
     server.stop()
 
@@ -56,3 +66,57 @@ def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, buc
     assert [value for value in (KEY, SECRET) if value.encode() in stored] == []
     project.edit("seeds/raw_sales.yml", "s3://nobody", "s3://me:pass@sender")
     assert "may hold no password or token" in project.build(expect=1).out
+
+
+OLD, NEW = b"1,old\n" * 40_000, b"1,new\n" * 40_000
+
+
+class OneObject(BaseHTTPRequestHandler):
+    """Its first download breaks off half-way. Each download moves it on to its next content, while it has one."""
+
+    def do_HEAD(self):
+        content = self.server.contents[0]
+        etag = f'"{hashlib.md5(content).hexdigest()}"'
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
+        is_refused = self.server.can_pin and self.headers.get("If-Match", etag) != etag
+        body = b"<Error><Code>PreconditionFailed</Code></Error>" if is_refused else content[start:]
+        self.send_response(412 if is_refused else 206 if start else 200)
+        self.send_header("ETag", etag)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        body = self.do_HEAD()
+        self.server.contents = self.server.contents[1:] or self.server.contents
+        if not self.server.has_broken_off:
+            self.server.has_broken_off = True
+            self.wfile.write(body[: len(body) // 2])
+            time.sleep(0.2)  # a client drops what it has not yet read when the connection breaks
+        else:
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("contents", "can_pin", "words"),
+    [
+        ([OLD, NEW], True, "sender/a.csv changed while it was being fetched"),
+        ([OLD, NEW], False, "sender/a.csv changed while it was being fetched"),
+        ([OLD, NEW, OLD], True, "s3://sender/a.csv cannot be read"),
+    ],
+    ids=["replaced", "replaced on a server that cannot pin", "replaced and put back"],
+)
+def test_a_download_that_is_resumed_never_joins_two_versions(monkeypatch, tmp_path, contents, can_pin, words):
+    with serving(HTTPServer(("127.0.0.1", 0), OneObject)) as server:
+        server.contents, server.can_pin, server.has_broken_off = contents, can_pin, False
+        use_server(monkeypatch, *server.server_address)
+        with pytest.raises(AirlockError, match=words):
+            mirrored("s3://sender/a.csv", tmp_path, lambda *_: True)
+        assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+        server.has_broken_off = False
+        folder, name = mirrored("s3://sender/a.csv", tmp_path, lambda *_: True)
+        assert (folder / name).read_bytes() == contents[-1]

@@ -2,14 +2,31 @@
 
 import csv
 import json
+import re
+import shlex
 import shutil
 import signal
+import socketserver
 import subprocess
 import sys
 
 import pytest
 from dbt_airlock import attempts, plugin
-from feeds import COLUMNS, HOLDING, kill_build, pairs, readers_have, remove, send, text, webhook, week
+from dbt_airlock.operate.addresses import read_addresses
+from feeds import (
+    COLUMNS,
+    HOLDING,
+    kill_build,
+    pairs,
+    readers_have,
+    remove,
+    self_signed,
+    send,
+    serving,
+    text,
+    webhook,
+    week,
+)
 from harness import Project, airlock, rule
 
 SMALL = rule("in_range", "small", column_name="amount", max=100)
@@ -90,13 +107,33 @@ class TestBeingTold:
         assert "w2_v2.csv is held: it repeats rows" in message["message"]
         assert """--vars '{"airlock_forget_files": ["w1.csv"]}'""" in message["message"]
 
+    def test_a_files_name_stays_text_and_the_commands_work_as_printed(self, sales, hook):
+        def message():
+            body = told(sales, hook)[0]["message"]
+            assert [active for active in ("@", "<", "](") if active in body] == []
+            return body
+
+        names = ["-@everyone <@1>  `it's` [a](b).csv", "%2D~.csv"]
+        for number, name in enumerate(names, start=3):
+            send(sales, name, week(number) + f"{number},x\n")
+        sales.build(expect=1)
+        body = message()
+        releasing, dismissing = (re.findall(rf"`airlock ({verb} [^`]+)`", body) for verb in ("release", "dismiss"))
+        assert sales.airlock(*shlex.split(dismissing[0]), "--reason", "No", "--json").json()["batches"] == names[1:]
+        assert sales.airlock(*shlex.split(releasing[1]), "--reason", "Yes", "--json").json()["batch"] == names[0]
+        sales.build()
+        remove(sales, names[0])
+        sales.build(expect=1)
+        (variables,) = re.findall(r"--vars '([^']+)'", message())
+        assert json.loads(variables) == {"airlock_forget_files": names[:1]}
+
     def test_a_send_that_fails_is_tried_again_for_that_address_alone(self, sales, hook, monkeypatch):
         with webhook() as other:
             monkeypatch.setenv("AIRLOCK_NOTIFY", f"{hook.address} {other.address}")
-            other.is_up = False
+            other.status = 500
             failed = sales.airlock("notify", "--max-hours", "0.000001")
             assert (failed.code, len(hook.take()), "s3cr3t" in failed.out + failed.err) == (1, 1, False)
-            other.is_up = True
+            other.status = 200
             assert told(sales, hook, "--max-hours", "0.000001") == []
             assert "no build has finished since" in other.take()[0]["message"]
             assert told(sales, hook) == []
@@ -104,6 +141,63 @@ class TestBeingTold:
         monkeypatch.setenv("AIRLOCK_NOTIFY", "nothing://s3cr3t")
         refused = sales.airlock("notify")
         assert (refused.code, "s3cr3t" in refused.err) == (2, False)
+
+    @pytest.mark.parametrize(
+        ("code", "cause"),
+        [(302, "302 Found, a redirect. Give the address that it leads to"), (429, "429 Too Many Requests")],
+    )
+    def test_a_message_that_is_not_taken_is_not_told_and_the_cause_is_given(self, project, hook, code, cause):
+        hook.status = code
+        run = project.airlock("notify")
+        assert (run.code, run.out) == (
+            1,
+            f"Could not tell JSON (address 1) that project needs a person: it answered {cause}. "
+            "The next `airlock notify` tries again.\n",
+        )
+        hook.status = 200
+        assert [message["title"] for message in told(project, hook)] == ["project needs a person"]
+
+    def test_a_false_certificate_is_refused_and_named(self, project, monkeypatch, tmp_path):
+        class Mail(socketserver.BaseRequestHandler):
+            def handle(self):
+                greeted.append(self.client_address)
+
+        tls, greeted = self_signed(tmp_path), []
+        mail = socketserver.TCPServer(("127.0.0.1", 0), Mail)
+        mail.socket = tls.wrap_socket(mail.socket, server_side=True)
+        by_mail = f"mailtos://me:s3cr3t@127.0.0.1:{mail.server_address[1]}?mode=ssl&from=me@example.org"
+        with webhook(tls) as hook, serving(mail):
+            monkeypatch.setenv("AIRLOCK_NOTIFY", f"{hook.address} {by_mail}")
+            run = project.airlock("notify")
+        assert (run.code, hook.take(), greeted, "s3cr3t" in run.out + run.err) == (1, [], [], False)
+        assert ["certificate verify failed: self" in line for line in run.out.splitlines()] == [True, True]
+
+    @pytest.mark.parametrize(
+        ("address", "scheme"),
+        [
+            ("mailto://me:s3cr3t@example.org", "mailtos"),
+            ("mailtos://me:s3cr3t@example.org?mode=insecure", "mailtos"),
+            ("mailto://localhost?user=me&pass=s3cr3t&smtp=mail.example.org&from=me@example.org", "mailtos"),
+            ("json://me:s3cr3t@example.org", "jsons"),
+            ("mailtos://me:s3cr3t@example.org", None),
+            ("mailto://me:s3cr3t@example.org?mode=starttls", None),
+            ("mailto://me:s3cr3t@example.org?smtp=localhost", None),
+            ("json://me:s3cr3t@127.0.0.1", None),
+            ("json://example.org", None),
+        ],
+    )
+    def test_a_password_without_tls_is_refused_except_on_loopback(self, address, scheme):
+        usable, refusals = read_addresses(address)
+        refusal = (
+            "address 1 in AIRLOCK_NOTIFY would send its password without TLS. "
+            f"Begin it with {scheme}://, and set no `mode` that turns TLS off."
+        )
+        assert (len(usable), refusals) == ((0, [refusal]) if scheme else (1, []))
+
+    def test_a_refused_address_does_not_silence_the_others(self, project, hook, monkeypatch):
+        monkeypatch.setenv("AIRLOCK_NOTIFY", f"nothing://s3cr3t {hook.address}")
+        run = project.airlock("notify")
+        assert (run.code, "address 1 in AIRLOCK_NOTIFY is not one" in run.err, len(hook.take())) == (2, True, 1)
 
     @pytest.mark.slow
     def test_t13_a_build_that_was_killed_locked_out_or_never_parsed(self, sales, hook, monkeypatch):

@@ -5,10 +5,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from dbt_airlock.commands import status
-from dbt_airlock.commands.output import show
+from dbt_airlock.commands.output import say, show
 from dbt_airlock.commands.project_options import dbt_of
 from dbt_airlock.delivery.target import output_of
-from dbt_airlock.operate.notify import VARIABLE, notify
+from dbt_airlock.operate.addresses import VARIABLE, read_addresses
+from dbt_airlock.operate.notify import Sent, notify
 from dbt_airlock.operate.status import statuses
 from dbt_airlock.project.place import target_of
 
@@ -19,14 +20,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
+    addresses, refusals = read_addresses(os.environ.get(VARIABLE, ""))
+    for refusal in refusals:
+        say(f"airlock: {refusal}", is_error=True)
+    if not addresses:
+        return 2
     target = target_of(dbt_of(given))
     found = statuses(target, given.dataset, given.max_hours)
-    sent = notify(os.environ.get(VARIABLE, ""), found, target.project / output_of(target), given.values)
-    lines = [
-        f"Told {each.service}: {each.title}."
-        if each.is_delivered
-        else f"Could not tell {each.service}: {each.title}. The next `airlock notify` tries again."
-        for each in sent
-    ]
-    show(given, {"messages": list(map(asdict, sent))}, "\n".join(lines) or "Nothing has changed.")
-    return int(not all(each.is_delivered for each in sent))
+    sent = notify(addresses, found, target.project / output_of(target), given.values)
+    show(given, {"messages": list(map(asdict, sent))}, "\n".join(map(_line, sent)) or "Nothing has changed.")
+    return 2 if refusals else int(not all(each.is_delivered for each in sent))
+
+
+def _line(sent: Sent) -> str:
+    if sent.is_delivered:
+        return f"Told {sent.service}: {sent.title}."
+    return (
+        f"Could not tell {sent.service} (address {sent.address}) that {sent.title}: {sent.cause}. "
+        "The next `airlock notify` tries again."
+    )

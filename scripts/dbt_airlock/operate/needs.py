@@ -1,11 +1,14 @@
 """What a person has to do about a failure, in words that quote no value."""
 
+import re
 import shlex
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from dbt_airlock.report import Failure
 from dbt_airlock.words import counted
 
+PLAIN_NAME = re.compile(r"(?!-)(?:[\w.,+=():/-] ?)+")
 SEND_AGAIN = "Have it sent again."
 SEE_REPORT = "The build's output and the JSON report give the remedy."
 FILE_FAULTS = {
@@ -36,7 +39,7 @@ class Need:
 
 def need_of(dataset: str, failure: Failure) -> Need:
     place, is_held = failure.batch or failure.table, failure.action == "hold_batch"
-    subject = f"{dataset} {shlex.quote(str(failure.table if failure.is_releasable and failure.rule else place))}"
+    subject = f"{dataset} {_as_argument(str(failure.table if failure.is_releasable and failure.rule else place))}"
     accept = f"If it is right, run `airlock release {subject}` with a --reason." if failure.is_releasable else ""
     if failure.rule is None:
         lead = f"{failure.batch}: " if failure.action == "passed_over" else ""
@@ -52,6 +55,13 @@ def need_of(dataset: str, failure: Failure) -> Need:
         remedy += f" Or run `airlock release {subject}` or `airlock dismiss {subject}` with a --reason."
     message = f"{place} {verb}: {cause} (rule {failure.rule})."
     return Need(failure.key, message, f"{remedy} {accept}".rstrip(), failure.since, is_held)
+
+
+def _as_argument(name: str) -> str:
+    """A name that a chat service, a terminal or a parser of options would act on is given as in a URL."""
+    if PLAIN_NAME.fullmatch(name):
+        return shlex.quote(name)
+    return re.sub("^-", "%2D", quote(name, safe="")).replace("~", "%7E") + " --encoded"
 
 
 def _file_fault(failure: Failure) -> tuple[str, str]:

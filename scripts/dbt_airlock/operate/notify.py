@@ -1,38 +1,40 @@
 """Telling each address what has changed since it was last told."""
 
 import json
-import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from dbt_airlock.delivery.standing import FOLDER
-from dbt_airlock.disk import as_json, digest_of, replace_text
+from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines.locks import lock_file
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.operate.addresses import Address
 from dbt_airlock.operate.needs import Need
 from dbt_airlock.operate.status import Status, too_old_key
 from dbt_airlock.report import Report
 
-VARIABLE = "AIRLOCK_NOTIFY"
 TOLD = FOLDER / "notify" / "told.json"
 MOST_LINES = 10
 # Chat services take these for mentions and links, even in plain text.
-INERT = {"<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "](": "] ("}
+INERT = {"<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "@": "\N{FULLWIDTH COMMERCIAL AT}", "](": "] ("}
+JSON_TEXTS = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"(?:, )?)+\]')
+ESCAPED_IN_JSON = re.compile(r"[<@`*&]|(?<=\])\(|(?<= ) ")
 
 
 @dataclass(frozen=True)
 class Sent:
     dataset: str
     service: str
+    address: int
     title: str
     is_delivered: bool
+    cause: str | None
 
 
-def notify(addresses: str, statuses: Sequence[Status], output: Path, with_values: bool) -> list[Sent]:
+def notify(addresses: Sequence[Address], statuses: Sequence[Status], output: Path, with_values: bool) -> list[Sent]:
     """What each address knows is kept apart, so that one which is down is tried again and the others are not."""
-    services = _services(addresses)
     path = output / TOLD
     path.parent.mkdir(parents=True, exist_ok=True)
     release = lock_file(path.with_suffix(".lock"))
@@ -42,15 +44,15 @@ def notify(addresses: str, statuses: Sequence[Status], output: Path, with_values
         told: dict[str, list[str]] = json.loads(path.read_bytes()) if path.is_file() else {}
         sent = []
         for status in statuses:
-            for address, service in services.items():
-                entry, keys = f"{status.dataset} {address}", [need.key for need in status.needs]
+            for address in addresses:
+                entry, keys = f"{status.dataset} {address.key}", [need.key for need in status.needs]
                 # Only a build ends that need. A call without --max-hours does not see it.
                 keys += {too_old_key(status.last_build_at)} & {*told.get(entry, [])} - {*keys}
                 if message := _message(status, told.get(entry, []), keys, output if with_values else None):
                     title, body = map(_inert, message)
-                    is_delivered = bool(service.notify(body, title, "failure" if keys else "success", "text"))
-                    sent.append(Sent(status.dataset, str(service[0].service_name), title, is_delivered))
-                    if not is_delivered:
+                    cause = address.send(title, body, is_failure=bool(keys))
+                    sent.append(Sent(status.dataset, address.service, address.number, title, not cause, cause))
+                    if cause:
                         continue
                 told[entry] = keys
                 replace_text(path, as_json(told))
@@ -60,25 +62,15 @@ def notify(addresses: str, statuses: Sequence[Status], output: Path, with_values
 
 
 def _inert(text: str) -> str:
+    """A JSON list is there to be pasted into a command or a setting, so it gets escapes that keep its meaning."""
+    text = JSON_TEXTS.sub(lambda texts: ESCAPED_IN_JSON.sub(_json_escape, texts[0]), text)
     for active, harmless in INERT.items():
         text = text.replace(active, harmless)
     return text
 
 
-def _services(addresses: str) -> dict[str, Any]:
-    """By a hash of the address, which holds a secret."""
-    import apprise
-    from apprise.utils.parse import parse_urls
-
-    logging.getLogger("apprise").disabled = True
-    services = {}
-    for number, address in enumerate(parse_urls(addresses), start=1):
-        service = services[digest_of(address)[:16]] = apprise.Apprise()
-        if not service.add(address):
-            raise AirlockError(f"address {number} in {VARIABLE} is not one that Apprise knows.")
-    if not services:
-        raise AirlockError(f"set {VARIABLE} to one or more Apprise addresses, such as slack://... or mailto://...")
-    return services
+def _json_escape(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"
 
 
 def _message(
@@ -99,7 +91,7 @@ def _message(
 
 def _lines(needs: Sequence[Need]) -> Iterator[str]:
     for need in needs[:MOST_LINES]:
-        yield f"- {' '.join(need.message.split())} {need.remedy}".rstrip()
+        yield f"- {' '.join(need.message.splitlines())} {need.remedy}".rstrip()
     if len(needs) > MOST_LINES:
         yield f"- And {len(needs) - MOST_LINES} more."
 

@@ -4,7 +4,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -90,21 +91,53 @@ def _bring_up_to_date(
         path, wanted = folder / name, is_wanted(name)
         if not path.resolve().is_relative_to(folder.resolve()) or name == INDEX:
             raise AirlockError(f"the object {name!r} has a name that no file can have here")
-        version = [str(info[field]) for field in VERSION_FIELDS if info.get(field)]
+        version = _version(info)
         if not (version and path.is_file() and before.get(name) == [wanted, *version, _size_and_time(path)]):
-            _fetch(system, f"{base}/{name}" if wanted else None, path, _written_at(info))
+            _fetch(system, f"{base}/{name}" if wanted else None, path, info)
         index[name] = [wanted, *version, _size_and_time(path)]
     replace_text(folder / INDEX, as_json(index))
 
 
-def _fetch(system: Any, source: str | None, path: Path, written_at: float) -> None:
+def _version(info: Mapping[str, Any]) -> list[str]:
+    return [str(info[field]) for field in VERSION_FIELDS if info.get(field)]
+
+
+def _fetch(system: Any, source: str | None, path: Path, listed: Mapping[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(".fetching")
-    draft.write_bytes(b"")
-    if source:
-        system.get_file(source, str(draft))
-    os.utime(draft, (written_at, written_at))
-    draft.replace(path)
+    try:
+        draft.write_bytes(b"")
+        written_at = _written_at({**listed, **_download(system, source, draft)} if source else listed)
+        os.utime(draft, (written_at, written_at))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _download(system: Any, source: str, path: Path) -> Mapping[str, Any]:
+    """A download may take several requests, which must all get the same version. Returns what is known of that."""
+    before: Mapping[str, Any] = system.info(source)
+    try:
+        with _pinned(system, before.get("ETag")):
+            system.get_file(source, str(path))
+    finally:
+        # For the drivers and servers that cannot pin, and to name the cause where one refused.
+        after = system.info(source)
+        if (_version(after), after.get("size")) != (_version(before), before.get("size")):
+            raise AirlockError(f"{source} changed while it was being fetched. Build again.")
+    return before
+
+
+@contextmanager
+def _pinned(system: Any, etag: str | None) -> Iterator[None]:
+    """s3fs adds these arguments to each request, also to one that resumes a download or gets a part of it."""
+    arguments = getattr(system, "s3_additional_kwargs", {})
+    if etag:
+        arguments["IfMatch"] = etag
+    try:
+        yield
+    finally:
+        arguments.pop("IfMatch", None)
 
 
 def _size_and_time(path: Path) -> list[int]:
