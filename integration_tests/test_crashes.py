@@ -12,7 +12,8 @@ import pytest
 from dbt_airlock import plugin
 from dbt_airlock.engines import locks
 from dbt_airlock.intake import load, store
-from harness import BIN, Project, airlock, rule
+from feeds import webhook
+from harness import BIN, Project, airlock, process, rule
 from warm import warm
 
 KILLS = int(os.environ.get("AIRLOCK_KILLS", 2))
@@ -117,6 +118,30 @@ def test_a_disk_that_takes_no_more(sales, most_bytes):
     done = subprocess.run(command, cwd=sales.path, preexec_fn=limit, capture_output=True, text=True)
     assert (done.returncode in (1, 2), "File too large" in done.stdout) == (True, True)
     assert_recovers(sales)
+
+
+def test_a_build_that_published_exits_0_though_dbts_own_files_find_no_room(sales):
+    for name in ("logs/dbt.log", "target/run_results.json"):
+        (sales.path / name).parent.mkdir()
+        (sales.path / name).symlink_to("/dev/full")
+    run = process(BIN / "dbt", "build", cwd=sales.path)
+    # dbt writes its first two lines before it loads any plugin.
+    with_airlock = run.out.partition("Registered adapter")[2].splitlines()
+    assert (run.code, what_readers_have(sales), len(with_airlock) < 50) == (0, (NEW, NEW), True), run.out[-3000:]
+    assert "dbt could not write all its own files in logs/ and target/: No space left on device." in with_airlock
+
+
+def test_a_build_that_can_write_nothing_says_so_briefly_and_every_address_is_told(sales, monkeypatch):
+    def without_room(*command):
+        return process("sh", "-c", 'ulimit -f 0 && exec "$@"', "sh", *command, cwd=sales.path)
+
+    build = without_room(*BUILD)
+    assert (build.code, "File too large" in build.out, len(build.out.splitlines()) < 10) == (2, True, True), build.out
+    with webhook() as first, webhook() as second:
+        monkeypatch.setenv("AIRLOCK_NOTIFY", f"{first.address} {second.address}")
+        notified = without_room(BIN / "airlock", "notify")
+    assert (notified.code, notified.out) == (2, "airlock: [Errno 27] File too large\n")
+    assert ["did not finish" in hook.take()[0]["message"] for hook in (first, second)] == [True, True]
 
 
 @pytest.mark.parametrize(("options", "words"), [("size=128k", "No space left"), ("size=1m,ro", "Read-only")])

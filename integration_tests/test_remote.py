@@ -5,13 +5,11 @@ import logging
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import boto3
 import pytest
 from agreement import compiling_here
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.feed.remote import mirrored
 from feeds import COLUMNS, pairs, readers_have, serving, week
-from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
 
 KEY, SECRET = "AKIAEXAMPLEKEY123456", "example-secret-123456"
@@ -26,6 +24,10 @@ def use_server(monkeypatch, host, port):
 
 @pytest.fixture
 def bucket(monkeypatch):
+    # Imported here, since the other tests also run beside the oldest s3fs, whose botocore is too old for these.
+    import boto3
+    from moto.server import ThreadedMotoServer
+
     logging.getLogger("werkzeug").disabled = True
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()

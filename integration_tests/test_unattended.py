@@ -225,6 +225,18 @@ class TestBeingTold:
         running.end()
         assert status(sales)["last_attempt"] == "unfinished"
 
+    def test_a_build_that_died_is_remembered_after_dbt_clean(self, sales):
+        attempts.Running(sales.path, "duckdb", "some-run").end()
+        assert (sales.dbt("clean").code, (sales.path / "target").exists()) == (0, False)
+        assert status(sales)["last_attempt"] == "unfinished"
+
+        where_it_was_kept_before = sales.path / "target/airlock"
+        where_it_was_kept_before.mkdir(parents=True)
+        shutil.move(sales.path / "reports/.status/attempts", where_it_was_kept_before)
+        assert status(sales)["last_attempt"] == "unfinished"
+        assert sales.dbt("clean").code == 0
+        assert status(sales)["last_attempt"] == "unfinished"
+
 
 class TestVersions:
     @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Builds that began and have not finished, as files that can be read while a build holds the warehouse."""
 
 import json
+import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -10,7 +11,9 @@ from dbt_airlock.disk import as_json, digest_of, replace_text
 from dbt_airlock.engines.locks import Release, lock_file
 from dbt_airlock.errors import AirlockError
 
-FOLDER = Path("target/airlock/attempts")
+FOLDER = Path("reports/.status/attempts")
+OLD_FOLDER = Path("target/airlock/attempts")
+"""Of 0.2.0, where `dbt clean` removed it."""
 DATASETS = "datasets.txt"
 
 
@@ -23,7 +26,14 @@ class Attempt:
 
 
 def folder_of(project: Path, target: str) -> Path:
-    return project / FOLDER / digest_of(target)[:12]
+    folder, old = (project / each / digest_of(target)[:12] for each in (FOLDER, OLD_FOLDER))
+    if old.is_dir() and not folder.exists():
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(old, folder)
+        except OSError:  # `status` may have no right to write
+            return old
+    return folder
 
 
 def attempts_in(folder: Path) -> list[Attempt]:
@@ -31,8 +41,14 @@ def attempts_in(folder: Path) -> list[Attempt]:
     attempts = []
     for path in folder.glob("*.json"):
         with suppress(FileNotFoundError):  # it has just finished
-            attempts.append(Attempt(**json.loads(path.read_bytes())))
+            attempts.append(_read(path))
     return sorted(attempts, key=lambda attempt: attempt.began_at)
+
+
+def _read(path: Path) -> Attempt:
+    if content := path.read_bytes():
+        return Attempt(**json.loads(content))
+    return Attempt(path.stem, datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat())
 
 
 def is_running(folder: Path, attempt: Attempt) -> bool:
@@ -59,15 +75,18 @@ class Running:
         with suppress(OSError, AirlockError):
             self.folder.mkdir(parents=True, exist_ok=True)
             self.release = lock_file(self.folder / f"{run_id}.lock")
+        with suppress(OSError, AirlockError):
+            # A full disk still takes an empty file.
+            self._path.touch()
             self._save()
             self._forget_outdated()
 
     def note_unfinished(self, datasets: list[str], every: list[str] | None) -> None:
         self.attempt = replace(self.attempt, datasets=list(datasets))
         with suppress(OSError):
+            self._save()
             if every is not None:
                 replace_text(self.folder / DATASETS, "".join(f"{name}\n" for name in every))
-            self._save()
 
     def end(self) -> None:
         if self.release:
@@ -75,12 +94,15 @@ class Running:
         with suppress(OSError):
             (self.folder / f"{self.attempt.run_id}.lock").unlink()
 
+    @property
+    def _path(self) -> Path:
+        return self.folder / f"{self.attempt.run_id}.json"
+
     def _save(self) -> None:
-        path = self.folder / f"{self.attempt.run_id}.json"
         if self.attempt.datasets == []:
-            path.unlink(missing_ok=True)
+            self._path.unlink(missing_ok=True)
         else:
-            replace_text(path, as_json(asdict(self.attempt)))
+            replace_text(self._path, as_json(asdict(self.attempt)))
 
     def _forget_outdated(self) -> None:
         """Of the dead attempts on the same datasets, only the last still says anything."""

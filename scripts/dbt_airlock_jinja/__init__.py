@@ -12,7 +12,7 @@ from typing import Any
 from dbt.context import base as jinja_context
 from dbt.plugins import dbtPlugin
 
-from dbt_airlock_jinja.invocation import LastWords, begin_attempt, refuse_an_empty_retry
+from dbt_airlock_jinja.invocation import LastWords, bear_a_full_disk, begin_attempt, refuse_an_empty_retry
 
 DBT_MODULES = jinja_context.get_context_modules
 
@@ -24,6 +24,7 @@ class AirlockPlugin(dbtPlugin):
         super().__init__(project_name)
 
     def initialize(self) -> None:
+        bear_a_full_disk()
         functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256}
         module = {**functions, "note_unfinished": begin_attempt(), "print_last": LastWords().add}
         jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}

@@ -14,6 +14,8 @@ from dbt_common.events.functions import fire_event
 from dbt_common.events.types import PrintEvent
 from dbt_common.invocation import get_invocation_id
 
+from dbt_airlock_jinja import full_disk
+
 END_HOOK = "operation.airlock.airlock-on-run-end"
 COLOURS = ("green", "yellow", "red")
 HEADING_LINES = 2
@@ -39,13 +41,23 @@ def begin_attempt() -> Callable[..., None]:
     return running.note_unfinished
 
 
+def bear_a_full_disk() -> None:
+    context = _dbt_context()
+    if context and _uses_airlock(context.obj["project"]):
+        context.with_resource(full_disk.said_briefly())
+
+
+def _uses_airlock(project: Any) -> bool:
+    installed = Path(project.project_root, project.packages_install_path, "airlock")
+    return project.project_name == "airlock" or installed.exists()
+
+
 def _may_publish(flags: Any, project: Any) -> bool:
     is_whole_build = flags.WHICH == "build" and not flags.EMPTY and not getattr(flags, "SAMPLE", None)
     if not is_whole_build and getattr(flags, "MACRO", None) != "airlock.publish":
         return False
     is_trial = any(str(name).startswith(("airlock_check", "airlock_experiment")) for name in flags.VARS)
-    installed = Path(project.project_root, project.packages_install_path, "airlock")
-    return not is_trial and (project.project_name == "airlock" or installed.exists())
+    return not is_trial and _uses_airlock(project)
 
 
 def refuse_an_empty_retry() -> None:

@@ -41,6 +41,7 @@ def lock_file(path: Path) -> Release | None:
     """By SQLite, whose locks work alike on every system."""
     try:
         connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        connection.execute("pragma journal_mode = memory")  # so that it needs no room on the disk
         connection.execute("begin exclusive")
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:

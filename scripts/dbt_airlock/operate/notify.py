@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +56,11 @@ def notify(addresses: Sequence[Address], statuses: Sequence[Status], output: Pat
                     if cause:
                         continue
                 told[entry] = keys
-                replace_text(path, as_json(told))
+                # A full disk is what the other addresses must hear of, so it is raised only when all have been tried.
+                with suppress(OSError):
+                    replace_text(path, as_json(told))
+        if sent:
+            replace_text(path, as_json(told))
         return sent
     finally:
         release()

@@ -76,7 +76,7 @@ def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float 
     needs = [need_of(dataset, failure) for failure in standing.failures if failure.needs_attention] if standing else []
     if died_at:
         message = f"the build that began at {in_words(died_at)} did not finish."
-        remedy = "It was killed, or could not start or open the warehouse. See dbt's output, and build again."
+        remedy = "It was killed, locked out, short of disk or unable to start. See dbt's output, and build again."
         needs.append(Need("unfinished", message, remedy, died_at))
     elif not standing and not later:
         needs.append(Need("never_built", "no build is on record.", "Run `dbt build`."))
