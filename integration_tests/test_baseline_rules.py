@@ -1,7 +1,9 @@
 """The exact rows that the rules on batches and baselines return."""
 
 import math
+import re
 
+import duckdb
 import pytest
 from agreement import assert_check_agrees
 from harness import read_records, rule, warn
@@ -246,6 +248,76 @@ def test_agrees_with_does_not_pass_a_window_with_no_second_source(built):
         ("2025-04-04", 10, "warn"),
         *((f"2025-04-{day:02}", None, "not_judged") for day in range(7, 11)),
     ]
+
+
+STAFF = """
+    select
+        person as employee_id, 'Person ' || person as name, 'p' || person || '@example.org' as email,
+        123456789 + 7654321 * person as ssn, date '1961-03-17' + 137 * person::int as born,
+        41257 + 1013 * person as salary, 10 + range % 7 as amount,
+        case person when 0 then 'Secret' when 1 then 'Board' else ['Sales', 'Shop'][person % 2 + 1] end as department,
+        ['Ada Brandt', 'Bo Castell'][person % 2 + 1] as mentor, 'note ' || range as remark
+    from (select range, range % 60 as person from range(360))"""
+
+
+def test_a_baseline_has_only_what_its_rules_need_and_no_rows_own_value(project):
+    def frozen(*rules):
+        project.model("now", now, rules, publish="d")
+        project.freeze("d")
+        rows = read_records(project.path / "seeds/base.csv")
+        return {(row["column_name"], row["statistic"], row["label"]): row["value"] for row in rows}
+
+    changes = "if(remark = 'note 7', 'New', department) as department, 'Ada Brandt' as mentor"
+    now = f"select * replace ({changes}) from {{{{ ref('staff') }}}}"
+    project.model("staff", STAFF)
+    project.baseline("base", "staff")
+    figures = frozen(warn("mean_shift", "shift", baseline=BASE, columns="amount"))
+    of_others = {statistic for name, statistic, _ in figures if name not in ("amount", "", "[-]")}
+    assert (of_others, figures["salary", "role", ""]) == ({"type", "role", "count", "special"}, "unused")
+
+    within, known = warn("within_baseline", "within", baseline=BASE), warn("known_categories", "known", baseline=BASE)
+    project.model("now", now, [within, known], publish="d")
+    out = project.build(expect=1).out
+    assert ("has no profile of salary" in out, "has no profile of department" in out) == (True, True)
+
+    named = warn("distribution", "named", baseline=BASE, columns=["remark", "born", "ssn", "mentor"])
+    known = warn("known_categories", "known", baseline=BASE, columns="department")
+    project.baseline("seasonal", "staff", season="department", where="department <> 'Board' or remark = 'note 1'")
+    seasonal = warn("distribution", "by_season", baseline="ref('seasonal')", columns="amount", min_rows=1)
+    figures = frozen(within, known, named, seasonal)
+    assert "Board" not in (project.path / "seeds/seasonal.csv").read_text()
+    limits = [
+        [figures[name, end, ""] for end in ("minimum", "maximum")] for name in ("ssn", "salary", "born", "amount")
+    ]
+    assert limits == [
+        ["120000000", "580000000"],
+        ["41000", "102000"],
+        ["1961-01-01 00:00:00", "1984-01-01 00:00:00"],
+        ["10", "16"],
+    ]
+    assert [figures[name, "role", ""] for name in ("employee_id", "name", "email")] == ["key"] * 3
+    cells = "ssn::text, salary::text, born::text, name, email, mentor, remark, 'Secret', 'Board'"
+    own = duckdb.sql(f"select distinct unnest([{cells}]) from ({STAFF})").fetchall()
+    text = (project.path / "seeds/base.csv").read_text()
+    assert [value for (value,) in own if re.search(rf"(?<![\w.]){value}\b", text)] == []
+    assert [label for name, _, label in figures if name == "department" and label[:1] == "["] == [
+        "[Sales]",
+        "[Shop]",
+        "[missing]",
+    ]
+    project.build()
+    assert project.returned("within", "remark") == []
+    assert project.returned("known", "remark, _airlock_value") == [("note 7", "New")]
+    assert project.returned("by_season", "_airlock_reason, _airlock_action") == [
+        (f"amount has no baseline for season [{name}]", "not_judged") for name in ("Board", "New")
+    ]
+    distances = "select column_name, round(measured, 9) from audit.measurements where rule = 'named' order by 1"
+    assert project.query(distances) == [("born", 0), ("mentor", 0.5), ("remark", 0), ("ssn", 0)]
+
+    project.model("now", now, [warn("known_categories", baseline=BASE, name="notes", columns="remark")], publish="d")
+    refused = project.airlock("freeze", "d")
+    assert (refused.code, "a value of remark that fewer than 5 rows share" in refused.err) == (2, True)
+    assert (project.path / "seeds/base.csv").read_text() == text
 
 
 @pytest.mark.slow

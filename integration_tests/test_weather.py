@@ -133,6 +133,7 @@ def measured(frozen, tmp_path_factory):
         sql = f"select * replace (temp + {offset} * (year = 2014)::int as temp) from {{{{ ref('weather_hours') }}}}"
         project.model(f"off_{offset}", sql, rules)
     project.gather("cases", *(f"in_{case}" for case in CURRENT), *(f"off_{offset}" for offset in range(4)))
+    project.freeze("cases", airlock_files=FILES)
     selected = ("+all_of_cases", "weather_baseline", "raw_weather_second")
     project.build("--select", *selected, *NO_OTHER_RULES, airlock_files=FILES)
     return project
@@ -150,8 +151,8 @@ def test_every_drift_figure(measured):
 
 
 @needs_reference
-def test_the_frozen_bins(frozen):
-    rows = read_records(frozen.path / "seeds/weather/weather_baseline.csv")
+def test_the_frozen_bins(measured):
+    rows = read_records(measured.path / "seeds/weather/weather_baseline.csv")
     baseline = {(row["column_name"], row["statistic"], row["label"]): row["value"] for row in rows}
     for expected in read_records(WEATHER / "expected_drift_bins.csv"):
         column, label = expected["column"].lower(), f"bin {int(expected['bin']):03}"

@@ -9,7 +9,8 @@
     {% endif %}
     {% set query %}
         select column_name, statistic, label, value from {{ seed.relation_name }}
-        where season is null and statistic in ('format', 'season', 'type', 'role', 'bins', 'special', 'usual_difference')
+        where season is null
+            and statistic in ('format', 'season', 'type', 'role', 'bins', 'listed', 'special', 'usual_difference')
     {% endset %}
     {% for column, statistic, label, value in airlock._fetch(query) %}
         {% do against.facts.update({((column or '') | lower, statistic, label or ''): value}) %}
@@ -20,7 +21,7 @@
     {% set season = (declared.get('season') or '').split() | join(' ') %}
     {% if not against.facts %}
         {% do airlock._needs_freezing(baseline, 'is empty') %}
-    {% elif against.facts.get(('', 'format', '')) != '1' %}
+    {% elif against.facts.get(('', 'format', '')) not in ('1', '2') %}
         {% do airlock._refuse('%s has a format that this Airlock does not know. Upgrade Airlock.' % seed.name) %}
     {% elif against.facts.get(('', 'season', ''), '[]') != '[%s]' % season %}
         {% do airlock._needs_freezing(baseline, 'was frozen by another season') %}
@@ -33,6 +34,11 @@
 
     {% set wanted = dict.fromkeys(names | map('lower')) %}
     {% for name in names if against.facts.get((name | lower, 'role', '')) not in roles %}
+        {% do airlock._needs_freezing(baseline, 'has no profile of %s that this rule can use' % name) %}
+    {% endfor %}
+    {% set needs = airlock._this_node().settings.get('needs') or {} %}
+    {% for name, type in against.types.items()
+           if against.facts[(name | lower, 'role', '')] == 'unused' and airlock._is_needed(needs, name, type) %}
         {% do airlock._needs_freezing(baseline, 'has no profile of %s that this rule can use' % name) %}
     {% endfor %}
     {% set current = {} %}

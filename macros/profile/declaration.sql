@@ -18,9 +18,13 @@
 {# The same, with the `trusted` table, and what the rules that read the baseline need to have frozen. #}
 {% macro _baseline_declaration(seed) %}
     {% set declared = airlock._baseline_settings(seed) %}
-    {% set needs = {'columns': [], 'bins': {}, 'special': [], 'differences': [], 'judged': []} %}
+    {% set needs = {'columns': [], 'bins': {}, 'special': [], 'differences': [], 'judged': [], 'by_rule': [],
+                    'names_of_keys': ''} %}
     {% for rule in airlock._rules_reading(seed) if rule.subject_id %}
-        {% set own = rule.settings.get('needs') or {} %}
+        {# A rule of the user's own may read any figure. #}
+        {% set by_default = [] if rule.settings.get('returns') == 'columns' else ['number', 'time', 'category'] %}
+        {% set own = rule.settings.get('needs') or {'by_default': by_default} %}
+        {% do needs.by_rule.append(own) %}
         {% do needs.judged.append(airlock._node(rule.subject_id)) %}
         {% do needs.bins.update(own.get('bins', {})) %}
         {% for part in ('columns', 'special', 'differences') %}
@@ -28,6 +32,17 @@
         {% endfor %}
     {% endfor %}
     {{ return(dict(declared, trusted=airlock._node_named(declared.of), **needs)) }}
+{% endmacro %}
+
+{# What a rule needs that judges the columns `names`, or else all that have one of these readings. #}
+{% macro _needing(names, readings) %}
+    {{ return({'columns': names, 'by_default': [] if names else readings}) }}
+{% endmacro %}
+
+{# Whether a rule with these needs judges the values of a measure or a category. #}
+{% macro _is_needed(needs, name, type) %}
+    {{ return(name | lower in needs.get('columns', []) | map('lower') or (
+        airlock._reading(type) in needs.get('by_default', []) and name | lower not in needs.get('excluded', []) | map('lower'))) }}
 {% endmacro %}
 
 {# The trusted rows: those that meet the filter, less what rules that need no baseline have kept out. #}
@@ -51,7 +66,7 @@
     {{ return(seeds | selectattr('settings.baseline', 'defined') | list) }}
 {% endmacro %}
 
-{# What each column is to a baseline: measure, category, key, time, free_text or excluded. #}
+{# What each column is to a baseline: measure, category, key, time, free_text, unused or excluded. #}
 {% macro _roles(declared, rows, types) %}
     {% set stated = airlock._stated_roles(declared, types) %}
     {% set roles = {} %}
@@ -69,18 +84,40 @@
             {% set role = 'time' %}
         {% endif %}
         {% do roles.update({name: role or own}) %}
+        {% if roles[name] in ('measure', 'category') and not airlock._needs_of(declared, name, types[name]) %}
+            {% do roles.update({name: 'unused'}) %}
+        {% endif %}
     {% endfor %}
     {{ return(roles) }}
 {% endmacro %}
 
-{% macro _stated_roles(declared, types) %}
-    {% set keys, expressions = [], [declared.get('season') or ''] %}
+{# The needs of each rule that judges a column. #}
+{% macro _needs_of(declared, name, type) %}
+    {% set found = [] %}
+    {% for needs in declared.by_rule if airlock._is_needed(needs, name, type) %}
+        {% do found.append(needs) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{# The columns that are declared as keys, or whose names fit the pattern `names_of_keys`. #}
+{% macro _keys_among(types, declared) %}
+    {% set stated, keys = [], [] %}
     {% for node in declared.judged + [declared.trusted] %}
-        {% do keys.extend(airlock._as_list(node.settings.get('key'))) %}
+        {% do stated.extend(airlock._as_list(node.settings.get('key'))) %}
         {% for rule in airlock._rules_on(node) %}
-            {% do keys.extend(rule.settings.get('key') or []) %}
+            {% do stated.extend(rule.settings.get('key') or []) %}
         {% endfor %}
     {% endfor %}
+    {% for name in airlock._data_columns(types)
+           if name | lower in stated | map('lower') or modules.re.fullmatch(declared.names_of_keys, name) %}
+        {% do keys.append(name) %}
+    {% endfor %}
+    {{ return(keys) }}
+{% endmacro %}
+
+{% macro _stated_roles(declared, types) %}
+    {% set keys, expressions = airlock._keys_among(types, declared), [declared.get('season') or ''] %}
     {% for id in airlock._lineage([declared.trusted.unique_id]) %}
         {% do expressions.append(airlock._node(id).settings.get('batch') or '') %}
     {% endfor %}
@@ -101,7 +138,7 @@
               else 'number' if type in ('integer', 'double') or type.startswith('decimal') else none) }}
 {% endmacro %}
 
-{# Many, long or mostly one-off values. Such text may be personal, and is never written to a baseline. #}
+{# Many, long or mostly one-off values. No rule judges such text unless it names the column. #}
 {% macro _is_free_text(rows, name) %}
     {% set value = airlock._text(airlock.column(name)) %}
     {% set query %}

@@ -1,5 +1,5 @@
-{# The rows of a baseline: [season, column, statistic, label, value].
-   `overrides` replace parts of its declaration. #}
+{# The rows of a baseline: [season, column, statistic, label, value]. They are exact: `airlock freeze` takes out
+   each row's own value before it writes them. `overrides` replace parts of the declaration. #}
 {% macro _baseline_rows(seed_name, overrides={}) %}
     {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
     {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
@@ -22,9 +22,11 @@
         {% do readings.update({name: airlock._reading_for(role, types[name], declared.special)}) %}
         {% if role == 'measure' %}
             {% do rows.append(['', name, 'bins', '', airlock._bins_for(name, declared.bins)]) %}
+        {% elif role == 'category' and airlock._needs_of(declared, name, types[name]) | selectattr('every_value') | list %}
+            {% do rows.append(['', name, 'listed', '', 1]) %}
         {% endif %}
     {% endfor %}
-    {% set whole = {'format': 1, 'rows': count, 'batches': batches, 'digest': local_md5(tojson(schema | sort))[:16],
+    {% set whole = {'format': 2, 'rows': count, 'batches': batches, 'digest': local_md5(tojson(schema | sort))[:16],
                     'season': declared.get('season') and '[%s]' % declared.season.split() | join(' ')} %}
     {% for statistic, value in whole.items() if value %}
         {% do rows.append(['', '', statistic, '', value]) %}
@@ -58,7 +60,9 @@
     with {{ airlock.profile(trusted, readings, season=season) }},
 
     ranked as (
-        select running.*, cast(wanted_bins as integer) as bins
+        select
+            running.*, cast(wanted_bins as integer) as bins,
+            coalesce(lead(number) over (partition by season, column_name order by number), number) as next_number
         from running
         inner join ({{ airlock._text_rows(['column_name', 'wanted_bins'], bins) }}) as wanted using (column_name)
     ),
@@ -102,6 +106,15 @@
         {% endfor %}
         union all select season, column_name, 'spread', '', spread from deviations
         union all select season, column_name, 'edge', label, edge from edges
+        {# A figure that is a row's value can move up to the next value, and still part the rows as it did. #}
+        union all
+        select season, column_name, 'next', label, next_number
+        from (
+            select season, column_name, label, edge as number from edges
+            union all
+            select season, column_name, 'median', median from medians
+        ) as movable
+        inner join ranked using (season, column_name, number)
         union all
         select season, column_name, 'share', label, {{ share % ('coalesce(n, 0)', 'present') }}
         from edges inner join summaries using (season, column_name)

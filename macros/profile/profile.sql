@@ -83,6 +83,11 @@
     '[' || {{ airlock._text(value) }} || ']'
 {%- endmacro %}
 
+{# What stands in a baseline for a bracketed value that may not be written into git. #}
+{% macro _digest(label) -%}
+    '#' || substr({{ airlock._md5(label) }}, 1, 12)
+{%- endmacro %}
+
 {% macro _season_key(expression) %}
     {{ return("coalesce(%s, '[]')" % airlock._bracketed('(%s\n)' % expression) if expression else "''") }}
 {% endmacro %}

@@ -36,14 +36,20 @@
         group by season, column_name
     ),
 
+    categories as (
+        select season, frozen.column_name, coalesce(seen.category, label) as label, figure
+        from frozen
+        left join (select distinct column_name, category from value_counts where category is not null) as seen
+            on frozen.column_name = seen.column_name and label = {{ airlock._digest('seen.category') }}
+        where statistic = 'category'
+    ),
+
     expected as (
         select season, column_name, label, share - coalesce(alone, 0) as p from frozen_bins
         union all
         select season, column_name, label || ' alone', alone from frozen_bins where alone is not null
         union all
-        select season, column_name, case when figure < 0.01 then 'other' else label end, figure
-        from frozen
-        where statistic = 'category'
+        select season, column_name, case when figure < 0.01 then 'other' else label end, figure from categories
     ),
 
     counted as (
@@ -54,9 +60,16 @@
         from ({{ airlock._binned_numbers() }}) as binned
         inner join frozen_bins using (season, column_name, label)
         union all
+        {# Numbers that the baseline has no bins for must not go unmentioned. #}
+        select batch, season, column_name, 'other', n
+        from value_counts as counts
+        where number is not null and not exists (
+            select 1 from edges where edges.season = counts.season and edges.column_name = counts.column_name
+        )
+        union all
         select counts.batch, counts.season, counts.column_name, coalesce(common.label, 'other'), counts.n
         from value_counts as counts
-        left join (select * from frozen where statistic = 'category' and figure >= 0.01) as common
+        left join (select * from categories where figure >= 0.01) as common
             on counts.season = common.season and counts.column_name = common.column_name
             and counts.category = common.label
         where counts.category is not null

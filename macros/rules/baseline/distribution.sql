@@ -3,8 +3,8 @@
                      bins=10, by_column={}, min_rows=30, by_batch=false, by_season=true, on_fail='stop') %}
     {% set names, tuned = airlock._listed_columns(column_name, columns), airlock._as_mapping('by_column', by_column) %}
     {% set plans = airlock._drift_plans(tuned, method, threshold, bins) %}
-    {% set needs = {'columns': names + tuned | map('string') | list,
-                    'bins': dict(zip(plans, plans.values() | map(attribute='bins')))} %}
+    {% set needs = dict(airlock._needing(names, ['number', 'time', 'category']), columns=names + tuned | map('string') | list,
+        excluded=airlock._as_list(exclude), bins=dict(zip(plans, plans.values() | map(attribute='bins')))) %}
     {% set rule = airlock._declare_measured(
         'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail,
         kind='accuracy', reads=names or none, needs=needs, implied={'threshold': plans[''].threshold},

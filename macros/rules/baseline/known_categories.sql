@@ -2,18 +2,28 @@
 {% test known_categories(model, baseline, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set rule = airlock._declare('the baseline has every value of ' ~ (names | join(', ') or 'each category'), on_fail,
-        mostly=mostly, kind='validity', reads=names or none, needs={'columns': names}, looser={'columns': 'shorter'},
+        mostly=mostly, kind='validity', reads=names or none, looser={'columns': 'shorter'},
+        needs=dict(airlock._needing(names, ['category']), every_value=true),
         damage={'how': 'unknown_category'}, unknown=kwargs) %}
     {% if execute %}
         {% set against = airlock._against(model, baseline, names, ['category'], by_season=false) %}
         {% set breaches, known = {}, [] %}
+        {% set with_digests = airlock._fetch("select distinct column_name from %s where statistic = 'category' and %s"
+            % (baseline, "label like '#%'")) | map('first') | list if against.readings else [] %}
         {% for name in against.readings %}
-            {% set value = 'judged.' ~ airlock.column(name) %}
-            {% do known.append('%s as _airlock_known_%s'
-                % (airlock._collected(airlock._text('label'), 'column_name = ' ~ airlock.literal(name)), loop.index)) %}
+            {# The first format listed every value of every category. #}
+            {% if (name | lower, 'listed', '') not in against.facts and against.facts[('', 'format', '')] != '1' %}
+                {% do airlock._needs_freezing(baseline, 'does not list every value of ' ~ name) %}
+            {% endif %}
+            {% set value, labels = 'judged.' ~ airlock.column(name), '_airlock_known_%s' % loop.index %}
+            {% set is_known = airlock._is_among(airlock._bracketed(value), labels) %}
+            {% if name in with_digests %}
+                {% set is_known = is_known ~ ' or ' ~ airlock._is_among(airlock._digest(airlock._bracketed(value)), labels) %}
+            {% endif %}
+            {% do known.append('%s as %s'
+                % (airlock._collected(airlock._text('label'), 'column_name = ' ~ airlock.literal(name)), labels)) %}
             {% do breaches.update({name: {
-                'when': '%s is not null and not %s'
-                    % (value, airlock._is_among(airlock._bracketed(value), '_airlock_known_%s' % loop.index)),
+                'when': '%s is not null and not (%s)' % (value, is_known),
                 'reason': airlock.literal(name ~ ' must be a value that the baseline has')}}) %}
         {% endfor %}
         {% set joins %}

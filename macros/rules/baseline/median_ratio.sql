@@ -6,7 +6,8 @@
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set claim = "the median of %s is less than %s times off the baseline's"
         % (names | join(', ') or 'each number', factor) %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names or none, needs={'columns': names},
+    {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names or none,
+        needs=airlock._needing(names, ['number']),
         looser={'factor': 'higher', 'columns': 'shorter'}, damage={'how': 'scale', 'size': factor},
         dial={'argument': 'factor', 'tightest': 1.01,
               'score': 'case when measured > 0 then 1.001 * greatest(measured, 1 / measured) end'},

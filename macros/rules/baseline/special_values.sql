@@ -16,7 +16,7 @@
             {% do airlock._refuse('`values` is a list that names each value once, such as '
                 ~ '[{value: missing, threshold: 0.05}, {value: -999, threshold: 0}].') %}
         {% endif %}
-        {% set roles = ['measure', 'category', 'key', 'time', 'free_text'] %}
+        {% set roles = ['measure', 'category', 'key', 'time', 'free_text', 'unused'] %}
         {% set against = airlock._against(model, baseline, names, roles, by_season, special) %}
         {# Rounded, or 0.15 - 0.1 would exceed 0.05 or not by the luck of binary fractions. #}
         {% set change = 'round((cast(hits as %s) / row_count - figure) * 1e12) / 1e12' % airlock._type('double') %}

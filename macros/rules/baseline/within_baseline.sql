@@ -3,7 +3,7 @@
                         on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set rule = airlock._declare("the baseline's range covers " ~ (names | join(', ') or 'each number'), on_fail,
-        mostly=mostly, kind='accuracy', reads=names or none, needs={'columns': names}, measures=true,
+        mostly=mostly, kind='accuracy', reads=names or none, needs=airlock._needing(names, ['number']), measures=true,
         looser={'margin': 'higher', 'columns': 'shorter'}, damage={'how': 'past_baseline', 'size': margin},
         dial={'argument': 'margin', 'tightest': 0}, unknown=kwargs) %}
     {% if execute %}

@@ -1,7 +1,6 @@
 """Writing baselines. The figures come from the package's own profiling macro."""
 
 import csv
-import datetime
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,9 +9,11 @@ from typing import Any
 
 import yaml
 
+from dbt_airlock.baseline.own_values import TIME_TYPES, Figures, Sharing, as_time, without_own_values
 from dbt_airlock.disk import read_csv_rows, replace_text
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.messages import Message
+from dbt_airlock.personal import FEWEST_SHARING, NAMES_SOMEONE
 from dbt_airlock.project.build import run_exactly
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import is_local_duckdb, rendered_target, scratch_copy
@@ -20,9 +21,7 @@ from dbt_airlock.project.scratch import is_local_duckdb, rendered_target, scratc
 HEADER = ("season", "column_name", "statistic", "label", "value")
 # With text in every column, dbt gives the table the same types whatever else it holds.
 ABOUT = ("[-]", "[-]", "about", "[-]", "Written by airlock freeze")
-TIME_TYPES = ("date", "timestamp", "timestamptz")
 ON_THE_COLUMNS_SCALE = ("minimum", "maximum", "median", "mean", "edge")
-EPOCH = datetime.datetime(1970, 1, 1)
 
 Row = tuple[str, str, str, str, str]
 
@@ -46,9 +45,6 @@ class Wanted(Message):
     of: str
 
 
-Figures = list[tuple[str, str, str, str, Any]]
-
-
 def freeze(dbt: Dbt, dataset: str) -> list[Frozen]:
     _start_missing_seeds(dbt)
     if is_local_duckdb(rendered_target(dbt)[2]):
@@ -69,7 +65,17 @@ def freeze(dbt: Dbt, dataset: str) -> list[Frozen]:
 
 
 def _figures_of(dbt: Dbt, baselines: Sequence[Wanted]) -> list[Figures]:
-    return dbt.ask_all([("_baseline_rows", [baseline.name]) for baseline in baselines], Figures)
+    keys = {"names_of_keys": NAMES_SOMEONE.pattern}
+    exact = dbt.ask_all([("_baseline_rows", [baseline.name, keys]) for baseline in baselines], Figures)
+    questions = [
+        ("_baseline_sharing", [baseline.name, _roles(figures), NAMES_SOMEONE.pattern, FEWEST_SHARING])
+        for baseline, figures in zip(baselines, exact, strict=True)
+    ]
+    return list(map(without_own_values, exact, dbt.ask_all(questions, list[Sharing])))
+
+
+def _roles(figures: Figures) -> dict[str, str]:
+    return {name: role for _, name, statistic, _, role in figures if statistic == "role"}
 
 
 def _wanted(dbt: Dbt, dataset: str) -> list[Wanted]:
@@ -106,7 +112,7 @@ def as_written(figures: Sequence[Sequence[Any]]) -> list[Row]:
 
     def text(column: str, statistic: str, value: Any) -> str:
         if types.get(column) in TIME_TYPES and statistic in ON_THE_COLUMNS_SCALE:
-            return str(EPOCH + datetime.timedelta(seconds=value))
+            return str(as_time(value))
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
     return sorted({(*row[:4], text(row[1], row[2], row[4])) for row in figures})

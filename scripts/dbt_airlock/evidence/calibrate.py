@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from dbt_airlock import sql
-from dbt_airlock.baseline.freeze import Figures, Row, as_written
+from dbt_airlock.baseline.freeze import Row, as_written
+from dbt_airlock.baseline.own_values import Figures
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.dials import Turned
 from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved

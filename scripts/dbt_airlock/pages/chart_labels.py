@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Collection
 
-from dbt_airlock.baseline.freeze import EPOCH
+from dbt_airlock.baseline.own_values import EPOCH
 from dbt_airlock.words import counted
 
 Labeller = Callable[[float], str]

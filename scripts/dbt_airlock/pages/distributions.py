@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from dbt_airlock.baseline.freeze import TIME_TYPES
+from dbt_airlock.baseline.own_values import TIME_TYPES
 from dbt_airlock.pages.chart_labels import duration, number_labeller, rounded, share_words, time_labeller
 from dbt_airlock.pages.profiles import OwnBar, PairedBin, Profile, Summary
 
@@ -57,6 +57,8 @@ def _category(label: str) -> str:
     """Users' text comes in brackets."""
     if label == "other":
         return "(rare or new)"
+    if label.startswith("#"):  # a baseline's digest of a value that no row has now
+        return "(gone)"
     return label[1:-1] if label[1:-1].strip() else "(blank)"
 
 
