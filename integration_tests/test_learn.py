@@ -18,6 +18,7 @@ DAYS = 49
 CONTRACT = "seeds/raw_orders.yml"
 OWN_RULE = """\
       # Ours, and to stay.
+      #  - airlock.required: {name: for_later, arguments: {columns: [coupon]}}
       - airlock.in_range: {arguments: {column_name: shelf, min: 0, max: 9}}  # shelves
 """
 
@@ -70,11 +71,11 @@ def test_it_finds_the_roles_and_the_rules_that_the_history_bears_out(learnt):
 def test_it_keeps_the_users_lines_and_writes_no_personal_values(learnt):
     project, before, _ = learnt
     after = (project.path / CONTRACT).read_text()
-    assert after.replace(
-        after[after.index("      # Learnt:") : after.index("    columns:\n      - name")], ""
-    ) == before.replace(
-        before[before.index("      # - airlock.required") : before.index("    columns:\n      - name")], ""
-    )
+    learnt_rules = after[after.index("      # Learnt:") : after.index("    columns:\n      - name")]
+    offers = ("# - airlock.", "# data_tests:", "#   - airlock.")
+    kept = [line for line in before.splitlines()[2:] if not line.strip().startswith(offers)]
+    assert all(offer in before for offer in offers)
+    assert after.replace(learnt_rules, "").splitlines() == ["# The contract for the files in inbox/orders/.", *kept]
     assert len(re.findall(r"(?m)# Learnt: .*\n +- airlock", after)) == after.count("name: learnt_")
     written = "".join(path.read_text() for folder in ("seeds", "models") for path in (project.path / folder).iterdir())
     assert [
@@ -334,6 +335,40 @@ def test_a_yearly_cycle_is_found_from_a_time_column(project):
 
 
 @pytest.mark.slow
+def logins(day):
+    """Twelve users, of whom one has a plan that no other has."""
+    return [
+        {
+            "user_id": user,
+            "device": ["Alice iPhone", "Bob iPad"][user % 2],
+            "plan": "Gold" if user == 3 else "Basic",
+            "status": ["open", "shut"][(user + day) % 2],
+            "code": f"{Random(100 * day + user).randint(1000, 9999)}",
+        }
+        for user in range(12)
+    ]
+
+
+def test_what_few_users_share_is_not_written_and_a_mended_type_is_learnt_again(tmp_path):
+    project, contract = started(tmp_path, "logins", {day: logins(day) for day in range(12)}), "seeds/raw_logins.yml"
+    drafted = (project.path / contract).read_text()
+    project.edit(contract, "code\n        data_type: integer", "code\n        data_type: text")
+    first = learn(project, "logins")
+    for text in (drafted, (project.path / contract).read_text()):
+        assert re.findall(r"values: (\[.*?\])", text) == ["[open, shut]"]
+    assert "learnt_logins_pattern_code" in [each["name"] for each in first["rules"]]
+
+    send(project, "logins", {12: changed(logins(12), "code", lambda _: "12", every=100), 13: logins(13)})
+    project.build(expect=1)
+    assert held(project, "logins") == [12]
+    project.edit(contract, "code\n        data_type: text", "code\n        data_type: integer")
+    again = learn(project, "logins")
+    assert (again["batches"], again["held_by_learnt"], again["let_in"]) == (13, [name_of(12)], [name_of(12)])
+    assert "learnt_logins_pattern_code" not in (project.path / contract).read_text()
+    project.build()
+    assert held(project, "logins") == []
+
+
 def test_init_offers_to_learn_from_a_long_history(tmp_path):
     files = sorted((ROOT / "samples/orders/history").glob("*.csv"))
     assert "&& airlock learn orders && dbt build" in airlock("init", tmp_path, "--name", "orders", "--from", *files).out
@@ -442,6 +477,8 @@ def test_yaml_that_shares_its_rules_is_refused(other, own):
         ("source", ["ann@example.invalid"], False),
         ("referral_channel", ["Dr Ada Brandt"], False),
         ("customer_type", ["Ann"], False),
+        ("device", ["alice-laptop"], False),
+        ("platform", ["Alice iPhone"], False),
         ("site", ["12 High Street"], False),
     ],
 )

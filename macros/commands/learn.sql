@@ -1,6 +1,6 @@
 {# What `airlock learn` needs to know of a table. `dbt_airlock.learn.history` has the same shape as types.
    `is_held` has SQL on its row `candidate`, for each of the lists of rules' names in `groups`. #}
-{% macro _learning_facts(table_id, groups) %}
+{% macro _learning_facts(table_id, groups, outdated) %}
     {% set table = airlock._node(table_id) %}
     {% set columns = airlock._columns(table.relation_name) %}
     {% set readers = {} %}
@@ -20,7 +20,19 @@
         'calendar_parts': airlock._calendar_parts(),
         'batches': airlock._batches_in_order(table.relation_name, table),
         'dismissed': airlock._dismissed_batches(table),
-        'is_held': is_held}) }}
+        'is_held': is_held,
+        'last_held': airlock._last_held_by(outdated)}) }}
+{% endmacro %}
+
+{# The batches that these rules held the last time that they could look. #}
+{% macro _last_held_by(rule_names) %}
+    {% set ledger = airlock._ledger_if_any() if rule_names else none %}
+    {% if not ledger %}
+        {{ return([]) }}
+    {% endif %}
+    {% set query = "select distinct batch from %s where action = 'hold_batch' and batch is not null and %s in (%s)"
+        % (ledger.quarantine_open, airlock._quote('rule'), airlock.literals(rule_names)) %}
+    {{ return(airlock._fetch(query) | map('first') | list) }}
 {% endmacro %}
 
 {# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}

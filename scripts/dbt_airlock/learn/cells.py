@@ -1,13 +1,13 @@
 """Candidates on one column: never missing, signs, calendar bounds, closed lists and patterns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dbt_airlock import sql
 from dbt_airlock.learn.candidate import Candidate, Search
 from dbt_airlock.learn.history import PLACE, TABLE
 from dbt_airlock.learn.patterns import pattern_of
 from dbt_airlock.learn.roles import Column
-from dbt_airlock.personal import may_be_written
+from dbt_airlock.personal import NAMES_SOMEONE, are_shared, may_be_written
 
 LONGEST_LIST = 40
 FEWEST_SIGHTINGS = 3
@@ -62,9 +62,17 @@ def _closed_list(search: Search, column: Column) -> Iterator[Candidate]:
     # Where one value is rare, there are likely more that have not come yet.
     if 0 < len(values) <= LONGEST_LIST and min(batches for _, batches in sightings) >= FEWEST_SIGHTINGS:
         broken = search.history.where(f"{column.cell} not in ({sql.literals(values)})")
-        rule = "one_of" if may_be_written(column.name, values) else None
+        rule = "one_of" if _may_be_listed(search, column, values) else None
         arguments = {"column_name": column.name, "values": values} if rule else {}
         yield Candidate("list", rule, (column.name,), f"a closed list of {len(values)}", broken, arguments)
+
+
+def _may_be_listed(search: Search, column: Column, values: Sequence[str]) -> bool:
+    declared = search.history.node.settings.get("key") or []
+    names = {str(name).lower() for name in (declared if isinstance(declared, list) else [declared])}
+    keys = [each.cell for each in search.columns if each.name.lower() in names or NAMES_SOMEONE.fullmatch(each.name)]
+    connection = search.history.lab.connection
+    return may_be_written(column.name, values) and are_shared(connection, TABLE, column.cell, values, keys)
 
 
 def _pattern(search: Search, column: Column) -> Iterator[Candidate]:

@@ -60,7 +60,8 @@ class Files:
         if not facts.described_in and path.exists() and path not in self.before:
             raise AirlockError(f"{node.name} is not described in any YAML file. Add it to {path}, under `{section}`.")
         text = path.read_bytes().decode() if path.exists() else f"{section}:\n  - name: {node.name}\n"
-        self._write(path, with_rules(path, text, section, node.name, [line for rule in rules for line in rule.lines()]))
+        lines = [line for rule in rules for line in rule.lines()]
+        self._write(path, with_rules(path, text, section, node.name, lines, list(facts.types)))
 
     def make_readers_wait(self) -> None:
         """dbt makes a model wait only for the tests whose every parent it depends on."""

@@ -35,6 +35,8 @@ class Facts(Message):
     batches: str
     dismissed: list[str]
     is_held: list[str]
+    last_held: list[str]
+    """By the rules that can no longer run, when they last could."""
 
 
 @dataclass(frozen=True)
@@ -111,12 +113,13 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
     """With `with_held`, what only learnt rules hold counts as good, unless it was dismissed."""
     own = own_rules_on(lab, node)
     learnt = [rule for rule in rules_on(lab, node) if is_learnt(rule.name) and not with_held]
-    if broken := next((rule for rule in own + learnt if rule.status not in LOOKED), None):
-        otherwise = ", or give --with-held to take the batches that it held as good" if broken in learnt else ""
-        raise AirlockError(f"the rule {broken.name} could not run. {broken.message or ''} Mend it first{otherwise}.")
+    if broken := next((rule for rule in own if rule.status not in LOOKED), None):
+        raise AirlockError(f"the rule {broken.name} could not run. {broken.message or ''} Mend it first.")
+    # After a column has changed, rules that were learnt before may no longer run. They are about to be rewritten.
+    outdated = [rule.name for rule in learnt if rule.status not in LOOKED]
     with lab.lent_to_dbt() as dbt:
-        groups = [[rule.name for rule in rules] for rules in (own, learnt)]
-        facts = dbt.ask("_learning_facts", node.id, groups, answer=Facts)
+        groups = [[rule.name for rule in rules if rule.status in LOOKED] for rules in (own, learnt)]
+        facts = dbt.ask("_learning_facts", node.id, groups, outdated, answer=Facts)
     if direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]:
         raise AirlockError(
             f"{direct[0]} reads {node.name} directly, so no batch could be held. "
@@ -130,7 +133,7 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
         for is_held in facts.is_held
     )
     by_own |= _stopped(lab, own)
-    by_learnt = (by_learnt | _stopped(lab, learnt) | set(facts.dismissed)) - by_own
+    by_learnt = (by_learnt | _stopped(lab, learnt) | {*facts.dismissed, *facts.last_held}) - by_own
     good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
     places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
     lab.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")

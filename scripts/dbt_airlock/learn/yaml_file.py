@@ -1,4 +1,4 @@
-"""Putting the learnt rules into a table's YAML, and leaving every other line of it as it is."""
+"""Putting the learnt rules into a table's YAML, and leaving every line of the user's as it is."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,11 +9,17 @@ import yaml
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.rules import COMMENT
 from dbt_airlock.rule_names import is_learnt
+from dbt_airlock.scaffold.contract_yaml import without_offers
 
 
-def with_rules(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:
-    """`rules` are the lines of list items. They go after the table's own rules, in place of those learnt before."""
-    edited = _edited(path, text, section, table, rules)
+def with_rules(
+    path: Path, text: str, section: str, table: str, rules: Sequence[str], columns: Sequence[str] = ()
+) -> str:
+    """`rules` are the lines of list items. They go after the table's own rules, in place of those learnt before, and
+    of those that `init` offered in comments for the table and its `columns`."""
+    ending = "\r\n" if "\r\n" in text else "\n"
+    plain = without_offers(text.replace("\r\n", "\n").removesuffix("\n") + "\n", table, columns)
+    edited = _edited(path, plain, section, table, rules).replace("\n", ending)
     try:
         is_sound = yaml.safe_load(edited) == _expected(text, section, table, rules)
     except yaml.YAMLError:
@@ -42,8 +48,6 @@ def _expected(text: str, section: str, table: str, rules: Sequence[str]) -> Any:
 
 
 def _edited(path: Path, text: str, section: str, table: str, rules: Sequence[str]) -> str:
-    ending = "\r\n" if "\r\n" in text else "\n"
-    text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
     entry = _entry(path, text, section, table)
     key, tests = next(((k, v) for k, v in entry.value if k.value in ("data_tests", "tests")), (None, None))
     lines, margin = text.split("\n"), " " * entry.start_mark.column
@@ -63,7 +67,7 @@ def _edited(path: Path, text: str, section: str, table: str, rules: Sequence[str
         rest = text[tests.end_mark.index :].partition("\n")[0]
         before = f"{text[: key.end_mark.index]}:{rest}".split("\n")
         before += [f"{margin}- {text[item.start_mark.index : item.end_mark.index]}" for item in items]
-    return "\n".join([*before, *(margin + line for line in rules), *lines[after:]]).replace("\n", ending)
+    return "\n".join([*before, *(margin + line for line in rules), *lines[after:]])
 
 
 def _entry(path: Path, text: str, section: str, table: str) -> yaml.MappingNode:

@@ -8,14 +8,17 @@ from typing import Any
 
 import yaml
 
-from dbt_airlock.intake.survey_queries import EXAMPLES
-from dbt_airlock.personal import may_be_written
 from dbt_airlock.rule_names import rule_name
 from dbt_airlock.scaffold.draft import Draft, DraftColumn
+from dbt_airlock.scaffold.observed import limits_of
 from dbt_airlock.settings.schema import Layout, Spelling
 from dbt_airlock.templating import one_line
 
-ROWS_FOR_EACH_CATEGORY = 3
+ABOUT_OFFERS = (
+    " The commented rules show what these files held, not what\n"
+    "# is right: switch one on once you have set limits that you would defend."
+)
+OFFER = re.compile(r"(?m)^(?: *# data_tests:\n)? *# +- airlock\.\w+: \{name: (?P<name>[^,]+),.*\n")
 WIDTH = 100
 CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(")
 """dbt runs an argument that starts so, though it has no braces."""
@@ -76,8 +79,7 @@ def as_key(key: str) -> str:
 
 def seed_yaml(name: str, draft: Draft) -> str:
     lines = [
-        f"# The contract for the files in inbox/{name}/. The commented rules show what these files held, not what",
-        "# is right: switch one on once you have set limits that you would defend.",
+        f"# The contract for the files in inbox/{name}/.{ABOUT_OFFERS}",
         "seeds:",
         f"  - name: raw_{name}",
         "    config:",
@@ -88,7 +90,7 @@ def seed_yaml(name: str, draft: Draft) -> str:
         "    data_tests:",
         *(f"      {line}" for line in _table_rules(f"raw_{name}", draft)),
         "    columns:",
-        *(f"      {line}" for column in draft.columns for line in _column(f"raw_{name}", column, draft.key)),
+        *(f"      {line}" for column in draft.columns for line in _column(f"raw_{name}", column, draft)),
     ]
     return "\n".join(lines) + "\n"
 
@@ -170,7 +172,7 @@ def _config(column: DraftColumn) -> Iterator[str]:
     if column.offered_aliases:
         offered.append(f"aliases: {written(column.offered_aliases)}  # if the column was only renamed")
     if column.hint:
-        yield f"# {one_line(column.hint.note)}"
+        yield f"# {one_line(column.hint.without_values)}"
         for number, choice in enumerate(column.hint.choices):
             own = [f"{key}: {written(value)}" for key, value in choice.items() if key != "data_type"]
             offered += ["# or:", *own] if number and own else own
@@ -181,21 +183,24 @@ def _config(column: DraftColumn) -> Iterator[str]:
         yield from (f"# {line}" for line in [*block, *(f"      {line}" for line in offered)])
 
 
-def _column(seed: str, column: DraftColumn, key: Sequence[str]) -> Iterator[str]:
+def _column(seed: str, column: DraftColumn, draft: Draft) -> Iterator[str]:
     found = column.survey
     yield f"- name: {written(column.name)}"
     yield f"  data_type: {found.type}"
     yield from (f"  {line}" for line in _config(column))
-    if column.name in key:
+    if column.name in draft.key:
         return
-    is_category = found.kind == "text" and 0 < found.distinct <= min(EXAMPLES, found.present / ROWS_FOR_EACH_CATEGORY)
-    if found.low is not None:
-        low, high = (
-            f'"{bound}"' if found.kind in ("date", "timestamp", "time") else bound for bound in (found.low, found.high)
-        )
+    if limits := limits_of(column.name, found):
+        name, (low, high) = written(rule_name(seed, column.name, "range")), limits
         yield "  # data_tests:"
-        name = written(rule_name(seed, column.name, "range"))
         yield f"  #   - airlock.in_range: {{name: {name}, arguments: {{min: {low}, max: {high}}}}}"
-    elif is_category and may_be_written(column.name, found.examples):
+    elif column.name in draft.listed:
         yield "  # data_tests:"
         yield "  #   " + _rule("one_of", rule_name(seed, column.name, "list"), {"values": sorted(found.examples)})
+
+
+def without_offers(text: str, seed: str, columns: Sequence[str]) -> str:
+    """A seed's YAML without the rules that `seed_yaml` left in comments, known by their names."""
+    names = [rule_name(seed, column, word) for column in columns for word in ("unique", "range", "list")]
+    offers = {written(name) for name in [rule_name(seed, "filled"), *names]}
+    return OFFER.sub(lambda found: "" if found["name"] in offers else found[0], text).replace(ABOUT_OFFERS, "")

@@ -20,8 +20,10 @@ from dbt_airlock.intake.offers import for_some_files, yaml_line
 from dbt_airlock.intake.renames import Rename
 from dbt_airlock.intake.survey import Source, Survey, survey
 from dbt_airlock.intake.table import Table
+from dbt_airlock.personal import NAMES_SOMEONE
 from dbt_airlock.scaffold.feed import drafted_feed, refuse_if_overlapping, time_of_change
 from dbt_airlock.scaffold.hints import Hint, hint_for
+from dbt_airlock.scaffold.observed import may_be_listed
 from dbt_airlock.scaffold.renamed import renames_between
 from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.schema import Feed
@@ -66,6 +68,8 @@ class Draft:
     files: int
     newest_by: str | None
     """Only offered."""
+    listed: Sequence[str]
+    """The columns whose few values may be written down."""
 
 
 def draft_contract(
@@ -96,6 +100,8 @@ def draft_contract(
         key = _resolve(key, columns)
         if key and mode is None:
             refuse_if_overlapping(sources, [column.survey.position for column in columns if column.name in key])
+        keys = [each.survey.position for each in columns if each.name in key or NAMES_SOMEONE.fullmatch(each.name)]
+        listed = [each.name for each in columns if may_be_listed(each.name, each.survey, sources, keys)]
     feed, feed_notes = drafted_feed(Feed(mode=mode or "append", period=period), [source.name for source in sources])
     notes += [*feed_notes, *(f"{column.name}: {note}" for column in columns for note in _column_notes(column))]
     newest_by = None
@@ -106,7 +112,7 @@ def draft_contract(
             f"{newest_by}: if it says when a row was changed, set `newest_by: {newest_by}` in the seed's meta.airlock, "
             "so that each key keeps its newest row. Otherwise the row in the latest file wins."
         )
-    return Draft(columns, rows, reading, key, _resolve(required, columns), notes, feed, len(sources), newest_by)
+    return Draft(columns, rows, reading, key, _resolve(required, columns), notes, feed, len(sources), newest_by, listed)
 
 
 def _columns(

@@ -23,6 +23,12 @@ STRAYS_QUOTED = 3
 class Hint:
     note: str
     choices: Choices = field(default_factory=list)
+    quoting: str = ""
+    """The part of the note that quotes values. It is for the screen, and not for a file that goes into git."""
+
+    @property
+    def without_values(self) -> str:
+        return self.note.replace(self.quoting, "", 1)
 
 
 def hint_for(found: Survey, spelling: Spelling, sources: Sequence[Source]) -> Hint | None:
@@ -36,15 +42,16 @@ def hint_for(found: Survey, spelling: Spelling, sources: Sequence[Source]) -> Hi
         return Hint("some dates have the day first and others the month. Ask the sender for one order.")
     if found.lookalikes and found.kind == "text":
         first, second = found.lookalikes
-        because = f"{first!r} and {second!r} would become one number"
-        return Hint(f"kept as text, since {because}. If they are one, change its data_type.")
+        quoting = f": {first!r} and {second!r} would become one number"
+        note = f"kept as text, since one number is written in two ways{quoting}. If they are one, change its data_type."
+        return Hint(note, quoting=quoting)
     if not (type_name := _type_to_try(found, spelling)):
         return None
     choices = [{"data_type": type_name} | choice for choice in remedies(type_name, {})]
     # Codes that only look like numbers need no more than that to be read as numbers.
     choices = [choice for choice in choices if set(choice) != {"data_type", "missing"}]
-    kept = f"kept as text, such as {found.examples[0][:40]!r}." if found.kind == "text" else "kept as numbers."
-    return Hint(f"{kept} {_to_read(choices)}", choices) if choices else None
+    kept, quoting = ("text", f", such as {found.examples[0][:40]!r}") if found.kind == "text" else ("numbers", "")
+    return Hint(f"kept as {kept}{quoting}. {_to_read(choices)}", choices, quoting) if choices else None
 
 
 def _type_to_try(found: Survey, spelling: Spelling) -> str | None:
@@ -87,5 +94,8 @@ def _to_read(choices: Choices) -> str:
 def _for_strays(found: Survey, choices: Choices) -> Hint:
     examples = [f"{stray.value[:40]!r} on line {stray.line} of {stray.file}" for stray in found.strays[:STRAYS_QUOTED]]
     are_not = "are a spreadsheet's errors or have lost digits" if found.kind == "text" else f"are not {found.kind}"
-    note = f"{found.stray_count} of {found.present} values {are_not} ({', '.join(examples)}). They fail the build."
-    return Hint(f"{note} If that is how they are written, set {either(choices)}." if choices else note, choices)
+    quoting = f" ({', '.join(examples)})"
+    note = f"{found.stray_count} of {found.present} values {are_not}{quoting}. They fail the build."
+    return Hint(
+        f"{note} If that is how they are written, set {either(choices)}." if choices else note, choices, quoting
+    )
