@@ -277,6 +277,7 @@ class TestVersions:
 
         assert sales.airlock("rollback", "sales", "--end").code == 0
         sales.query("drop table published.sales")
+        (sales.path / "deliveries/sales/current").unlink()
         sales.build(expect=1)
         assert readers_have(sales) == pairs(100)
         remove(sales, "w3.csv")

@@ -155,6 +155,8 @@ class Finish(Job):
                 replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()), writer)
                 if not report.not_published_because:
                     keep_standing(root, report, self.delivers_files, self.profiles)
+                    if self.delivers_files:
+                        current.link_if_missing(folder.path)
         except EXPECTED_ERRORS as error:
             faults.append(f"the report could not be written: {error}")
         return faults

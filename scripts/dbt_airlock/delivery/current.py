@@ -51,6 +51,12 @@ def link(folder: Path, version: str) -> None:
     draft.replace(path)
 
 
+def link_if_missing(folder: Path) -> None:
+    """For a build that publishes nothing, after someone has moved away what had the name."""
+    if (folder / verify.LATEST).is_file() and not _is_there(folder / CURRENT):
+        link(folder, verify.resolve(folder).name)
+
+
 def _is_there(path: Path) -> bool:
     return path.is_symlink() or path.exists()
 
