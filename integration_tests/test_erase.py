@@ -269,7 +269,7 @@ def test_copies_of_a_row_are_named_though_none_of_its_values_is_telling_alone(up
     assert updates.airlock("rejects", "people", "--out", "reports/for-sender.csv").code == 0
     take_out(updates, "03.csv", "4711,")
     updates.write("inbox/raw_people/05.csv.part", "id;email;name;amount\n4711;q@ex.org;Quill;700\n47")
-    updates.write("notes/totals.csv", "day,total,count\n8,4711,700\n")
+    updates.write("notes/totals.csv", "day,total,count\n8,4711,700\n4711\n")
     erased = erase_where(updates, "id = 4711")
     assert (erased.code, erased.json()["still_in"]) == (1, ["inbox/raw_people/05.csv.part", "reports/for-sender.csv"])
     assert known_files(updates) == checksums("03.csv")

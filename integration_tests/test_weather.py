@@ -46,6 +46,15 @@ def test_three_hours_of_minus_999_fail_the_range_unless_mostly_allows_them(examp
     assert (entry["status"], entry["failures"], entry["failed_batches"]) == ("pass", 3, [])
 
 
+@pytest.mark.slow
+def test_a_baseline_of_the_first_format_lists_every_category(examples):
+    examples.edit("seeds/weather/weather_baseline.csv", ",cbwd,listed,,1\n", "")
+    assert "does not list every value of cbwd" in examples.build(*ONLY, expect=1).out
+    examples.edit("seeds/weather/weather_baseline.csv", ",,format,,2", ",,format,,1")
+    examples.build(*ONLY)
+    assert examples.rules("weather")["category"]["status"] == "pass"
+
+
 def test_a_misspelt_gate_is_refused(examples):
     assert "weather_gate: loose or strict" in examples.build(*ONLY, expect=1, weather_gate="Strict").out
 

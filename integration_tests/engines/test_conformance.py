@@ -149,8 +149,8 @@ def template(tmp_path_factory):
     if not REFERENCE.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the reference data is missing")
     project = Project.examples(tmp_path_factory.mktemp("template"))
-    project.freeze("weather", airlock_files=FILES)
     add_the_other_rules(project)
+    project.freeze("weather", airlock_files=FILES)
     add_common_rules(project)
     add_learnt_rules(project, tmp_path_factory.mktemp("history"))
     for folder in ADAPTERS:

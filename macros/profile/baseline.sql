@@ -65,6 +65,12 @@
     {% endif %}
 {% endmacro %}
 
+{# The columns of which a baseline has some categories only as digests. #}
+{% macro _columns_with_digests(baseline) %}
+    {% set query = "select distinct column_name from " ~ baseline ~ " where statistic = 'category' and label like '#%'" %}
+    {{ return(airlock._fetch(query) | map('first') | list) }}
+{% endmacro %}
+
 {# Of the columns to judge, those that are plain numbers. #}
 {% macro _numbers_of(against, names) %}
     {% for name, reading in against.readings.items() if names and reading != 'number' %}

@@ -36,11 +36,14 @@
         group by season, column_name
     ),
 
+    {% set has_digests = readings and airlock._columns_with_digests(baseline) %}
     categories as (
-        select season, frozen.column_name, coalesce(seen.category, label) as label, figure
+        select season, frozen.column_name, figure, {{ 'coalesce(seen.category, label)' if has_digests else 'label' }} as label
         from frozen
+        {% if has_digests %}
         left join (select distinct column_name, category from value_counts where category is not null) as seen
             on frozen.column_name = seen.column_name and label = {{ airlock._digest('seen.category') }}
+        {% endif %}
         where statistic = 'category'
     ),
 

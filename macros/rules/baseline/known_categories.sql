@@ -8,8 +8,7 @@
     {% if execute %}
         {% set against = airlock._against(model, baseline, names, ['category'], by_season=false) %}
         {% set breaches, known = {}, [] %}
-        {% set with_digests = airlock._fetch("select distinct column_name from %s where statistic = 'category' and %s"
-            % (baseline, "label like '#%'")) | map('first') | list if against.readings else [] %}
+        {% set with_digests = airlock._columns_with_digests(baseline) if against.readings else [] %}
         {% for name in against.readings %}
             {# The first format listed every value of every category. #}
             {% if (name | lower, 'listed', '') not in against.facts and against.facts[('', 'format', '')] != '1' %}

@@ -58,7 +58,7 @@ class Likeness:
         return cls(own, _fields(",".join(filter(None, others))) - own)
 
     def is_among(self, fields: frozenset[str]) -> bool:
-        return self.named <= fields and (not self.others or 2 * len(self.others & fields) > len(self.others))
+        return self.named <= fields and 2 * len(self.others & fields) > len(self.others)
 
 
 def _fields(line: str) -> frozenset[str]:
