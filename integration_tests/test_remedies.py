@@ -103,6 +103,12 @@ def test_one_remedy_serves_all_files():
     assert values_of(read(files, {"id": "integer", "value": MONEY}).remedied()) == [None, -1.5, None, 1200, 2]
 
 
+def test_the_marks_of_one_file_are_not_offered_for_another_that_has_a_fault_too():
+    files = {"a.csv": column_of(["1.234", "NA"]), "b.csv": column_of(["1.234,5"])}
+    got = read(files, {"id": "integer", "value": "double"}).remedied().remedied()
+    assert values_of(got) == [1.234, None, 1234.5]
+
+
 def test_a_file_of_its_own_locale_may_need_another_type_too():
     files = {"a.csv": column_of(["1.25"]), "b.csv": column_of(["0,125"])}
     assert values_of(read(files, {"id": "integer", "value": MONEY}).remedied()) == [1.25, 0.125]

@@ -66,14 +66,16 @@ class Cells:
         sql.insert_rows(self.connection, "cells", [(file, value, False) for value in values])
 
     def remedies(self, column: Column, files: Collection[str], known: Odd) -> Choices:
-        """Every way to make these files parse. `known` are odd values that the parser alone would not find."""
+        """Every way to make these files parse. `known` is what the loader found odd in them."""
+        # A cell's text alone does not show these.
+        unseen = {cause: known[cause] for cause in ("mixed_order", "error_cell") if cause in known}
         waiting: Choices = [{}]
         found: Choices = []
         for tries, settings in enumerate(waiting):
             if tries == MOST_TRIES:
                 return []
             tried = applied(settings, column)
-            if odd := {**({} if settings else known), **self.unread(tried, files)}:
+            if odd := {**({} if settings else unseen), **self.unread(tried, files)}:
                 for step in next_steps(odd, tried):
                     waiting += [] if settings | step in waiting else [settings | step]
             elif settings and not self._strips_from_some(settings.get("strip_suffix", ""), tried, files):

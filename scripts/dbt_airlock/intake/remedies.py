@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dbt_airlock import sql
 from dbt_airlock.errors import Offer
@@ -10,10 +10,11 @@ from dbt_airlock.intake import advice
 from dbt_airlock.intake.causes import CAUSES
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.header_doubts import COMMENT_MARK
-from dbt_airlock.intake.offers import either, quoted
+from dbt_airlock.intake.offers import either
 from dbt_airlock.intake.proposals import Choices, are_rivals
 from dbt_airlock.intake.store import Seed, Stored
 from dbt_airlock.intake.table import Table
+from dbt_airlock.settings.schema import Spelling
 
 CONDITIONS = {
     "missing": "If that means missing",
@@ -22,8 +23,6 @@ CONDITIONS = {
     "strip_suffix": "If the unit changes nothing",
     "data_type": "To keep them as they are",
 }
-SEEN_AT_LOAD = ("mixed_order", "error_cell")
-"""Causes that a cell's text alone does not show."""
 OTHER_FILES = ""
 
 
@@ -52,22 +51,23 @@ class Remedies:
 
         `ordered` are dates of the feed that show their order of day and month. `has_values` tells that any did parse.
         """
+        per_file = self.seed.contract.per_file
         alike: dict[Column, dict[str, advice.Odd]] = {}
         for file, own in odd.items():
-            column = replace(agreed, spelling=self.seed.contract.per_file.applied(file, agreed.spelling))
+            column = replace(agreed, spelling=per_file.applied(file, agreed.spelling))
             if advice.next_steps(own, column):
                 alike.setdefault(column, {})[file] = own
         for column, mendable in alike.items():
-            for files, choices, is_shared in self._tried(column, mendable, ordered):
+            for file, choices, is_its_own in self._tried(column, mendable, ordered):
                 # Where other rows have 0.15, 12% is not 12.
-                choices = [choice for choice in choices if not (has_values and choice.get("strip_suffix") == "%")]
-                for file in files if choices else []:
-                    yield file, self._placed(choices, column, file, is_shared, len(files) == len(self.files))
+                if choices := [choice for choice in choices if not (has_values and choice.get("strip_suffix") == "%")]:
+                    is_overridden = any(key in choice for choice in choices for key in per_file.of(file))
+                    yield file, _worded(choices, self.seed.contract_path, is_its_own or is_overridden)
 
     def _tried(
         self, column: Column, odd: Mapping[str, advice.Odd], ordered: Sequence[str]
-    ) -> Iterator[tuple[list[str], Choices, bool]]:
-        """Files, their choices, and whether those serve the others too. One remedy for all is sought first."""
+    ) -> list[tuple[str, Choices, bool]]:
+        """Each file's choices, and whether they must be for it alone. One remedy for all is sought first."""
         with sql.connect() as connection:
             cells = advice.Cells(connection)
             cells.add_values(OTHER_FILES, ordered)
@@ -77,34 +77,16 @@ class Remedies:
                     cells.add_values(file, own["missing_word"])
                 else:
                     cells.add_column(file, self.table(file), (self.files[file].positions or {})[column.name])
-            known = {file: {cause: own[cause] for cause in SEEN_AT_LOAD if cause in own} for file, own in odd.items()}
-            known_in_any = {cause: values for own in known.values() for cause, values in own.items()}
-            if choices := cells.remedies(column, {*odd, OTHER_FILES}, known_in_any):
-                yield list(odd), choices, True
-            else:
-                yield from (([file], cells.remedies(column, [file], known[file]), False) for file in odd)
-
-    def _placed(self, choices: Choices, column: Column, file: str, is_shared: bool, is_for_all: bool) -> Remedy:
-        """For the column, unless the feed's other files could then be read another way."""
-        path, condition = self.seed.contract_path, _condition(choices)
-        settings = [setting for choice in choices for setting in choice.items()]
-        keys = {key for key, _ in settings}
-        changes_others = not is_for_all and any(_changes_meaning(column, *each, is_shared) for each in settings)
-        if not changes_others and not keys & self.seed.contract.per_file.of(file).keys():
-            place = f"for the column in {path}" if "data_type" in keys else f"in the column's meta.airlock in {path}"
-            rest = ", all but data_type in its meta.airlock" if keys > {"data_type"} else ""
-            return Remedy(f"{condition}, set {either(choices)} {place}{rest}.")
-        words, offers = "", []
-        for choice in choices:
-            own = {key: value for key, value in choice.items() if key != "data_type"}
-            retyping = f"set {quoted({'data_type': choice.get('data_type')})} for the column in {path}"
-            if not own:
-                words = f"{CONDITIONS['data_type']}, {retyping}."
-            elif own == choice:
-                offers.append(("If this file is written that way", own))
-            else:
-                offers.append((f"If this file is written that way, {retyping}. With that", own))
-        return Remedy(words, offers)
+            in_any = {cause: values for own in odd.values() for cause, values in own.items()}
+            shared = cells.remedies(column, {*odd, OTHER_FILES}, in_any)
+            are_alike = len(self.files) == 1 or all("marks" in odd.get(file, ()) for file in self.files)
+            if shared and (are_alike or not _changes_meaning(shared, column.spelling)):
+                return [(file, shared, False) for file in odd]
+            each = {file: cells.remedies(column, [file], own) for file, own in odd.items()}
+        return [
+            (file, own, _changes_meaning(own, column.spelling) or any("date_formats" in choice for choice in own))
+            for file, own in each.items()
+        ]
 
     def _for_ragged_rows(self, text: str, file: Stored) -> list[Offer]:
         layout = self.seed.contract.per_file.applied(file.name, self.seed.contract.layout)
@@ -118,6 +100,25 @@ class Remedies:
         return []
 
 
+def _worded(choices: Choices, path: str, is_for_one_file: bool) -> Remedy:
+    keys = {key for choice in choices for key in choice}
+    if not is_for_one_file:
+        place = f"for the column in {path}" if "data_type" in keys else f"in the column's meta.airlock in {path}"
+        rest = ", all but data_type in its meta.airlock" if keys > {"data_type"} else ""
+        return Remedy(f"{_condition(choices)}, set {either(choices)} {place}{rest}.")
+    words, offers = "", []
+    for choice in choices:
+        own = {key: value for key, value in choice.items() if key != "data_type"}
+        retyping = f"set `data_type: {choice.get('data_type')}` for the column in {path}"
+        if not own:
+            words = f"{CONDITIONS['data_type']}, {retyping}."
+        else:
+            offers.append(
+                ("If this file is written that way" + ("" if own == choice else f", {retyping}. With that"), own)
+            )
+    return Remedy(words, offers)
+
+
 def _condition(choices: Choices) -> str:
     if len(choices) > 1:
         return "To say which is meant"
@@ -129,12 +130,12 @@ def _condition(choices: Choices) -> str:
     return CONDITIONS.get(" ".join(choice), "If that is how they are written")
 
 
-def _changes_meaning(column: Column, key: str, value: Any, is_shared: bool) -> bool:
-    """Whether values that parse now could be read another way, or not at all, under this setting."""
-    spelling = column.spelling
-    if key == "date_formats":
-        return not is_shared or any(are_rivals(old, new) for old in spelling.date_formats for new in value)
-    if key not in ("decimal_mark", "thousands_mark"):
-        return False
-    is_new_point = value == spelling.point if key == "thousands_mark" else value != spelling.point
-    return is_new_point or getattr(spelling, key) not in (None, value)
+def _changes_meaning(choices: Choices, spelling: Spelling) -> bool:
+    """Whether values that parse now could be read another way, or not at all, under any of these."""
+    for choice in choices:
+        new = advice.applied(choice, Column("", spelling=spelling)).spelling
+        if new.point != spelling.point or spelling.thousands_mark not in (None, new.thousands_mark):
+            return True
+        if any(are_rivals(old, pattern) for old in spelling.date_formats for pattern in choice.get("date_formats", ())):
+            return True
+    return False
