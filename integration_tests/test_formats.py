@@ -27,9 +27,9 @@ def parquet(tmp_path, query):
     return {"a.parquet": (tmp_path / "made.parquet").read_bytes()}
 
 
-def arrow_file(took):
+def arrow_file(took, **options):
     out = io.BytesIO()
-    pq.write_table(pa.table({"n": [7] * len(took), "took": took}), out)
+    pq.write_table(pa.table({"n": [7] * len(took), "took": took}), out, **options)
     return out.getvalue()
 
 
@@ -80,6 +80,19 @@ class TestParquet:
         assert got.clean_rows == [(Decimal("9223372036.854775807"),), (Decimal("-1.125"),)]
         nested = {"a.parquet": arrow_file(pa.array([[90]], pa.list_(pa.duration("s"))))}
         assert "column took is nested, and holds durations" in read(nested, {"took": "text"}).words
+
+    def test_timestamps_of_the_old_type_lose_no_digit(self):
+        def old(values, unit):
+            return {"a.parquet": arrow_file(pa.array(values, pa.timestamp(unit)), use_deprecated_int96_timestamps=True)}
+
+        fine = old([1_700_000_000_123_456_789, None], "ns")
+        assert draft(fine).read().clean_rows == [(7, "2023-11-14 22:13:20.123456789"), (7, None)]
+        assert "finer than a microsecond" in read(fine, {"took": "timestamp"}).words
+        assert draft(old([datetime.max], "us")).read().clean_rows == [(7, datetime.max)]
+
+    def test_advice_reads_stored_floats_as_a_load_does(self):
+        got = read({"a.parquet": arrow_file([0.1 + 0.2, 1.125])}, {"took": "decimal(9,2)"})
+        assert got.remedied().clean_rows == [(Decimal("0.3"),), (Decimal("1.125"),)]
 
     def test_a_stored_date_is_not_turned_round_by_a_format(self, tmp_path):
         files = parquet(tmp_path, "select date '2026-03-04' as day") | {"b.csv": "day\n2026-04-03\n"}

@@ -10,13 +10,15 @@ from dbt_airlock.intake import numbers, proposals
 from dbt_airlock.intake.causes import cause_of
 from dbt_airlock.intake.cells import NUMERIC, is_present, read_cell, trimmed
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.looks import StoredNumber
+from dbt_airlock.intake.header import Header
 from dbt_airlock.intake.proposals import Choices
-from dbt_airlock.intake.table import Table
+from dbt_airlock.intake.table import MARKS, Table
+from dbt_airlock.intake.typed_rows import text_of
 
 Odd = Mapping[str, Sequence[str]]
 """Examples of the values that need a remedy, by their cause."""
 
+AS_A_TABLE = Table(Header(0, ("value",)), "from cells", frozenset(MARKS.values()))
 MOST_TRIES = 40
 PROPOSERS: dict[str, Callable[[Sequence[str], Column], Choices]] = {
     "mixed_order": proposals.for_dates,
@@ -53,17 +55,19 @@ class Cells:
     def __init__(self, connection: sql.Connection) -> None:
         self.connection = connection
         self._unread: dict[Column, list[tuple[str, str, list[str]]]] = {}
-        connection.execute("create or replace table cells (file varchar, written varchar, is_stored boolean)")
+        self._with_floats: list[str] = []
+        connection.execute("create or replace table cells (file varchar, c0 varchar, marks varchar)")
 
     def add_column(self, file: str, table: Table, position: int) -> None:
         label = sql.literal(table.header.labels[position])
         self.connection.execute(f"""
-            insert into cells
-            select distinct {sql.literal(file)}, c{position}, {table.holds(position, StoredNumber) or "false"}
+            insert into cells select distinct {sql.literal(file)}, c{position}, substr(marks, {position + 1}, 1)
             from ({table.query}) where misfit is null and not {table.is_questioned} and c{position} <> {label}""")
+        if table.declared.get(position) == "double":
+            self._with_floats.append(file)
 
     def add_values(self, file: str, values: Sequence[str]) -> None:
-        sql.insert_rows(self.connection, "cells", [(file, value, False) for value in values])
+        sql.insert_rows(self.connection, "cells", [(file, value, "") for value in values])
 
     def remedies(self, column: Column, files: Collection[str], known: Odd) -> Choices:
         """Every way to make these files parse. `known` is what the loader found odd in them."""
@@ -85,7 +89,7 @@ class Cells:
 
     def unread(self, column: Column, files: Collection[str]) -> Odd:
         if column not in self._unread:
-            self._unread[column] = self.connection.execute(_unread_query(column)).fetchall()
+            self._unread[column] = self.connection.execute(_unread_query(column, self._with_floats)).fetchall()
         odd: dict[str, list[str]] = {}
         for file, cause, values in self._unread[column]:
             if file in files:
@@ -96,18 +100,18 @@ class Cells:
         """A number with no unit beside one with a unit, such as 0.15 beside 12%, may be of another size."""
         if not proposals.UNIT.fullmatch(unit):
             return False
-        is_bare = f"{is_present('written', column)} and not contains(written, {sql.literal(unit)})"
+        is_bare = f"{is_present('c0', column)} and not contains(c0, {sql.literal(unit)})"
         query = f"select count(*) > 0 from cells where {is_bare} and file in ({sql.literals(files)})"
         return bool(sql.first_row(self.connection, query)[0])
 
 
-def _unread_query(column: Column) -> str:
+def _unread_query(column: Column, with_floats: Sequence[str]) -> str:
     """The file and cause of what does not parse, with a value for each way in which it is written."""
-    text, example = "written", trimmed("text")
+    text, example = text_of(AS_A_TABLE, 0, column), trimmed("text")
+    if with_floats:
+        as_float = text_of(replace(AS_A_TABLE, declared={0: "double"}), 0, column)
+        text = f"case when file in ({sql.literals(with_floats)}) then {as_float} else {text} end"
     if column.kind in NUMERIC:
-        # A stored 1.250 cannot be 1250, so it must not look as if it could.
-        padded = "case when written like '%.___' then written || '0' else written end"
-        text = f"case when is_stored then replace({padded}, '.', '{column.spelling.point}') else written end"
         number = numbers.respelled(example, column.spelling)
         example = f"case when cause in ('fraction', 'no_fit') then {number} else {example} end"
     return rf"""

@@ -34,7 +34,7 @@ def plain_columns(connection: Connection, table: Table, contract: Contract, posi
     for column in contract.columns:
         position = positions.get(column.name)
         if position is not None and column.kind != "text" and not table.holds(position, BrokenCell):
-            text = _text_of(table, position, column)
+            text = text_of(table, position, column)
             is_real = f" and ({text} is null or try_cast({text} as {column.sql_type}) is not null)"
             tests[column.name] = f"bool_and({is_common(text, column)}{is_real * (column.kind in TEMPORAL)})"
     if not tests:
@@ -43,7 +43,7 @@ def plain_columns(connection: Connection, table: Table, contract: Contract, posi
     return {name for name, is_plain in zip(tests, found, strict=True) if is_plain is not False}
 
 
-def _text_of(table: Table, position: int, column: Column) -> str:
+def text_of(table: Table, position: int, column: Column) -> str:
     if column.kind in ("integer", "decimal") and table.declared.get(position) == "double":
         return f"replace({numbers.from_float(f'c{position}', column)}, '.', '{column.spelling.point}')"
     text = table.cell(position, column.spelling.point if column.kind in NUMERIC else ".")
@@ -71,7 +71,7 @@ def typed_rows(
             values.append(f"cast(null as {column.sql_type}) as v{index}")
             continue
         position = positions[column.name]
-        text, common = _text_of(table, position, column), ALWAYS if column.name in plain else f"p{index}"
+        text, common = text_of(table, position, column), ALWAYS if column.name in plain else f"p{index}"
         cell = cells[column.name] = Cell(column, text, common, f"v{index}", table.holds(position, BrokenCell))
         flags += [] if column.kind == "text" or common == ALWAYS else [f"{is_common(text, column)} as p{index}"]
         values.append(f"{_value(table, position, cell)} as v{index}")

@@ -13,7 +13,9 @@ from dbt_airlock.intake.looks import StoredNumber, StoredText, StoredTime
 from dbt_airlock.intake.table import MARKS, Table
 
 MOST_DECIMAL_DIGITS = 38
+INT96 = 'STRUCT(date DATE, "time" TIME_NS)'
 CONTRACT_TYPES = {
+    re.escape(INT96): "timestamp",
     "UBIGINT": "decimal(20,0)",
     "U?(TINY|SMALL|BIG)INT|U?INTEGER": "integer",
     "FLOAT|DOUBLE": "double",
@@ -26,8 +28,8 @@ CONTRACT_TYPES = {
 
 def open_parquet(path: Path) -> Table:
     """The query gives times with zones in the connection's own, which must be UTC."""
-    source = f"read_parquet({sql.path_literal(path)}, hive_partitioning = false, binary_as_string = true)"
     with sql.connect() as connection:
+        source = _source(connection, path)
         types = [row[1] for row in connection.execute(f"describe select * from {source}").fetchall()]
         names, unreadable, durations, units = [], {}, {}, _duration_places(connection, path)
         for position, (name, digits, is_binary) in enumerate(_top_columns(connection, path)):
@@ -65,6 +67,16 @@ def open_parquet(path: Path) -> Table:
         unreadable=unreadable,
         has_empty_text=bool(has_empty_text),
     )
+
+
+def _source(connection: sql.Connection, path: Path) -> str:
+    """DuckDB cuts INT96 timestamps to the microsecond, unless it reads them as a day and a time."""
+    plain = f"read_parquet({sql.path_literal(path)}, hive_partitioning = false, binary_as_string = true)"
+    exact = plain.removesuffix(")") + ", int96_as = 'struct')"
+    described = connection.execute(f"describe select * from {exact}").fetchall()
+    old = [f"cast(#{number} as varchar)" for number, row in enumerate(described, start=1) if INT96 in row[1]]
+    is_finer = rf"select bool_or(regexp_matches(concat({', '.join(old)}), ':\d\d\.\d{{7}}')) from {exact}"
+    return exact if old and sql.first_row(connection, is_finer)[0] else plain
 
 
 def _top_columns(connection: sql.Connection, path: Path) -> Iterator[tuple[str, int, bool]]:
@@ -113,6 +125,8 @@ def _contract_type(stored: str) -> str:
 
 
 def _as_text(column: str, stored: str) -> str:
+    if stored == INT96:
+        return f"({column}).date || ' ' || ({column}).time"
     if stored.endswith("]") or stored.startswith(("STRUCT", "MAP", "VARIANT")):
         return f"cast(to_json({column}) as varchar)"
     if stored.startswith(("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")):
