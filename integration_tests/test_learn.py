@@ -352,21 +352,20 @@ def logins(day):
 def test_what_few_users_share_is_not_written_and_a_mended_type_is_learnt_again(tmp_path):
     project, contract = started(tmp_path, "logins", {day: logins(day) for day in range(12)}), "seeds/raw_logins.yml"
     drafted = (project.path / contract).read_text()
-    project.edit(contract, "code\n        data_type: integer", "code\n        data_type: text")
     first = learn(project, "logins")
     for text in (drafted, (project.path / contract).read_text()):
         assert re.findall(r"values: (\[.*?\])", text) == ["[open, shut]"]
-    assert "learnt_logins_pattern_code" in [each["name"] for each in first["rules"]]
+    assert ["user_id", "code"] in [each["columns"] for each in first["rules"] if each["rule"] == "in_range"]
 
-    send(project, "logins", {12: changed(logins(12), "code", lambda _: "12", every=100), 13: logins(13)})
+    send(project, "logins", {12: changed(logins(12), "code", lambda _: "0", every=100), 13: logins(13)})
     project.build(expect=1)
     assert held(project, "logins") == [12]
-    project.edit(contract, "code\n        data_type: text", "code\n        data_type: integer")
+    project.edit(contract, "code\n        data_type: integer", "code\n        data_type: text")
     again = learn(project, "logins")
-    assert (again["batches"], again["held_by_learnt"], again["let_in"]) == (13, [name_of(12)], [name_of(12)])
-    assert "learnt_logins_pattern_code" not in (project.path / contract).read_text()
-    project.build()
-    assert held(project, "logins") == []
+    assert (again["batches"], again["held_by_learnt"]) == (13, [name_of(12)])
+    assert [each["columns"] for each in again["rules"] if each["rule"] == "in_range"] == [["user_id"]]
+    project.build(expect=1)
+    assert held(project, "logins") == [12]
 
 
 def test_init_offers_to_learn_from_a_long_history(tmp_path):
