@@ -41,3 +41,11 @@ def test_no_command_knows_a_rule_by_its_name():
 
 def test_the_settings_page_and_macros_are_what_the_schema_writes():
     assert {path: (ROOT / path).read_text(encoding="utf-8") for path in copies()} == copies()
+
+
+def test_the_workflows_use_actions_that_run_on_a_supported_node():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6}
+    text = (ROOT / ".github/workflows/airlock.yml").read_text() + (SOURCE / "scaffold/workflow.yml").read_text()
+    used = set(re.findall(r"uses: actions/([\w-]+)@v(\d+)", text))
+    assert {name for name, version in used if int(version) >= first_on_node_24[name]} == first_on_node_24.keys()
+    assert len(used) == len(first_on_node_24)

@@ -1,4 +1,4 @@
-"""What users see, word for word. After a change that is meant, run pytest with `--snapshot-update` and read the diff."""
+"""What users see, word for word. After a change that is meant, give pytest `--snapshot-update` and read the diff."""
 
 import json
 import re

@@ -4,6 +4,8 @@ on:
   pull_request:
   push:
     branches: [main]
+  schedule:
+    - cron: "17 2 * * *"
 
 permissions:
   contents: read
@@ -11,19 +13,21 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    timeout-minutes: 180
     env:
       DO_NOT_TRACK: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          fetch-depth: 0  # the tests of upgrading install earlier releases
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+      - name: Install system packages
+        run: sudo .ci/packages
       - name: Test
-        run: scripts/test
-      - name: Slow tests
-        run: scripts/test -m slow --dist load
+        run: ${{ github.event_name == 'schedule' && '.ci/full' || '.ci/run' }}
 
   review:
     if: ${{ github.event_name == 'pull_request' }}
@@ -34,11 +38,11 @@ jobs:
     env:
       DO_NOT_TRACK: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install Airlock

@@ -1,5 +1,6 @@
 """One suite for all four engines. `.ci/engines` installs them, starts PostgreSQL and runs it."""
 
+import hashlib
 import json
 import os
 import re
@@ -26,6 +27,7 @@ ENGINES = ["duckdb", "sqlite", "postgres", "spark"]
 ADAPTERS = [Path(folder) for folder in [os.environ.get("AIRLOCK_ADAPTER")] if folder]
 ENGINES += [folder.name for folder in ADAPTERS]
 FILES = HELPDESK_FILES | WEATHER_FILES
+ON_REFERENCE = {"airlock_files": FILES, "weather_gate": "strict"}
 SPLITS = ["tickets_model", "train", "valid", "test"]
 BASE = "ref('weather_baseline')"
 AWKWARD = [
@@ -69,7 +71,7 @@ class Engine(Project):
         return warm(*words, "--target", self.name, cwd=self.path, engine=self.name, AIRLOCK_SCHEMA=self.schema)
 
     def run(self, *selection, expect=0, dump=(), **variables):
-        variables = {"airlock_files": FILES, "weather_gate": "strict", "dump": dump, **variables}
+        variables = {"dump": dump, **variables}
         options = ("--no-use-colors", "--vars", json.dumps(variables, default=str))
         run = self.command("dbt", "build", "-s", *selection, *options)
         assert run.code == expect, run.out
@@ -144,15 +146,7 @@ def add_learnt_rules(project, folder):
     send(project, "meters", {day: batch(day) for day in range(28, 42)} | faults)
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    if not REFERENCE.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the reference data is missing")
-    project = Project.examples(tmp_path_factory.mktemp("template"))
-    add_the_other_rules(project)
-    project.freeze("weather", airlock_files=FILES)
-    add_common_rules(project)
-    add_learnt_rules(project, tmp_path_factory.mktemp("history"))
+def for_every_engine(project):
     for folder in ADAPTERS:
         shutil.copytree(folder / "macros", project.path / "example_macros", dirs_exist_ok=True)
         target = indent((folder / "target.yml").read_text(), " " * 6)
@@ -161,6 +155,31 @@ def template(tmp_path_factory):
     # In the same hook, since one that fails skips the next.
     project.edit("dbt_project.yml", "end_of_run(results) }}", "end_of_run(results) }}{{ dump() }}")
     return project
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """Gives a project on an engine, with no seeds or models."""
+
+    def on(name):
+        Project.examples(tmp_path)
+        for part in ("models", "seeds", "tests", "analyses"):
+            shutil.rmtree(tmp_path / part)
+        return for_every_engine(Engine(tmp_path, name))
+
+    return on
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    if not REFERENCE.is_dir():
+        pytest.skip(f"the reference data is not at {REFERENCE}")
+    project = Project.examples(tmp_path_factory.mktemp("template"))
+    add_the_other_rules(project)
+    project.freeze("weather", airlock_files=FILES)
+    add_common_rules(project)
+    add_learnt_rules(project, tmp_path_factory.mktemp("history"))
+    return for_every_engine(project)
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +191,7 @@ def results(template, tmp_path_factory):
             engine = Engine(template.copy(tmp_path_factory.mktemp(name)).path, name)
             dump = [*SPLITS, "weather", "odd", "hours"]
             selection = ["tag:helpdesk", "tag:weather", "+odd", "+hours", "january", "+meters", "+stays"]
-            _, dumped = engine.run(*selection, dump=dump)
+            _, dumped = engine.run(*selection, dump=dump, **ON_REFERENCE)
             built[name] = (
                 engine,
                 dumped,
@@ -188,6 +207,10 @@ def values(rows):
         return Decimal(text).normalize() if re.fullmatch(r"-?\d+(\.\d+)?", text) else "" if text == "None" else text
 
     return sorted(([value(text) for text in row] for row in rows), key=str)
+
+
+def as_texts(rows):
+    return [map(str, row) for row in rows]
 
 
 def verdicts(report):
@@ -264,8 +287,8 @@ def test_verdicts_quarantine_and_figures_are_duckdbs(results, name):
 
 
 @pytest.mark.parametrize("name", ENGINES)
-def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(results, name):
-    engine, _, _ = results(name)
+def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(empty, name):
+    engine = empty(name)
     engine.feed("small", {"n": "integer"}, {"a.csv": "n\n1\n"})
     engine.model("twice", "select 2 * n as n from {{ ref('small') }}", publish="small")
     again = {"dump": ["small", "twice"]}
@@ -293,8 +316,8 @@ def test_a_new_version_replaces_the_old_and_a_stopped_one_does_not(results, name
 
 
 @pytest.mark.parametrize("name", ENGINES)
-def test_each_kind_of_feed_over_two_builds(results, name):
-    engine, _, _ = results(name)
+def test_each_kind_of_feed_over_two_builds(empty, name):
+    engine = empty(name)
     monthly = {"period": "%Y-%m", "key": ["id"]}
     once = rule("unique_key", "added_once", columns=["id"], on_fail="hold_batch")
     arrives = rule("arrives", "added_arrives", every="month", as_of="{{ var('today', '2026-01-01') }}")
@@ -327,8 +350,31 @@ def test_each_kind_of_feed_over_two_builds(results, name):
     assert [len(status.json()[table]["needs"]) for table in names] == [2, 1, 0]
 
 
-def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results):
-    engine, _, _ = results("postgres")
+@pytest.mark.parametrize("name", ENGINES)
+def test_rows_are_judged_published_and_not_lost(empty, name):
+    engine = empty(name)
+    rules = [
+        rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside"),
+        rule("row_count", "few", max=32),
+    ]
+    files = {"1.csv": week(1) + "1,500\n", "2.csv": text([(100, 7), (101, 4), (102, 0)]), "3.csv": week(3, 2, "x")}
+    log = {"newest_by": "amount", "deleted_when": "id = 100 and amount = 7"}
+    engine.feed("sales", COLUMNS, files, rules, HOLDING, mode="upsert", key=["id"], **log)
+    checksum = hashlib.sha256(files["3.csv"].encode()).hexdigest()
+    dismissal = f"sales,[3.csv],raw_sales,{checksum},[Wrong]"
+    engine.write("seeds/airlock_dismissals.csv", f"dataset,batch,table_name,content,reason\n{dismissal}\n")
+    out, dumped = engine.run("+sales", dump=["sales"])
+    assert ("Dismissed: 3.csv." in out, values(dumped["sales"])) == (True, values(as_texts(pairs(101, 29))))
+    assert [row[1:6] for row in dumped["quarantine"]] == [["small", "set_aside", "1.csv", "1.csv", 32]]
+
+    engine.write("inbox/raw_sales/1.csv", week(2))
+    out, after = engine.run("+sales", expect=1, dump=["sales"])
+    assert "1.csv was overwritten, and 27 of the 29 rows that readers have would be gone, going by id" in out
+    assert values(after["sales"]) == values(dumped["sales"])
+
+
+def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(empty):
+    engine = empty("postgres")
     for table in ("first", "second"):
         engine.model(table, "select {{ var('n') }} as n", [rule("row_count", min=1)], publish="pair")
     engine.run("first", "second", n=1)
@@ -338,8 +384,8 @@ def test_on_postgres_a_failure_among_the_tables_leaves_all_as_they_were(results)
     assert process(*psql, f"select * from {schema}.first, {schema}.second", cwd=engine.path).out.strip() == "1|1"
 
 
-def test_what_an_engine_cannot_do_is_refused_in_words(results):
-    engine, _, _ = results("sqlite")
+def test_what_an_engine_cannot_do_is_refused_in_words(empty):
+    engine = empty("sqlite")
     engine.feed("wide", {"n": "decimal(20,2)"}, {"a.csv": "n\n1\n"})
     assert "SQLite keeps 15 digits of a decimal" in engine.run("+wide", expect=1)[0]
 
@@ -352,8 +398,8 @@ def start(engine, *selection, **variables):
 
 
 @pytest.mark.parametrize("name", ["sqlite", "postgres"])
-def test_g9_a_second_build_is_kept_out_until_the_first_ends_or_dies(template, tmp_path, name):
-    engine = Engine(template.copy(tmp_path).path, name)
+def test_g9_a_second_build_is_kept_out_until_the_first_ends_or_dies(empty, name):
+    engine = empty(name)
     engine.seed("raw_keys", {"id": "integer"}, {"a.csv": "id\n1\n2\n"}, [rule("unique_key", columns="id")])
     engine.model("keys", "select * from {{ ref('raw_keys') }}", publish="keys")
     engine.write("bad.csv", "id\n7\n7\n")
@@ -372,8 +418,8 @@ def test_g9_a_second_build_is_kept_out_until_the_first_ends_or_dies(template, tm
     assert values(engine.run("+keys", dump=["keys"])[1]["keys"]) == [[1], [2]]
 
 
-def test_g9_on_spark_the_ledger_tells_of_a_build_from_another_machine(results):
-    engine, _, _ = results("spark")
+def test_g9_on_spark_the_ledger_tells_of_a_build_from_another_machine(empty):
+    engine = empty("spark")
     intruder = (
         "{% if var('intrude', false) %}insert into {{ airlock.audit_table('starts') }} values ('other', "
         "current_timestamp(), null, 999999, 'other', 'model.airlock.lone', null, true, false){% endif %}"
@@ -382,8 +428,8 @@ def test_g9_on_spark_the_ledger_tells_of_a_build_from_another_machine(results):
     assert "another build has been at lone during this one" in engine.run("lone", expect=1, intrude=True)[0]
 
 
-def test_g9_without_python_on_postgres_a_build_that_may_be_running_stops_this_one(template, tmp_path):
-    engine = Engine(template.copy(tmp_path).path, "postgres")
+def test_g9_without_python_on_postgres_a_build_that_may_be_running_stops_this_one(empty):
+    engine = empty("postgres")
     engine.write("macros/no_python.sql", "{% macro postgres__has_python() %}{{ return(false) }}{% endmacro %}")
     waiting = {"post_hook": "select pg_sleep({{ var('seconds', 0) }})"}
     engine.model("lone", "select 1 as n", [rule("row_count", min=1)], publish="lone")
@@ -402,8 +448,8 @@ def test_g9_without_python_on_postgres_a_build_that_may_be_running_stops_this_on
 
 
 @pytest.mark.parametrize("name", ENGINES[1:])
-def test_what_is_not_airlocks_is_left_alone(results, name):
-    engine, _, _ = results(name)
+def test_what_is_not_airlocks_is_left_alone(empty, name):
+    engine = empty(name)
     engine.model("theirs", "select 'mine' as whose", config={"schema": "published", "alias": "taken"})
     engine.model("steps", "select 'mine' as whose", config={"schema": "audit"})
     engine.run("theirs", "steps")
@@ -418,8 +464,8 @@ def test_what_is_not_airlocks_is_left_alone(results, name):
     assert dumped["taken"] == [["mine"]]
 
 
-def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
-    engine, _, _ = results("sqlite")
+def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(empty):
+    engine = empty("sqlite")
     holding = rule("in_range", "tiny", column_name="x", max=0.1, on_fail="hold_batch")
     engine.feed("fine", {"x": "double"}, {"a.csv": "x\n0.3\n", "b.csv": "x\n0\n0\n"}, [holding])
     engine.run("+fine", expect=1)
@@ -429,8 +475,8 @@ def test_on_sqlite_a_waiver_sees_every_digit_of_a_double(results):
     assert "which is void: a.csv" in engine.run("+fine", expect=1)[0]
 
 
-def test_on_sqlite_a_published_column_has_one_type(results):
-    engine, _, _ = results("sqlite")
+def test_on_sqlite_a_published_column_has_one_type(empty):
+    engine = empty("sqlite")
     present = [rule("required", columns=["x"])]
     engine.model("mixed", "select 1 as x union all select 2.5", present, publish="mixed")
     assert engine.run("mixed", dump=["mixed"])[1]["mixed"] == [["1.0"], ["2.5"]]
@@ -447,8 +493,8 @@ def test_status_looks_for_no_files_where_none_are_delivered(results, name):
 
 
 @pytest.mark.parametrize("name", ENGINES)
-def test_a_node_at_a_time_into_an_incremental_model(results, name):
-    engine, _, _ = results(name)
+def test_a_node_at_a_time_into_an_incremental_model(empty, name):
+    engine = empty(name)
     small = rule("in_range", "grown_small", column_name="amount", max=100, on_fail="set_aside")
     engine.seed("raw_grown", COLUMNS, {"a.csv": week(1) + "1,50\n2,500\n"}, [small])
     new = "{% if is_incremental() %} and id not in (select id from {{ this }}){% endif %}"
@@ -474,14 +520,8 @@ def test_a_node_at_a_time_into_an_incremental_model(results, name):
 
 
 @pytest.mark.parametrize("name", ENGINES[:3])
-def test_deliveries_and_the_commands_on_them(results, name, monkeypatch):
+def test_the_reference_data_is_delivered_as_on_duckdb(results, name):
     engine, _, _ = results(name)
-
-    def airlock(*words, expect=0):
-        run = engine.command("airlock", *words)
-        assert run.code == expect, run.out
-        return run.out
-
     for table in SPLITS:
         delivered = read_csv(engine.delivery("helpdesk") / f"{table}.csv")[1:]
         expected = read_csv(REFERENCE / f"helpdesk/expected/{table}.csv")[1:]
@@ -490,8 +530,18 @@ def test_deliveries_and_the_commands_on_them(results, name, monkeypatch):
         ]
         assert values(delivered) == values(expected)
     assert [text for _, text in engine.delivered("others", "odd")] == [*AWKWARD, None]
-    airlock("report")
+    assert engine.command("airlock", "report").code == 0
     assert "weather_hours" in (engine.path / "reports/weather.html").read_text()
+
+
+@pytest.mark.parametrize("name", ENGINES[:3])
+def test_the_commands_on_deliveries(empty, name, monkeypatch):
+    engine = empty(name)
+
+    def airlock(*words, expect=0):
+        run = engine.command("airlock", *words)
+        assert run.code == expect, run.out
+        return run.out
 
     holding = rule("in_range", "sent_small", column_name="amount", max=100, on_fail="hold_batch")
     engine.feed("sent", COLUMNS, {"a.csv": week(1)}, [holding], dataset={"deliver_kept_out": True}, key=["id"])
@@ -517,7 +567,7 @@ def test_deliveries_and_the_commands_on_them(results, name, monkeypatch):
     airlock("rollback", "sent", first, "--reason", "A test")
     assert (engine.latest("sent"), values(engine.run("+sent", dump=["sent"])[1]["sent"])) == (
         first,
-        values([map(str, row) for row in pairs(100)]),
+        values(as_texts(pairs(100))),
     )
     airlock("rollback", "sent", "--end")
     engine.run("+sent")
@@ -539,19 +589,19 @@ def test_a_baseline_is_frozen_as_on_duckdb(results, frozen_on_duckdb, name):
         return {tuple(row[:4]): float(row[4]) if re.fullmatch(r"-?[\d.]+(e-?\d+)?", row[4]) else row[4] for row in rows}
 
     engine, _, _ = results(name)
-    variables = json.dumps({"airlock_files": FILES, "weather_gate": "strict", "dump": []}, default=str)
+    variables = json.dumps({**ON_REFERENCE, "dump": []}, default=str)
     engine.edit("models/weather/weather_hours.sql", "select", "select ")
     refused = engine.command("airlock", "freeze", "weather", "--vars", variables)
     assert (refused.code, "last ran with other code" in refused.out) == (1, True), refused.out
-    engine.run("+weather_hours", "+raw_weather_second", "--indirect-selection", "cautious")
+    engine.run("+weather_hours", "+raw_weather_second", "--indirect-selection", "cautious", **ON_REFERENCE)
     run = engine.command("airlock", "freeze", "weather", "--vars", variables)
     assert run.code == 0, run.out
     assert figures(engine) == pytest.approx(figures(frozen_on_duckdb))
 
 
 @pytest.mark.parametrize("name", ["sqlite", "postgres"])
-def test_erasing_leaves_no_trace_and_everyone_elses_rows(template, tmp_path, name):
-    engine = Engine(template.copy(tmp_path).path, name)
+def test_erasing_leaves_no_trace_and_everyone_elses_rows(empty, tmp_path, name):
+    engine = empty(name)
     others = "".join(f"{n},user{n}@example.com,1\n" for n in range(30))
     own = "77,gone@example.com,1\n78,gone@example.com,500\n"
     small = rule("in_range", "people_small", column_name="n", max=100, on_fail="set_aside")

@@ -1,20 +1,17 @@
-"""A project with a history, made by the last release as its manual says, and then upgraded.
+"""A project with a history, made by 0.1.0 as its manual says, and then upgraded. `.ci/upgrade` runs this."""
 
-`.ci/upgrade` installs that release and runs this.
-"""
-
-import os
 import signal
 from functools import partial
-from pathlib import Path
 from random import Random
 
 import layouts
 import pytest
-from harness import REFERENCE, ROOT, Project, airlock, process
+from harness import REFERENCE, ROOT, Project, airlock
+from releases import running
 from test_any_layout import make_table
 from warm import warm
 
+run_released = running("0.1.0")
 STORED = ["runs", "results", "rule_sql", "quarantine", "measurements", "inputs", "batches", "holds"]
 RULES = """
       - airlock.in_range:
@@ -29,13 +26,6 @@ RULES = """
 def week(number, amount="12.50"):
     rows = (f"{number}{n:03},{amount if n == 0 else f'{n}.10'},{int(n % 20 > 0)},{n}\n" for n in range(100))
     return "id,amount,paid,size\n" + "".join(rows)
-
-
-def run_released(program, *arguments, cwd, expect=0):
-    if "AIRLOCK_RELEASED_BIN" not in os.environ:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("run .ci/upgrade")
-    done = process(Path(os.environ["AIRLOCK_RELEASED_BIN"], program), *arguments, cwd=cwd)
-    assert done.code == expect, done.out
 
 
 @pytest.fixture(scope="module")
