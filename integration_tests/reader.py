@@ -1,6 +1,7 @@
 """The loader on its own, with no dbt: files and a contract go in, and rows and findings come out."""
 
 import copy
+import hashlib
 import json
 import re
 import tempfile
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from dbt_airlock import sql
 from dbt_airlock.intake.contract import WrittenColumn, read_contract
+from dbt_airlock.intake.feed.past import Delivered, Past
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
@@ -91,11 +93,17 @@ class Read:
         return read(self.files, columns, **self.settings | for_seed)
 
 
-def read(files, columns, /, **settings):
-    """`columns` maps names to a type, or to (type, settings)."""
+def checksums(files):
+    return [(name, hashlib.sha256(content.encode()).hexdigest()) for name, content in (files or {}).items()]
+
+
+def read(files, columns, /, delivered=None, dismissed=None, **settings):
+    """`columns` maps names to a type, or to (type, settings). `delivered` and `dismissed` are files of the past."""
+    had = tuple(Delivered(file=name, sha256=sha256, profile=None) for name, sha256 in checksums(delivered))
+    past = Past(had, dismissed=frozenset(checksums(dismissed)))
     columns = {name: (spec, {}) if isinstance(spec, str) else spec for name, spec in columns.items()}
     written = [WrittenColumn(name=name, data_type=kind, settings=own) for name, (kind, own) in columns.items()]
-    seed = Seed("memory", "main", "raw", read_contract(settings, written), "raw.yml", "files")
+    seed = Seed("memory", "main", "raw", read_contract(settings, written), "raw.yml", "files", past)
     with tempfile.TemporaryDirectory() as folder, sql.connect() as connection:
         load(connection, seed, [Export(path.name, path) for path in save(folder, files)])
         rows = connection.execute("select * exclude (_row_id, _batch) from raw order by _row_id").fetchall()

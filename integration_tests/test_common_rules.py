@@ -208,3 +208,18 @@ def test_the_manuals_rule_for_each_test_of_other_packages_passes_on_good_rows_an
 @pytest.mark.slow
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)
+
+
+def test_a_number_that_is_nan_fails_by_itself(project):
+    x = "case when range = 38 then cast('nan' as double) else range end"
+    rules = [
+        rule("in_order", "rising", column_name="x", order_by="id", on_fail="set_aside"),
+        rule("no_overlap", "apart", start="id - 1", end="x", on_fail="warn"),
+        rule("aggregate", "total", expression="sum(x)", min=0, on_fail="warn"),
+    ]
+    project.model("points", f"select range as id, {x} as x from range(1, 41)", rules, key=["id"])
+    project.model("line", "{{ airlock.passed(ref('points')) }}", publish="line")
+    project.build()
+    assert (project.returned("rising", "id"), project.returned("apart", "id")) == ([(38,)], [(38,)])
+    assert project.rules("line")["total"]["status"] == "warn"
+    assert [key for key, _ in project.delivered("line")] == [*range(1, 38), 39, 40]

@@ -1,4 +1,4 @@
-"""Each mode through 60 months of an unreliable sender, beside a plain model of what must follow."""
+"""Each mode through months of an unreliable sender, beside a plain model of what must follow."""
 
 import json
 import signal
@@ -170,6 +170,9 @@ def test_sixty_months(project, monkeypatch, mode):
                     assert sorted(rows) in (model.table, model.table if stops else table)
                 assert (project.airlock("status").code, titles()) == (1, model.alerts(model.told | {"unfinished"}))
 
+            if random.random() < 0.15:
+                for path in project.path.glob("warehouse.duckdb*"):
+                    path.unlink()
             project.build(expect=int(bool(needs)), today=today)
             if not stops:
                 model.table, model.live = table, live

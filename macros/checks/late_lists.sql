@@ -12,9 +12,10 @@
         {% for rule in node.guards if rule.waivers %}
             {% do lists.update({airlock._late_list('waived', rule): airlock._batches_as_decided(node, rule.waivers)}) %}
         {% endfor %}
-        {% set dismissals = airlock._dismissals_on(node) %}
-        {% if dismissals %}
-            {% do lists.update({airlock._late_list('dismissed', node): airlock._batches_as_decided(node, dismissals)}) %}
+        {% if node.dismissals %}
+            {% do lists.update({airlock._late_list('dismissed', node): '(%s) except (%s)' % (
+                airlock._batches_as_decided(node, node.dismissals),
+                airlock._batches_as_decided(node, airlock._waivers_on(node)))}) %}
         {% endif %}
         {% for marker in node.superseded %}
             {% do lists.update({marker: airlock._superseded_query(node)}) %}
@@ -23,18 +24,26 @@
     {{ return(lists) }}
 {% endmacro %}
 
-{# The batches that still have the content that these decisions name: a hash of their rows, or their files' checksums. #}
+{# The batches that still have the content that these decisions name: a hash of their rows or files, or a checksum. #}
 {% macro _batches_as_decided(node, decisions) %}
-    {% set decided = zip(decisions | map(attribute='batch'), decisions | map(attribute='content')) | list %}
+    {% set decided, names = [], [''] + decisions | map(attribute='batch') | list %}
+    {% for decision in decisions %}
+        {% do decided.extend(zip([decision.batch] * 2, decision.content.split())) %}
+    {% endfor %}
     select name
     from (
-        {{ airlock._duckdb_hashing(airlock._rows_of_batches(node, decisions | map(attribute='batch'))) }}
+        {{ airlock._duckdb_hashing(airlock._rows_of_batches(node, names)) }}
+        {% if '_row_id' in node.stored %}
+        union all
+        {{ airlock._duckdb_hashing(airlock._files_of_batches(node, names)) }}
+        {% endif %}
         union all
         select file, string_agg(sha256, '' order by nth)
         from (
             {{ airlock._text_rows(['file', 'sha256', 'nth'], []) }}
             {% for seed in airlock._loaded_seeds_of(node) if not seed.settings.get('batch') %}
             union all select file, sha256, '{{ '%04d' % loop.index }}' from {{ airlock._beside(seed, 'files') }}
+            where place is not null
             {% endfor %}
         )
         group by file

@@ -1,17 +1,18 @@
 {# Those of the gate's reasons to stop that a single file can give. #}
 
-{# In place of the ledger they read tables that the check fills: `files`, `batches` and `steps` from each node's
-   queries, and `delivered` from the manifest. #}
+{# In place of the ledger they read tables that the check fills: `files`, `batches`, `steps` and `tables` from each
+   node's queries, and `delivered` from the manifest. #}
 {% macro _checked_limits(dataset) %}
     {% set limit = airlock._dataset_setting(dataset, 'max_set_aside') %}
     {% set thinned = airlock._stop_for_thinned_batches(limit) %}
     {# Any other batch was released, or it would not have been published. #}
     {% set own = 'select unnest([batch, file]) from _airlock_check.failures where is_own' %}
+    {% set waived = airlock._decisions_on(dataset, 'waivers') | map(attribute='content') | list %}
     {% set reasons = [
         airlock._stop_for_too_many_set_aside(limit),
         dict(thinned, query='select * from (%s) where item in (%s)' % (thinned.query, own)),
-        airlock._stop_for_rows_with_no_batch(), airlock._stop_for_shrunken_files(),
-        airlock._stop_for_shrunken_snapshots(), airlock._stop_for_displaced_files()] %}
+        airlock._stop_for_rows_with_no_batch(),
+        airlock._stop_for_lost_rows(dataset, 'select * from _airlock_check.tables')] %}
     {% set names = dataset.nodes | map(attribute='name') | list %}
     {% set query %}
         with
@@ -27,7 +28,11 @@
         {% for reason in reasons %}
         select {{ airlock.literal(reason.sentence) }} as sentence, {{ airlock._text('subject') }} as subject,
             {{ airlock._text('item') }} as item, {{ airlock._text('detail') }} as detail
-        from ({{ reason.query }})
+        from ({{ reason.query }}) as found
+        {% if reason.limit and waived %}
+        where md5(md5({{ 'terms' if reason.has_terms else 'detail' }})
+            || coalesce((select string_agg(sha256, '') from files where file = found.item), '')) not in ({{ airlock.literals(waived) }})
+        {% endif %}
         {{ 'union all' if not loop.last }}
         {% endfor %}
     {% endset %}
@@ -42,11 +47,14 @@
 {% macro _checked_node_rows(dataset) %}
     {% set rows = [] %}
     {% for node in dataset.nodes + dataset.rules %}
-        {% do rows.append([node.unique_id, node.name, node.is_loaded, node.get('subject_id'), node.get('rule_type'),
-            airlock._mode_of(node), airlock._feed_setting(node, 'max_shrink')]) %}
+        {% set is_published = node.unique_id in dataset.tables | map(attribute='unique_id') %}
+        {% do rows.append([node.unique_id, node.name, node.is_loaded, 'files' in node.settings, is_published,
+            node.get('subject_id'), node.get('rule_type'), airlock._mode_of(node),
+            airlock._max_shrink(node) if node.is_loaded or is_published else none]) %}
     {% endfor %}
-    select * replace (cast(is_loaded as boolean) as is_loaded, cast(max_shrink as double) as max_shrink)
-    from ({{ airlock._text_rows(['node_id', 'name', 'is_loaded', 'subject_id', 'rule_type', 'mode', 'max_shrink'], rows) }})
+    {% set flags = ['is_loaded', 'has_files', 'is_published'] %}
+    select * replace ({% for name in flags %}cast({{ name }} as boolean) as {{ name }}, {% endfor %}cast(max_shrink as double) as max_shrink)
+    from ({{ airlock._text_rows(['node_id', 'name'] + flags + ['subject_id', 'rule_type', 'mode', 'max_shrink'], rows) }})
 {% endmacro %}
 
 {# [name, sentence] for each seed whose files could pass unseen. #}

@@ -79,6 +79,11 @@
     {% do airlock._refuse('There is no model, seed or source called %r.' % name) %}
 {% endmacro %}
 
+{% macro _has_table_named(name) %}
+    {% set manifest = builtins.ref.manifest %}
+    {{ return((manifest.nodes.values() | list + manifest.sources.values() | list) | selectattr('name', 'eq', name) | list) }}
+{% endmacro %}
+
 {% macro _files_of_other_seeds(seed) %}
     {% set patterns = [] %}
     {% for node in builtins.ref.manifest.nodes.values() | selectattr('resource_type', 'eq', 'seed')

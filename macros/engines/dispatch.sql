@@ -209,7 +209,7 @@
     {% set plugin = airlock._profile_plugin() or {} %}
     {% set place = dict(airlock._project_folders(), profile=target.profile_name, name=target.name, engine=target.type,
         path=target.get('path'), schema_name=target.schema, output=(plugin.config or {}).get('output')) %}
-    {{ return(adapter.dispatch('ask_python', 'airlock')(dict(request, job=job, protocol=2, target=place))) }}
+    {{ return(adapter.dispatch('ask_python', 'airlock')(dict(request, job=job, protocol=3, target=place))) }}
 {% endmacro %}
 
 {# An adapter that is derived from one of the four would get its macros, and nobody has tried those there. #}

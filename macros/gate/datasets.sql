@@ -65,8 +65,8 @@
     {% for id in ids %}
         {% set node = dict(airlock._node(id), **outcomes.get(id, not_run)) %}
         {% do node.update(was_built=node.status == 'success', has_looked=node.status in ('pass', 'warn', 'fail'),
-                          is_loaded=airlock._is_loaded_seed(node), guards=[], waivers=[], waived=[], dismissed=[],
-                          superseded=[]) %}
+                          is_loaded=airlock._is_loaded_seed(node), guards=[], waivers=[], waived=[], superseded=[],
+                          dismissals=[] if node.resource_type == 'test' else airlock._dismissals_on(node)) %}
         {% do node.update(was_loaded=node.was_loaded and node.is_loaded) %}
         {% do by_id.update({id: node}) %}
     {% endfor %}
@@ -91,12 +91,12 @@
     {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules, 'unit_tests': unit_tests, 'by_id': by_id}) }}
 {% endmacro %}
 
-{# {id of a table upstream that has guards: whether its rows may come here through a model that keeps its history}. #}
+{# {id of a table upstream that has guards or dismissals: whether its rows may come here through a model that keeps its history}. #}
 {% macro _guarded_above(node, by_id) %}
     {% set above = {} %}
     {% for parent_id in node.parents if parent_id in by_id %}
         {% set parent = by_id[parent_id] %}
-        {% for id, is_kept in parent.guarded_above | items | list + ([(parent_id, false)] if parent.guards else []) %}
+        {% for id, is_kept in parent.guarded_above | items | list + ([(parent_id, false)] if parent.guards or parent.dismissals else []) %}
             {% do above.update({id: is_kept or above.get(id) or airlock._keeps_history(node)}) %}
         {% endfor %}
     {% endfor %}

@@ -87,13 +87,11 @@
 
 {# Judge one dataset from the ledger, publish it if all is well, and return its report. #}
 {% macro _conclude(dataset) %}
-    {% do dataset.update(places=airlock._places(dataset.ledger)) %}
-    {% for table in dataset.tables %}
-        {% do table.update(place=dataset.places[(dataset.name, table.alias | lower)]) %}
-    {% endfor %}
+    {% do airlock._give_places(dataset) %}
     {% set readers = airlock._what_readers_have(dataset) %}
+    {% set unrestored = airlock._restore_tables(dataset, readers) if airlock._stands_for_a_publication(dataset) else [] %}
     {% set report = airlock._report(dataset, readers) %}
-    {% set problems = airlock._problems(dataset, report, readers) %}
+    {% set problems = airlock._problems(dataset, report, readers) + unrestored %}
     {% if readers.rollback and not readers.rollback.is_complete and not report.not_published_because %}
         {% do problems.append(airlock._problem('rollback', dataset.name, 'the rollback to version %s did not finish. '
             % readers.rollback.version ~ 'Run `airlock rollback` again, or end it.')) %}
@@ -110,9 +108,6 @@
         {% do problems.append(airlock._problem('publishing_failed', dataset.name, published.error)) %}
     {% endif %}
 
-    {% if not report.not_published_because %}
-        {% do problems.extend(airlock._restore_tables(dataset, readers)) %}
-    {% endif %}
     {% set blocking = problems | selectattr('reason', 'eq', 'failed_rules') | map(attribute='subject') | list %}
     {% for entry in report.rules %}
         {% do entry.update(blocks=entry.id in blocking) %}

@@ -13,20 +13,23 @@
     {{ return(guards) }}
 {% endmacro %}
 
-{# Conditions on the row `alias` of `node`: it is `held`, `set_aside` or `superseded`; `either` of those, or `neither`. #}
+{# Conditions on the row `alias` of `node`: it is `held` (or dismissed), `set_aside`, `superseded` or a `deletion`;
+   `either` of those, or `neither`. #}
 {% macro _kept_out(node, guards, alias, columns) %}
     {% set found = airlock._failure_tests(node, guards, alias, columns) %}
     {% set superseded = airlock._is_superseded(node, guards, alias, columns) %}
     {% do found.update({'superseded': superseded} if superseded else {}) %}
+    {% do found.update({'deletion': '(%s._airlock_is_deletion = 1)' % alias} if airlock._has_deletions(node) else {}) %}
     {{ return({
         'held': found.get('held', '(1 = 0)'),
         'set_aside': found.get('set_aside', '(1 = 0)'),
         'superseded': found.get('superseded', '(1 = 0)'),
+        'deletion': found.get('deletion', '(1 = 0)'),
         'either': '(%s)' % (found.values() | join(' or ') or '1 = 0'),
         'neither': 'not ' ~ found.values() | join(' and not ') if found else '1 = 1'}) }}
 {% endmacro %}
 
-{# `held` and `set_aside` alone, each only if one of these guards can do it. #}
+{# `held` and `set_aside` alone, each only if one of these guards, or a dismissal, can do it. #}
 {% macro _failure_tests(node, guards, alias, columns) %}
     {% set found = {} %}
     {% for fate, action in {'held': 'hold_batch', 'set_aside': 'set_aside'}.items() %}
@@ -45,6 +48,9 @@
                 else 'exists (select 1 from (%s) as failure where %s)' % (keys, airlock._same_key('failure', alias, key))) %}
         {% endif %}
     {% endfor %}
+    {% if airlock._dismissed_batches(node) %}
+        {% do found.update(held='(%s or %s)' % (airlock._is_dismissed(node, alias), found.get('held', '1 = 0'))) %}
+    {% endif %}
     {{ return(found) }}
 {% endmacro %}
 

@@ -1,6 +1,7 @@
 {# Why a dataset must stop: a list of `_problem`. Each reason is one query, in gate/reasons/. #}
 {% macro _problems(dataset, report, readers) %}
     {% set may_publish = not report.not_published_because %}
+    {% set losses = airlock._table_losses(dataset, report, readers) %}
     {% set reasons = {
         'failed_rules': airlock._stop_for_failed_rules(),
         'failed_builds': airlock._stop_for_failed_builds(),
@@ -27,9 +28,7 @@
             unfiltered_reads=airlock._stop_for_unfiltered_reads(),
             leaked_rows=airlock._stop_for_leaked_rows(),
             gone_files=airlock._stop_for_gone_files(),
-            shrunken_files=airlock._stop_for_shrunken_files(),
-            shrunken_snapshots=airlock._stop_for_shrunken_snapshots(),
-            displaced_files=airlock._stop_for_displaced_files()) %}
+            lost_rows=airlock._stop_for_lost_rows(dataset, losses.query)) %}
     {% endif %}
     {% if may_publish %}
         {% do reasons.update(
@@ -46,7 +45,7 @@
     {% endif %}
 
     {% set found = airlock._stale_problems(dataset) + airlock._ask_reasons(dataset, readers, reasons)
-        + airlock._lingering_problems(dataset) %}
+        + losses.problems + airlock._lingering_problems(dataset) %}
     {% set judged = airlock._after_waivers(dataset, report, found) %}
     {% do report.waivers.extend(judged.waivers) %}
     {% set problems = judged.problems %}
@@ -67,7 +66,8 @@
 
 {# Run the reasons as one statement. Each sees this run's rows of the ledger under the tables' plain names, and as
    `delivered` the files that readers have. A reason's `query` returns `subject`, `item` and `detail`. Rows that differ
-   only in their item make one problem, told by its `sentence`: `items` is the first few, and `all_items` a JSON list. #}
+   only in their item make one problem, told by its `sentence`: `items` is the first few, and `all_items` a JSON list.
+   A waiver of a `limit` accepts the detail, or the `terms` of a reason that `has_terms`. #}
 {% macro _ask_reasons(dataset, readers, reasons) %}
     {% set text = airlock._type('text') %}
     {% set query %}
@@ -79,14 +79,14 @@
 
         {% for name, reason in reasons.items() %}
         select '{{ name }}' as reason, cast(subject as {{ text }}) as subject, cast(detail as {{ text }}) as detail,
-            cast(item as {{ text }}) as item
+            cast(item as {{ text }}) as item, cast({{ 'terms' if reason.has_terms else 'detail' }} as {{ text }}) as terms
         from ({{ reason.query }}) as found
         {{ 'union all' if not loop.last }}
         {% endfor %}
     {% endset %}
     {% set groups = {} %}
-    {% for name, subject, detail, item in airlock._fetch(query) %}
-        {% do groups.setdefault((name, subject or '', detail or ''), []).append(item or '') %}
+    {% for name, subject, detail, item, terms in airlock._fetch(query) %}
+        {% do groups.setdefault((name, subject or '', detail or '', terms or ''), []).append(item or '') %}
     {% endfor %}
     {% set problems = [] %}
     {% for name, reason in reasons.items() %}
@@ -97,7 +97,7 @@
                     'subject': group[1], 'detail': group[2], 'items': airlock._some(names),
                     'all_items': tojson(names) | replace("'", '\\u0027')} if reason.sentence else none %}
                 {% set hold = {'table_name': group[1], 'batch': names[0], 'rule': reason.limit,
-                               'content': local_md5(group[2])} if reason.limit else none %}
+                               'content': local_md5(group[3])} if reason.limit else none %}
                 {% do problems.append(airlock._problem(name, group[1], message, names | select | list, hold)) %}
             {% endfor %}
         {% endfor %}
@@ -111,6 +111,10 @@
     {% set waivers = airlock._decisions_on(dataset, 'waivers') if problems | selectattr('hold') | list else [] %}
     {% set left, used = [], [] %}
     {% for problem in problems %}
+        {# The loss of a held batch ends when that batch is released or dismissed. #}
+        {% if problem.reason == 'lost_rows' and problem.hold.batch in airlock._undecided_batches(report) %}
+            {% do problem.update(hold=none) %}
+        {% endif %}
         {% set hold, matching = problem.hold, [] %}
         {% if hold %}
             {% set checksums = report.files | selectattr('file', 'eq', hold.batch) | map(attribute='sha256') | join %}

@@ -36,6 +36,7 @@
         {% do airlock._refuse_building_over_published(ledger, selection) %}
         {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
         {% do airlock._refuse_stale_inputs_of_lasting_models(ledger, begun) %}
+        {% do airlock._restore_for_rules(ledger, begun, memberships) %}
         {% do airlock._record_starts(ledger, begun + units) %}
     {% endif %}
 {% endmacro %}

@@ -35,6 +35,12 @@
     {{ return(none) }}
 {% endmacro %}
 
+{# Whether this run publishes the dataset if all is well, or is a trial of the very files that would be published. #}
+{% macro _stands_for_a_publication(dataset) %}
+    {% set is_plain_trial = airlock._trial_reason() == 'airlock_check_only is set' and airlock._experiment() is none %}
+    {{ return(dataset.name and (not airlock._cannot_publish(dataset) or (is_plain_trial and not airlock._other_files()))) }}
+{% endmacro %}
+
 {# Why this run cannot publish the dataset whatever its rules say, if it cannot. #}
 {% macro _cannot_publish(dataset) %}
     {% if dataset.name is none %}

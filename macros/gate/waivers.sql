@@ -1,8 +1,11 @@
 {# The waivers that `airlock release` wrote for a rule on `subject`. #}
 {% macro _waivers_for(rule, subject) %}
     {% set can_be_waived = 'hold_batch' in rule.actions or rule.settings.get('is_releasable') %}
-    {% set waivers = airlock._decisions('waivers', rule.package_name) if can_be_waived else [] %}
-    {{ return(waivers | selectattr('rule', 'eq', rule.name) | selectattr('table_name', 'eq', subject.name) | list) }}
+    {{ return(airlock._waivers_on(subject, rule.package_name) | selectattr('rule', 'eq', rule.name) | list if can_be_waived else []) }}
+{% endmacro %}
+
+{% macro _waivers_on(node, package=none) %}
+    {{ return(airlock._decisions('waivers', package or node.package_name) | selectattr('table_name', 'eq', node.name) | list) }}
 {% endmacro %}
 
 {# The rows of a package's seed of `waivers` or `dismissals`. #}

@@ -1,13 +1,12 @@
 {# Feeds in which a later file takes the place of earlier rows. #}
 
-{% macro _feed_setting(seed, key) %}
-    {% set value = seed.settings.get(key) if seed.resource_type == 'seed' else none %}
-    {% set known = airlock._known_feed_settings()[key] %}
-    {{ return(value if value is not none and airlock._fits(value, known.takes) else known.default) }}
-{% endmacro %}
-
 {% macro _mode_of(node) %}
     {{ return((node.settings.get('mode') if node.resource_type == 'seed' else none) or 'append') }}
+{% endmacro %}
+
+{# Whether the loader has marked the rows that delete their key, in `_airlock_is_deletion`. #}
+{% macro _has_deletions(node) %}
+    {{ return(airlock._mode_of(node) == 'upsert' and node.settings.get('deleted_when')) }}
 {% endmacro %}
 
 {# The mode of the table that the current rule judges. #}
@@ -34,9 +33,11 @@
         {{ return(action) }}
     {% endif %}
     {% set files = airlock._beside(airlock._subject(), 'files') %}
+    {% set in_play = '(select file as _batch, place from %s) as snapshots where not %s'
+        % (files, airlock._is_dismissed(airlock._subject(), 'snapshots')) %}
     case
         when {{ action }} = 'stop'
-            and {{ batch }} in (select file from {{ files }} where place < (select max(place) from {{ files }}))
+            and {{ batch }} in (select file from {{ files }} where place < (select max(place) from {{ in_play }}))
             then 'hold_batch'
         else {{ action }}
     end
@@ -64,29 +65,31 @@
     )
 {%- endmacro %}
 
-{# Rows with no key at all never replace each other. #}
+{# Later by `newest_by`, and then by file and line. Rows with no key at all never replace each other. A row whose
+   `newest_by` could not be read counts as the latest, so that its failure stays open. #}
 {% macro _has_later_row(seed, guards, alias, columns) -%}
     {%- set key = airlock._as_list(seed.settings.get('key')) -%}
     {%- set fails = airlock._failure_tests(seed, guards, '_airlock_candidate', columns).values() | join(' or ') -%}
+    {%- set newest = [airlock.column(seed.settings.newest_by) ~ ' desc nulls first'] if seed.settings.get('newest_by') else [] -%}
+    {%- set newest_first = newest + ['_airlock_place desc', '_row_id desc'] -%}
     exists (
         select 1 from (
             select
-                _row_id, _airlock_turn,
-                max(_airlock_turn * _airlock_passes) over (partition by {{ airlock._column_list(key) }}) as _airlock_last
+                _row_id,
+                max(_airlock_passes) over {{ airlock._window([airlock._column_list(key)], newest_first, 'earlier') }}
+                    as _airlock_is_replaced
             from (
                 select
-                    {{ airlock._column_list(key + ['_row_id']) }},
-                    _airlock_place * 10000000000
-                        + cast(substr(_row_id, length(_row_id) - 9) as {{ airlock._type('integer') }}) as _airlock_turn,
+                    _airlock_candidate.*, _airlock_place,
                     case when {{ fails or '1 = 0' }} then 0 else 1 end as _airlock_passes
                 from (select * from {{ seed.relation_name }}) as _airlock_candidate
                 inner join (
                     select file as _airlock_file, place as _airlock_place from {{ airlock._beside(seed, 'files') }}
                 ) as places on _batch = _airlock_file
                 where {{ airlock._has_any_value(key) }}
-            ) as turns
+            ) as candidates
         ) as replaced
-        where replaced._row_id = {{ alias }}._row_id and replaced._airlock_turn < replaced._airlock_last
+        where replaced._row_id = {{ alias }}._row_id and replaced._airlock_is_replaced = 1
     )
 {%- endmacro %}
 

@@ -20,7 +20,7 @@
 
 {% macro _file_fates(dataset, seed) %}
     {% set tables = [] %}
-    {% for node in dataset.nodes if node.guards and seed.unique_id in airlock._lineage([node.unique_id]) %}
+    {% for node in dataset.nodes if (node.guards or node.dismissals) and seed.unique_id in airlock._lineage([node.unique_id]) %}
         {% do tables.append(node.name) %}
     {% endfor %}
     {% set kept_out %}

@@ -5,7 +5,7 @@
    oldest run whose rows of that table the node may hold}. #}
 {% macro _watch_passages(page, datasets, starts) %}
     {% set rows_since, watched = {}, {} %}
-    {% for dataset in datasets if dataset.name and dataset.nodes | selectattr('guards') | list %}
+    {% for dataset in datasets if dataset.name and dataset.nodes | selectattr('guarded_above') | list %}
         {% set known = airlock._earlier_rows_since(page, dataset) %}
         {% for node in dataset.nodes if node.guarded_above %}
             {% if airlock._holds_no_rows(node) or (airlock._took_rows(node) and node.unique_id in starts) %}

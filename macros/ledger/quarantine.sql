@@ -12,6 +12,33 @@
     {{ return(statements) }}
 {% endmacro %}
 
+{# Each dismissed batch with its reason, and its rows, as if a rule called `dismissal` had kept them out. #}
+{% macro _recording_dismissals(dataset, holds) %}
+    {% set statements = [] %}
+    {% for node in dataset.nodes if node.dismissed %}
+        {% set rule = {'name': 'dismissal', 'unique_id': 'dismissal.' ~ node.unique_id} %}
+        {% set reasons = [] %}
+        {% for hold in holds if hold.table_name == node.name and hold.batch in node.dismissed %}
+            {% do reasons.append([hold.batch, 'it was dismissed: ' ~ hold.dismissal]) %}
+        {% endfor %}
+        {% set columns, nothing = airlock._columns(node.relation_name), airlock._text('null') %}
+        {% set rows %}
+            select
+                {{ airlock._naming(rule) }}, 'dismissed' as action, {{ airlock._whereabouts(node, ['_batch'], 'measurements') }},
+                {{ nothing }} as column_name, {{ nothing }} as value, reason, true as is_cause, {{ nothing }} as row_json
+            from ({{ airlock._text_rows(['_batch', 'reason'], reasons) }}) as failure
+            union all
+            select
+                {{ airlock._naming(rule) }}, 'dismissed', {{ airlock._whereabouts(node, columns, 'rows') }},
+                null, null, 'its batch was dismissed', false, {{ airlock._whole_row(node, columns) }}
+            from {{ node.relation_name }} as failure
+            where {{ airlock._is_dismissed(node, 'failure') }}
+        {% endset %}
+        {% do statements.extend(airlock._storing_once(dataset, rule, rows)) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
 {# Statements that store those batches of `rows` which no earlier run has stored just so, and refer to the others. #}
 {% macro _storing_once(dataset, rule, rows) %}
     {% set ledger, texts = dataset.ledger, [] %}
@@ -64,7 +91,7 @@
     {% set identity = ['_row_id'] if '_row_id' in columns else columns | list %}
     select
         {{ airlock._naming(rule) }},
-        case when {{ airlock._is_among_batches('failure', subject.dismissed) }} then 'dismissed' else 'hold_batch' end,
+        case when {{ airlock._is_among_batches('failure', subject.closed) }} then 'dismissed' else 'hold_batch' end,
         {{ airlock._whereabouts(subject, columns, 'rows') }},
         null, null, 'its batch is held', false, {{ airlock._whole_row(subject, columns) }}
     from (
@@ -85,10 +112,10 @@
 {%- endmacro %}
 
 {# What became of the stored row `failure`, now that all rules have run. A fault of a whole file of updates is not
-   mended by later rows, since rows may be missing from it. #}
+   mended by later rows, since rows may be missing from it. A batch that never came fails even once it is dismissed. #}
 {% macro _recorded_action(rule, subject, stored) %}
     {% set action = "'tolerated'" if rule.status == 'pass' and not rule.rule_type else airlock._action_of(rule, 'failure') %}
-    {% if '_batch' not in stored or not (subject.dismissed or airlock._mode_of(subject) != 'append') %}
+    {% if '_batch' not in stored or not (subject.closed or airlock._mode_of(subject) != 'append') %}
         {{ return(action) }}
     {% endif %}
     {% set is_upsert = airlock._mode_of(subject) == 'upsert' %}
@@ -101,7 +128,7 @@
         when {{ action }} <> 'hold_batch' and {{ airlock._kept_out_in_this_run(subject, 'failure').superseded }}
             then 'superseded'
         {% endif %}
-        when {{ action }} = 'hold_batch' and {{ airlock._is_among_batches('failure', subject.dismissed) }} then 'dismissed'
+        when {{ action }} = 'hold_batch' and {{ airlock._is_among_batches('failure', subject.closed) }} then 'dismissed'
         else {{ action }}
     end
 {% endmacro %}

@@ -32,6 +32,7 @@
         + airlock._recording_steps(dataset, steps)
         + airlock._recording_results(dataset, results)
         + airlock._recording_failures(dataset, results)
+        + airlock._recording_dismissals(dataset, holds)
         + airlock._recording_holds(dataset.ledger, holds)
         + airlock._recording_measurements(dataset)
         + airlock._recording_batches(dataset, steps)
@@ -73,7 +74,8 @@
             node.unique_id, node.name, node.resource_type, node.config.get('materialized'), node.schema, node.alias,
             node.unique_id in published, node.is_loaded, node.is_loaded and 'files' in node.settings,
             none, none, false, not node.is_ephemeral and node.resource_type != 'source',
-            airlock._mode_of(node) | string, airlock._feed_setting(node, 'max_shrink') if node.is_loaded else none]) %}
+            airlock._mode_of(node) | string,
+            airlock._max_shrink(node) if node.is_loaded or node.unique_id in published else none]) %}
     {% endfor %}
     {% for rule in dataset.rules %}
         {# Another package's test that only warns may be dropped by dbt without stopping anything. #}
@@ -100,7 +102,7 @@
     {% set statements = [] %}
     {% set thinned = steps | selectattr('set_aside') | map(attribute='id') | list %}
     {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable)
-           or (node.unique_id in thinned and '_batch' in airlock._column_names(node.relation_name)) %}
+           or node.dismissed or (node.unique_id in thinned and '_batch' in airlock._column_names(node.relation_name)) %}
         {% do statements.append('insert into %s select %s, counted.* from (%s) as counted'
             % (ledger.batches, ledger.stamp, airlock._batches_seen(ledger, node))) %}
     {% endfor %}

@@ -15,11 +15,14 @@
             {% do result.update(status='error', message='it refers to a model or seed that is missing or disabled. '
                 ~ 'If that is a baseline, run `airlock freeze`. If it is there now, build once with --no-partial-parse.') %}
         {% elif rule.has_looked %}
-            {% if (subject.unique_id, rule.where) not in examined %}
-                {% do examined.update({(subject.unique_id, rule.where): airlock._rows_in_scope(subject, rule.where)}) %}
+            {% set where = rule.where %}
+            {% if rule.rule_type and subject.dismissed %}
+                {% set where = 'not %s and (%s\n)' % (airlock._is_dismissed(subject, 'examined'), where or '1 = 1') %}
             {% endif %}
-            {% do result.update(
-                rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, rule.where)]) %}
+            {% if (subject.unique_id, where) not in examined %}
+                {% do examined.update({(subject.unique_id, where): airlock._rows_in_scope(subject, where)}) %}
+            {% endif %}
+            {% do result.update(rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, where)]) %}
             {% do result.update(airlock._stored_failures(rule, subject)) %}
             {% if result.rows_examined == 0 and result.status == 'pass' and not rule.rule_type %}
                 {% do result.update(status='not_judged') %}
@@ -34,7 +37,8 @@
     {% if subject.is_ephemeral %}
         {{ return(none) }}
     {% endif %}
-    {% set query = 'select count(*) from %s where %s' % (subject.relation_name, where or '1 = 1') %}
+    {% set query = 'select count(*) from %s%s where %s'
+        % (subject.relation_name, ' as examined' if subject.dismissed else '', where or '1 = 1') %}
     {{ return(airlock._first_row(query, airlock._may_fail_to_read(subject)).get('result', [none])[0]) }}
 {% endmacro %}
 

@@ -5,7 +5,10 @@
     {% for node in dataset.nodes if not node.is_ephemeral and (node.was_built or node.unique_id in judged) %}
         {% set wanted = node.settings.counts if node.settings.get('counts') is mapping else {} %}
         {% set may_fail = wanted or airlock._may_fail_to_read(node) or node.guards | rejectattr('rule_type') | list %}
-        {% set counted = airlock._first_row(airlock._counting(node, wanted), may_fail) %}
+        {# Finding its dismissed batches reads the table too. #}
+        {% set counted = airlock._first_row('select max(%s) from %s as failure' % (airlock._whole_row(
+            node, airlock._columns(node.relation_name)), node.relation_name), true) if node.dismissals and may_fail else {} %}
+        {% set counted = counted if 'error' in counted else airlock._first_row(airlock._counting(node, wanted), may_fail) %}
         {% do node.update(is_unreadable='error' in counted) %}
         {% set figures = counted.get('result', [none] * 4) %}
         {% do node.update(superseded=[] if node.is_unreadable else airlock._superseded_batches(node)) %}
@@ -17,14 +20,15 @@
     {{ return(steps) }}
 {% endmacro %}
 
-{# A query for rows; those held, set aside and superseded, each row once; and the counts that the YAML asks for. #}
+{# A query for rows; those held, set aside and superseded, each row once; and the counts that the YAML asks for.
+   A deletion counts as superseded. #}
 {% macro _counting(node, wanted) %}
     {% set out = airlock._kept_out_in_this_run(node, 'counted') %}
     select
         count(*),
         count(case when {{ out.held }} and not {{ out.superseded }} then 1 end),
         count(case when {{ out.set_aside }} and not {{ out.held }} and not {{ out.superseded }} then 1 end),
-        count(case when {{ out.superseded }} then 1 end)
+        count(case when {{ out.superseded }} or ({{ out.deletion }} and not {{ out.held }} and not {{ out.set_aside }}) then 1 end)
         {%- for condition in wanted.values() %},
         count(case when {{ condition }}
             then 1 end)

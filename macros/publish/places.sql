@@ -25,6 +25,13 @@
     {{ return(places) }}
 {% endmacro %}
 
+{% macro _give_places(dataset) %}
+    {% do dataset.update(places=airlock._places(dataset.ledger)) %}
+    {% for table in dataset.tables %}
+        {% do table.update(place=dataset.places[(dataset.name, table.alias | lower)]) %}
+    {% endfor %}
+{% endmacro %}
+
 {# PostgreSQL takes 63 bytes. #}
 {% macro _prefixed(dataset, alias) %}
     {% set name = '%s__%s' % (dataset | replace('-', '_'), alias) %}

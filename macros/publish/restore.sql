@@ -1,6 +1,6 @@
 {# Making the published tables from a delivered version. #}
 
-{# A build that publishes nothing still leaves the tables at the version that LATEST names: the warehouse may be new or
+{# Put the tables at the version that LATEST names, before anything is compared with them: the warehouse may be new or
    an older copy, or a table may have been dropped. Returns the problems that kept it from doing so. #}
 {% macro _restore_tables(dataset, readers) %}
     {% if not airlock._tables_lack_delivery(dataset, readers) %}
@@ -10,14 +10,28 @@
     {% for table in dataset.tables %}
         {% do grants.update({table.place: table.config.get('grants') or {}}) %}
     {% endfor %}
-    {% set restoring = airlock._restoring(dataset.ledger, dataset.name, readers.version, grants) %}
+    {# Recorded as just before this run, so that what the run publishes counts as later. #}
+    {% set earlier = airlock.timestamp(run_started_at - modules.datetime.timedelta(milliseconds=1)) %}
+    {% set page = dict(dataset.ledger, stamp=dataset.ledger.stamp | replace(airlock.timestamp(run_started_at), earlier)) %}
+    {% set restoring = airlock._restoring(page, dataset.name, readers.version, grants) %}
     {% set restored = airlock._attempt(restoring.result) if 'result' in restoring else restoring %}
     {% if 'error' in restored %}
         {{ return([airlock._problem('publishing_failed', dataset.name,
             'the published tables could not be made again from the delivery: ' ~ restored.error)]) }}
     {% endif %}
     {% do print('The published tables of %s were made again from version %s.' % (dataset.name, readers.version)) %}
+    {% do readers.update(airlock._what_readers_have(dataset)) %}
     {{ return([]) }}
+{% endmacro %}
+
+{# A rule that reads a published table needs it before the end of the run. If it cannot be had, the end says why. #}
+{% macro _restore_for_rules(ledger, rules, memberships) %}
+    {% set comparing = rules | selectattr('settings.is_releasable') | map(attribute='unique_id') | list %}
+    {% for name, ids in airlock._memberships_of(comparing, memberships).items() if name %}
+        {% set dataset = dict(airlock._dataset(name, ids), ledger=airlock._page_of_ledger(ledger, name)) %}
+        {% do airlock._give_places(dataset) %}
+        {% do airlock._restore_tables(dataset, airlock._what_readers_have(dataset)) %}
+    {% endfor %}
 {% endmacro %}
 
 {# A folder that cannot be used, and a rollback that did not finish, are for a person to put right first. #}

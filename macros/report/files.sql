@@ -51,7 +51,7 @@
         {% endset %}
         {% for file in airlock._records(query) %}
             {% do file.update(table_name=seed.name, is_harmless=file.kind in ('copy', 'partial')) %}
-            {% do files.append(dict(file, dismissal=airlock._dismissal_of(dataset, file))) %}
+            {% do files.append(dict(file, dismissal=airlock._dismissal_of(seed, file.batch, file.content))) %}
         {% endfor %}
     {% endfor %}
     {{ return(files) }}

@@ -5,6 +5,7 @@
         'publish': {'takes': 'anything', 'default': None},
         'order_by': {'takes': 'anything', 'default': None},
         'key': {'takes': 'anything', 'default': None},
+        'max_shrink': {'takes': 'share', 'default': 0.1},
         'counts': {'takes': 'mapping', 'default': None},
         'faults': {'takes': 'mapping', 'default': None},
         'model': {'takes': 'mapping', 'default': None},
@@ -16,20 +17,6 @@
         'licence': {'takes': 'anything', 'default': None, 'of_dataset': True},
         'limitations': {'takes': 'anything', 'default': None, 'of_dataset': True},
         'deliver_kept_out': {'takes': 'flag', 'default': False, 'of_dataset': True},
-    }) }}
-{% endmacro %}
-
-{% macro _known_feed_settings() %}
-    {{ return({
-        'files': {'takes': 'texts', 'default': []},
-        'ignore': {'takes': 'texts', 'default': []},
-        'mode': {'takes': 'text', 'default': 'append'},
-        'period': {'takes': 'text', 'default': None},
-        'max_shrink': {'takes': 'share', 'default': 0.1},
-        'keep_copies': {'takes': 'flag', 'default': False},
-        'quiet_seconds': {'takes': 'whole_number', 'default': 3},
-        'batch': {'takes': 'text', 'default': None},
-        'per_file': {'takes': 'mapping', 'default': None},
     }) }}
 {% endmacro %}
 

@@ -31,15 +31,14 @@
     )
 {% endmacro %}
 
-{# The CTE `calendar`: each batch's labels, and what a person has decided about it. #}
-{% macro _usual_calendar(released, dismissed) %}
+{# The CTE `calendar`: each batch's labels, and whether it was released. #}
+{% macro _usual_calendar(released) %}
     calendar as (
         select
             place, batch,
             'weekday ' || {{ airlock._text('(day % 7 + 10) % 7 + 1') }} as weekday_label,
             'month ' || substr({{ airlock._day_text('day') }}, 6, 2) as month_label,
-            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released,
-            case when batch in ({{ airlock.literals([''] + dismissed) }}) then 1 else 0 end as is_dismissed
+            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released
         from batches
     )
 {% endmacro %}
@@ -47,7 +46,6 @@
 {# Stages that end in `judged`: every figure beside its limits. A batch that is held must not make its values usual, so
    the other statistics are judged first. Values that came as a flood of new ones stay unseen in later batches too. #}
 {% macro _judging_stages() %}
-    {% set doubted = 'select place from plain where is_held = 1 union all select place from calendar where is_dismissed = 1' %}
     {% set with_floods %}
         new_parts left join (
             select column_name, statistic, place as first_place, is_held from at_first_sight
@@ -55,7 +53,7 @@
     {% endset %}
     {{ return([
         ['plain', airlock._compared_with_levels('plain', airlock._scaled_figures('parts'))],
-        ['new_parts', airlock._new_parts(doubted)],
+        ['new_parts', airlock._new_parts('select place from plain where is_held = 1')],
         ['at_first_sight', airlock._compared_with_levels(
             'at_first_sight', airlock._scaled_figures('new_parts', 'first_place = place'))],
         ['judged', airlock._compared_with_levels(

@@ -4,8 +4,8 @@
     {% set query %}
         select guarded.name as subject, guards.name as item, null as detail
         from nodes as guarded
-        inner join nodes as guards on guarded.node_id = guards.subject_id
-        where guarded.is_published and guards.keeps_rows_out
+        inner join ({{ airlock._what_keeps_rows_out() }}) as guards on guarded.node_id = guards.subject_id
+        where guarded.is_published
     {% endset %}
     {{ return({'query': query, 'sentence':
         "%(subject)s is published as it stands, which bypasses %(items)s. "
@@ -42,6 +42,12 @@
     from edges
     inner join nodes as readers on edges.node_id = readers.node_id
     inner join nodes as guarded on edges.parent_id = guarded.node_id
-    inner join nodes as guards on guarded.node_id = guards.subject_id
-    where guards.keeps_rows_out and edges.node_id in (select node_id from builds where status = 'success')
+    inner join ({{ airlock._what_keeps_rows_out() }}) as guards on guarded.node_id = guards.subject_id
+    where edges.node_id in (select node_id from builds where status = 'success')
+{% endmacro %}
+
+{% macro _what_keeps_rows_out() %}
+    select subject_id, name from nodes where keeps_rows_out
+    union all
+    select node_id, 'a dismissal' from nodes where name in (select table_name from quarantine where action = 'dismissed')
 {% endmacro %}

@@ -1,86 +1,147 @@
-{# Readers would lose much of what they have. A reason with `limit` can be overruled for one batch, by `airlock release`. #}
-
-{% macro _stop_for_shrunken_files() %}
+{# Readers never lose more than `max_shrink` of a file, or of a table, unless someone meant it. `tables` is a query for
+   each published table's `name`, the rows that readers `had`, those that would be `lost`, `how` they were matched,
+   and the `fingerprint` of what readers have, so that a waiver accepts one loss and not the next of that size. #}
+{% macro _stop_for_lost_rows(dataset, tables) %}
+    {% set of_a_file = airlock._sentence(['', 'passed_now', ' of its rows pass, where ', 'passed', ' did before']) %}
+    {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
     {% set query %}
-        select files.seed as subject, files.file as item, {{ airlock._loss('files.passed', 'delivered.passed') }} as detail
-        from files
-        inner join nodes on files.seed = nodes.name and nodes.is_loaded
-        inner join delivered on files.seed = delivered.seed and files.file = delivered.file
-        where files.origin = 'files' and files.sha256 <> delivered.sha256 and delivered.live > 0
-            and {{ airlock._has_shrunk('files.passed', 'delivered.passed') }}
-            and files.fate <> case when nodes.mode = 'snapshot' then 'superseded' else 'dismissed' end
-            and (nodes.mode <> 'snapshot' or not exists (
-                select 1 from files as later
-                where later.seed = files.seed and later.fate = 'used' and later.order_key > files.order_key
-            ))
-            and {{ airlock._is_news('files.file') }}
+        with had_files as ({{ airlock._files_to_keep() }}),
+
+        file_losses as ({{ airlock._file_losses() }}),
+
+        allowances as ({{ airlock._allowances(dataset) }})
+
+        select seed as subject, successor as item, successor || change || {{ of_a_file }} as detail, {{ of_a_file }} as terms
+        from file_losses
+        where is_over = 1 and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})
+            and file not in ({{ airlock._stopping_files() }})
+        union all
+        select
+            tables.name,
+            coalesce(overwritten, tables.name),
+            coalesce(overwritten || ' was overwritten, and ', '') || {{ of_a_table }},
+            {{ airlock._sentence(['', 'tables.name', ' ', 'lost', ' of ', 'fingerprint']) }}
+        from ({{ tables }}) as tables
+        inner join nodes on tables.name = nodes.name and nodes.is_published and nodes.max_shrink < 1
+        left join allowances on tables.name = allowances.table_name
+        where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink * coalesce(share_at_stake, 1)) + {{ airlock._slack() }}
     {% endset %}
-    {{ return({'query': query, 'limit': 'max_shrink', 'sentence':
-        '%(subject)s: %(items)s was overwritten, and %(detail)s. Have it sent again, or raise `max_shrink`.'}) }}
+    {{ return({'query': query, 'limit': 'max_shrink', 'has_terms': true, 'sentence':
+        '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, raise `max_shrink` on %(subject)s.'}) }}
 {% endmacro %}
 
-{# Beside the snapshot that readers have or, before there is one, the last that passed. #}
-{% macro _stop_for_shrunken_snapshots() %}
-    {% set query %}
-        select seed as subject, file as item, {{ airlock._loss('passed', 'passed_before') }} as detail
-        from (
-            select
-                files.seed, files.file, files.passed, earlier.file as file_before, earlier.passed as passed_before,
-                row_number() over (partition by files.seed order by earlier.is_delivered desc, earlier.order_key desc) as nth
-            from files
-            inner join (
-                select seed, file, passed, coalesce(order_key, '') as order_key, 1 as is_delivered from delivered where live > 0
-                union all
-                select seed, file, passed, order_key, 0 from files
-                where fate = 'superseded' and file not in (
-                    select batch from quarantine
-                    where batch is not null
-                        and rule_id in (select rule_id from results where action in ('stop', 'hold_batch'))
-                )
-            ) as earlier on files.seed = earlier.seed
-            where files.fate = 'used' and files.origin = 'files'
-        ) as snapshots
-        inner join nodes on snapshots.seed = nodes.name and nodes.is_loaded
-        where nodes.mode = 'snapshot' and nth = 1 and file <> file_before
-            and {{ airlock._has_shrunk('passed', 'passed_before') }}
-            and {{ airlock._is_news('file') }} and {{ airlock._is_news('file_before') }}
-    {% endset %}
-    {{ return({'query': query, 'limit': 'max_shrink', 'sentence':
-        '%(subject)s: %(items)s is the new snapshot, and %(detail)s. Have it sent again, remove it, or raise `max_shrink`.'}) }}
-{% endmacro %}
+{# So that 9 of 10 is no more than a tenth less. #}
+{% macro _slack() %}0.000001{% endmacro %}
 
-{# Where a rule cannot tell which of two rows with one key is the newcomer, it keeps both out. #}
-{% macro _stop_for_displaced_files() %}
-    {% set query %}
-        select files.seed as subject, files.file as item, {{ airlock._loss('files.passed', 'delivered.passed') }} as detail
+{% macro _stopping_files() %}select coalesce(file, batch, '') from quarantine where action = 'stop'{% endmacro %}
+
+{# The files that readers have rows of. Until they have a snapshot, the last one that passed stands in. #}
+{% macro _files_to_keep() %}
+    select seed, file, origin, sha256, row_count, passed, live, coalesce(order_key, '') as order_key
+    from delivered
+    where live > 0
+    union
+    select seed, file, origin, sha256, row_count, passed, passed, order_key
+    from (
+        select files.*, row_number() over (partition by seed order by order_key desc) as nth
         from files
-        inner join nodes on files.seed = nodes.name and nodes.is_loaded
-        inner join delivered on files.seed = delivered.seed and files.file = delivered.file
-        where files.sha256 = delivered.sha256 and nodes.mode = 'append' and files.fate <> 'dismissed'
-            and {{ airlock._has_shrunk('files.passed', 'delivered.passed') }}
-            and exists (select 1 from files as others where others.sha256 not in (select sha256 from delivered))
-            and files.file in (
-                select file from quarantine
-                where file is not null and action in ('set_aside', 'hold_batch')
-                    and rule_id in (select node_id from nodes where rule_type = 'unique_key')
+        where fate = 'superseded'
+            and seed in (select name from nodes where mode = 'snapshot')
+            and seed not in (select seed from delivered where live > 0)
+            and file not in (
+                select batch from quarantine
+                where batch is not null and rule_id in (select rule_id from results where action in ('stop', 'hold_batch'))
             )
-            and {{ airlock._is_news('files.file') }}
-    {% endset %}
-    {{ return({'query': query, 'limit': 'max_shrink', 'sentence':
-        '%(subject)s: another file repeats the keys of %(items)s, so that %(detail)s. Remove or mend that other file.'}) }}
+    ) as older_snapshots
+    where nth = 1
 {% endmacro %}
 
-{# The least bit of slack, so that 9 of 10 is no more than a tenth less. #}
-{% macro _has_shrunk(rows, rows_before) -%}
-    {{ rows_before }} - {{ rows }} > nodes.max_shrink * {{ rows_before }} + 0.000001
-{%- endmacro %}
+{# Each of those beside its `successor`: a later snapshot, or else the file with its name, or else with its content.
+   One that has none is for gate/reasons/files.sql. #}
+{% macro _file_losses() %}
+    {% set forgotten = airlock.literals([''] + airlock._forgotten_files()) %}
+    {% set is_snapshot = "nodes.mode = 'snapshot' and files.fate = 'used'" %}
+    select
+        seed, file, live, passed, successor, passed_now, newly_dismissed,
+        case
+            when is_unchanged = 1 then ' is unchanged, but '
+            when successor = file then ' was overwritten, and '
+            else ' is the new snapshot, and '
+        end as change,
+        case when successor = file and is_unchanged = 0 then file end as overwritten,
+        case
+            when passed - passed_now - newly_dismissed > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
+        end as is_over,
+        case
+            when file in ({{ forgotten }}) or successor in ({{ forgotten }}) or (successor = file and fate = 'dismissed') then 1
+            else 0
+        end as is_meant
+    from (
+        select
+            had.seed, had.file, had.live, had.passed, nodes.max_shrink,
+            files.file as successor, files.passed as passed_now, files.fate,
+            case when files.sha256 = had.sha256 then 1 else 0 end as is_unchanged,
+            case
+                when files.file = had.file and dismissed.row_count > had.row_count - had.passed
+                    then dismissed.row_count - (had.row_count - had.passed)
+                else 0
+            end as newly_dismissed,
+            row_number() over (
+                partition by had.seed, had.file
+                order by
+                    case
+                        when {{ is_snapshot }} and files.order_key > had.order_key then 1
+                        when files.file = had.file then 2
+                        when files.sha256 = had.sha256 then 3
+                        else 4
+                    end,
+                    files.passed desc
+            ) as nth
+        from had_files as had
+        left join nodes on had.seed = nodes.name and nodes.is_loaded
+        left join files on had.seed = files.seed and files.origin = 'files'
+            and (files.file = had.file or files.sha256 = had.sha256 or ({{ is_snapshot }}))
+        left join (
+            select file, count(distinct line) as row_count from quarantine where action = 'dismissed' group by file
+        ) as dismissed on had.file = dismissed.file
+    ) as pairs
+    where nth = 1
+{% endmacro %}
 
-{% macro _loss(rows, rows_before) -%}
-    {{ airlock._sentence(['', rows, ' of its rows pass, where ', rows_before, ' did before']) }}
-{%- endmacro %}
-
-{# Nobody has said that the file may go, and no rule stops the dataset for it already. #}
-{% macro _is_news(file) -%}
-    {{ file }} not in ({{ airlock.literals([''] + airlock._forgotten_files()) }})
-    and {{ file }} not in (select coalesce(file, batch, '') from quarantine where action = 'stop')
-{%- endmacro %}
+{# What its files say of a table's loss. The `share_meant` came from files whose loss was accepted, or stops the dataset
+   by itself. Where files were overwritten, only their `share_at_stake` counts, so that a long history hides no loss. #}
+{% macro _allowances(dataset) %}
+    {% set lineage = [] %}
+    {% for table in dataset.tables %}
+        {% for seed in airlock._loaded_seeds_of(table) %}
+            {% do lineage.append([table.name, seed.name]) %}
+        {% endfor %}
+    {% endfor %}
+    {% set double = airlock._type('double') %}
+    select
+        table_name,
+        sum(meant) / cast(sum(live) as {{ double }}) as share_meant,
+        min(at_stake / cast(live as {{ double }})) as share_at_stake,
+        min(overwritten) as overwritten
+    from ({{ airlock._text_rows(['table_name', 'seed'], lineage) }}) as lineage
+    cross join (
+        select
+            seed,
+            sum(live) as live,
+            sum(case when is_settled = 1 then live else newly_dismissed end) as meant,
+            sum(case when is_settled = 0 and overwritten is not null then live end) as at_stake,
+            min(case when is_settled = 0 then overwritten end) as overwritten
+        from (
+            select file_losses.*, case when is_meant + is_over > 0 or gone.file is not null then 1 else 0 end as is_settled
+            from file_losses
+            left join (
+                select seed, file from ({{ airlock._files_that_would_leave() }}) as leaving
+                union
+                select subject, item from ({{ airlock._stop_for_files_of_renamed_seeds().query }}) as renamed
+            ) as gone on file_losses.seed = gone.seed and file_losses.file = gone.file
+        ) as marked
+        group by seed
+    ) as shares
+    where shares.seed = lineage.seed or shares.seed not in (select name from nodes)
+    group by table_name
+{% endmacro %}

@@ -6,7 +6,7 @@
     {% set needs = dict(airlock._needing(names, ['number', 'time', 'category']), columns=names + tuned | map('string') | list,
         excluded=airlock._as_list(exclude), bins=dict(zip(plans, plans.values() | map(attribute='bins')))) %}
     {% set rule = airlock._declare_measured(
-        'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail,
+        'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail, by_batch,
         kind='accuracy', reads=names or none, needs=needs, implied={'threshold': plans[''].threshold},
         looser={'threshold': 'higher', 'min_rows': 'higher', 'exclude': 'longer', 'columns': 'shorter'},
         damage={'how': 'shift'},

@@ -5,7 +5,7 @@
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set claim = 'the mean of %s is within %s standard deviations of the baseline'
         % (names | join(', ') or 'each number', max_z) %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names or none,
+    {% set rule = airlock._declare_measured(claim, on_fail, by_batch, kind='accuracy', reads=names or none,
         needs=airlock._needing(names, ['number']), looser={'max_z': 'higher', 'columns': 'shorter'}, damage={'how': 'shift'},
         dial={'argument': 'max_z', 'score': 'abs(measured)', 'tightest': 0}, unknown=kwargs) %}
     {% if execute %}

@@ -6,7 +6,7 @@
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set claim = "the median of %s is less than %s times off the baseline's"
         % (names | join(', ') or 'each number', factor) %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='accuracy', reads=names or none,
+    {% set rule = airlock._declare_measured(claim, on_fail, by_batch, kind='accuracy', reads=names or none,
         needs=airlock._needing(names, ['number']),
         looser={'factor': 'higher', 'columns': 'shorter'}, damage={'how': 'scale', 'size': factor},
         dial={'argument': 'factor', 'tightest': 1.01,

@@ -8,7 +8,7 @@
         {% do thresholds.update({'missing' if item.value is none else item.value | string: item.threshold}) %}
     {% endfor %}
     {% set names, special = airlock._listed_columns(column_name, columns), thresholds | list %}
-    {% set rule = airlock._declare_measured('the share of %s stays as in the baseline' % special | join(', '), on_fail,
+    {% set rule = airlock._declare_measured('the share of %s stays as in the baseline' % special | join(', '), on_fail, by_batch,
         kind='completeness', reads=names or none, needs={'special': special}, looser={'columns': 'shorter'},
         damage={'how': 'share', 'values': special}, unknown=kwargs) %}
     {% if execute %}

@@ -17,8 +17,9 @@
     {{ return(airlock._columns_or_expressions(columns, group_by) + (['_batch'] if airlock._judged_mode() == 'snapshot' else [])) }}
 {% endmacro %}
 
-{% macro _refuse_on_updates(is_by_batch=false) %}
-    {% if airlock._judged_mode() == 'upsert' and not is_by_batch %}
+{# For a rule that compares rows. Setting one aside would bring back an older row, which it had not compared. #}
+{% macro _refuse_on_updates() %}
+    {% if airlock._judged_mode() == 'upsert' %}
         {% do airlock._refuse('%s also holds superseded rows, and this rule judges rows together. ' % airlock._subject().name
             ~ 'Put it on a model that selects it through airlock.passed.') %}
     {% endif %}

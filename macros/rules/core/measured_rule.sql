@@ -5,14 +5,16 @@
     {{ airlock._outside_limits(rule, limits_fail, caller=caller) }}
 {% endmacro %}
 
-{% macro _declare_measured(claim, on_fail) %}
-    {{ return(airlock._declare(claim, on_fail, returns='measurements', measures=true, **kwargs)) }}
+{# `scope` is what the rule needs to see, unless it works by batch. #}
+{% macro _declare_measured(claim, on_fail, by_batch=false, scope='table') %}
+    {% set scope = 'files' if scope != 'build' and (by_batch or on_fail == 'hold_batch') else scope %}
+    {{ return(airlock._declare(claim, on_fail, returns='measurements', measures=true, scope=scope, **kwargs)) }}
 {% endmacro %}
 
 {# Those of the caller's measurements that do not pass. The end of the run records them all, by measuring again.
    Where that `is_costly` they are kept in a table, with no passes whose `age` is 90 batches or more. #}
 {% macro _outside_limits(rule, limits_fail=false, is_costly=false) %}
-    {% set measuring = airlock._with_outcomes(caller(), limits_fail) %}
+    {% set measuring = airlock._with_outcomes(airlock._on_rows_in_play(caller(), rule), limits_fail) %}
     {% if is_costly and airlock._may_keep_work() %}
         {% set measuring = airlock._kept(
             'figures', "select * from (%s) as every_one where outcome <> 'pass' or age < 90" % measuring) %}
@@ -47,6 +49,7 @@
         case
             when not_judged is not null then 'not_judged'
             when measured is null or measured {{ below }} min_allowed or measured {{ above }} max_allowed then 'fail'
+            when max_allowed is null and not {{ airlock._is_finite('measured') }} then 'fail'
             else 'pass'
         end as outcome
     from ({{ query }}
@@ -73,11 +76,6 @@
 {# A rule must work by batch to hold one, and where each batch is a whole table. #}
 {% macro _is_by_batch(by_batch, on_fail) %}
     {{ return(by_batch or on_fail == 'hold_batch' or airlock._judged_mode() == 'snapshot') }}
-{% endmacro %}
-
-{# The `scope` of a rule whose answer on a part of a table says nothing of the whole. #}
-{% macro _scope_of_total(by_batch, on_fail) %}
-    {{ return('files' if by_batch or on_fail == 'hold_batch' else 'feed') }}
 {% endmacro %}
 
 {# SQL for a row's batch if the rule works by batch, and otherwise for no batch. #}

@@ -59,6 +59,7 @@
 {# Gives each row that the caller selects its action, by the rule's declaration. #}
 {% macro _broken_rows(model, rule, blind=none) %}
     {% set action = airlock.literal(rule.on_fail) %}
+    {% set query %}
     with _airlock_broken as ({{ caller() }})
     {% if rule.mostly != 1 %}
         {% set batch = airlock._batch_name('_batch') if '_batch' in airlock._columns(model) else "''" %}
@@ -76,6 +77,8 @@
         )
     {% endif %}
     {{ airlock._with_action(action, blind or airlock._has_no_rows(model)) }}
+    {% endset %}
+    {{ airlock._on_rows_in_play(query, rule) }}
 {% endmacro %}
 
 {% macro _has_no_rows(relation) %}

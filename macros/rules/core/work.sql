@@ -16,12 +16,12 @@
 
 {# CTEs from `stages`: pairs of a name and of CTEs, among which later stages read only the one of that name. Where the
    engine would work a CTE out again for each reader, that one is kept in a table. A stage with no name stays as it is. #}
-{% macro _in_stages(stages) %}
+{% macro _in_stages(stages, rule) %}
     {% set ctes = [] %}
     {% for name, text in stages %}
         {% if name and airlock._may_keep_work() and airlock._repeats_ctes() %}
             {% set query = 'with %s select * from %s' % ((ctes + [text]) | join(',\n'), name) %}
-            {% do ctes.append('%s as (%s)' % (name, airlock._kept(name, query))) %}
+            {% do ctes.append('%s as (%s)' % (name, airlock._kept(name, airlock._on_rows_in_play(query, rule)))) %}
         {% else %}
             {% do ctes.append(text) %}
         {% endif %}

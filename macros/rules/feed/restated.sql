@@ -16,6 +16,9 @@
             {% do airlock._refuse('Give both `column_name` and `before`, or neither.') %}
         {% endif %}
         {% set key = airlock._kinds_of(model, airlock._as_list(key) or airlock._declared_key(table)) | list %}
+        {% if not key %}
+            {% do airlock._refuse('This rule needs a `key`, since neither %s nor its seed has one.' % table.name) %}
+        {% endif %}
         {% set copy = airlock._readers_copy(table) %}
         {% set has_readers = copy.alias | lower in airlock._published_relations() %}
         {% set published = copy.relation_name if has_readers
@@ -33,18 +36,12 @@
                 else '{{ 'waived' if airlock._is_released(table, changes) else rule.on_fail }}'
             end
         {% endset %}
-        {{ airlock._with_action(action, airlock._has_no_rows(old ~ ' as counted') if has_readers else '1 = 0') }}
+        {# Before the first publication there is nothing to restate. After it, a missing table is no pass. #}
+        {% set was_published = has_readers or airlock._standing_table(airlock._ledger_if_any('publications'),
+            airlock._datasets_of(table.settings) | first, table.alias) %}
+        {{ airlock._with_action(action, airlock._has_no_rows(old ~ ' as counted') if was_published else '1 = 0') }}
     {% endif %}
 {% endtest %}
-
-{% macro _declared_key(table) %}
-    {% set key = airlock._as_list(table.settings.get('key'))
-        or airlock._loaded_seeds_of(table) | map(attribute='settings.key') | select | first %}
-    {% if not key %}
-        {% do airlock._refuse('This rule needs a `key`, since neither %s nor its seed has one.' % table.name) %}
-    {% endif %}
-    {{ return(airlock._as_list(key)) }}
-{% endmacro %}
 
 {# The keys of the rows of `old` that have no equal in `new`, on these columns or on all that both have. #}
 {% macro _changed_rows(old, new, key, names, time, before) %}

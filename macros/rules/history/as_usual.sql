@@ -3,7 +3,7 @@
    Up to the batch `taught_until`, this rule alone judges a column that is wholly empty. #}
 {% test as_usual(model, usual, columns, time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
     {% set roles = airlock._as_mapping('columns', columns) %}
-    {% set rule = airlock._declare_measured('each batch is like the good ones before it', on_fail, kind='accuracy',
+    {% set rule = airlock._declare_measured('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
         reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter'}, damage={'how': 'unusual'},
         taught_until=taught_until, remedy='If a change is real and lasts, release the first batch that has it. The later ones then pass.',
         unknown=kwargs) %}
@@ -14,11 +14,11 @@
             {% do airlock._check_is_time(model, time) %}
         {% endif %}
         {% set subject = airlock._subject() %}
-        {% set calendar = airlock._usual_calendar(airlock._released_batches(), airlock._dismissed_batches(subject)) %}
+        {% set calendar = airlock._usual_calendar(airlock._released_batches()) %}
         {% set stages = airlock._measuring_stages(model, subject, roles, time, airlock._unparsed_counts(model, subject))
             + [[none, airlock._usual_bands(usual, slack)], [none, calendar]] + airlock._judging_stages() %}
         {% call airlock._outside_limits(rule, is_costly=true) %}
-            with {{ airlock._in_stages(stages) }}
+            with {{ airlock._in_stages(stages, rule) }}
 
             {{ airlock._unusual_measurements(roles, usual) }}
         {% endcall %}

@@ -8,16 +8,14 @@
         {% set keys = airlock._column_list(airlock._kinds_of(model, key)) %}
         {% set value = airlock._column_list(airlock._kinds_of(model, [name])) %}
         {% set blind = airlock._has_one_batch(model) ~ ' or ' ~ airlock._lacks_values(model, [name] + key) %}
-        {% set best_first = 'partition by %s order by _airlock_votes desc, _airlock_counted nulls last, _airlock_first' % keys %}
+        {% set best_first = 'partition by %s order by _airlock_votes desc, _airlock_first' % keys %}
         {% call airlock._broken_rows(model, rule, blind=blind) %}
             with _airlock_placed as ({{ airlock._placed_rows(model) }}),
 
             _airlock_pairs as (
                 select
                     {{ keys }}, {{ value }},
-                    count(distinct case when _airlock_counts = 1 and _airlock_place <= _airlock_taught then _airlock_place end)
-                        as _airlock_votes,
-                    min(case when _airlock_counts = 1 then _airlock_place end) as _airlock_counted,
+                    count(distinct case when _airlock_place <= _airlock_taught then _airlock_place end) as _airlock_votes,
                     min(_airlock_place) as _airlock_first,
                     min(case when {{ airlock._is_among_batches('placed', airlock._released_batches()) }}
                         then _airlock_place end) as _airlock_released
@@ -35,7 +33,7 @@
                     pairs.*,
                     rank() over ({{ best_first }}) as _airlock_rank,
                     first_value({{ value }}) over ({{ best_first }}, {{ value }}) as _airlock_usual,
-                    count(*) over (partition by {{ keys }}, _airlock_votes, _airlock_counted, _airlock_first) as _airlock_rivals
+                    count(*) over (partition by {{ keys }}, _airlock_votes, _airlock_first) as _airlock_rivals
                 from _airlock_pairs as pairs
             )
 

@@ -22,7 +22,7 @@
         {% set whose = airlock._key_text(airlock._kinds_of(model, key)) if key else "''" %}
         {% set revised = airlock._as_list(revised_in) | map('string') | list %}
         {% set series = 'partition by whose, name order by place' %}
-        {% set kept = {'place': '_airlock_place', 'counts': '_airlock_counts', 'whose': '_airlock_whose', 'let_in': '_airlock_let_in'} %}
+        {% set kept = {'place': '_airlock_place', 'whose': '_airlock_whose', 'let_in': '_airlock_let_in'} %}
         {% call airlock._broken_rows(
             model, rule, blind=airlock._has_one_batch(model) ~ ' or ' ~ airlock._lacks_values(model, names)) %}
             with _airlock_placed as (
@@ -34,18 +34,16 @@
             ),
 
             _airlock_totals as (
-                select
-                    place, whose, name, counts, let_in, max(total) as total,
-                    sum(counts) over ({{ series }}) - counts as earlier
+                select place, whose, name, let_in, max(total) as total, row_number() over ({{ series }}) - 1 as earlier
                 from ({{ airlock._unpivoted('_airlock_placed', kept, ['name', 'total'], cells) }}) as cells
                 where total is not null and place is not null
-                group by place, whose, name, counts, let_in
+                group by place, whose, name, let_in
             ),
 
             _airlock_steps as (
                 select pairs.*, case when last_total < total and let_in = 0 then last_total else total end as lower_of_two
                 from (
-                    select totals.*, lag(total) over ({{ series }}) as last_total from _airlock_totals as totals where counts = 1
+                    select totals.*, lag(total) over ({{ series }}) as last_total from _airlock_totals as totals
                 ) as pairs
             ),
 

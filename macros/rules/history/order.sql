@@ -34,13 +34,9 @@
     {% endfor %}
 {% endmacro %}
 
-{# A query for the rows of the current rule's table, each with the `_airlock_place` of its batch. A batch that was
-   dismissed is still judged, but no other is judged by it: `_airlock_counts` is 0. #}
+{# A query for the rows of the current rule's table, each with the `_airlock_place` of its batch. #}
 {% macro _placed_rows(model) %}
-    select
-        unplaced.*, in_order.place as _airlock_place,
-        case when {{ airlock._is_among_batches('unplaced', airlock._dismissed_batches(airlock._subject())) }} then 0 else 1 end
-            as _airlock_counts
+    select unplaced.*, in_order.place as _airlock_place
     from (select * from {{ model }}) as unplaced
     left join ({{ airlock._batches_in_order(model, airlock._subject()) }}) as in_order
         on {{ airlock._text('unplaced._batch') }} = in_order.batch

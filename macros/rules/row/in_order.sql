@@ -1,5 +1,6 @@
 {# Rows whose value is lower than one before it, by `order_by` or else by the lines of each file. Comparing with every
-   earlier row leaves the others in order when these are set aside. #}
+   earlier row leaves the others in order when these are set aside. A number that is not finite fails, and is compared
+   with no other: engines put NaN above every number. #}
 {% test in_order(model, column_name, order_by=none, group_by=none, descending=false, strictly=false, mostly=1, on_fail='stop') %}
     {% set name = airlock._unquoted(column_name) %}
     {% set way = ('falls' if descending else 'rises') if strictly else ('never rises' if descending else 'never falls') %}
@@ -9,7 +10,7 @@
         looser={'group_by': 'longer', 'strictly': [true, false]}, damage={'how': 'reversed'}, unknown=kwargs) %}
     {% if execute %}
         {% set value, columns = airlock.column(name), airlock._columns(model) %}
-        {% do airlock._kind_of(model, name) %}
+        {% set is_odd = 'not ' ~ airlock._is_finite(value) if airlock._kind_of(model, name) == 'double' else none %}
         {% do airlock._check_choice('descending', descending, [true, false]) %}
         {% do airlock._check_choice('strictly', strictly, [true, false]) %}
         {% if not order_by and '_row_id' not in columns and airlock._runs_rules() %}
@@ -19,7 +20,8 @@
             {% do airlock._refuse_on_updates() %}
         {% endif %}
         {% set places = airlock._columns_or_expressions(columns, order_by or '_row_id') %}
-        {% set series = airlock._series_of(columns, group_by) + ([] if order_by else [airlock._file_of('_row_id')]) %}
+        {% set series = airlock._series_of(columns, group_by) + ([] if order_by else [airlock._file_of('_row_id')])
+            + ([is_odd] if is_odd else []) %}
         {# Rows that share a place may come in any order, so they are given the one that passes. #}
         {% set order = places + [value ~ (' desc' if descending else '')] %}
         {% set earlier, later = airlock._window(series, order, 'earlier'), airlock._window(series, order, 'later') %}
@@ -54,13 +56,14 @@
                 judged.*,
                 {{ airlock.literal(name) }} as _airlock_column,
                 case
+                    {{ 'when %s then %s' % (is_odd, airlock._text(value)) if is_odd }}
                     when {{ is_behind }} then {{ airlock._sentence(['', value, ' after ', '_airlock_before']) }}
                     else {{ airlock._sentence(['', value, ' before ', '_airlock_after']) }}
                 end as _airlock_value,
                 {{ airlock.literal(name ~ ' must be in %s order' % ('falling' if descending else 'rising')
                     ~ (', with no repeats' if strictly else '')) }} as _airlock_reason
             from {{ placed }}
-            where {{ is_behind }} or {{ value }} {{ ahead }}{{ '=' if strictly }} _airlock_after
+            where {{ is_behind }} or {{ value }} {{ ahead }}{{ '=' if strictly }} _airlock_after{{ ' or ' ~ is_odd if is_odd }}
         {% endcall %}
     {% endif %}
 {% endtest %}

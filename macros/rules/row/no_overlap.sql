@@ -15,7 +15,8 @@
         {% set columns = airlock._columns(model) %}
         {% set names = airlock._columns_in([start, end] | join(' '), columns) %}
         {% set first, last = airlock._columns_or_expressions(columns, [start | string, end | string]) %}
-        {% set series = airlock._series_of(columns, group_by) %}
+        {% set has_nan = airlock._has_nan(model, {'_airlock_start': first, '_airlock_end': last}) %}
+        {% set series = airlock._series_of(columns, group_by) + ([has_nan] if has_nan else []) %}
         {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' else none %}
         {% set fault = airlock._range_fault(series, end_included) %}
         {% if seniors %}
@@ -24,6 +25,9 @@
         {% endif %}
         {% if gaps == 'fail' %}
             {% set fault = "coalesce(%s, case when %s then 'leave no gap' end)" % (fault, airlock._leaves_a_gap(series, seniors)) %}
+        {% endif %}
+        {% if has_nan %}
+            {% set fault = "case when %s then 'be numbers' else %s end" % (has_nan, fault) %}
         {% endif %}
         {% call airlock._broken_rows(model, rule, blind='not exists (select 1 from %s where %s is not null)' % (model, first)) %}
             select
@@ -43,6 +47,17 @@
         {% endcall %}
     {% endif %}
 {% endtest %}
+
+{# SQL for whether one of these ends, by name, is NaN, which engines put above every number. Empty if none can be. #}
+{% macro _has_nan(model, ends) %}
+    {% set tests = [] %}
+    {% for name, end in ends.items() if airlock._runs_rules()
+           and airlock._columns('(select %s as x from %s) as described' % (end, model)).x == 'double' %}
+        {% do tests.append('case when not %s then not %s else false end'
+            % (airlock._is_finite(name), airlock._is_finite('(1 / %s)' % name))) %}
+    {% endfor %}
+    {{ return('(%s)' % airlock._any(tests) if tests else '') }}
+{% endmacro %}
 
 {# SQL for what a range must do and does not. Both of two that overlap are at fault, since either may be wrong. #}
 {% macro _range_fault(series, end_included) %}

@@ -1,6 +1,6 @@
 {# Every row that shares its key with another; with `blame: later`, with another of its own batch or an earlier one.
    Missing parts count as equal, unless the whole key is missing. In a feed of snapshots or updates, a key must be
-   unique within each file. #}
+   unique within each file, and there for each value of `newest_by`. #}
 {% test unique_key(model, column_name=none, columns=none, blame='all', mostly=1, on_fail='stop') %}
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set shown = names | reject('eq', '_batch') | list or names %}
@@ -15,7 +15,8 @@
     {% if execute %}
         {% do airlock._check_choice('blame', blame, ['all', 'later']) %}
         {% set key = airlock._column_list(airlock._kinds_of(model, airlock._named_columns(column_name, columns))) %}
-        {% set scope = key ~ (', _batch' if airlock._judged_mode() != 'append' else '') %}
+        {% set changed_at = airlock._as_list(airlock._subject().settings.get('newest_by')) %}
+        {% set scope = key ~ (', ' ~ airlock._column_list(['_batch'] + changed_at) if airlock._judged_mode() != 'append' else '') %}
         {% set has_key = airlock._has_any_value(shown) %}
         {% set seniors = airlock._senior_files(model) if on_fail == 'hold_batch' and blame == 'all' else none %}
         {% set rows = '(%s) as placed' % airlock._placed_rows(model) if blame == 'later' else model %}
@@ -35,10 +36,7 @@
                         else count(_airlock_senior) over (partition by {{ scope }})
                     end as _airlock_copies
                     {% elif blame == 'later' %}
-                    case
-                        when _airlock_counts = 0 then count(*) over (partition by {{ scope }} order by _airlock_place)
-                        else sum(_airlock_counts) over (partition by {{ scope }} order by _airlock_place)
-                    end as _airlock_copies
+                    count(*) over (partition by {{ scope }} order by _airlock_place) as _airlock_copies
                     {% else %}
                     count(*) over (partition by {{ scope }}) as _airlock_copies
                     {% endif %}

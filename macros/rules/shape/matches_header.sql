@@ -9,7 +9,7 @@
                     'padded': on_padded, 'skipped_data': on_skipped_data, 'swapped_dates': on_swapped_dates,
                     'empty_column': on_empty_column, 'overlap': on_overlap, 'far_ahead': on_far_ahead} %}
     {% set unreadable = 'hold_batch' if on_fail == 'hold_batch' else 'stop' %}
-    {% set by_kind = {'unreadable_file': unreadable, 'merged': unreadable, 'unordered': 'stop', 'overwritten': 'stop',
+    {% set by_kind = {'unreadable_file': unreadable, 'merged': unreadable, 'undated': unreadable, 'unordered': 'stop',
                       'skipped': 'pass', 'hidden': 'pass', 'same_as_last': 'pass'} %}
     {% set implied, looser = {}, {} %}
     {% for kind, action in given.items() %}
@@ -39,6 +39,10 @@
             where {{ '1 = 1' if seed.settings.get('batch') else '1 = 0' }}
         ) as touched on findings.file = touched.file and findings.action = 'hold_batch'
         where findings.action <> 'pass'
+            {%- if airlock._dismissed_batches(seed) %}
+            and coalesce({{ airlock._text('touched._batch') }}, findings.file)
+                not in ({{ airlock.literals(airlock._dismissed_batches(seed)) }})
+            {%- endif %}
     {% endif %}
 {% endtest %}
 

@@ -40,6 +40,7 @@
                 from faults
                 group by row_id
             ) as by_row on judged._row_id = by_row.row_id
+            {{ 'where not ' ~ airlock._is_dismissed(seed, 'judged') if airlock._dismissed_batches(seed) }}
         )
 
         {% set strictest %}

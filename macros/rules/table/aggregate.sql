@@ -16,14 +16,13 @@
         kind='consistency' if compare_to else 'accuracy', reads=airlock._as_list(expression) + airlock._as_list(column_name),
         looser={'min': 'lower', 'max': 'higher', 'tolerance': 'higher', 'tolerance_percent': 'higher', 'where': none,
                 'group_by': 'coarser' if not has_limits else none},
-        implied={} if has_limits else {'min': 0, 'max': 0}, scope=airlock._scope_of_total(by_batch, on_fail),
+        implied={} if has_limits else {'min': 0, 'max': 0}, by_batch=by_batch, scope='feed',
         damage={'how': 'aggregate', 'condition': expression | string}) %}
     {% if execute %}
         {% do airlock._check_aggregate_limits(min, max, compare_to, {
             'compare_expression': compare_expression, 'compare_group_by': compare_group_by, 'compare_where': compare_where,
             'tolerance': tolerance, 'tolerance_percent': tolerance_percent}) %}
         {% set is_by_batch = airlock._is_by_batch(by_batch, on_fail) %}
-        {% do airlock._refuse_on_updates(is_by_batch) %}
         {% set batch, is_split = airlock._batch_if(by_batch, on_fail), group_by or is_by_batch %}
         {% set kinds = [airlock._kind_of_aggregate(model, expression)] %}
         {% set here, there = airlock._aggregated(model, expression, batch, group_by, is_split), none %}

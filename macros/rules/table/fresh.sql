@@ -4,7 +4,7 @@
     {% set name, limit = airlock._unquoted(column_name), 'at most %s before %s' % (max_age, as_of) %}
     {% set rule = airlock._declare_measured('the newest %s is %s%s' % (name, limit, airlock._for_each(group_by)), on_fail,
         kind='timeliness', reads=[name], looser={'max_age': 'higher', 'group_by': 'coarser'},
-        scope=airlock._scope_of_total(by_batch, on_fail), damage={'how': 'too_old', 'value': as_of}, unknown=kwargs) %}
+        by_batch=by_batch, scope='feed', damage={'how': 'too_old', 'value': as_of}, unknown=kwargs) %}
     {% if execute %}
         {% set time, now = airlock.column(name), airlock.timestamp(as_of) %}
         {% do airlock._check_is_time(model, name) %}

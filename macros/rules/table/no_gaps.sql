@@ -6,7 +6,7 @@
     {% set claim = '%s has no gap of more than %s%s'
         % (name, every, ', except for ' ~ airlock._some(airlock._as_list(except_for)) if except_for else '') %}
     {% set rule = airlock._declare_measured(claim, on_fail, kind='completeness', reads=[name],
-        scope=airlock._scope_of_total(by_batch, on_fail),
+        by_batch=by_batch, scope='feed',
         looser={'every': 'higher', 'except_for': 'longer', 'group_by': 'coarser'}, damage={'how': 'gap'}, unknown=kwargs) %}
     {% if execute %}
         {% set scale = airlock._gap_scale(model, name, every, time_zone, airlock._excused_days(except_for)) %}

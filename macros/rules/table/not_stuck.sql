@@ -3,7 +3,7 @@
     {% set names = airlock._listed_columns(column_name, columns) %}
     {% set claim = '%s %s at least %s different values'
         % (names | join(', '), 'each take' if names | length > 1 else 'takes', min_distinct) %}
-    {% set rule = airlock._declare_measured(claim ~ airlock._for_each(group_by), on_fail, kind='accuracy', reads=names,
+    {% set rule = airlock._declare_measured(claim ~ airlock._for_each(group_by), on_fail, by_batch, kind='accuracy', reads=names,
         looser={'min_distinct': 'lower', 'columns': 'shorter', 'group_by': 'coarser'},
         damage={'how': 'stuck', 'min': min_distinct},
         dial={'argument': 'min_distinct', 'tightest': min_distinct, 'loosest': 2, 'whole': true}, unknown=kwargs) %}

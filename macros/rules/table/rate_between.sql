@@ -9,12 +9,11 @@
     {% endfor %}
     {% set limit = airlock._range_words(*percents) %}
     {% set subject = 'the rate of ' ~ airlock._on_one_line(condition) %}
-    {% set rule = airlock._declare_measured(subject ~ ' is ' ~ limit, on_fail, kind='accuracy',
+    {% set rule = airlock._declare_measured(subject ~ ' is ' ~ limit, on_fail, by_batch, kind='accuracy',
         reads=airlock._as_list(condition) + airlock._as_list(column_name),
         looser={'min': 'lower', 'max': 'higher', 'where': none, 'group_by': 'coarser'},
         damage={'how': 'rate', 'condition': condition | string, 'min': min, 'max': max}) %}
     {% if execute %}
-        {% do airlock._refuse_on_updates(airlock._is_by_batch(by_batch, on_fail)) %}
         {% set rate = 'cast(hits as %s) / nullif(known, 0)' % airlock._type('double') %}
         {% for bound in (min, max) if bound is not none and not (bound is number and 0 <= bound <= 1) %}
             {% do airlock._refuse('A rate is a share from 0 to 1, not %r.' % (bound,)) %}

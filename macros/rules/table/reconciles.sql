@@ -103,9 +103,10 @@
     {% for id in airlock._lineage(airlock._subject().parents) | sort if start in airlock._lineage([id]) %}
         {% set node = airlock._node(id) %}
         {% set guards = airlock._guards_with_failures(node) %}
-        {% if guards and id == start %}
+        {% set loses_rows = guards or airlock._dismissed_batches(node) %}
+        {% if loses_rows and id == start %}
             {% do conditions.append(airlock._kept_out(node, guards, 'source_row', airlock._columns(source)).either) %}
-        {% elif guards %}
+        {% elif loses_rows %}
             {% set out = airlock._kept_out(node, guards, 'step', airlock._columns(airlock._relation_of(node))) %}
             {% do conditions.append('exists (select 1 from %s as step where %s and %s)'
                 % (node.relation_name, airlock._same_key('step', 'source_row', key), out.either)) %}

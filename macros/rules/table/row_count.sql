@@ -3,12 +3,11 @@
     {% do airlock._check_argument_names(kwargs) %}
     {% set limit = airlock._range_words(min, max) %}
     {% set rule = airlock._declare_measured('the number of rows is ' ~ limit ~ airlock._for_each(group_by), on_fail,
-        kind='completeness', reads=[], scope=airlock._scope_of_total(by_batch, on_fail),
+        kind='completeness', reads=[], by_batch=by_batch, scope='feed',
         looser={'min': 'lower', 'max': 'higher', 'where': none,
                 'group_by': 'coarser' if max is none else 'longer' if min is none else none},
         damage={'how': 'row_count', 'min': min, 'max': max}) %}
     {% if execute %}
-        {% do airlock._refuse_on_updates(airlock._is_by_batch(by_batch, on_fail)) %}
         {% set where = config.get('where') %}
         {% set batch, label = airlock._batch_if(by_batch, on_fail), airlock._group_label(model, group_by) %}
         {% call airlock._outside_limits(rule) %}

@@ -1,6 +1,7 @@
 """The jobs that the dbt package hands to Python. Each is a message that knows how to run."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
 from dbt_airlock.delivery import current, erased, write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
+from dbt_airlock.delivery.readers import what_readers_have
 from dbt_airlock.delivery.staging import staged_for_delivery
 from dbt_airlock.delivery.standing import Profiles, keep_standing
 from dbt_airlock.delivery.target import output_of
@@ -27,13 +29,17 @@ from dbt_airlock.messages import as_plain
 from dbt_airlock.report import Report
 from dbt_airlock.terminal import working
 
-PROTOCOL = 2
+PROTOCOL = 3
 EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
 
 
 class Load(Job):
     seed: SeedRequest
     delivered: list[Delivered]
+    """By the ledger."""
+    datasets: list[str]
+    seed_name: str
+    forgotten: list[str]
     from_scratch: bool
     as_text: bool
     """For a baseline or the waivers, where dbt's own loader would change them."""
@@ -47,7 +53,16 @@ class Load(Job):
         if self.as_text and isinstance(warehouse, StagedWarehouse):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
         inbox = Inbox("files", []) if self.without_files else request.inbox(self.target.project)
-        return warehouse.load(request.seed(request.contract(), inbox, self.delivered), inbox.exports, self.from_scratch)
+        return warehouse.load(request.seed(request.contract(), inbox, self._past()), inbox.exports, self.from_scratch)
+
+    def _past(self) -> list[Delivered]:
+        """The deliveries know what a new warehouse does not. Why they cannot be read is for the gate to say."""
+        files = self.delivered
+        with suppress(AirlockError, OSError):
+            had = what_readers_have(self.target, output_of(self.target), self.datasets, self.seed_name)
+            files = [*had.past, *files]
+        kept = [file for file in files if file.file not in self.forgotten and not (self.forgotten and file.is_copy)]
+        return list({(file.file, file.sha256): file for file in kept}.values())
 
 
 class Read(Job):

@@ -6,8 +6,8 @@ from dbt_airlock import sql
 from dbt_airlock.checking.bench import FAILURES, Bench
 from dbt_airlock.checking.feeds import Feed
 from dbt_airlock.checking.plan import Rule
-from dbt_airlock.checking.readers import Failed
 from dbt_airlock.checking.shares import Share
+from dbt_airlock.delivery.readers import Failed
 
 
 def query_for(bench: Bench, rule: Rule, returned: int) -> str | None:

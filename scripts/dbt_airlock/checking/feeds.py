@@ -11,8 +11,8 @@ from dbt_airlock import sql
 from dbt_airlock.checking.cache import forget_old
 from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.checking.plan import Node
-from dbt_airlock.checking.readers import Had, what_readers_have
 from dbt_airlock.delivery.folder import DeliveredFile
+from dbt_airlock.delivery.readers import Had, what_readers_have
 from dbt_airlock.disk import digest_of, state_of
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.copies import Copy
@@ -34,7 +34,7 @@ class Feed:
     waiting: Sequence[str]
     """The files of the inbox that are left out, since readers do not have them."""
     lacking: Sequence[str]
-    """The files that readers have rows of, and that are no longer in the inbox as they were."""
+    """The files that readers have rows of, and that have left the inbox."""
     is_whole: bool
     """Whether these files are all that a rule on totals needs."""
 
@@ -59,6 +59,10 @@ class Feed:
     def all_rows(self) -> str:
         return self.lineup.store.all_rows(self.lineup.files)
 
+    @property
+    def replaces_files(self) -> bool:
+        return self.contract.feed.mode == "snapshot" or any(file.file in self.own for file in self.had.files)
+
     def has_columns(self, names: Sequence[str]) -> bool:
         return bool(names) and {name.lower() for name in names} <= {each.name.lower() for each in self.contract.columns}
 
@@ -76,7 +80,7 @@ class Loader:
 
     def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> Feed:
         contract, names = self.inboxes.contract(node.id), {each.name for each in exports}
-        had = Had() if is_alone or not contract.feed.files else what_readers_have(self.inboxes.plan, node)
+        had = Had() if is_alone or not contract.feed.files else self._had(node)
         seed, inbox, delivered = self._seed(node, had), self.inboxes.exports(node.id), had.files
         earlier, elsewhere = self._history(seed, inbox, delivered, replaced=names)
         lineup = load(self.connection, seed, [*exports, *earlier], from_scratch=True, elsewhere=elsewhere)
@@ -92,29 +96,31 @@ class Loader:
     def _history(
         self, seed: Seed, inbox: Sequence[Export], delivered: Sequence[DeliveredFile], replaced: set[str]
     ) -> tuple[list[Export], Elsewhere]:
-        """The files of the inbox that are still as they were delivered, and their rows."""
-        known = {(file.file, file.sha256) for file in delivered}
+        """The files of the inbox that were delivered, as they are now, and their rows."""
         # A member of an archive is named below it.
         names = {path.as_posix() for file in delivered for path in (Path(file.file), *Path(file.file).parents)}
         candidates = [each for each in inbox if each.name in names]
         if all(each.name in replaced for each in candidates):
             return [], Elsewhere(seed, {})
         kept = self._kept(seed, candidates)
-        unchanged = {name for name, file in kept.files.items() if (name, file.sha256) in known}
         exports, files = [], {}
         for export in candidates:
             members = [member.name for member in members_of([export], seed.contract)]
-            if export.name not in replaced and unchanged.issuperset(members):
+            if export.name not in replaced and kept.files.keys() >= set(members):
                 exports.append(export)
                 files.update({name: kept.files[name] for name in members})
         return exports, replace(kept, files=files)
 
     def other(self, node: Node) -> Feed:
-        exports, had = self.inboxes.exports(node.id), what_readers_have(self.inboxes.plan, node)
+        exports, had = self.inboxes.exports(node.id), self._had(node)
         seed = self._seed(node, had)
         elsewhere = self._kept(seed, exports) if exports else None
         lineup = load(self.connection, seed, exports, from_scratch=True, elsewhere=elsewhere)
         return Feed(lineup, [], [file.name for file in lineup.files], had, [], [], is_whole=True)
+
+    def _had(self, node: Node) -> Had:
+        plan = self.inboxes.plan
+        return what_readers_have(plan.target, plan.output, plan.graph.datasets_with(node), node.name)
 
     def _seed(self, node: Node, had: Had) -> Seed:
         assert node.load

@@ -4,18 +4,13 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from dbt_airlock import sql
+from dbt_airlock.checking.limits import findings_of_limits
 from dbt_airlock.checking.plan import Rule
 from dbt_airlock.checking.replay import Outcome, Replay
+from dbt_airlock.checking.shares import own_batches
 from dbt_airlock.checking.verdict import ACTIONS, Action, Finding, RuleResult, Status, Verdict
 from dbt_airlock.delivery import erased
 from dbt_airlock.words import counted, same_goes_for, some
-
-DELIVERED_COLUMNS = (
-    "seed varchar, file varchar, origin varchar, sha256 varchar, row_count bigint, passed bigint, live bigint, "
-    "order_key varchar"
-)
-NO_STEPS = "select '' as table_name, 0 as row_count, 0 as set_aside, 0 as superseded where false"
-NO_BATCHES = "select '' as table_name, '' as batch, 0 as row_count, false as is_held where false"
 
 
 def verdict_of(replay: Replay) -> Verdict:
@@ -29,9 +24,10 @@ def verdict_of(replay: Replay) -> Verdict:
         *_of_erased_files(replay),
         *_of_archives(replay),
         *_of_copies(replay),
+        *_of_dismissals(replay),
         *_of_files(replay, rules, files),
         *(_of_rows(replay) if replay.has_failures else []),
-        *_of_limits(replay),
+        *findings_of_limits(replay),
     ]
     return Verdict(
         names,
@@ -76,9 +72,17 @@ def _of_archives(replay: Replay) -> Iterator[Finding]:
 def _of_copies(replay: Replay) -> Iterator[Finding]:
     for feed in replay.feeds.values():
         for copy in feed.own_copies:
-            is_harmless = copy.is_named_so and copy.original in feed.own
             message = f"{copy.name}: {copy.finding.message}"
-            yield Finding("pass" if is_harmless else "hold_batch", None, message, copy.finding.remedy)
+            yield Finding("pass" if copy.is_named_so else "hold_batch", None, message, copy.finding.remedy)
+
+
+def _of_dismissals(replay: Replay) -> Iterator[Finding]:
+    for node in replay.made:
+        if node.dismissed and replay.concerns_given(node):
+            own = own_batches(replay.bench, replay.feeds_above(node))
+            query = f"select unnest([{sql.literal(node.dismissed)}]) intersect select unnest([{sql.literals(own)}])"
+            for (batch,) in sorted(replay.bench.rows(query)):
+                yield Finding("hold_batch", None, f"{node.name} {batch}: it was dismissed, and so stays out")
 
 
 def _of_files(replay: Replay, rules: list[Rule], files: list[str]) -> Iterator[Finding]:
@@ -116,24 +120,3 @@ def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
         first += f"; also in {group['most_repeating']}"
     reason = group["reason"] + (", or the like" if group["wordings"] > 1 else "")
     return f"{table}: {reason}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
-
-
-def _of_limits(replay: Replay) -> Iterator[Finding]:
-    """The gate's limits on how much of a file may be lost."""
-    graph, feeds = replay.graph, [replay.feeds[id] for id in replay.given]
-    losing = replay.tables_with("set_aside", "hold_batch")
-    may_shrink = any(feed.had.files or feed.contract.feed.mode == "snapshot" for feed in feeds)
-    tables = [node for node in replay.made if replay.concerns_given(node) or node.id in losing]
-    files = [node.files for node in tables if node.files and node.id in replay.given]
-    if replay.errors or not (files and (losing or may_shrink)):
-        return
-    batches = [node.batches for node in tables if node.batches and node.id in losing]
-    steps = [node.step for node in tables if node.step and node.id in replay.tables_with("set_aside")]
-    for name, queries in {"files": files, "batches": [NO_BATCHES, *batches], "steps": [NO_STEPS, *steps]}.items():
-        replay.bench.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
-    replay.bench.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
-    delivered = [file[:-1] for feed in feeds for file in feed.had.files]
-    sql.insert_rows(replay.bench.connection, "_airlock_check.delivered", delivered)
-    for name in sorted({name for id in replay.given for name in graph.datasets_with(graph.nodes[id])}):
-        for sentence, subject, item, detail in sorted(replay.bench.rows(graph.datasets[name].limits), key=str):
-            yield Finding("stop", None, sentence % {"subject": subject, "items": item, "detail": detail})

@@ -34,6 +34,10 @@ class Node(Step):
     only_passes: bool
     has_row_id: bool
     has_batch: bool
+    dismissed: str | None
+    """The marker that stands for its dismissed batches."""
+    loss: str | None
+    """A query for the rows of `_airlock_check.published` that it lacks."""
     files: str | None
     """This and the next two are queries for what the ledger would record of it."""
     batches: str | None

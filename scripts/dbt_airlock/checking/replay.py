@@ -208,4 +208,4 @@ def _enclosed(query: str) -> str:
 
 def _lacking(feeds: Sequence[Feed]) -> str | None:
     names = [name for feed in feeds for name in feed.lacking]
-    return f"it needs {names[0]} as readers have it, and that has changed or left the inbox" if names else None
+    return f"it needs {names[0]} as readers have it, and that has left the inbox" if names else None

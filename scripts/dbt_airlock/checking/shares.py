@@ -53,12 +53,12 @@ def share_of(bench: Bench, node: Node, feeds: Sequence[Feed]) -> Share:
         return Share(_has_rows(bench, node, "true"), files)
     if node.load:
         has_rows = any(file.rows for file in feeds[0].lineup.files if file.name in files)
-        return replace(share, has_rows=has_rows, batches=_own_batches(bench, feeds))
+        return replace(share, has_rows=has_rows, batches=own_batches(bench, feeds))
     if node.has_row_id:
         batch = BATCH_OF_ROW if node.has_batch else "''"
         found = bench.rows(f"select distinct {batch} from {node.relation} where {_among(FILE_OF_ROW, files)}")
         return replace(share, has_rows=bool(found), batches=[name for (name,) in found])
-    batches = _own_batches(bench, feeds)
+    batches = own_batches(bench, feeds)
     if node.has_batch and _has_rows(bench, node, _among(BATCH_OF_ROW, batches)):
         return replace(share, batches=batches)
     return replace(share, has_rows=_has_rows(bench, node, "true"), earlier_keys=_earlier_keys(bench, node, feeds))
@@ -68,7 +68,7 @@ def _has_rows(bench: Bench, node: Node, condition: str) -> bool:
     return bool(bench.rows(f"select 1 from {node.relation} where {condition} limit 1"))
 
 
-def _own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
+def own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
     """A file's name is among them, since a file with no rows is held under it."""
     batches = [name for feed in feeds for name in feed.own]
     for feed in feeds:

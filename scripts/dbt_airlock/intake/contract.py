@@ -60,7 +60,6 @@ class Contract:
     layout: Layout = field(default_factory=Layout)
     feed: Feed = field(default_factory=Feed)
     per_file: PerFile = field(default_factory=PerFile)
-    upsert_key: tuple[str, ...] = ()
 
     @property
     def batch(self) -> str | None:
@@ -88,19 +87,20 @@ def read_contract(settings: Mapping[str, Any], columns: Iterable[WrittenColumn])
     if not read:
         raise AirlockError("the contract lists no columns")
     feed = read_group(Feed, settings)
-    key = _read_key(settings.get("key"), read) if feed.mode == "upsert" else ()
-    return Contract(read, read_group(Layout, settings), feed, PerFile(feed.per_file or {}), key)
+    if feed.mode == "upsert":
+        _check_updates(settings.get("key"), feed.newest_by, read)
+    return Contract(read, read_group(Layout, settings), feed, PerFile(feed.per_file or {}))
 
 
-def _read_key(written: Any, columns: Iterable[Column]) -> tuple[str, ...]:
-    if not written:
+def _check_updates(key: Any, newest_by: str | None, columns: Iterable[Column]) -> None:
+    if not key:
         raise AirlockError("`mode: upsert` needs a `key`, such as `key: [id]`")
-    key = tuple(map(str, written if isinstance(written, list) else [written]))
-    names = {column.name.lower() for column in columns}
-    for name in key:
-        if name.lower() not in names:
+    kinds = {column.name.lower(): column.kind for column in columns}
+    for name in map(str, key if isinstance(key, list) else [key]):
+        if name.lower() not in kinds:
             raise AirlockError(f"the key names {name}, which is not one of the columns")
-    return key
+    if newest_by and kinds.get(newest_by.lower(), "text") in ("text", "boolean"):
+        raise AirlockError(f"`newest_by` must name a column of times, dates or numbers, and {newest_by} is none")
 
 
 def _read_column(column: WrittenColumn, defaults: Mapping[str, Any]) -> Column:

@@ -9,17 +9,10 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.intake.store import Store, Stored
 
-SAMPLE_KEYS = 32
-
 
 def row_values(store: Store) -> str:
     """A row's values, with the text of those that did not parse."""
     return ", ".join([*(sql.identifier(column.name) for column in store.seed.contract.columns), "_airlock_odd"])
-
-
-def key_hash(store: Store) -> str:
-    key = ", ".join(map(sql.identifier, store.seed.contract.upsert_key))
-    return f"left(md5(concat_ws(chr(31), {key})), 12)"
 
 
 def intact(store: Store, files: Sequence[Stored]) -> list[Stored]:
@@ -35,14 +28,13 @@ def sealed(store: Store, files: Sequence[Stored]) -> list[Stored]:
     """These files, just stored, with what sums up their rows."""
     names = [column.name for column in store.seed.contract.columns]
     present = ", ".join(f"count({sql.identifier(name)})" for name in names)
-    keys = f"min(distinct {key_hash(store)}, {SAMPLE_KEYS})" if store.seed.contract.upsert_key else "[]"
     values = "cast(sum(case when not _airlock_is_empty then hash(_airlock_code) end) as varchar)"
-    sums = _sums(store, files, values, f"[{present}]", keys)
+    sums = _sums(store, files, values, f"[{present}]")
     summed = []
     for file in files:
-        rows_hash, values_hash, counts, sample = sums.get(file.name, [None, None, [0] * len(names), []])
+        rows_hash, values_hash, counts = sums.get(file.name, [None, None, [0] * len(names)])
         missing = {name: file.rows - count for name, count in zip(names, counts, strict=True) if count < file.rows}
-        summed.append(replace(file, rows_hash=rows_hash, values_hash=values_hash, missing=missing, keys=sample))
+        summed.append(replace(file, rows_hash=rows_hash, values_hash=values_hash, missing=missing))
     return summed
 
 

@@ -16,7 +16,7 @@ import duckdb
 
 from dbt_airlock import __version__, sql
 from dbt_airlock.disk import digest_of
-from dbt_airlock.errors import Offer
+from dbt_airlock.errors import AirlockError, Offer
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.past import Past, Profile
 from dbt_airlock.intake.finding import Finding
@@ -81,13 +81,12 @@ class Stored:
     mends: Sequence[tuple[int, Offer]] = ()
     ending: str | None = None
     values_hash: str | None = None
-    """Of its rows' values, whatever their order. This and the next two come with `rows_hash`."""
+    """Of its rows' values, whatever their order. This and the next come with `rows_hash`."""
     missing: Mapping[str, int] = field(default_factory=dict)
-    keys: Sequence[str] = ()
 
     @property
     def profile(self) -> Profile:
-        return Profile(rows=self.rows, missing=dict(self.missing), keys=list(self.keys))
+        return Profile(rows=self.rows, missing=dict(self.missing))
 
 
 class Opened(NamedTuple):
@@ -251,7 +250,8 @@ class Store:
         placed = [file for file in files if file.name in places]
         rows = self.all_rows(placed).replace(f"from {sql.identifier(self.seed.database)}.", "from ")
         self.connection.execute(
-            f"create view {self.seed.table()} as select {columns}, {ROW_ID} as _row_id, _batch from ({rows})"
+            f"create view {self.seed.table()} as "
+            f"select {columns}, {ROW_ID} as _row_id, _batch{self._deletion_mark(rows)} from ({rows})"
         )
         described = []
         for file in files:
@@ -261,6 +261,16 @@ class Store:
             facts = (json.dumps(skipped, sort_keys=True), file.profile.model_dump_json(), stamps[file.name])
             described.append((file.name, self.seed.origin, file.sha256, count, state, *facts, *place, int(is_senior)))
         self.replace("__files", FILES_COLUMNS, described)
+
+    def _deletion_mark(self, rows: str) -> str:
+        if not (condition := self.seed.contract.feed.deleted_when):
+            return ""
+        mark = f"case when {condition}\n then 1 else 0 end"
+        try:
+            self.connection.execute(f"select sum({mark}) from ({rows})")
+        except duckdb.Error as error:
+            raise AirlockError(f"`deleted_when` cannot be worked out: {str(error).splitlines()[0]}") from None
+        return f", {mark} as _airlock_is_deletion"
 
     def _is_own_table(self, suffix: str) -> bool:
         if not OWN_TABLE.fullmatch(suffix):

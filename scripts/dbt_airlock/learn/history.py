@@ -33,8 +33,8 @@ class Facts(Message):
     types: dict[str, str]
     calendar_parts: list[CalendarPart]
     batches: str
-    dismissed: list[str]
     is_held: list[str]
+    """Each of these is also true of what was dismissed."""
     last_held: list[str]
     """By the rules that can no longer run, when they last could."""
 
@@ -110,7 +110,7 @@ def own_rules_on(lab: Lab, node: Node) -> list[Rule]:
 
 
 def history_of(lab: Lab, node: Node, with_held: bool) -> History:
-    """With `with_held`, what only learnt rules hold counts as good, unless it was dismissed."""
+    """With `with_held`, what only learnt rules hold counts as good. What was dismissed never does."""
     own = own_rules_on(lab, node)
     learnt = [rule for rule in rules_on(lab, node) if is_learnt(rule.name) and not with_held]
     if broken := next((rule for rule in own if rule.status not in LOOKED), None):
@@ -133,7 +133,7 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
         for is_held in facts.is_held
     )
     by_own |= _stopped(lab, own)
-    by_learnt = (by_learnt | _stopped(lab, learnt) | {*facts.dismissed, *facts.last_held}) - by_own
+    by_learnt = (by_learnt | _stopped(lab, learnt) | set(facts.last_held)) - by_own
     good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
     places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
     lab.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")

@@ -32,11 +32,6 @@ def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress:
         progress("Running the new rules on the history")
         installed = install(history, fitted, files, _evidence(history, fitted, budget))
         tallies, let_in = try_faults(history, fitted.columns, installed.odd, progress)
-        if dismissed := [batch for batch in let_in if batch in history.facts.dismissed]:
-            raise FellShort(
-                f"the new rules would let in {dismissed[0]}, which was dismissed, so nothing was changed. "
-                "Remove its file or its dismissal, and learn again."
-            )
 
     is_within_budget = fitted.alarms <= budget * fitted.held_out
     return {

@@ -1,6 +1,6 @@
-"""Writing down what a person decided on a batch. A decision holds for as long as the batch stays as it is."""
+"""Writing down what a person decided on a batch. A decision holds until the batch changes or another replaces it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -34,12 +34,16 @@ def release(dbt: Dbt, dataset: str, batch: str, reason: str) -> tuple[Path, list
         raise AirlockError("--reason must say why the batch can be trusted")
     found = dbt.ask("_open_holds", dataset, answer=OpenHolds)
     holds = [hold for hold in found.releasable if hold.batch == batch]
-    if not holds:
+    kept_out = [hold for hold in found.dismissable if hold.batch == batch]
+    if not holds and not any(hold.dismissal for hold in kept_out):
         raise _not_held(dataset, batch, [hold.batch for hold in found.releasable])
     if any(hold.content is None for hold in holds):
         raise AirlockError(
             f"no row of {batch} could be read, so there is nothing to release. Mend, remove or dismiss it."
         )
+    _withdraw(found, "dismissals", {(f"[{batch}]", hold.table_name) for hold in kept_out})
+    if not holds:
+        return found.paths["dismissals"], ["its dismissal"]
     terms: Contents = {(dataset, f"[{batch}]", hold.table_name, hold.rule): str(hold.content) for hold in holds}
     return _write(dbt, found, "waivers", terms, reason), [hold.rule for hold in holds]
 
@@ -63,6 +67,7 @@ def dismiss(dbt: Dbt, dataset: str, patterns: Sequence[str], reason: str) -> tup
         for hold in found.dismissable
         if hold.batch in batches and (hold.batch in patterns or not hold.dismissal)
     }
+    _withdraw(found, "waivers", {subject[1:3] for subject in terms})
     return _write(dbt, found, "dismissals", terms, reason), sorted(batches)
 
 
@@ -71,13 +76,26 @@ def _not_held(dataset: str, batch: str, held: Sequence[str]) -> AirlockError:
     return AirlockError(f"the last build of {dataset} does not hold {batch!r}. It holds: {names}.")
 
 
-def _write(dbt: Dbt, found: OpenHolds, kind: str, contents: Contents, reason: str) -> Path:
-    """Brackets keep a spreadsheet, and dbt, from reading a batch or a reason as anything but text."""
-    path, header = found.paths.get(kind) or dbt.seed_folders[0] / f"airlock_{kind}.csv", HEADERS[kind]
+def _read(path: Path, kind: str) -> list[tuple[str, ...]]:
+    header = HEADERS[kind]
     written, *rows = [tuple(row) for row in (read_csv_rows(path) if path.exists() else [])] or [header]
     if written != header or any(len(row) != len(header) for row in rows):
         raise AirlockError(f"{path} must have the columns {', '.join(header)}")
-    decisions: dict[Sequence[str], Sequence[str]] = {row[:-2]: row[-2:] for row in rows}
+    return rows
+
+
+def _withdraw(found: OpenHolds, kind: str, batches: Collection[Sequence[str]]) -> None:
+    """`batches` are the cells of a batch and its table."""
+    rows = _read(found.paths[kind], kind) if kind in found.paths else []
+    kept = [row for row in rows if row[1:3] not in batches]
+    if kept != rows:
+        replace_text(found.paths[kind], as_csv([HEADERS[kind], *kept]))
+
+
+def _write(dbt: Dbt, found: OpenHolds, kind: str, contents: Contents, reason: str) -> Path:
+    """Brackets keep a spreadsheet, and dbt, from reading a batch or a reason as anything but text."""
+    path = found.paths.get(kind) or dbt.seed_folders[0] / f"airlock_{kind}.csv"
+    decisions: dict[Sequence[str], Sequence[str]] = {row[:-2]: row[-2:] for row in _read(path, kind)}
     decisions |= {subject: (content, f"[{' '.join(reason.split())}]") for subject, content in contents.items()}
-    replace_text(path, as_csv([header, *sorted((*subject, *terms) for subject, terms in decisions.items())]))
+    replace_text(path, as_csv([HEADERS[kind], *sorted((*subject, *terms) for subject, terms in decisions.items())]))
     return path

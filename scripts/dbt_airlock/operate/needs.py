@@ -24,7 +24,7 @@ FILE_FAULTS = {
     "overlap": ("it repeats rows", "If it replaces another file, move it over that one. Otherwise remove it."),
     "unordered": ("its place in the order of the files cannot be told", "Rename or remove it, or set `period`."),
     "far_ahead": ("its period is far in the future", "Rename it."),
-    "overwritten": ("it was overwritten, and keys would be lost", "Put it back, and give the new file its own name."),
+    "undated": ("some rows do not say when they were changed", "Ask the sender to fill that in."),
 }
 
 

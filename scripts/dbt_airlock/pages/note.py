@@ -25,7 +25,7 @@ REQUESTS = {
     "overlap": "Send each row once, and a corrected file under its old name",
     "repeat": "Send the right file in place of the copy",
     "unordered": "Put each file's date in its name, with one file for each date",
-    "overwritten": "Give each file of updates a name of its own",
+    "undated": "Say in each row when it was changed",
     "no_rows": "Tell us when a period has no rows",
     "unreadable_file": "Send the files that could not be read again",
 }

@@ -46,7 +46,6 @@ def copies() -> dict[Path, str]:
 def _macros() -> str:
     macros = {
         "_known_settings": settings_of(schema.Table, schema.Dataset),
-        "_known_feed_settings": settings_of(schema.Feed),
         "_known_baseline_settings": settings_of(schema.Baseline),
         "_known_vars": settings_of(schema.Vars),
     }

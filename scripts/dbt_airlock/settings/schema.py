@@ -59,14 +59,20 @@ class Feed:
             "files](feeds.md#order)."
         ),
     ] = None
-    max_shrink: Annotated[
-        Share,
+    newest_by: Annotated[
+        Text | None,
         Means(
-            "The largest share of its rows that an overwritten file or a new snapshot [may "
-            "lose](feeds.md#rows-that-would-vanish). If it loses more, the dataset stops.",
-            looser="higher",
+            "Under `upsert`, the column that says when a row was changed. Of the rows with one key, the one with "
+            "the highest value [counts](feeds.md#updates), whichever file it came in."
         ),
-    ] = 0.1
+    ] = None
+    deleted_when: Annotated[
+        Text | None,
+        Means(
+            "Under `upsert`, a SQL condition on the seed's typed columns, such as `op = 'D'`. A row that meets it "
+            "[deletes its key](feeds.md#updates)."
+        ),
+    ] = None
     keep_copies: Annotated[
         Flag,
         Means(
@@ -100,6 +106,8 @@ class Feed:
             raise AirlockError(f"mode is one of {', '.join(MODES)}, not {self.mode!r}")
         if self.batch and self.mode != "append":
             raise AirlockError(f"with `mode: {self.mode}` each file is a batch, so leave out `batch`")
+        if (self.newest_by or self.deleted_when) and self.mode != "upsert":
+            raise AirlockError("`newest_by` and `deleted_when` are for `mode: upsert`")
         if self.period is not None:
             periods.compiled(self.period)
 
@@ -314,10 +322,19 @@ class Table:
     key: Annotated[
         Anything,
         Means(
-            "The columns that identify a row. Airlock uses them to set rows aside, to name rows in messages, and to "
-            "match [updates](feeds.md#updates)."
+            "The columns that identify a row. Airlock uses them to set rows aside, to name rows in messages, to "
+            "match [updates](feeds.md#updates), and to tell a row that has changed from one that is gone."
         ),
     ] = None
+    max_shrink: Annotated[
+        Share,
+        Means(
+            "The largest share of their rows that [readers may lose](gate.md#rows-that-readers-would-lose): of any "
+            "one file of a seed, or of a published table. A table that is meant to shrink or roll says `1`. A "
+            "model that states no limit takes the highest that is stated above it.",
+            looser="higher",
+        ),
+    ] = 0.1
     counts: Annotated[
         NameMap | None,
         Means(

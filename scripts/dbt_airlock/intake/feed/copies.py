@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from dbt_airlock import sql
@@ -109,3 +109,15 @@ def sent_again(files: Sequence[Stored], past: Past) -> Iterator[Finding]:
             message = f"it is a copy of the older {first.name}, and would undo what {before.name} changed"
             remedy = "Ask the sender for the right file. If that can be right, give matches_header `on_overlap: pass`."
             yield Finding(file.name, "overlap", message, remedy)
+
+
+def dismissed_before(files: Sequence[Stored], names: Collection[str], past: Past) -> Iterator[Finding]:
+    """A new name must not let in what was dismissed. `names` are of all files in the inbox.
+
+    Before the first delivery, a dismissed file that is still there may well be the copy.
+    """
+    twins = {sha256: name for name, sha256 in sorted(past.dismissed) if past.delivered or name not in names}
+    for file in files:
+        if file.rows and file.sha256 in twins and (file.name, file.sha256) not in past.checksums:
+            message = f"it has the content of {twins[file.sha256]}, which was dismissed"
+            yield Finding(file.name, "overlap", message, "Remove it. If its rows should count, delete that dismissal.")

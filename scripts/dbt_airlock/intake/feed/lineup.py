@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from dbt_airlock import sql
 from dbt_airlock.intake.feed import order
-from dbt_airlock.intake.feed.copies import Copy, copies_among, same_as_last, sent_again
+from dbt_airlock.intake.feed.copies import Copy, copies_among, dismissed_before, same_as_last, sent_again
 from dbt_airlock.intake.feed.empty_columns import empty_columns
 from dbt_airlock.intake.feed.overlaps import overlaps
-from dbt_airlock.intake.feed.overwritten import overwritten
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.store import Place, Store, Stored
+from dbt_airlock.words import counted
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,27 @@ class Lineup:
         return places
 
     def findings(self, of_cells: Sequence[Finding]) -> Iterator[Finding]:
-        seed, names = self.store.seed, [file.name for file in self.files]
-        feed = seed.contract.feed
+        seed = self.store.seed
+        files = [file for file in self.files if (file.name, file.sha256) not in seed.past.dismissed]
+        feed, names = seed.contract.feed, [file.name for file in files]
         yield from (copy.finding for copy in self.copies if not self.keeps_copies)
-        yield from empty_columns(self.files, seed.past, {(found.file, found.column_name) for found in of_cells})
-        if feed.mode != "append":
-            yield from order.doubts(names, feed.period)
-            yield from order.far_ahead(names, feed.period, datetime.now())
-            yield from [] if feed.keep_copies else sent_again(self.files, seed.past)
-        if feed.mode == "snapshot":
-            yield from same_as_last(self.files)
-        elif feed.mode == "upsert":
-            yield from overwritten(self.store, self.files)
-        elif not seed.past.key_actions and not feed.keep_copies:
-            yield from overlaps(self.store, self.files)
+        yield from dismissed_before(files, {file.name for file in self.every_file}, seed.past)
+        yield from empty_columns(files, seed.past, {(found.file, found.column_name) for found in of_cells})
+        if feed.mode == "append":
+            yield from [] if seed.past.key_actions or feed.keep_copies else overlaps(self.store, files)
+            return
+        yield from order.doubts(names, feed.period)
+        yield from order.far_ahead(names, feed.period, datetime.now())
+        yield from order.moved({file.name: file.sha256 for file in files}, seed.past, feed.period)
+        yield from [] if feed.keep_copies else sent_again(files, seed.past)
+        yield from same_as_last(files) if feed.mode == "snapshot" else self._undated(files)
+
+    def _undated(self, files: Sequence[Stored]) -> Iterator[Finding]:
+        """A value that does not parse is a fault of its own."""
+        if not (column := self.store.seed.contract.feed.newest_by):
+            return
+        undated = f"from ({self.store.all_rows(files)}) where {sql.identifier(column)} is null and _airlock_odd is null"
+        query = f"select _airlock_file, count(*), min(_airlock_line) {undated} group by 1 order by 1"
+        for name, rows, line in self.store.connection.execute(query).fetchall():
+            message = f"{column} is missing in {counted(rows, 'row')} (first: line {line}), so their order is unknown"
+            yield Finding(name, "undated", message, "Ask the sender to fill it in.", column, line)

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from dbt_airlock.intake.feed.past import Past
 from dbt_airlock.intake.finding import Finding
 from dbt_airlock.settings.periods import period_of
 
@@ -61,6 +62,27 @@ def doubts(names: Sequence[str], period: str | None) -> Iterator[Finding]:
             other = next(other for other in tied if other != name)
             message = f"it has the same {'period' if period else 'number'} as {other}, so neither is the later"
             yield Finding(name, "unordered", message, KEEP_ONE)
+
+
+def moved(checksums: Mapping[str, str], past: Past, period: str | None) -> Iterator[Finding]:
+    """Files that readers have, and whose new names put them in another order. `checksums` are of the files now."""
+    new_names = {sha256: name for name, sha256 in checksums.items() if (name, sha256) not in past.checksums}
+    renamed = {
+        file.file: new_names[file.sha256]
+        for file in past.delivered
+        if file.sha256 in new_names and checksums.get(file.file) != file.sha256
+    }
+    was = {file.file: order_key(file.file, period) for file in past.delivered}
+    now = {name: order_key(renamed.get(name, name), period) for name in was}
+    for old, new in sorted(renamed.items()):
+        if passed := [other for other in sorted(was) if _swap(was, now, old, other)]:
+            message = f"it was {old} before, and its new name puts it on the other side of {passed[0]}"
+            remedy = "Give it its old name. If the new order is right, give matches_header `on_overlap: pass` once."
+            yield Finding(new, "overlap", message, remedy)
+
+
+def _swap(was: Mapping[str, str], now: Mapping[str, str], name: str, other: str) -> bool:
+    return was[name] != was[other] and (was[name] < was[other]) != (now[name] < now[other])
 
 
 def far_ahead(names: Sequence[str], period: str | None, now: datetime) -> Iterator[Finding]:

@@ -13,8 +13,6 @@ class Profile(Message):
     rows: int = 0
     missing: dict[str, int] = Field(default_factory=dict)
     """For each column that lacks any values, how many."""
-    keys: list[str] = Field(default_factory=list)
-    """Under `upsert`, the smallest hashes of its keys."""
 
 
 class Delivered(Message):
@@ -35,6 +33,8 @@ class Past:
     """By name and checksum."""
     taught_until: frozenset[str] = frozenset()
     """The last file of each history that rules were learnt from."""
+    dismissed: frozenset[tuple[str, str]] = frozenset()
+    """By name and checksum."""
 
     @property
     def checksums(self) -> frozenset[tuple[str, str]]:

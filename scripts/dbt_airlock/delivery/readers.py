@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from dbt_airlock.checking.plan import Node, Plan
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
 from dbt_airlock.delivery.manifest import QUALITY_REPORT
 from dbt_airlock.delivery.standing import standing_of
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.intake.feed.past import Delivered
 from dbt_airlock.messages import Message
 
@@ -33,6 +33,8 @@ class Had:
     failed: Mapping[str, Failed] = field(default_factory=dict)
     """By the rule's name."""
     profiles: Mapping[str, str] = field(default_factory=dict)
+    versions: Mapping[str, Path] = field(default_factory=dict)
+    """The folder of each dataset's current version."""
 
     @property
     def unused_files(self) -> set[str]:
@@ -47,27 +49,28 @@ class Had:
         ]
 
 
-def _folders(plan: Plan, feed: Node) -> Iterator[DeliveryFolder]:
-    """Those of the feed's datasets that have a version."""
-    for dataset in plan.graph.datasets_with(feed):
-        folder = DeliveryFolder(plan.target, plan.output, dataset)
+def _folders(target: Target, output: str, datasets: Sequence[str]) -> Iterator[DeliveryFolder]:
+    """Those that have a version."""
+    for dataset in datasets:
+        folder = DeliveryFolder(target, output, dataset)
         if folder.other_owner():
-            folder = DeliveryFolder(plan.target, output_of(plan.target), dataset)
+            folder = DeliveryFolder(target, output_of(target), dataset)
         if folder.latest and not folder.other_owner():
             yield folder
 
 
-def what_readers_have(plan: Plan, feed: Node) -> Had:
+def what_readers_have(target: Target, output: str, datasets: Sequence[str], seed: str) -> Had:
     files: set[DeliveredFile] = set()
     failed: list[Failed] = []
     profiles: dict[str, str] = {}
-    for folder in _folders(plan, feed):
-        version = verify.resolve(folder.path)
-        files.update(file for file in inputs_of(version) if file.seed == feed.name)
+    versions = {}
+    for folder in _folders(target, output, datasets):
+        version = versions[folder.dataset] = verify.resolve(folder.path)
+        files.update(file for file in inputs_of(version) if file.seed == seed)
         # Without it, each failure counts as new.
         with suppress(OSError, ValueError):
             failed += Quality.model_validate_json((version / QUALITY_REPORT).read_bytes()).rules
-        if standing := standing_of(plan.target.project / folder.output, folder.dataset):
-            profiles |= standing.profiles.get(feed.name, {})
+        if standing := standing_of(target.project / folder.output, folder.dataset):
+            profiles |= standing.profiles.get(seed, {})
     fewest_last = sorted(failed, key=lambda rule: -rule.failures)
-    return Had(sorted(files, key=str), {rule.name: rule for rule in fewest_last}, profiles)
+    return Had(sorted(files, key=str), {rule.name: rule for rule in fewest_last}, profiles, versions)

@@ -1,0 +1,183 @@
+"""Readers lose no more than `max_shrink` of a file or a table, unless someone meant it."""
+
+import shutil
+
+import duckdb
+import pytest
+from feeds import COLUMNS, HOLDING, pairs, readers_have, remove, send, text, week
+from harness import Project, rule
+from reader import read
+
+ONCE = rule("unique_key", "once", columns=["id"])
+WEEKS = range(1, 13)
+
+
+def all_weeks(but=None):
+    return [row for number in WEEKS if number != but for row in pairs(100 * number)]
+
+
+@pytest.fixture(scope="module")
+def twelve_weeks(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("sales"))
+    project.feed("sales", COLUMNS, {f"w{n}.csv": week(n) for n in WEEKS}, [ONCE], HOLDING, key=["id"])
+    project.build()
+    return project
+
+
+@pytest.fixture
+def sales(twelve_weeks, tmp_path):
+    return twelve_weeks.copy(tmp_path / "sales")
+
+
+def test_a_file_that_is_overwritten_with_other_keys_stops_until_released(sales, tmp_path):
+    lost = "sales: w3.csv was overwritten, and 30 of the 360 rows that readers have would be gone, going by id."
+    (tmp_path / "w3.csv").write_text(week(40))
+    checked = sales.airlock("check", tmp_path / "w3.csv")
+    assert (checked.code, lost in checked.out) == (1, True), checked.out
+
+    (sales.path / "warehouse.duckdb").unlink()
+    send(sales, "w3.csv", week(40))
+    assert lost in sales.build(expect=1).out
+    assert readers_have(sales) == all_weeks()
+    assert sales.airlock("release", "sales", "w3.csv", "--reason", "The ids were wrong").code == 0
+    assert sales.airlock("check", tmp_path / "w3.csv").code == 0
+    sales.build()
+    assert readers_have(sales) == all_weeks(but=3) + pairs(4000)
+
+
+def test_a_published_file_that_is_now_held_stays_until_it_is_dismissed(sales):
+    sales.edit(
+        "seeds/raw_sales.yml",
+        "  data_tests:\n",
+        "  data_tests:\n  - " + str(rule("holds", "known", expression="id <> 305", on_fail="hold_batch")) + "\n",
+    )
+    assert "w3.csv is unchanged, but 0 of its rows pass, where 30 did before" in sales.build(expect=1).out
+    assert readers_have(sales) == all_weeks()
+    assert sales.airlock("dismiss", "sales", "w3.csv", "--reason", "Test orders").code == 0
+    sales.build()
+    assert readers_have(sales) == all_weeks(but=3)
+
+
+def test_a_forgotten_file_excuses_no_other_loss(sales):
+    remove(sales, "w1.csv", "w2.csv")
+    send(sales, "w3.csv", week(40))
+    assert "w3.csv was overwritten" in sales.build(expect=1, airlock_forget_files=["w1.csv", "w2.csv"]).out
+    send(sales, "w3.csv", week(3, amount=6))
+    sales.build(airlock_forget_files=["w1.csv", "w2.csv"])
+    assert readers_have(sales) == pairs(300, amount=6) + all_weeks()[90:]
+
+
+def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
+    def day(number, amount):
+        return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount}\n" for shop in "abc")
+
+    project.feed("sales", {"day": "date", "shop": "text", "amount": "integer"}, {"sales.csv": day(1, 5)})
+    project.build()
+    send(project, "sales.csv", day(1, 6))
+    project.build()
+    send(project, "sales.csv", day(2, 6))
+    assert "3 of the 3 rows that readers have would be gone, going by day, shop" in project.build(expect=1).out
+
+
+def test_a_forgotten_lookup_excuses_no_loss_of_the_table_that_reads_it(sales):
+    sales.seed("raw_rates", {"rate": "integer"}, {"r1.csv": "rate\n1\n"})
+    sales.edit("models/sales.sql", "{{", "-- depends_on: {{ ref('raw_rates') }}\n{{")
+    sales.build()
+    shutil.move(sales.path / "inbox/raw_rates/r1.csv", sales.path)
+    sales.write("inbox/raw_rates/r2.csv", "rate\n2\n")
+    send(sales, "w3.csv", week(40))
+    assert "w3.csv was overwritten" in sales.build(expect=1, airlock_forget_files=["r1.csv"]).out
+
+
+def test_check_gives_a_builds_verdict_on_a_copy_and_beside_an_edited_file(sales, tmp_path):
+    (tmp_path / "w13.csv").write_text(text([(399, 5), *pairs(1300)]))
+    send(sales, "w3.csv", week(3) + "399,5\n")
+    (tmp_path / "w4 (1).csv").write_text(week(4))
+    assert sales.airlock("check", tmp_path / "w4 (1).csv").code == 0
+    repeating = sales.airlock("check", tmp_path / "w13.csv")
+    assert (repeating.code, "id must be unique" in repeating.out) == (1, True), repeating.out
+
+
+class TestTablesOverSources:
+    """Each table is a dataset of its own, so that one build judges them all."""
+
+    SELECTS = (
+        ("keyed", "select amount, id from {}", {"key": ["id"]}),
+        ("plain", "select id, week, amount from {}", {}),
+        (
+            "dated",
+            "select max(max(week)) over () as exported_in, shop, sum(amount) as total from {} group by 2",
+            {},
+        ),
+        ("totals", "select sum(amount) as total from {}", {}),
+        ("rolling", "select * from {}", {"key": ["id"], "max_shrink": 1}),
+    )
+
+    @staticmethod
+    def load(project, weeks, amount=1):
+        rows = f"select 60 * week + n as id, week, n % 3 as shop, {amount} as amount"
+        with duckdb.connect(project.path / "warehouse.duckdb") as connection:
+            connection.execute(
+                "create schema if not exists erp; create or replace table erp.orders as "
+                f"{rows} from range({weeks.start}, {weeks.stop}) as weeks (week), range(60) as numbers (n)"
+            )
+
+    def stopped(self, project):
+        reports = {name: project.report(name) for name, *_ in self.SELECTS}
+        return {name: report["problems"][0].split(". ")[0] for name, report in reports.items() if report["problems"]}
+
+    def test_rows_may_change_but_not_vanish(self, project):
+        project.write("models/erp.yml", {"sources": [{"name": "erp", "tables": [{"name": "orders"}]}]})
+        for name, select, settings in self.SELECTS:
+            sql = select.format("{{ source('erp', 'orders') }}")
+            project.model(name, sql, [rule("row_count", f"{name}_has_rows", min=1)], publish=name, **settings)
+        self.load(project, range(40))
+        project.build()
+        self.load(project, range(4, 44), amount=2)
+        project.build()
+
+        for weeks in (range(25, 44), range(25, 65)):
+            self.load(project, weeks, amount=2)
+            project.build(expect=1)
+            assert self.stopped(project) == {
+                name: f"{name}: 1260 of the 2400 rows that readers have would be gone, going by id"
+                for name in ("keyed", "plain")
+            }
+        assert [len(project.delivered(name)) for name in ("keyed", "rolling")] == [2400, 2400]
+
+        assert project.airlock("release", "keyed", "keyed", "--reason", "Archived").code == 0
+        project.build("--select", "keyed")
+        self.load(project, range(46, 86), amount=2)
+        assert "1260 of the 2400 rows" in project.build("--select", "keyed", expect=1).out
+
+
+class TestRenamedUpdates:
+    @pytest.mark.parametrize("mode", ["upsert", "snapshot"])
+    @pytest.mark.parametrize(
+        ("old", "new", "doubted"), [("01", "09", True), ("03", "00", True), ("03", "09", False), ("01", "00", False)]
+    )
+    def test_a_new_name_must_not_change_the_order(self, mode, old, new, doubted):
+        before = {f"u0{number}.csv": text(pairs(0, 3, number)) for number in (1, 2, 3)}
+        files = {name.replace(old, new): content for name, content in before.items()}
+        found = read(files, COLUMNS, delivered=before, mode=mode, key=["id"])
+        assert [(each.file, each.kind) for each in found.faults] == [(f"u{new}.csv", "overlap")] * doubted
+
+    def test_a_new_warehouse_knows_the_old_names_from_the_delivery(self, project):
+        files = {f"u0{number}.csv": text([(0, number), *pairs(100 * number, 3)]) for number in (1, 2, 3)}
+        project.feed("sales", COLUMNS, files, mode="upsert", key=["id"])
+        project.build()
+        (project.path / "warehouse.duckdb").unlink()
+        shutil.move(project.path / "inbox/raw_sales/u01.csv", project.path / "inbox/raw_sales/u09.csv")
+        assert "u09.csv: it was u01.csv before, and its new name" in project.build(expect=1).out
+        assert readers_have(project)[0] == (0, 3)
+
+
+def test_a_new_warehouse_compares_restated_rows_with_the_delivery(project):
+    project.seed("raw_sales", COLUMNS, {"a.csv": week(1)}, key=["id"])
+    project.model("sales", "{{ airlock.passed(ref('raw_sales')) }}", [rule("restated", "settled")], publish="sales")
+    project.build()
+    (project.path / "warehouse.duckdb").unlink()
+    send(project, "a.csv", text(pairs(100, 28, 6) + pairs(128, 2)))
+    project.build(expect=1)
+    assert project.returned("settled", "id") == [(key,) for key in range(100, 128)]
+    assert readers_have(project) == pairs(100)
