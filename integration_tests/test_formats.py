@@ -7,7 +7,7 @@ import struct
 import subprocess
 import sys
 import zipfile
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import duckdb
@@ -251,3 +251,39 @@ def test_a_file_past_a_limit_is_refused_within_a_cap_on_memory(tmp_path, name, m
     command = [sys.executable, "-m", "dbt_airlock", "init", tmp_path / "made", "--name", "a", "--from", tmp_path / name]
     done = subprocess.run(command, cwd=ROOT, preexec_fn=cap, capture_output=True, text=True)
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+class TestWhatOnlyTheArrowSchemaSays:
+    @pytest.mark.parametrize("unit", ["ms", "ns"])
+    @pytest.mark.parametrize(
+        ("zone", "midnight"),
+        [
+            ("Europe/Berlin", datetime(2026, 1, 14, 23)),
+            ("America/New_York", datetime(2026, 1, 15, 5)),
+            ("+05:30", datetime(2026, 1, 14, 18, 30)),
+            ("-03:30", datetime(2026, 1, 15, 3, 30)),
+        ],
+    )
+    def test_a_date_is_the_day_in_the_files_zone_and_a_timestamp_is_in_utc(self, zone, midnight, unit):
+        moments = [midnight, datetime(2026, 1, 16), None]
+        in_utc = pa.array([each and each.replace(tzinfo=UTC) for each in moments], pa.timestamp(unit, "UTC"))
+        files = {"a.parquet": arrow_file(in_utc.cast(pa.timestamp(unit, zone)))}
+        days = read(files, {"n": "integer", "day": ("date", {"header": "took"})})
+        assert days.rows == [(7, date(2026, 1, 15)), (7, None), (7, None)]
+        assert [found.line for found in days.faults] == [2], days.words
+        assert read(files, {"n": "integer", "took": "timestamp"}).clean_rows == [(7, each) for each in moments]
+
+    def test_an_unknown_zone_fails_the_file_only_for_a_date(self):
+        files = {"a.parquet": arrow_file(pa.array([0], pa.timestamp("us", "Mars/Olympus")))}
+        days = read(files, {"n": "integer", "took": "date"})
+        assert (days.rows, days.kinds) == ([], ["unreadable_file"]) and "Mars/Olympus" in days.words
+        assert read(files, {"n": "integer", "took": "timestamp"}).clean_rows == [(7, datetime(1970, 1, 1))]
+
+    @pytest.mark.parametrize("big", [pl.Series([49], dtype=pl.Int128), pl.Series([[49]], dtype=pl.List(pl.UInt128))])
+    def test_128_bit_integers_are_not_taken_for_text(self, big):
+        out = io.BytesIO()
+        pl.DataFrame({"id": [1], "name": big}).write_parquet(out)
+        files = {"a.parquet": out.getvalue()}
+        refused = read(files, PAIR)
+        assert refused.rows == [] and "128-bit integers, for which Parquet has no type" in refused.words
+        assert read(files, {"id": "integer"}).clean_rows == [(1,)]

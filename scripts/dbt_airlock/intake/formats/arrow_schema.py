@@ -1,16 +1,17 @@
-"""The units of durations. Parquet has no such type, so only the Arrow schema in a file's metadata gives them.
+"""Durations, zones and wide integers. Parquet has no such types, so only a file's Arrow schema gives them.
 
 That schema is a FlatBuffers message (Message.fbs and Schema.fbs of Apache Arrow). Arrow's own libraries are too large
-to depend on for this one fact.
+to depend on for these few facts.
 """
 
 import base64
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-# The slots of the tables Message, Schema, Field and Duration.
-HEADER, FIELDS, NAME, TYPE_ID, TYPE, CHILDREN, UNIT = 2, 1, 0, 2, 3, 5, 0
-DURATION = 18
+# The slots of the tables Message, Schema, Field, Duration, Int and Timestamp.
+HEADER, FIELDS, NAME, TYPE_ID, TYPE, CHILDREN, UNIT, BIT_WIDTH, ZONE = 2, 1, 0, 2, 3, 5, 0, 0, 1
+INT, TIMESTAMP, DURATION = 2, 10, 18
 MILLISECOND = 1
 
 
@@ -51,15 +52,32 @@ class _Node:
         return int(struct.unpack_from(form, self.data, place)[0])
 
 
-def duration_places(encoded: bytes) -> dict[str, int]:
-    """For each column that is or holds a duration, the decimal places of a second that its unit stands for."""
+@dataclass(frozen=True)
+class ArrowType:
+    duration_places: int | None = None
+    """If the column is or holds a duration, the decimal places of a second that its unit stands for."""
+    integer_bits: int = 0
+    """Those of the widest integer that it is or holds."""
+    zone: str = ""
+    """If it is a timestamp with a zone, that zone's name or its offset, such as +01:00."""
+
+
+def arrow_types(encoded: bytes) -> dict[str, ArrowType]:
     # The message follows its length, and in all but the oldest files a marker.
     message = base64.b64decode(encoded).removeprefix(b"\xff" * 4)[4:]
     fields = _Node(message, 0).pointed_at(0).child(HEADER).children(FIELDS)
-    return {field.text(NAME): places for field in fields if (places := _places(field)) is not None}
+    return {field.text(NAME): _arrow_type(field) for field in fields}
 
 
-def _places(field: _Node) -> int | None:
-    if field.number(TYPE_ID, "B", 0) == DURATION:
-        return 3 * field.child(TYPE).number(UNIT, "<h", MILLISECOND)
-    return next((places for places in map(_places, field.children(CHILDREN)) if places is not None), None)
+def _arrow_type(field: _Node) -> ArrowType:
+    places = (3 * duration.number(UNIT, "<h", MILLISECOND) for duration in _types_within(field, DURATION))
+    bits = (integer.number(BIT_WIDTH, "<i", 0) for integer in _types_within(field, INT))
+    zone = field.child(TYPE).text(ZONE) if field.number(TYPE_ID, "B", 0) == TIMESTAMP else ""
+    return ArrowType(next(places, None), max(bits, default=0), zone)
+
+
+def _types_within(field: _Node, type_id: int) -> Iterator[_Node]:
+    if field.number(TYPE_ID, "B", 0) == type_id:
+        yield field.child(TYPE)
+    for child in field.children(CHILDREN):
+        yield from _types_within(child, type_id)

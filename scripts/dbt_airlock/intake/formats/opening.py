@@ -45,7 +45,7 @@ def _open(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) 
         raise UnreadableFile("the file is empty", "Ask the sender for it again.")
     refuse_if_misnamed(path)
     if suffix in (".parquet", ".pq"):
-        return open_parquet(path)
+        return open_parquet(path, columns)
     if suffix in WORKBOOKS:
         from dbt_airlock.intake.formats.workbook import open_workbook  # most feeds need none of its libraries
 

@@ -1,18 +1,21 @@
 """Parquet, with the types, nulls and rows that it declares."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.intake.formats.arrow_schema import duration_places
+from dbt_airlock.intake.contract import Column
+from dbt_airlock.intake.formats.arrow_schema import ArrowType, arrow_types
 from dbt_airlock.intake.header import Header, unnamed
 from dbt_airlock.intake.looks import StoredNumber, StoredText, StoredTime
+from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.table import MARKS, Table
 
 MOST_DECIMAL_DIGITS = 38
+MOST_INTEGER_BITS = 64
 INT96 = 'STRUCT(date DATE, "time" TIME_NS)'
 CONTRACT_TYPES = {
     re.escape(INT96): "timestamp",
@@ -26,27 +29,38 @@ CONTRACT_TYPES = {
 }
 
 
-def open_parquet(path: Path) -> Table:
+def open_parquet(path: Path, columns: Sequence[Column]) -> Table:
     """The query gives times with zones in the connection's own, which must be UTC."""
     with sql.connect() as connection:
         source = _source(connection, path)
         types = [row[1] for row in connection.execute(f"describe select * from {source}").fetchall()]
-        names, unreadable, durations, units = [], {}, {}, _duration_places(connection, path)
+        names, unreadable, durations, zones = [], {}, {}, []
+        in_arrow = _arrow_types(connection, path)
         for position, (name, digits, is_binary) in enumerate(_top_columns(connection, path)):
             names.append(name.strip() or unnamed(position))
+            arrow = in_arrow.get(name, ArrowType())
+            zones.append(arrow.zone)
             if digits > MOST_DECIMAL_DIGITS:
                 unreadable[position] = f"a decimal of {digits} digits, and the limit is {MOST_DECIMAL_DIGITS}"
+            elif arrow.integer_bits > MOST_INTEGER_BITS:
+                unreadable[position] = f"made of {arrow.integer_bits}-bit integers, for which Parquet has no type"
             elif is_binary and not _is_text(connection, source, position):
                 unreadable[position] = "binary, and not UTF-8 text"
             elif types[position] == "INTERVAL":
                 durations[position] = _interval_as_text(f"#{position + 1}")
-            elif name in units and types[position] == "BIGINT":
-                durations[position] = _in_seconds(f"#{position + 1}", units[name])
-            elif name in units and "BIGINT" in types[position]:
+            elif arrow.duration_places is not None and types[position] == "BIGINT":
+                durations[position] = _in_seconds(f"#{position + 1}", arrow.duration_places)
+            elif arrow.duration_places is not None and "BIGINT" in types[position]:
                 unreadable[position] = "nested, and holds durations whose unit would be lost"
         texts = [durations.get(at) or _as_text(f"#{at + 1}", stored) for at, stored in enumerate(types)]
         texts = ["cast(null as varchar)" if position in unreadable else text for position, text in enumerate(texts)]
         read = [f"#{position + 1}" for position in range(len(types)) if position not in unreadable]
+        header = Header(0, tuple(names))
+        positions = match_columns(header.labels, columns)
+        for at in [positions[column.name] for column in columns if column.kind == "date" and column.name in positions]:
+            if zones[at]:
+                texts[at] = _on_local_clock(texts[at], zones[at])
+                read.append(texts[at])
         empty = [f"{texts[position]} = ''" for position, stored in enumerate(types) if stored == "VARCHAR"]
         # Damage inside the file must show here, where it fails this file alone.
         checks = f"max(hash({', '.join(read) or 1})), bool_or({' or '.join(empty) or 'false'})"
@@ -59,7 +73,7 @@ def open_parquet(path: Path) -> Table:
     ]
     cells = ", ".join(f"nullif({text}, '') as c{position}" for position, text in enumerate(texts))
     return Table(
-        Header(0, tuple(names)),
+        header,
         f"select row_number() over () as line, cast(null as varchar) as misfit, concat({', '.join(marks)}) as marks, "
         f"{cells} from {source}",
         marks=frozenset(MARKS[kind] for kind in (StoredNumber, StoredText, StoredTime)),
@@ -92,10 +106,21 @@ def _top_columns(connection: sql.Connection, path: Path) -> Iterator[tuple[str, 
         yield column[0], max(part[2] or 0 for part in tree), any(part[3] for part in tree)
 
 
-def _duration_places(connection: sql.Connection, path: Path) -> dict[str, int]:
+def _arrow_types(connection: sql.Connection, path: Path) -> dict[str, ArrowType]:
     query = f"select value from parquet_kv_metadata({sql.path_literal(path)}) where key = 'ARROW:schema'"
     schemas = connection.execute(query).fetchall()
-    return duration_places(schemas[0][0]) if schemas else {}
+    return arrow_types(schemas[0][0]) if schemas else {}
+
+
+def _on_local_clock(text: str, zone: str) -> str:
+    """Parquet keeps a zoned time in UTC, where it may be another day. Nanoseconds are left as they are, to fail."""
+    instant = f"cast({text} as timestamptz)"
+    if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", zone):
+        sign, hours, minutes = offset.groups("0")
+        clock = f"timezone('UTC', {instant}) {sign} to_minutes({60 * int(hours) + int(minutes)})"
+    else:
+        clock = f"timezone({sql.literal(zone)}, {instant})"
+    return rf"case when regexp_matches({text}, '\.\d{{7}}') then {text} else cast({clock} as varchar) end"
 
 
 def _in_seconds(count: str, places: int) -> str:
