@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -242,3 +243,19 @@ class TestExampleFiles:
         made = draft(case("two-header-rows.xlsx"), "--header-line", "1,2")
         assert list(made.types) == ["area", "current_people", "current_share", "projected_people", "projected_share"]
         assert made.read().clean_rows[0] == ("area1", 100, Decimal("0.01"), 110, 0.01111111111111111)
+
+
+def test_an_old_workbook_whose_formulas_have_no_results_is_refused():
+    def with_results(*results):
+        """Each is the eight bytes of a result, and the formula's flags."""
+        content = xls(formatted((xlwt.Formula("1+1"), "0"), (xlwt.Formula("2+2"), "0")))["a.xls"]
+        first, *rest = content.split(empty)
+        return {"a.xls": first + b"".join(result + part for result, part in zip(results, rest, strict=True))}
+
+    empty = struct.pack("<QH", 0xFFFF000000000003, 0)
+    zero, marked_zero, four = (struct.pack("<dH", *each) for each in [(0, 0), (0, 2), (4, 2)])
+    for result in (empty, marked_zero):
+        refused = read(with_results(result, result), PAIR)
+        assert refused.rows == [] and "cell B2 holds a formula that was never calculated" in refused.words
+    assert values(with_results(empty, four), "integer") == [None, 4]
+    assert values(with_results(zero, zero), "integer") == [0, 0]

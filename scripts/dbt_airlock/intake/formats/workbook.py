@@ -35,7 +35,7 @@ def open_workbook(path: Path, layout: Layout, columns: Sequence[Column], scratch
     if sheet.uncalculated:
         raise UnreadableFile(
             f"cell {cell_name(*sheet.uncalculated)} holds a formula that was never calculated",
-            "Open the workbook in a spreadsheet program, have it calculate everything, and save it.",
+            "Open the workbook in a spreadsheet program, have it calculate everything, and save it as .xlsx.",
             sheet.uncalculated[0] + 1,
         )
     header = find_header(heads[sheet.title], columns, layout)
