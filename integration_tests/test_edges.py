@@ -276,7 +276,15 @@ class TestCuts:
         assert len(read({"a.csv": ORDERS_FILE, "b.csv": whole}, ORDERS).clean_rows) == 7
         assert read("id,n\n1,10\n2,20\n3,30\n4,5", {"id": "integer", "n": "integer"}).clean_rows[-1] == (4, 5)
 
-    def test_f4_it_warns_only_where_the_other_files_end_in_a_line_end(self):
+    def test_f4_it_is_doubted_only_where_the_other_files_end_in_a_line_end(self):
         columns = {"id": "integer", "n": "integer"}
         assert read({"a.csv": "id,n\n1,150\n", "b.csv": "id,n\n2,15"}, columns).kinds == ["unended"]
         assert read({"a.csv": "id,n\n1,150", "b.csv": "id,n\n2,15"}, columns).kinds == []
+
+
+def test_every_new_file_is_doubted_that_lacks_the_line_end_of_those_that_readers_have():
+    columns, had = {"id": "integer", "n": "integer"}, {"a.csv": "id,n\n1,150\n"}
+    one, two = had | {"b.csv": "id,n\n2,15"}, had | {"b.csv": "id,n\n2,15", "c.csv": "id,n\n3,1"}
+    faults = read(two, columns, delivered=had).faults
+    assert [(found.file, found.kind) for found in faults] == [("b.csv", "unended"), ("c.csv", "unended")]
+    assert read(one, columns, delivered=one).clean_rows == [(1, 150), (2, 15)]

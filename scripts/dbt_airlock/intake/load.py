@@ -202,18 +202,27 @@ def _could_be_renamed(file: Stored, seed: Seed) -> bool:
     return file.positions is not None and len(file.positions) < min(file.width, len(seed.contract.columns))
 
 
+def _unended(files: Sequence[Stored], delivered: frozenset[tuple[str, str]]) -> set[str]:
+    """The new files that may be cut off: they lack a last line end, which readers' files, or all others, have."""
+    texts = [file for file in files if file.ending is not None]
+    had = {file.name: file.ending for file in texts if (file.name, file.sha256) in delivered}
+    is_one_unended = len(texts) > 1 and sum(file.ending != Ending.LINE_END for file in texts) == 1
+    if not is_one_unended and set(had.values()) != {Ending.LINE_END}:
+        return set()
+    return {file.name for file in texts if file.ending == Ending.OPEN and file.name not in had}
+
+
 def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Finding]:
     seed = reader.seed
     known_values: dict[str, Survey] = {}
-    unended = [file for file in files if file.ending not in (None, Ending.LINE_END)]
-    is_one_unended = len(unended) == 1 and any(file.ending == Ending.LINE_END for file in files)
+    unended = _unended(files, seed.past.checksums)
     for index, file in enumerate(files):
         yield from file.findings
         if passed_over := reader.exports[file.name].passed_over:
             names = ", ".join(passed_over[:5]) + (" and more" if len(passed_over) > 5 else "")
             yield Finding(file.name, "skipped", f"its archive also holds {names}, which `members` leaves out")
-        if file.ending == Ending.OPEN and is_one_unended:
-            message = "the file may be cut off: it has no last line end, and the feed's other files all have one"
+        if file.name in unended:
+            message = "the file may be cut off: it has no last line end, although the feed's files usually have one"
             yield Finding(file.name, "unended", message, cuts.REMEDY)
         if file.positions == {} and (
             hint := packed.if_it_is_not_data(reader.exports[file.name], reader.exports.values())
