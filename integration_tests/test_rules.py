@@ -212,3 +212,23 @@ def test_a_singular_test_is_a_rule(built):
 
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)
+
+
+def test_exists_in_never_finds_a_partner_among_rows_that_are_kept_out(project):
+    small = rule("in_range", "small", column_name="id", max=19, on_fail="set_aside")
+    itself = rule("exists_in", "itself", column_name="id", to="ref('everyone')")
+    project.model("everyone", "select range as id from range(21)", [small, itself], key="id")
+    project.model("customers", "{{ airlock.passed(ref('everyone')) }}", publish="customers")
+    for name, to in {"direct": "everyone", "through": "customers"}.items():
+        known = rule("exists_in", f"known_{name}", column_name="id", to=f"ref('{to}')")
+        project.model(name, "select 20 as id", [known], publish=name)
+    assert "everyone also holds the rows that its rules keep out" in project.build(expect=1).out
+    assert project.rules("direct")["known_direct"]["status"] == "error"
+    assert project.rules("through")["known_through"]["failures"] == 1
+    assert len(project.delivered("customers")) == 20
+
+
+def test_a_file_that_may_be_cut_off_is_not_published(project):
+    project.feed("counts", {"id": "integer", "n": "integer"}, {"a.csv": "id,n\n1,150\n", "b.csv": "id,n\n2,15"})
+    assert "may be cut off" in project.build(expect=1).out
+    assert project.report("counts")["status"] == "stopped"

@@ -107,7 +107,7 @@ def add_the_other_rules(project):
                 "exists_in",
                 "known_day",
                 column_name="day",
-                to="ref('raw_odd')",
+                to="ref('odd')",
                 field="n",
                 config={"where": "day < 12"},
             ),

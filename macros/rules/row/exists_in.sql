@@ -16,6 +16,7 @@
             {% do airlock._refuse('`field` needs one name for each of the columns to look for.') %}
         {% endif %}
         {% do airlock._refuse_superseded(to, 'to') %}
+        {% do airlock._refuse_lookup_with_kept_out_rows(to) %}
         {% set is_whole, is_found = [], [] %}
         {% for name, their_name in zip(names, fields) %}
             {% if not airlock._parent_at(to).is_ephemeral %}
@@ -39,6 +40,16 @@
         {% endcall %}
     {% endif %}
 {% endtest %}
+
+{# A row must not pass for a partner that readers never get. A rule on the table itself runs before any row is out. #}
+{% macro _refuse_lookup_with_kept_out_rows(to) %}
+    {% set lookup = airlock._parent_at(to) %}
+    {% for rule in airlock._rules_on(lookup)
+           if airlock._keeps_rows_out(rule) and lookup.unique_id != airlock._this_node().subject_id %}
+        {% do airlock._refuse('%s also holds the rows that its rules keep out. ' % airlock._name_of(to, 'to')
+            ~ 'Look in a model that selects it through airlock.passed.') %}
+    {% endfor %}
+{% endmacro %}
 
 {% macro _refuse_text_against_number(model, name, to, field) %}
     {% set own, theirs = airlock._kind_of(model, name), airlock._kind_of(to, field) %}
