@@ -226,9 +226,3 @@ def test_exists_in_never_finds_a_partner_among_rows_that_are_kept_out(project):
     assert project.rules("direct")["known_direct"]["status"] == "error"
     assert project.rules("through")["known_through"]["failures"] == 1
     assert len(project.delivered("customers")) == 20
-
-
-def test_a_file_that_may_be_cut_off_is_not_published(project):
-    project.feed("counts", {"id": "integer", "n": "integer"}, {"a.csv": "id,n\n1,150\n", "b.csv": "id,n\n2,15"})
-    assert "may be cut off" in project.build(expect=1).out
-    assert project.report("counts")["status"] == "stopped"

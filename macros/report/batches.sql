@@ -9,7 +9,7 @@
         order by 2
     {% endset %}
     {% set held = {} %}
-    {% for rule_id, batch, is_held in (airlock._fetch(query) if dataset.results | selectattr('counts') | list else []) %}
+    {% for rule_id, batch, is_held in (airlock._fetch(query) if dataset.holds or dataset.results | selectattr('counts') | list else []) %}
         {% do entries[rule_id].failed_batches.append(batch) if rule_id in entries %}
         {% do held.update({batch: none} if is_held else {}) %}
     {% endfor %}

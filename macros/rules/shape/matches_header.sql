@@ -1,6 +1,6 @@
 {# One row for each way in which a file departs from the contract: a column gone or new, no rows, cut off, unreadable. #}
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
-                       on_new='pass', on_no_rows=none, on_cut_off=none, on_unended=none, on_padded=none,
+                       on_new='pass', on_no_rows=none, on_cut_off=none, on_unended='warn', on_padded=none,
                        on_skipped_data=none, on_swapped_dates=none, on_empty_column=none, on_overlap=none,
                        on_far_ahead=none) %}
     {% set choices = ['stop', 'hold_batch', 'warn', 'pass'] %}

@@ -118,7 +118,11 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
     # After a column has changed, rules that were learnt before may no longer run. They are about to be rewritten.
     outdated = [rule.name for rule in learnt if rule.status not in LOOKED]
     with lab.lent_to_dbt() as dbt:
-        groups = [[rule.name for rule in rules if rule.status in LOOKED] for rules in (own, learnt)]
+        on_files = [rule for rule in own if rule.declared.by_kind.get("empty_column")]
+        groups = [
+            [rule.name for rule in rules if rule.status in LOOKED]
+            for rules in ([rule for rule in own if rule not in on_files], on_files, learnt)
+        ]
         facts = dbt.ask("_learning_facts", node.id, groups, outdated, answer=Facts)
     if direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]:
         raise AirlockError(
@@ -128,26 +132,26 @@ def history_of(lab: Lab, node: Node, with_held: bool) -> History:
     saved = lab.saved(node)
     every = [batch for (batch,) in lab.rows(f"select batch from ({facts.batches}) order by place")]
     _check_order(node, every)
-    by_own, by_learnt = (
+    by_own, by_files, by_learnt = (
         {batch for (batch,) in lab.rows(f"select distinct {BATCH} from {saved.table} as candidate where {is_held}")}
         for is_held in facts.is_held
     )
-    by_own |= _stopped(lab, own)
-    by_learnt = (by_learnt | _stopped(lab, learnt) | set(facts.last_held)) - by_own
+    by_own |= _failed(lab, own, "stop") | (by_files & _failed(lab, on_files, "hold_batch"))
+    by_learnt = (by_learnt | _failed(lab, learnt, "stop") | set(facts.last_held)) - by_own
     good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
     places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
     lab.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")
     return History(lab, node, facts, good, every, [batch for batch in every if batch in by_learnt])
 
 
-def _stopped(lab: Lab, rules: Sequence[Rule]) -> set[str]:
+def _failed(lab: Lab, rules: Sequence[Rule], action: str) -> set[str]:
     """A column that is suddenly empty is only unusual, and what is unusual is for learnt rules to say."""
     batches: set[str] = set()
     for rule in rules:
-        if rule.status == "fail" and "_batch" in lab.types_of(lab.failures(rule)):
+        if rule.status in ("fail", "warn") and {"_batch", "_airlock_action"} <= set(lab.types_of(lab.failures(rule))):
             is_firm = "kind <> 'empty_column'" if rule.declared.by_kind.get("empty_column") else "true"
-            stops = f"from ({lab.failures(rule)}) where _airlock_action = 'stop' and {is_firm}"
-            batches.update(batch for (batch,) in lab.rows(f"select distinct _batch::text {stops}"))
+            failed = f"from ({lab.failures(rule)}) where _airlock_action = '{action}' and {is_firm}"
+            batches.update(batch for (batch,) in lab.rows(f"select distinct _batch::text {failed}"))
     return batches
 
 
