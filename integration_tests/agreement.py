@@ -9,7 +9,7 @@ from dataclasses import astuple
 from pathlib import Path
 from unittest import mock
 
-from dbt_airlock.checking import cache, compiling
+from dbt_airlock.checking import cache
 from dbt_airlock.checking.findings import verdict_of
 from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.checking.rows import failures_of
@@ -24,14 +24,9 @@ FAILURE = "rule, action, table_name, batch, file, line, row_key, column_name, va
 MOOT = ("superseded", "dismissed")
 
 
-def compiling_here():
-    """Saves the start of another dbt."""
-    return mock.patch.object(cache, "run_compiler", compiling.compile_into)
-
-
 def check_of_inbox(project, alone=False, **variables):
     """On a copy in which every model is below a feed, so that the rules on made-up tables count too."""
-    with tempfile.TemporaryDirectory() as folder, compiling_here():
+    with tempfile.TemporaryDirectory() as folder:
         copy = project.copy(Path(folder, "project"))
         copy.seed("anchor", {"n": "integer"}, {"anchor.csv": "n\n1\n"})
         for path in copy.path.glob("models/**/*.sql"):

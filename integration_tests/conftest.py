@@ -1,13 +1,16 @@
 import os
 from contextlib import nullcontext
+from unittest import mock
 
 import pytest
-from harness import BIN, Project, process
+from dbt_airlock.checking import cache, compiling
+from harness import Project
 from shortcuts import take_shortcuts
 
 # One thread for scikit-learn, whose threads spin against other test processes.
 os.environ.update(OMP_NUM_THREADS="1", DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
 take_shortcuts()
+RUN_COMPILER = cache.run_compiler
 pytest.register_assert_rewrite("agreement")
 
 
@@ -23,6 +26,19 @@ def agreeing(request):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_checks():
+    """A check compiles the project in this process, which saves the start of another dbt."""
+    with mock.patch.object(cache, "run_compiler", compiling.compile_into):
+        yield
+
+
+@pytest.fixture
+def own_compiler(monkeypatch):
+    """For the tests in which it matters that a check compiles in a process of its own."""
+    monkeypatch.setattr(cache, "run_compiler", RUN_COMPILER)
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project.blank(tmp_path / "project")
@@ -31,13 +47,6 @@ def project(tmp_path):
 @pytest.fixture
 def examples(tmp_path):
     return Project.examples(tmp_path / "examples")
-
-
-@pytest.fixture(scope="session")
-def built_examples(tmp_path_factory):
-    """The project after a plain `dbt build` in a process of its own, and that run. Tests only read it."""
-    project = Project.examples(tmp_path_factory.mktemp("examples"))
-    return project, process(BIN / "dbt", "build", "--no-use-colors", cwd=project.path)
 
 
 @pytest.fixture(scope="module")

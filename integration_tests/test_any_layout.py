@@ -47,6 +47,7 @@ def built(module_project):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_every_layout_gives_the_same_values(built, seed):
     types, rows = make_table(Random(seed))
     assert built.delivered(f"table_{seed}") == rows * FILES_A_TABLE

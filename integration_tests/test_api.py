@@ -163,7 +163,7 @@ def test_a_notebook_shows_the_verdict_and_values_stay_text(check):
 
 
 @pytest.mark.slow
-def test_threads_share_one_project_and_nothing_else(shop, tmp_path):
+def test_threads_share_one_project_and_nothing_else(shop, tmp_path, own_compiler):
     project, here = shop.copy(tmp_path / "copy"), Path.cwd()
 
     def failing(number):

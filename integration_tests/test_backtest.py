@@ -40,7 +40,7 @@ def backtest(project, *options, dataset="weather", **variables):
 
 @needs_reference
 @pytest.mark.parametrize("gate", ["loose", "strict"])
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_reference_counts_and_sweep(frozen, gate):
     before = frozen.snapshot()
     results = backtest(frozen, "--sweep", "offset", "--no-model", airlock_files=FILES, weather_gate=gate)
@@ -63,7 +63,7 @@ def test_the_reference_counts_and_sweep(frozen, gate):
 
 
 @needs_reference
-@pytest.mark.slow
+@pytest.mark.long
 def test_what_each_fault_costs_the_model(frozen):
     model = backtest(frozen, airlock_files=FILES)["model"]
     assert model["clean"] == pytest.approx(46.39, abs=0.05)
@@ -76,6 +76,7 @@ def test_what_each_fault_costs_the_model(frozen):
     assert model["faults"]["swap"]["both"]["change"] == pytest.approx(0, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_unnoticed_come_first_and_a_period_can_reach_into_the_baseline(examples):
     run = examples.airlock("backtest", "weather", "--from", "2011", "--to", "2012", "--no-model")
     assert run.out.startswith("MISSED   offset: temp is 3 too high. The gate keeps out no more batches")
@@ -101,6 +102,7 @@ def test_a_period_raises_no_alarm_about_the_rows_outside_it(project):
     }
 
 
+@pytest.mark.slow
 def test_stock_faults_reach_rules_downstream(project):
     files = {
         f"w{week}.csv": "id,n,tag\n" + "".join(f"{week}{n:02},{n + 10},ok\n" for n in range(20)) for week in (1, 2, 3)
@@ -160,7 +162,7 @@ def test_a_mistaken_fault_is_named(project, fault, words):
 
 
 @needs_reference
-@pytest.mark.slow
+@pytest.mark.long
 def test_calibrated_limits_keep_the_budget_and_catch_more(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     lines = FILES["raw_weather"].read_text().splitlines(keepends=True)

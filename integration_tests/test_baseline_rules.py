@@ -8,6 +8,8 @@ import pytest
 from agreement import assert_check_agrees
 from harness import read_records, rule, warn
 
+pytestmark = pytest.mark.slow
+
 BASE = "ref('base')"
 TRUSTED = """
     select
@@ -320,7 +322,6 @@ def test_a_baseline_has_only_what_its_rules_need_and_no_rows_own_value(project):
     assert (project.path / "seeds/base.csv").read_text() == text
 
 
-@pytest.mark.slow
 def test_no_baseline_is_never_green_and_no_build_makes_one(project):
     project.model(
         "rows", "select range as n from range(100)", [rule("distribution", "drift", baseline=BASE)], publish="d"
@@ -343,7 +344,6 @@ def test_no_baseline_is_never_green_and_no_build_makes_one(project):
     ]
 
 
-@pytest.mark.slow
 def test_freeze_refuses_data_that_fails_its_own_rules(project):
     rules = [rule("unique_key", columns="n"), rule("median_ratio", baseline=BASE)]
     project.model("rows", "select range % 9 as n from range(100)", rules, publish="d")
@@ -354,7 +354,6 @@ def test_freeze_refuses_data_that_fails_its_own_rules(project):
     assert "There is no dataset 'e'" in project.airlock("freeze", "e").err
 
 
-@pytest.mark.slow
 def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
     rules = [
         rule("in_range", "small", column_name="n", max=100, on_fail="hold_batch"),
@@ -380,7 +379,6 @@ def test_a_waiver_covers_the_rules_that_failed_and_no_other(project):
     ]
 
 
-@pytest.mark.slow
 def test_parts_of_dates_are_not_judged_and_a_median_near_zero_is_no_unit(project):
     delays = "[-30, -10, -3, 15, 60][range % 5 + 1]"
     project.model("trusted", f"select range % 28 + 1 as day, 1 as month, {delays} as delay from range(500)")
@@ -399,6 +397,5 @@ def test_parts_of_dates_are_not_judged_and_a_median_near_zero_is_no_unit(project
     assert project.returned("ratio", "_batch, _airlock_column") == [("hours", "delay"), ("seconds", "delay")]
 
 
-@pytest.mark.slow
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)

@@ -1,4 +1,4 @@
-"""Data that a rule might wave through, and rules that are written wrongly. AIRLOCK_WIDTH=2000 is the long form."""
+"""Data that a rule might wave through, and rules that are written wrongly."""
 
 import os
 import re
@@ -6,8 +6,10 @@ import re
 import pytest
 from harness import ROOT, read_records, rule, warn
 
+pytestmark = pytest.mark.slow
+
 BASE = "ref('base')"
-WIDTH = int(os.environ.get("AIRLOCK_WIDTH", 250))
+WIDTH = int(os.environ.get("AIRLOCK_WIDTH", 2000))
 FLAGS = "select (range % 20 > 0)::int as flag, (range % 8 = 0)::int as rare from range(1000)"
 GAPS = """
     select null::int as nothing, null::text as no_text, range as n, timestamp '2026-01-01' as once,
@@ -88,7 +90,7 @@ def test_g15_missing_parts_of_a_key_are_equal_unless_all_are_missing_or_unreadab
     assert built.returned("read_pair", "a, b") == [(2, None)] * 2
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_g13_every_rule_on_many_columns_takes_a_wide_table(project):
     numbers, texts = [f"n{n}" for n in range(WIDTH - WIDTH // 4)], [f"t{n}" for n in range(WIDTH // 4)]
     cells = [

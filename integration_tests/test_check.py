@@ -11,7 +11,7 @@ from contextlib import suppress
 import dbt_airlock
 import duckdb
 import pytest
-from agreement import check_of_inbox, compare, compiling_here
+from agreement import check_of_inbox, compare
 from dbt_airlock import terminal
 from dbt_airlock.checking import cache
 from feeds import COLUMNS, HOLDING, pairs, send, text, week
@@ -24,12 +24,6 @@ RULES = [
     rule("row_count", "enough", min=50),
 ]
 DOUBLED = "select id, 2 * amount as doubled, _row_id, _batch from ({{ airlock.passed(ref('raw_sales')) }})"
-
-
-@pytest.fixture(autouse=True)
-def in_this_process():
-    with compiling_here():
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +56,7 @@ def not_applied(found):
     return {each["name"]: each["why"] for each in found["rules"] if each["status"] == "not_applied"}
 
 
+@pytest.mark.slow
 def test_a_file_is_judged_beside_a_running_build_and_nothing_changes(shop, sent):
     path, before = sent("w3.csv", week(3) + "7,500\n8,60\n"), shop.snapshot()
     with duckdb.connect(shop.path / "warehouse.duckdb"):
@@ -131,8 +126,8 @@ def test_new_deliveries_count_without_compiling_and_lost_ones_are_said(shop, sen
     monkeypatch.setattr(cache, "run_compiler", None)
     project.build()
     assert places(check(project, repeat, expect=1)) == [("once", "hold_batch", "w4.csv", 32)]
-    send(project, "w3.csv", week(5))
-    why = "it needs w3.csv as readers have it, and that has changed or left the inbox"
+    (project.path / "inbox/raw_sales/w3.csv").unlink()
+    why = "it needs w3.csv as readers have it, and that has left the inbox"
     assert not_applied(check(project, repeat)) == {"once": why, "enough": why}
 
 
@@ -305,7 +300,9 @@ def test_what_a_file_does_to_other_rows_and_models_is_found(project, sent):
     assert check(project, sent("w3.csv", week(4, count=5)))["findings"] == []
     assert "totals: n must be at most 50" in first_finding("w3.csv", week(4))
     assert "narrow could not be built" in first_finding("w3.csv", "id,amount\n99999,5\n")
-    assert "amount must exist in raw_prices" in first_finding("prices.csv", "price\n6\n60\n70\n500\n")
+    other_prices = check(project, sent("prices.csv", "price\n6\n60\n70\n500\n"), expect=1)["findings"]
+    unknown = [each for each in other_prices if "amount must exist in raw_prices" in each["message"]]
+    assert [each["action"] for each in unknown] == ["hold_batch"]
     result = dbt_airlock.check(sent("w3.csv", text([*pairs(400, 19, 60), (7, 70)])), project_dir=project.path)
     assert result.failed.fetchall() == [(7, 70, "w3.csv", 21, "amount must be at most 60")]
     send(project, "w9.csv", week(9))

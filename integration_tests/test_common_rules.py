@@ -67,7 +67,7 @@ def built(module_project):
     project.model(
         "odd", odd, [warn("row_count", name, min=2, group_by=by) for name, by in groups.items()], publish="odd"
     )
-    together = [warn("aggregate", "of_updates", expression="count(*)", min=1)]
+    together = [warn("no_overlap", "of_updates", start="id", end="id + 1")]
     project.feed("updates", {"id": "integer"}, {"1.csv": "id\n1\n"}, together, mode="upsert", key=["id"])
     project.build(expect=1)
     return project

@@ -1,4 +1,4 @@
-"""Builds that are killed, starved of disk, or in each other's way. AIRLOCK_KILLS=50 is the long form."""
+"""Builds that are killed, starved of disk, or in each other's way."""
 
 import os
 import resource
@@ -16,7 +16,9 @@ from feeds import webhook
 from harness import BIN, Project, airlock, process, rule
 from warm import warm
 
-KILLS = int(os.environ.get("AIRLOCK_KILLS", 2))
+pytestmark = pytest.mark.slow
+
+KILLS = int(os.environ.get("AIRLOCK_KILLS", 50))
 COLUMNS = {"id": "integer", "amount": "integer"}
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
 OLD, NEW = (1000, 1000), (21000, 41000)
@@ -91,14 +93,13 @@ def assert_recovers(project):
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
-@pytest.mark.slow
+@pytest.mark.long
 def test_killed_at_a_random_step(sales, steps_of_a_build, seed):
     assert build_until(sales, Random(seed).randint(1, steps_of_a_build)).code == -signal.SIGKILL
     assert_recovers(sales)
 
 
 @pytest.mark.parametrize("words", PUBLISHING)
-@pytest.mark.slow
 def test_killed_while_publishing(sales, words):
     assert build_until(sales, words).code == -signal.SIGKILL
     # The run's record is part of the swap, and LATEST follows both.
@@ -108,7 +109,6 @@ def test_killed_while_publishing(sales, words):
 
 
 @pytest.mark.parametrize("most_bytes", [100_000, 1_500_000])
-@pytest.mark.slow
 def test_a_disk_that_takes_no_more(sales, most_bytes):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -145,7 +145,6 @@ def test_a_build_that_can_write_nothing_says_so_briefly_and_every_address_is_tol
 
 
 @pytest.mark.parametrize(("options", "words"), [("size=128k", "No space left"), ("size=1m,ro", "Read-only")])
-@pytest.mark.slow
 def test_a_full_or_unwritable_delivery_folder(sales, options, words):
     folder, kept = sales.path / "deliveries", sales.path / "kept"
     shutil.copytree(folder, kept)
@@ -177,7 +176,6 @@ def test_a_file_that_changes_while_it_is_read(sales, monkeypatch):
     assert_recovers(sales)
 
 
-@pytest.mark.slow
 def test_two_builds_at_once(sales):
     builds = [start(sales), start(sales)]
     outputs = [build.communicate()[0] for build in builds]
@@ -217,7 +215,6 @@ def test_audit_tables_of_a_newer_format_are_refused(sales):
 
 
 @pytest.mark.parametrize("large_from", [store.LARGE_FILE_BYTES, 60])
-@pytest.mark.slow
 def test_only_changed_files_are_parsed_and_the_result_is_that_of_a_build_from_scratch(project, monkeypatch, large_from):
     def state():
         tables = ("raw_sales", "raw_sales__findings", "raw_sales__cells", "audit.quarantine_open")

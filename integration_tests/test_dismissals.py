@@ -64,6 +64,7 @@ def test_with_a_new_seed_and_no_rule_left_to_hold_it_no_model_may_read_it(sales)
     assert readers_have(sales) == GOOD
 
 
+@pytest.mark.slow
 def test_a_batch_that_is_no_file_stays_out_under_a_new_contract_until_its_rows_change(project):
     content = text(GOOD + pairs(300, amount=500))
     project.feed("sales", COLUMNS, {"all.csv": content}, RULES[:2], batch="id // 100")

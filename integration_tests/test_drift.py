@@ -81,6 +81,7 @@ def test_overlap_is_seen_in_columns_larger_than_the_sample(tmp_path):
     assert diff_of(tmp_path, old, new)[1] == {"renamed": [["a", "b"]]}
 
 
+@pytest.mark.slow
 def test_the_orders_report_gives_each_week_its_verdict(examples):
     examples.build("--select", "+orders", expect=1, airlock_files={"raw_orders": "samples/orders/drifting/*.csv"})
     weeks = [

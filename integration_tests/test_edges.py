@@ -235,8 +235,8 @@ class TestLastRows:
             assert (path.name, list(table.findings), table.questioned) == (path.name, [], {})
 
     @needs_reference
-    @pytest.mark.slow
     @pytest.mark.parametrize("feed", ["flights", "retail", "italy"])
+    @pytest.mark.long
     def test_nothing_in_any_batch_of_the_reference_feeds_is_questioned(self, feed, tmp_path):
         with gzip.open(REFERENCE / f"feeds/{feed}.csv.gz", "rt", encoding="utf-8", newline="") as file:
             header, *rows = re.split(r"(?m)^(?=\d{4}-\d\d-\d\d,)", file.read())

@@ -5,7 +5,6 @@ import json
 
 import duckdb
 import pytest
-from agreement import compiling_here
 from harness import BIN, Project, airlock, process, rule
 
 COLUMNS = {"id": "integer", "email": "text", "name": "text", "amount": "integer"}
@@ -110,8 +109,7 @@ def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(p
 def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
     others = "select * from audit.quarantine where row_key like '%=p%' order by all"
     before = project.query(others)
-    with compiling_here():
-        project.airlock("check", project.path / "inbox/raw_people/w0.csv")
+    project.airlock("check", project.path / "inbox/raw_people/w0.csv")
     assert "target" in traces(project)
     take_out_of_inbox(project)
     stopped = project.airlock(*ERASE, "--yes")
@@ -133,6 +131,7 @@ def test_afterwards_no_byte_has_the_values_and_the_next_build_succeeds(project):
     assert (len(project.delivered("people")), len(project.delivered("names")), traces(project)) == (48, 48, set())
 
 
+@pytest.mark.slow
 def test_it_names_what_it_could_not_reach(project):
     take_out_of_inbox(project)
     project.edit("seeds/raw_people.yml", "files:", "max_shrink: 0.5\n        files:")
@@ -144,6 +143,7 @@ def test_it_names_what_it_could_not_reach(project):
     assert project.query("from my_copy") == [(EMAIL,)]
 
 
+@pytest.mark.slow
 def test_a_table_that_can_be_asked_needs_no_build_and_others_keep_their_rows(project_of_one_table):
     project = project_of_one_table
     others = "select * from audit.quarantine where line in (16, 17) order by all"
@@ -248,8 +248,7 @@ def test_erasure_follows_the_key_and_the_files_that_had_the_rows_stop_when_sent_
     (updates.path / "warehouse.duckdb").unlink()
     again = updates.write("inbox/raw_people/05.csv", UPDATES["02.csv"])
     stop = "raw_people: 05.csv is known by its checksum as a file whose rows were erased."
-    with compiling_here():
-        checked = updates.airlock("check", again)
+    checked = updates.airlock("check", again)
     assert (checked.code, f"FAIL  {stop}" in checked.out) == (1, True), checked.out + checked.err
     assert stop in " ".join(updates.build(expect=1).out.split())
     assert [row[0] for row in updates.delivered("people")] == [*range(100, 112), *range(200, 212), *range(400, 412)]

@@ -75,6 +75,7 @@ class TestCopies:
         assert len(read(few_kinds, COLUMNS).clean_rows) == 203
         assert len(read({"a.csv": week(1), "b.csv": week(1)}, COLUMNS, keep_copies=True).clean_rows) == 60
 
+    @pytest.mark.slow
     def test_t2_the_newcomer_is_held_and_the_week_stays(self, project):
         unique = rule("unique_key", "once", columns=["id"], on_fail="hold_batch")
         project.feed("sales", COLUMNS, {"w1.csv": week(1), "w2.csv": week(2), "w1 (1).csv": week(1)}, [unique])
@@ -96,7 +97,7 @@ class TestCopies:
         project.feed("sales", COLUMNS, files, [unique], batch="id // 100")
         project.build()
         send(project, "late.csv", text([(100, 7)]))
-        assert "another file repeats the keys of w1.csv, so that 0 of its rows pass" in project.build(expect=1).out
+        assert "w1.csv is unchanged, but 0 of its rows pass, where 30 did before" in project.build(expect=1).out
         assert len(readers_have(project)) == 90
 
 
@@ -158,6 +159,7 @@ class TestHeldBatches:
         sales.build()
         assert readers_have(sales) == BOTH
 
+    @pytest.mark.slow
     def test_t11_a_held_file_is_stored_once(self, sales):
         send(sales, "week10.csv", week(10, 49) + "1049,x\n")
         for number in (11, 12, 13):
@@ -210,6 +212,7 @@ class TestFilesThatAreNotRead:
             writer.join()
         assert readers_have(sales) == BOTH
 
+    @pytest.mark.slow
     def test_t7_a_file_that_the_pattern_just_misses_is_red(self, sales):
         sales.edit("seeds/raw_sales.yml", "raw_sales/*", "raw_sales/week*.csv")
         sales.seed("raw_other", COLUMNS)
@@ -259,7 +262,7 @@ class TestEmptyColumns:
         assert [each.file for each in found.faults] == (["w9.csv", "w10.csv"] if is_found else [])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_hundred_builds_with_the_same_held_rows_hardly_grow_the_warehouse(project):
     files = {"w1.csv": text(pairs(0, 10_000)), "w2.csv": text([*pairs(10_000, 9_999), (19_999, "x")])}
     project.feed("sales", COLUMNS, files, intake=HOLDING)

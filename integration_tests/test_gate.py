@@ -163,6 +163,7 @@ def test_other_packages_tests_are_recorded(misused):
     assert misused.query("select row_json from audit.quarantine where dataset = 'fine_foreign'") == [('{"id":null}',)]
 
 
+@pytest.mark.slow
 def test_passed_refuses_failures_from_before_the_table_was_built(project):
     project.seed("raw", COLUMNS, {"a.csv": GOOD}, [SMALL])
     project.model("kept", PASSED, publish="kept")
@@ -243,6 +244,7 @@ def test_a_bad_file_holds_every_batch_that_it_has_rows_in(project):
     assert [row[0] for row in project.delivered("sales")] == [*range(3, 11), *range(13, 21)]
 
 
+@pytest.mark.slow
 def test_a_rule_that_dbt_drops_for_a_mistyped_ref_stops_the_dataset_but_a_disabled_one_does_not(project):
     switched_off = rule("in_range", column_name="id", max=0, config={"enabled": False})
     project.feed("fine", COLUMNS, {"a.csv": GOOD}, [switched_off])

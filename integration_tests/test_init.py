@@ -194,6 +194,7 @@ def test_a_bad_file_of_a_drafted_feed_holds_back_only_itself(tmp_path):
     assert project.delivered("feed") == [(month, month) for month in (6, 7, 9, 10, 11)]
 
 
+@pytest.mark.slow
 def test_cells_that_did_not_parse_are_not_called_missing_too(tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
     learn(project, "meters")

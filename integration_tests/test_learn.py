@@ -45,6 +45,7 @@ def times(factor):
     return lambda value: round(value * factor, 1)
 
 
+@pytest.mark.slow
 def test_it_finds_the_roles_and_the_rules_that_the_history_bears_out(learnt):
     _, _, results = learnt
     roles = {"order_id": "id", "placed_on": "time", "month": "calendar", "agent": "category", "net": "measure"}
@@ -68,6 +69,7 @@ def test_it_finds_the_roles_and_the_rules_that_the_history_bears_out(learnt):
     assert results["faults"]["weight"]["times 10"]["caught"] == results["faults"]["weight"]["times 10"]["tried"] > 0
 
 
+@pytest.mark.slow
 def test_it_keeps_the_users_lines_and_writes_no_personal_values(learnt):
     project, before, _ = learnt
     after = (project.path / CONTRACT).read_text()
@@ -83,6 +85,7 @@ def test_it_keeps_the_users_lines_and_writes_no_personal_values(learnt):
     ] == []
 
 
+@pytest.mark.slow
 def test_each_fault_is_held_with_its_reason_and_no_good_batch_is(shop):
     faults = {
         50: changed(orders(50), "weight", times(100)),
@@ -114,6 +117,7 @@ def test_each_fault_is_held_with_its_reason_and_no_good_batch_is(shop):
     assert len(shop.delivered("orders")) == sum(len(orders(day)) for day in range(70) if day not in faults)
 
 
+@pytest.mark.slow
 def test_a_lasting_change_is_held_until_one_release_accepts_it(shop):
     def renamed(day):
         return changed(changed(orders(day), "weight", times(1000)), "agent", lambda name: name.replace("Bo ", "Bob "))
@@ -182,7 +186,7 @@ def test_bad_batches_in_the_history_are_named_let_through_and_not_learnt(tmp_pat
     assert held(project, "orders") == [22, 50, 64]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_learning_again_changes_only_its_own_and_review_shows_what_loosened(shop):
     shop.edit(CONTRACT, "      - airlock.required:\n", "      # We rely on this.\n      - airlock.required:\n")
     shop.edit(CONTRACT, "name: learnt_orders_list_status", "name: our_statuses")
@@ -349,6 +353,7 @@ def logins(day):
     ]
 
 
+@pytest.mark.slow
 def test_what_few_users_share_is_not_written_and_a_mended_type_is_learnt_again(tmp_path):
     project, contract = started(tmp_path, "logins", {day: logins(day) for day in range(12)}), "seeds/raw_logins.yml"
     drafted = (project.path / contract).read_text()

@@ -126,6 +126,7 @@ class TestTablesOverSources:
         reports = {name: project.report(name) for name, *_ in self.SELECTS}
         return {name: report["problems"][0].split(". ")[0] for name, report in reports.items() if report["problems"]}
 
+    @pytest.mark.slow
     def test_rows_may_change_but_not_vanish(self, project):
         project.write("models/erp.yml", {"sources": [{"name": "erp", "tables": [{"name": "orders"}]}]})
         for name, select, settings in self.SELECTS:

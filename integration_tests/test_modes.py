@@ -50,6 +50,7 @@ class TestSnapshots:
         remove(project, "week14.csv")
         project.build()
 
+    @pytest.mark.slow
     def test_a_sender_who_overwrites_one_file(self, project):
         project.feed("sales", COLUMNS, {"stock.csv": snapshot(1)}, [ONCE], HOLDING, mode="snapshot")
         project.build()
@@ -70,6 +71,7 @@ class TestSnapshots:
 
 
 class TestUpserts:
+    @pytest.mark.slow
     def test_t14_each_key_has_its_latest_row_that_passed(self, project):
         small = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
         files = {"u9.csv": snapshot(1), "u10.csv": text([(0, 500), *pairs(20, 15, 2)])}
@@ -89,7 +91,8 @@ class TestUpserts:
 
         remove(project, "u11.csv")
         send(project, "u9.csv", text(pairs(0, 11, 1) + pairs(500, 19)))
-        assert "u9.csv: the file was overwritten, and about 30% of the keys" in project.build(expect=1).out
+        lost = "u9.csv was overwritten, and 9 of the 35 rows that readers have would be gone"
+        assert lost in project.build(expect=1).out
 
     def test_it_needs_a_key(self, project):
         project.feed("sales", COLUMNS, {"a.csv": week(1)}, mode="upsert")

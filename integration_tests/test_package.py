@@ -43,6 +43,7 @@ def test_it_guards_the_projects_own_sources_and_models(shop):
     assert shop.query("select table_name, row_key from main_audit.quarantine_open") == [("items", "id=3")]
 
 
+@pytest.mark.slow
 def test_loading_files_says_what_the_project_lacks(shop):
     shop.feed("sales", {"id": "text"}, {"a.csv": "id\n007\n"})
     assert "Put this in macros/airlock.sql: " + SHIM in shop.build(expect=1).out

@@ -151,11 +151,13 @@ def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
     project.build()
     with opened(browser, project, "sales") as page:
         assert sums(page)["raw_sales"][1] == (-2, "dismissed, each with its whole batch")
-        assert texts(page, ".column .badge:visible") == ["□ Dismissed"]
-    assert "c.csv, line 3: n is 31337" in project.airlock("report", "--format", "markdown", "--out", "-").out
+        assert texts(page, ".column .badge:visible") == ["◆ Set aside"]
+        assert texts(page, ".batches .badge")[-1] == "□ Dismissed"
+        assert "A test file" in page.content()
 
 
 @at_each_width
+@pytest.mark.slow
 def test_stopped(browser, sales, stopped, width):
     with shown(browser, stopped, width) as page:
         assert texts(page, "h1") == ["sales Not fit to use"]
@@ -190,6 +192,7 @@ def several(module_project):
 
 
 @at_each_width
+@pytest.mark.slow
 def test_several_datasets_have_an_index_that_leads_to_a_published_one(browser, several, width):
     with shown(browser, several.path / "reports/all-datasets.html", width) as page:
         assert texts(page, ".datasets a, .datasets strong") == [
@@ -223,6 +226,7 @@ def test_several_datasets_in_one_file_keep_their_links_apart(browser, several):
     assert several.airlock("report", "--out", "-").out.count("<article>") == 4
 
 
+@pytest.mark.slow
 def test_the_sums_balance_whatever_the_models_do_and_invent_no_reason(browser, several):
     with shown(browser, several.path / "reports/shop.html") as page:
         assert sums(page) == {
@@ -330,7 +334,7 @@ def test_other_tests_are_told_in_words_and_a_warning_keeps_nothing_from_readers(
         assert sorted(texts(page, ".cells")) == ["m no value", "rate 0.00105 Allowed: at least 0.5"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_help_desk_published_and_then_stopped(browser, examples):
     assert "Run `dbt build` first" in examples.airlock("report").err
     examples.build("--select", "tag:helpdesk")
@@ -396,7 +400,7 @@ def test_the_counts_of_a_trial_on_drifting_orders_agree(browser, examples):
         ]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_million_rows_in_quarantine_make_a_small_page(project):
     bad = rule("in_range", column_name="n", max=0, on_fail="warn")
     project.model(

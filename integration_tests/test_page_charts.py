@@ -10,6 +10,8 @@ from dbt_airlock.pages.chart_labels import number_labeller, rounded, share_words
 from harness import Project, rule, warn
 from histories import changed, learn, meters, send, started
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = {
     "id": "integer",
     "quantity": "integer",
@@ -149,7 +151,6 @@ def test_evidence_that_was_never_gathered_is_said_to_be_missing(page):
     ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("width", WIDTHS)
 def test_missed_faults_and_an_unproven_rule_come_first(browser, tried, width):
     with shown(browser, tried.path / "page.html", width) as page:
@@ -182,7 +183,6 @@ def test_missed_faults_and_an_unproven_rule_come_first(browser, tried, width):
         ]
 
 
-@pytest.mark.slow
 def test_evidence_of_other_rules_does_not_read_as_current(browser, tried, tmp_path):
     project = tried.copy(tmp_path)
     shutil.copytree(tried.path / "target/airlock", project.path / "target/airlock")
@@ -208,7 +208,6 @@ def test_evidence_of_other_rules_does_not_read_as_current(browser, tried, tmp_pa
         assert page.locator(".proven").count() == 0
 
 
-@pytest.mark.slow
 def test_only_a_column_that_stopped_the_dataset_is_red(browser, project):
     rules = [
         rule("unique_key", columns="twice"),
@@ -234,7 +233,7 @@ def test_only_a_column_that_stopped_the_dataset_is_red(browser, project):
             ]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path):
     examples = Project.examples(tmp_path)
     examples.build("--select", "tag:weather")
@@ -263,7 +262,6 @@ def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path
             assert page.locator("figure.sweep svg").is_visible()
 
 
-@pytest.mark.slow
 def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
     statistics = learn(project, "meters")["statistics"]

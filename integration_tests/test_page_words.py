@@ -51,6 +51,7 @@ def test_kept_out_rows_are_safe_in_a_spreadsheet_and_delivered_data_is_not_alter
     assert airlock("verify", hostile.delivery("odd")).code == 0
 
 
+@pytest.mark.slow
 def test_the_card_tells_what_changed_and_kept_out_rows_stay_home_by_default(project):
     small = rule("in_range", column_name="n", max=100, on_fail="set_aside")
     project.feed("sales", {"n": "integer"}, {"a.csv": "n\n" + "1\n" * 20 + "31337\n"}, [small])
@@ -66,6 +67,7 @@ def test_the_card_tells_what_changed_and_kept_out_rows_stay_home_by_default(proj
     assert not [path.name for path in project.delivery("sales").iterdir() if b"31337" in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_users_words_stand_as_written(browser, project):
     project.write(
         "macros/capped.sql",
@@ -88,6 +90,7 @@ def test_a_users_words_stand_as_written(browser, project):
     assert "n must never exceed the `cap`." in as_html((project.delivery("d") / "DATASET.md").read_text())
 
 
+@pytest.mark.slow
 def test_dbt_docs_describe_the_examples_and_every_public_macro(tmp_path):
     project = Project.examples(tmp_path)
     assert project.dbt("docs", "generate").code == 0

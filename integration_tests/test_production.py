@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import BIN, Project, process, rule
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = {"id": "integer", "amount": "integer"}
 GOOD = "id,amount\n" + "".join(f"{n},{n}\n" for n in range(1, 21))
 BAD = "id,amount\nx,1\n"
@@ -70,7 +72,6 @@ class TestTrials:
         sales.edit("dbt_project.yml", "flags:", f"vars:\n  {scope}:\n    airlock_check_only: true\nflags:")
         assert "airlock_check_only must stand at the top of the vars" in sales.build(expect=2).out
 
-    @pytest.mark.slow
     def test_neither_a_trial_nor_a_rejected_file_can_leave_rows_in_an_incremental_model(self, project):
         project.seed("raw", COLUMNS, {"a.csv": GOOD})
         project.model("staged", "from {{ ref('raw') }}")

@@ -76,6 +76,7 @@ class TestNothingUncheckedIsPublished:
         statuses = sales.query("select status from audit.runs order by recorded_at")
         assert statuses[1:] == ([] if words[0] in ("compile", "docs", "show") else [("checked",)])
 
+    @pytest.mark.slow
     def test_a_retry_does_not_publish_even_if_it_runs_every_node(self, project):
         project.feed("sales", COLUMNS, {})
         project.build("--write-json", expect=1)
@@ -180,6 +181,7 @@ class TestEveryRowIsAccountedFor:
         project.model("kept", "{{ airlock.passed(ref('rows')) }}", publish="kept")
         assert "id is not unique in rows, so setting 1 row aside would take out 2" in project.build(expect=1).out
 
+    @pytest.mark.slow
     def test_a_file_that_left_the_inbox_stops_the_dataset_until_that_is_confirmed(self, sales):
         (sales.path / INBOX / "a.csv").unlink()
         assert "the last delivery took a.csv, now gone" in sales.build(expect=1).out
@@ -191,6 +193,7 @@ class TestEveryRowIsAccountedFor:
 
 
 class TestQuarantineOnlyGrows:
+    @pytest.mark.slow
     def test_no_command_alters_what_it_holds(self, sales):
         before = quarantine(sales)
         assert len(before) == 1

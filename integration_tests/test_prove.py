@@ -3,6 +3,8 @@
 import pytest
 from harness import rule, warn
 
+pytestmark = pytest.mark.slow
+
 ROWS = """
     select
         range as id, 'b' || range // 100 as _batch, range % 50 as x, (range % 7)::decimal(3, 1) as capped,
@@ -98,7 +100,6 @@ def test_it_lists_the_columns_that_no_rule_judges(project):
     assert (run.code, "No rule judges the values of these columns of u: c." in run.out) == (0, True)
 
 
-@pytest.mark.slow
 def test_every_rule_of_the_examples_is_proven_and_nothing_that_counts_is_touched(examples):
     examples.build("--select", "tag:orders")
     before = examples.snapshot()

@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import layouts
+import pytest
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.formats.opening import open_table
@@ -16,6 +17,8 @@ from dbt_airlock.settings.schema import Layout
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from reader import draft, read
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("AIRLOCK_EXAMPLES", "40"))
 seeded = settings(

@@ -6,7 +6,6 @@ import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from agreement import compiling_here
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.feed.remote import mirrored
 from feeds import COLUMNS, pairs, readers_have, serving, week
@@ -54,8 +53,7 @@ def test_only_changed_objects_are_fetched_and_no_credential_is_kept(project, buc
 
     bucket.put_object(Key="out/w2.csv", Body=week(2, amount=6))
     (tmp_path / "w3.csv").write_text(week(3))
-    with compiling_here():
-        assert (project.airlock("check", tmp_path / "w3.csv", "--json").json()["earlier_files"], fetched[2:]) == (2, [])
+    assert (project.airlock("check", tmp_path / "w3.csv", "--json").json()["earlier_files"], fetched[2:]) == (2, [])
     bucket.put_object(Key="out/late/w3.csv", Body=week(3))
     assert "late/w3.csv: it is not read" in project.build(expect=1).out
     assert (fetched[2:], readers_have(project)) == (["w2.csv"], pairs(100) + pairs(200, amount=6))

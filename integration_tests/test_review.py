@@ -21,7 +21,7 @@ def review(project, *options, **variables):
 
 
 @needs_reference
-@pytest.mark.slow
+@pytest.mark.long
 def test_raising_the_word_limit(examples):
     for other in ("orders", "weather"):
         for path in [*examples.path.glob(f"seeds/{other}/*"), *examples.path.glob(f"models/{other}/*")]:

@@ -137,8 +137,8 @@ def write_inbox(project, inbox, rewrite_all):
             send(project, name, file.content)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["append", "snapshot", "upsert"])
+@pytest.mark.long
 def test_sixty_months(project, monkeypatch, mode):
     random, model = Random(mode), Model(mode)
     sender = Sender(model, random)

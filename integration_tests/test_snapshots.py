@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 from feeds import COLUMNS, HOLDING, send, week
-from harness import ROOT, Project, airlock, rule
+from harness import BIN, ROOT, Project, airlock, process, rule
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 # A version names the compiled SQL too, which may change while all that users see stays the same.
@@ -61,6 +61,28 @@ def manifest_of(project, dataset):
     for output in manifest["outputs"]:
         output["sha256"] = output["sha256"] if output["file"].endswith(".csv") else None
     return as_yaml({**manifest, "tools": sorted(manifest["tools"])})
+
+
+@pytest.fixture(scope="module")
+def built_examples(tmp_path_factory):
+    """The project after a plain `dbt build` in a process of its own, and that run."""
+    project = Project.examples(tmp_path_factory.mktemp("examples"))
+    return project, process(BIN / "dbt", "build", "--no-use-colors", cwd=project.path)
+
+
+def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(built_examples):
+    examples, run = built_examples
+    assert run.code == 0, run.out
+    assert "deprecat" not in run.out.lower()
+    assert "[WARNING]" not in run.out
+    for dataset in ("helpdesk", "orders", "weather"):
+        assert examples.report(dataset)["status"] == "published"
+        assert airlock("verify", examples.delivery(dataset)).code == 0
+    steps = {step["name"]: step for step in examples.manifest("helpdesk")["steps"]}
+    assert steps["tickets_unique"]["dropped"] == {"repeated": 9}
+    assert steps["outcomes_selected"]["dropped"]["ticket_does_not_exist"] == 3
+    assert steps["tickets_corrected"]["set_aside"] == 3
+    assert all(steps["tickets_corrected"]["counts"].values())
 
 
 def test_examples(built_examples, seen):

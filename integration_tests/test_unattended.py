@@ -72,6 +72,7 @@ def versions(project):
 
 
 class TestBeingTold:
+    @pytest.mark.slow
     def test_one_message_for_each_new_fault_and_one_for_recovery(self, sales, hook):
         assert (told(sales, hook), status(sales)["version"]) == ([], sales.latest("sales"))
         send(sales, "<!channel>.csv", week(3, 28) + "398,Ms Private\n399,Mr Private\n")
@@ -107,6 +108,7 @@ class TestBeingTold:
         assert "w2_v2.csv is held: it repeats rows" in message["message"]
         assert """--vars '{"airlock_forget_files": ["w1.csv"]}'""" in message["message"]
 
+    @pytest.mark.slow
     def test_a_files_name_stays_text_and_the_commands_work_as_printed(self, sales, hook):
         def message():
             body = told(sales, hook)[0]["message"]
@@ -261,6 +263,7 @@ class TestVersions:
         sales.build()
         assert (readers_have(sales), status(sales)["rollback"]) == (pairs(100) + pairs(300), None)
 
+    @pytest.mark.slow
     def test_a_build_that_publishes_nothing_makes_the_tables_again_from_the_delivery(self, sales):
         (first,) = versions(sales) - {sales.latest("sales")}
         warehouse = sales.path / "warehouse.duckdb"

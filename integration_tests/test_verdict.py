@@ -17,6 +17,7 @@ def verdicts(out):
     return [text.strip("\n").splitlines() for text in out.split(FRAME)[1:]]
 
 
+@pytest.mark.slow
 def test_one_cause_in_75_files_is_one_finding(project):
     files = {f"w{n:02}.csv": f"id,count,price\n{n},{n}00,${n}\n" + f"{n},1,$2\n" * (n % 2) for n in range(1, 76)}
     mean = rule("aggregate", "mean", expression="avg(count)", max=9, by_batch=True, on_fail="warn")
@@ -70,6 +71,7 @@ def test_a_verdict_fits_a_screen_and_the_gravest_is_the_last_thing_printed(proje
 
 
 @pytest.mark.parametrize("command", ["release", "dismiss"])
+@pytest.mark.slow
 def test_the_offered_command_works_as_printed_and_quarantine_is_named_only_while_it_has_the_rows(project, command):
     files = {"a.csv": "n\n1\n2\n", "b's $HOME.csv": "n\n99\n", "0 empty.csv": ""}
     project.feed(
@@ -90,6 +92,7 @@ def test_the_offered_command_works_as_printed_and_quarantine_is_named_only_while
     assert project.query("select count(*) from audit.quarantine_open where batch like 'b%'") == [(0,)]
 
 
+@pytest.mark.slow
 def test_a_trial_names_its_own_rows_and_offers_no_decision(project):
     small = rule("in_range", column_name="n", max=9, on_fail="hold_batch")
     project.feed("sales", {"n": "integer"}, {"a.csv": "n\n1\n2\n", "b.csv": "n\n99\n"}, [small])
@@ -113,6 +116,7 @@ def test_the_headline_has_colour_at_a_terminal_and_none_in_a_log(project):
     assert b"\nsound: PUBLISHED. 1 rule passed.\n" in logged
 
 
+@pytest.mark.slow
 def test_a_repeated_key_names_the_file_that_brought_it(project):
     files = {"a.csv": "id\n1\n2\n", "c.csv": "id\n3\n4\n"}
     project.feed("sales", {"id": "integer"}, files, [rule("unique_key", column_name="id")])

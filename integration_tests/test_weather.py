@@ -5,6 +5,8 @@ from collections import Counter
 import pytest
 from harness import REFERENCE, ROOT, Project, needs_reference, read_records, warn
 
+pytestmark = pytest.mark.slow
+
 WEATHER = REFERENCE / "weather"
 FILES = {
     "raw_weather": WEATHER / "beijing_pm25.csv",
@@ -28,7 +30,6 @@ def days_by_rule(project):
 
 
 @pytest.mark.parametrize("dataset", ["orders", "weather"])
-@pytest.mark.slow
 def test_the_shipped_baseline_is_what_freeze_makes_and_freeze_touches_nothing_else(examples, dataset):
     before = set(examples.path.rglob("*"))
     assert "It is unchanged" in examples.freeze(dataset).out
@@ -46,7 +47,6 @@ def test_three_hours_of_minus_999_fail_the_range_unless_mostly_allows_them(examp
     assert (entry["status"], entry["failures"], entry["failed_batches"]) == ("pass", 3, [])
 
 
-@pytest.mark.slow
 def test_a_baseline_of_the_first_format_lists_every_category(examples):
     examples.edit("seeds/weather/weather_baseline.csv", ",cbwd,listed,,1\n", "")
     assert "does not list every value of cbwd" in examples.build(*ONLY, expect=1).out
@@ -60,7 +60,6 @@ def test_a_misspelt_gate_is_refused(examples):
 
 
 @needs_reference
-@pytest.mark.slow
 def test_the_loose_gate_holds_no_clean_day(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     baseline = (project.path / "seeds/weather/weather_baseline.csv").read_bytes()
@@ -71,7 +70,6 @@ def test_the_loose_gate_holds_no_clean_day(frozen, tmp_path):
 
 
 @needs_reference
-@pytest.mark.slow
 def test_the_strict_gate_holds_37_days_and_a_waiver_releases_one_until_it_changes(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     strict = {"airlock_files": FILES, "weather_gate": "strict"}
@@ -180,7 +178,6 @@ def test_every_second_source_figure(measured):
 
 
 @needs_reference
-@pytest.mark.slow
 def test_a_baseline_by_month_is_far_nearer_to_each_clean_month(frozen, tmp_path):
     project = frozen.copy(tmp_path)
     project.edit(

@@ -73,6 +73,7 @@ class World:
 
 
 @pytest.mark.parametrize(("engine", "seed"), [("duckdb", 1), ("duckdb", 2), ("postgres", 3)])
+@pytest.mark.long
 def test_no_sequence_publishes_a_table_that_a_rule_has_not_seen(tmp_path, engine, seed):
     random = Random(seed)
     world, outcomes = World(Team(tmp_path, engine), random), set()

@@ -112,6 +112,7 @@ def test_the_next_build_delivers_the_same_and_knows_the_old_tables_as_its_own(re
         "orders.json",
     ],
 )
+@pytest.mark.long
 def test_a_kill_during_the_migration_loses_nothing(released, upgraded, words):
     killed = warm("dbt", "build", cwd=upgraded.path, kill_at=words)
     assert killed.code == -signal.SIGKILL, killed.out
@@ -136,6 +137,7 @@ def test_a_project_that_was_not_upgraded_is_told_to_be(released, tmp_path):
     assert "Run `airlock upgrade`" in project.airlock("report").err
 
 
+@pytest.mark.long
 def test_the_released_contracts_read_their_files_to_the_same_values(tmp_path):
     project = Project(tmp_path / "shop")
     real = [min(ROOT.glob("samples/orders/weekly/*.csv")), *sorted(REFERENCE.glob("covid_daily/*.csv"))[::2]]
