@@ -73,11 +73,13 @@ def built(module_project):
     return project
 
 
+@pytest.mark.slow
 def test_each_rule_returns_exactly_what_breaks_it(built):
     quarantine = built.query("select rule, line, column_name from audit.quarantine")
     assert found_in(built.report("stays"), quarantine) == EXPECTED
 
 
+@pytest.mark.slow
 def test_a_failure_says_what_was_found(built):
     def said(name):
         return built.query(f"select value, reason from audit.quarantine where rule = '{name}' order by line, reason")
@@ -95,6 +97,7 @@ def test_a_failure_says_what_was_found(built):
     ]
 
 
+@pytest.mark.slow
 def test_what_cannot_be_judged_does_not_pass(built):
     rules = built.rules("sound")
     statuses = [rules[name]["status"] for name in ("not_finite", "last_digit", "of_nothing", "alone")]

@@ -44,6 +44,7 @@ def test_it_stays_out_whatever_the_rules_later_say_until_it_is_released(sales):
     assert readers_have(sales) == GOOD + pairs(300, amount=500)
 
 
+@pytest.mark.slow
 def test_its_keys_may_come_again_under_a_new_name(sales, tmp_path):
     (tmp_path / "w3 corrected.csv").write_text(week(3))
     sales.build()

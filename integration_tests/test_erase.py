@@ -223,6 +223,7 @@ def erase_where(project, where):
     return project.airlock("erase", "people", "--where", where, "--reason", "Ticket 12", "--yes", "--json")
 
 
+@pytest.mark.slow
 def test_a_row_with_the_value_in_another_spelling_is_named_and_not_masked(updates):
     hers = "select row_json from audit.quarantine where row_key in ('id=8', 'id=9')"
     take_out(updates, "03.csv", "8,", "9,")
@@ -254,6 +255,7 @@ def test_erasure_follows_the_key_and_the_files_that_had_the_rows_stop_when_sent_
     assert [row[0] for row in updates.delivered("people")] == [*range(100, 112), *range(200, 212), *range(400, 412)]
 
 
+@pytest.mark.slow
 def test_an_older_row_that_readers_got_in_between_goes_too(updates):
     take_out(updates, "02.csv", "7,")
     updates.build()

@@ -132,6 +132,7 @@ def misused(module_project):
         ("mostly_bad", "21 of 22 rows were held, more than 50%"),
     ],
 )
+@pytest.mark.slow
 def test_a_way_round_the_rules_stops_the_dataset_and_names_the_cause(misused, dataset, words):
     assert words in problems(misused, dataset)
     assert misused.latest(dataset) is None
@@ -149,14 +150,17 @@ def test_a_way_round_the_rules_stops_the_dataset_and_names_the_cause(misused, da
         ("fine_external", 20),
     ],
 )
+@pytest.mark.slow
 def test_their_sound_neighbours_publish(misused, dataset, rows):
     assert len(misused.delivered(dataset)) == rows
 
 
+@pytest.mark.slow
 def test_a_join_of_two_tables_publishes_none_of_their_bookkeeping(misused):
     assert misused.delivered("fine_joined")[0] == (1, 1)
 
 
+@pytest.mark.slow
 def test_other_packages_tests_are_recorded(misused):
     results = "select dataset, status, failures from audit.results where rule_type in ('accepted_values', 'not_null')"
     assert sorted(misused.query(results)) == [("fine_foreign", "warn", 1), ("foreign_error", "fail", 19)]

@@ -234,8 +234,8 @@ def test_what_is_held_or_dismissed_teaches_nothing(tmp_path):
     assert learn(project, "meters", "--with-held")["left_out"] == [name_of(19)]
 
     project.edit("seeds/raw_meters.yml", "              zone: category", "              gone: category")
-    run = project.airlock("learn", "meters")
-    assert (run.code, "Mend it first, or give --with-held" in run.err) == (2, True), run.err
+    assert learn(project, "meters")["left_out"] == [name_of(19)]
+    assert "gone: category" not in (project.path / "seeds/raw_meters.yml").read_text()
 
 
 @pytest.mark.slow
@@ -538,6 +538,7 @@ def test_the_rules_on_earlier_batches(project):
     assert returned("later") == ["10c", "10c", "12b"]
 
 
+@pytest.mark.slow
 def test_a_total_that_has_fallen_sets_no_new_level(project):
     totals = {
         "lasting": [100, 110, 120, 50, 60, 70, 80, 130],

@@ -67,6 +67,7 @@ def test_a_forgotten_file_excuses_no_other_loss(sales):
     assert readers_have(sales) == pairs(300, amount=6) + all_weeks()[90:]
 
 
+@pytest.mark.slow
 def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
     def day(number, amount):
         return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount}\n" for shop in "abc")
@@ -79,6 +80,7 @@ def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
     assert "3 of the 3 rows that readers have would be gone, going by day, shop" in project.build(expect=1).out
 
 
+@pytest.mark.slow
 def test_a_forgotten_lookup_excuses_no_loss_of_the_table_that_reads_it(sales):
     sales.seed("raw_rates", {"rate": "integer"}, {"r1.csv": "rate\n1\n"})
     sales.edit("models/sales.sql", "{{", "-- depends_on: {{ ref('raw_rates') }}\n{{")

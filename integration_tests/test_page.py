@@ -8,6 +8,8 @@ from browsing import WIDTHS, opened, press, shown, texts, written
 from harness import Project, rule
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 at_each_width = pytest.mark.parametrize("width", WIDTHS)
 RAW_TEXT = re.compile(r"`|airlock_check_only|\d\.\d{7}|hold_batch|set_aside|not_judged|\bNone\b")
 
@@ -113,7 +115,6 @@ def test_the_bad_cell_and_the_reason_come_first(browser, held, width, media):
         assert_within(page.locator(".rows mark, .rows .reason"), width)
 
 
-@pytest.mark.slow
 @at_each_width
 def test_checked(browser, checked, width):
     with shown(browser, checked, width) as page:
@@ -127,7 +128,6 @@ def test_checked(browser, checked, width):
         assert_plain_and_linked(page)
 
 
-@pytest.mark.slow
 @at_each_width
 def test_waived(browser, waived, width):
     with shown(browser, waived, width) as page:
@@ -144,7 +144,6 @@ def test_waived(browser, waived, width):
         assert_plain_and_linked(page)
 
 
-@pytest.mark.slow
 def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
     project = sales.copy(tmp_path)
     assert project.airlock("dismiss", "sales", "c.csv", "--reason", "A test file").code == 0
@@ -157,7 +156,6 @@ def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
 
 
 @at_each_width
-@pytest.mark.slow
 def test_stopped(browser, sales, stopped, width):
     with shown(browser, stopped, width) as page:
         assert texts(page, "h1") == ["sales Not fit to use"]
@@ -192,7 +190,6 @@ def several(module_project):
 
 
 @at_each_width
-@pytest.mark.slow
 def test_several_datasets_have_an_index_that_leads_to_a_published_one(browser, several, width):
     with shown(browser, several.path / "reports/all-datasets.html", width) as page:
         assert texts(page, ".datasets a, .datasets strong") == [
@@ -213,7 +210,6 @@ def test_several_datasets_have_an_index_that_leads_to_a_published_one(browser, s
         page.wait_for_url("**/all-datasets.html")
 
 
-@pytest.mark.slow
 def test_several_datasets_in_one_file_keep_their_links_apart(browser, several):
     assert several.airlock("report", "--out", "all.html").code == 0
     with shown(browser, several.path / "all.html") as page:
@@ -226,7 +222,6 @@ def test_several_datasets_in_one_file_keep_their_links_apart(browser, several):
     assert several.airlock("report", "--out", "-").out.count("<article>") == 4
 
 
-@pytest.mark.slow
 def test_the_sums_balance_whatever_the_models_do_and_invent_no_reason(browser, several):
     with shown(browser, several.path / "reports/shop.html") as page:
         assert sums(page) == {
@@ -256,7 +251,6 @@ def test_the_sums_balance_whatever_the_models_do_and_invent_no_reason(browser, s
         }
 
 
-@pytest.mark.slow
 @at_each_width
 def test_any_batch_of_a_long_history_leads_to_its_reasons(browser, several, width):
     path = several.path / "reports/days.html"
@@ -283,7 +277,6 @@ def test_any_batch_of_a_long_history_leads_to_its_reasons(browser, several, widt
         expect(page.locator(".batches > li", has_text="2020-07-09")).to_be_in_viewport()
 
 
-@pytest.mark.slow
 def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
     project.feed("stock", {"n": "integer"}, {"2026-01-01.csv": "n\n1\n2\n"}, mode="snapshot")
     project.build()
@@ -305,7 +298,6 @@ def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
         assert sums(page)["raw_stock"][-1] == last
 
 
-@pytest.mark.slow
 def test_a_table_with_trial_in_its_name_does_not_make_a_trial(browser, project):
     project.model("patients", "select 1 as n", [rule("required", columns=["n"])])
     project.model("trial_arms", "select * from {{ ref('patients') }}", publish="study")
@@ -318,7 +310,6 @@ def test_a_table_with_trial_in_its_name_does_not_make_a_trial(browser, project):
         ]
 
 
-@pytest.mark.slow
 def test_other_tests_are_told_in_words_and_a_warning_keeps_nothing_from_readers(browser, project):
     stock_test = {
         "not_null": {"arguments": {"column_name": "m"}, "config": {"severity": "warn", "store_failures": True}}
@@ -381,7 +372,6 @@ def test_the_help_desk_published_and_then_stopped(browser, examples):
     assert "tell us the new ones first: `channel`" in note
 
 
-@pytest.mark.slow
 def test_the_counts_of_a_trial_on_drifting_orders_agree(browser, examples):
     files = {"raw_orders": "samples/orders/drifting/*.csv"}
     examples.build("--select", "+orders", "orders_baseline", expect=1, airlock_files=files, airlock_check_only=True)

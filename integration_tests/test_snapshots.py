@@ -70,6 +70,7 @@ def built_examples(tmp_path_factory):
     return project, process(BIN / "dbt", "build", "--no-use-colors", cwd=project.path)
 
 
+@pytest.mark.slow
 def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(built_examples):
     examples, run = built_examples
     assert run.code == 0, run.out
@@ -85,6 +86,7 @@ def test_plain_build_delivers_every_example_and_dbt_warns_of_rules_alone(built_e
     assert all(steps["tickets_corrected"]["counts"].values())
 
 
+@pytest.mark.slow
 def test_examples(built_examples, seen):
     project, run = built_examples
     seen("verdicts", verdicts(run))

@@ -30,8 +30,10 @@
             {{ airlock._text('item') }} as item, {{ airlock._text('detail') }} as detail
         from ({{ reason.query }}) as found
         {% if reason.limit and waived %}
+        {# The content that `_after_waivers` gives it. #}
         where md5(md5({{ 'terms' if reason.has_terms else 'detail' }})
-            || coalesce((select string_agg(sha256, '') from files where file = found.item), '')) not in ({{ airlock.literals(waived) }})
+            || coalesce((select string_agg(sha256, '') from files where file = found.item), ''))
+            not in ({{ airlock.literals(waived) }})
         {% endif %}
         {{ 'union all' if not loop.last }}
         {% endfor %}
@@ -53,7 +55,10 @@
             airlock._max_shrink(node) if node.is_loaded or is_published else none]) %}
     {% endfor %}
     {% set flags = ['is_loaded', 'has_files', 'is_published'] %}
-    select * replace ({% for name in flags %}cast({{ name }} as boolean) as {{ name }}, {% endfor %}cast(max_shrink as double) as max_shrink)
+    select * replace (
+        {% for name in flags %}cast({{ name }} as boolean) as {{ name }}, {% endfor %}
+        cast(max_shrink as double) as max_shrink
+    )
     from ({{ airlock._text_rows(['node_id', 'name'] + flags + ['subject_id', 'rule_type', 'mode', 'max_shrink'], rows) }})
 {% endmacro %}
 

@@ -4,7 +4,8 @@
 {% macro _dismissals_on(node) %}
     {% set own = [] %}
     {% for dismissal in airlock._decisions('dismissals', node.package_name) if dismissal.table_name == node.name
-           or (node.resource_type == 'seed' and 'files' in node.settings and not airlock._has_table_named(dismissal.table_name)) %}
+           or (node.resource_type == 'seed' and 'files' in node.settings
+               and not airlock._has_table_named(dismissal.table_name)) %}
         {% do own.append(dismissal) %}
     {% endfor %}
     {{ return(own) }}

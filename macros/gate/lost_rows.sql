@@ -19,11 +19,12 @@
         if airlock._stands_for_a_publication(dataset) else [] %}
     {% set own = airlock._fetch('select name from (%s) as occupants where is_own'
         % airlock._occupants(dataset.ledger, built | map(attribute='place'))) | map('first') | list if built else [] %}
+    {% set changed = report.changed_files | map(attribute='file') | list %}
+    {% set overwritten = report.files | selectattr('file', 'in', changed) | map(attribute='seed') | list %}
     {% set rows, problems = [], [] %}
     {% for table in built if table.place in own %}
         {% set published = airlock._published(table.place) %}
-        {% set overwritten = report.files | selectattr('file', 'in', report.changed_files | map(attribute='file') | list) %}
-        {% set query = airlock._loss_of(table, published, airlock._columns(published), overwritten | map(attribute='seed') | list) %}
+        {% set query = airlock._loss_of(table, published, airlock._columns(published), overwritten) %}
         {% set loss = airlock._first_row(query, true) %}
         {% if 'error' in loss %}
             {% do problems.append(airlock._problem('uncounted_tables', table.name,
@@ -45,28 +46,40 @@
         or airlock._loaded_seeds_of(table) | map(attribute='settings.key') | select | first) | map('string') | list) }}
 {% endmacro %}
 
+{# {column: SQL for its value} for the columns that match a row of `published` with one of `table`. Without a key they
+   are the first four. One with a single value is then taken for the date of an export, and tells nothing, unless rows
+   that `must_stay` have been overwritten. #}
+{% macro _matching_values(table, published, old_types, key, must_stay) %}
+    {% set new_types = airlock._data_types(airlock._columns(table.relation_name)) %}
+    {% set values = {} %}
+    {% for name in key or (new_types | select('in', old_types) | list)[:4] %}
+        {% set is_plain = old_types[name] == new_types[name] and new_types[name] in ('integer', 'text', 'date', 'any') %}
+        {% set value = airlock.column(name) if is_plain else airlock._text(airlock.column(name)) %}
+        {% set tells = '(select count(*) from %s) > 1' % published if must_stay
+            else '(select min(%s) <> max(%s) from %s)' % (value, value, published) %}
+        {% do values.update({name: value if key else 'case when %s then %s end' % (tells, value)}) %}
+    {% endfor %}
+    {{ return(values) }}
+{% endmacro %}
+
 {# A query for a table's `name`, the rows that `published` `had`, those that are `lost`, and `how` they were matched.
-   Without a key that is by the first columns, as few as tell the missing rows apart. So a row whose later values
-   have changed is not lost. A column with one value is taken for the date of an export, and is passed over, unless
-   rows that were to stay have been overwritten: `overwritten` names the seeds with such a file. #}
+   Without a key, it goes by as few columns as tell the missing rows apart, so that a row whose later values have
+   changed is not lost. `overwritten` names the seeds in which a file was. #}
 {% macro _loss_of(table, published, old_types, overwritten) %}
     {% set seeds = airlock._loaded_seeds_of(table) %}
     {% set must_stay = seeds | selectattr('name', 'in', overwritten) | rejectattr('settings.mode', 'eq', 'snapshot') | list %}
-    {% set new_types = airlock._data_types(airlock._columns(table.relation_name)) %}
-    {% set shared = new_types | select('in', old_types) | list %}
-    {% set wanted = airlock._declared_key(table) | map('lower') | list %}
-    {% set has_key = wanted and not wanted | reject('in', shared | map('lower') | list) | list %}
-    {% set names, parts, values = [], [], [] %}
-    {% for name in (shared if has_key else shared[:4]) if not has_key or name | lower in wanted %}
-        {% set is_plain = old_types[name] == new_types[name] and new_types[name] in ('integer', 'text', 'date', 'any') %}
-        {% set value = airlock.column(name) if is_plain else airlock._text(airlock.column(name)) %}
-        {% set varies = '(select count(*) from %s) > 1' % published if must_stay
-            else '(select min(%s) from %s) <> (select max(%s) from %s)' % (value, published, value, published) %}
-        {% do names.append(name) %}
-        {% do parts.append('part_%s' % loop.index) %}
-        {% do values.append('%s as %s' % (value if has_key else 'case when %s then %s end' % (varies, value), parts[-1])) %}
+    {% set shared = airlock._data_columns(airlock._column_names(table.relation_name)) | select('in', old_types) | list %}
+    {% set declared, key = airlock._declared_key(table) | map('lower') | list, [] %}
+    {% for name in shared if name | lower in declared %}
+        {% do key.append(name) %}
     {% endfor %}
-    {% set parts, values = (parts, values) if names else (['part_1'], ['1 as part_1']) %}
+    {% set key = key if key | length == declared | length else [] %}
+    {% set matching = airlock._matching_values(table, published, old_types, key, must_stay) %}
+    {% set names, parts, values = matching | list, [], [] %}
+    {% for value in matching.values() or ['1'] %}
+        {% do parts.append('part_%s' % loop.index) %}
+        {% do values.append('%s as %s' % (value, parts[-1])) %}
+    {% endfor %}
     with changes as (
         select {{ parts | join(', ') }}, sum(weight) as fewer
         from (
@@ -80,7 +93,7 @@
     ),
 
     ways as (
-        {% for width in range(parts | length if has_key else 1, parts | length + 1) %}
+        {% for width in range(parts | length if key else 1, parts | length + 1) %}
         select
             {{ width }} as width,
             {{ airlock.literal(', going by ' ~ names[:width] | join(', ') if names else '') }} as how,
@@ -95,7 +108,9 @@
         {% endfor %}
     )
 
-    select {{ airlock.literal(table.name) }} as name, (select count(*) from {{ published }}) as had, cast(lost as bigint) as lost, how
+    select
+        {{ airlock.literal(table.name) }} as name, (select count(*) from {{ published }}) as had,
+        cast(lost as bigint) as lost, how
     from ways
     where width = (select min(width) from ways where most_alike <= 1 or width = {{ parts | length }})
 {% endmacro %}

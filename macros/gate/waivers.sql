@@ -1,7 +1,8 @@
 {# The waivers that `airlock release` wrote for a rule on `subject`. #}
 {% macro _waivers_for(rule, subject) %}
     {% set can_be_waived = 'hold_batch' in rule.actions or rule.settings.get('is_releasable') %}
-    {{ return(airlock._waivers_on(subject, rule.package_name) | selectattr('rule', 'eq', rule.name) | list if can_be_waived else []) }}
+    {% set waivers = airlock._waivers_on(subject, rule.package_name) if can_be_waived else [] %}
+    {{ return(waivers | selectattr('rule', 'eq', rule.name) | list) }}
 {% endmacro %}
 
 {% macro _waivers_on(node, package=none) %}

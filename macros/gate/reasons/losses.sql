@@ -27,7 +27,8 @@
         where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink * coalesce(share_at_stake, 1)) + {{ airlock._slack() }}
     {% endset %}
     {{ return({'query': query, 'limit': 'max_shrink', 'has_terms': true, 'sentence':
-        '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, raise `max_shrink` on %(subject)s.'}) }}
+        '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
+        ~ 'raise `max_shrink` on %(subject)s.'}) }}
 {% endmacro %}
 
 {# So that 9 of 10 is no more than a tenth less. #}
