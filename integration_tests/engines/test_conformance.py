@@ -452,6 +452,8 @@ def test_what_is_not_airlocks_is_left_alone(empty, name):
     engine = empty(name)
     engine.model("theirs", "select 'mine' as whose", config={"schema": "published", "alias": "taken"})
     engine.model("steps", "select 'mine' as whose", config={"schema": "audit"})
+    engine.model("earlier", "select 1 as n", [rule("row_count", min=1)], publish="earlier")
+    engine.run("earlier")
     engine.run("theirs", "steps")
     for path in engine.path.glob("models/theirs.*"):
         path.unlink()
@@ -481,7 +483,7 @@ def test_on_sqlite_a_published_column_has_one_type(empty):
     engine.model("mixed", "select 1 as x union all select 2.5", present, publish="mixed")
     assert engine.run("mixed", dump=["mixed"])[1]["mixed"] == [["1.0"], ["2.5"]]
     for other, mix in {"'a'": "integer and text", "0.5 union all select 9007199254740993": "long integer"}.items():
-        engine.model("mixed", f"select 1 as x union all select {other}", present, publish="mixed")
+        engine.model("mixed", f"select 1 as x union all select {other}", present, publish="mixed", max_shrink=1)
         assert re.search(f'its column "x" mixes .*{mix}', engine.run("mixed", expect=1)[0])
     assert engine.delivered("mixed") == [(1.0,), (2.5,)]
 

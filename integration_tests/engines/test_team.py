@@ -189,7 +189,7 @@ def test_rows_that_went_into_an_incremental_model_or_a_snapshot_and_are_now_kept
 
 def test_an_incremental_total_cannot_hide_a_row_that_is_now_kept_out(team):
     total = "select count(*) as n from {{ ref('stg_orders') }}"
-    team.model("totals", total, config={"materialized": "incremental"}, publish="totals")
+    team.model("totals", total, config={"materialized": "incremental"}, publish="totals", max_shrink=1)
     build = ("build", "--select", "+totals", "--indirect-selection", "cautious")
     team.run(*build)
     team.execute("insert into erp.orders values (50, 1, 900), (51, 1, -1)")
