@@ -22,7 +22,7 @@
     {% set changed = report.changed_files | map(attribute='file') | list %}
     {% set overwritten = report.files | selectattr('file', 'in', changed) | map(attribute='seed') | list %}
     {% set rows, problems = [], [] %}
-    {% for table in built if table.place in own %}
+    {% for table in built if table.place in own and airlock._max_shrink(table) < 1 %}
         {% set published = airlock._published(table.place) %}
         {% set query = airlock._loss_of(table, published, airlock._columns(published), overwritten) %}
         {% set loss = airlock._first_row(query, true) %}
@@ -53,7 +53,8 @@
     {% set new_types = airlock._data_types(airlock._columns(table.relation_name)) %}
     {% set values = {} %}
     {% for name in key or (new_types | select('in', old_types) | list)[:4] %}
-        {% set is_plain = old_types[name] == new_types[name] and new_types[name] in ('integer', 'text', 'date', 'any') %}
+        {% set is_plain = old_types[name] == new_types[name]
+            and modules.re.fullmatch('integer|double|decimal\\([\\d,]+\\)|text|date|timestamp|any', new_types[name]) %}
         {% set value = airlock.column(name) if is_plain else airlock._text(airlock.column(name)) %}
         {% set tells = '(select count(*) from %s) > 1' % published if must_stay
             else '(select min(%s) <> max(%s) from %s)' % (value, value, published) %}
