@@ -73,8 +73,9 @@ class World:
         self._put(new_name, self.model.inbox.pop(name))
         remove(self.project, name)
 
-    def _published_file(self):
-        name = self.random.choice(self.model.plain_files())
+    def _published_file(self, but_with=frozenset()):
+        names = [name for name in self.model.plain_files() if but_with.isdisjoint(dict(self.model.inbox[name]))]
+        name = self.random.choice(names)
         return name, self.model.inbox[name]
 
     def _airlock(self, *arguments):
@@ -152,7 +153,9 @@ class World:
         self._build()
 
     def someone_is_erased_and_the_old_file_comes_again(self):
-        name, rows = self._published_file()
+        # Someone who is also in a dismissed file would have to be taken out of that too.
+        dismissed_keys = {key for _, rows in self.model.dismissed for key, _ in rows}
+        name, rows = self._published_file(but_with=dismissed_keys - {SHARED_KEY})
         self._put(name, rows[:-1])
         self._airlock("erase", "sales", "--where", f"id = {rows[-1][0]}", "--yes")
         self.model.readers_files[name] = rows[:-1]

@@ -144,7 +144,9 @@ def test_sixty_months(project, monkeypatch, mode):
     sender = Sender(model, random)
     rules = [rule("arrives", "arrives", every="month", as_of="{{ var('today', '2020-01-01') }}")]
     rules += [rule("unique_key", "once", columns=["id"])] * (mode != "append")
-    project.feed("sales", COLUMNS, {}, rules, HOLDING, {"max_held": 1}, mode=mode, period="%Y-%m", key=["id"])
+    # The snapshots' keys roll, so that table says so. The limit on each file still holds.
+    limits = {"max_held": 1, "max_shrink": 1 if mode == "snapshot" else 0.1}
+    project.feed("sales", COLUMNS, {}, rules, HOLDING, limits, mode=mode, period="%Y-%m", key=["id"])
     events = (EVENTS * MONTHS)[: MONTHS - 1]
     random.shuffle(events)
 
