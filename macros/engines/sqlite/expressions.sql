@@ -97,3 +97,6 @@
 
 {# A name in double quotes that is no column would be taken for text. #}
 {% macro sqlite__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
+
+{# It writes a CTE out for each reader, and allows a statement 65,535 references to one table. #}
+{% macro sqlite__repeats_ctes() %}{{ return(true) }}{% endmacro %}

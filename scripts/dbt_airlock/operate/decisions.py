@@ -1,6 +1,6 @@
 """Writing down what a person decided on a batch. A decision holds until the batch changes or another replaces it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def release(dbt: Dbt, dataset: str, batch: str, reason: str) -> tuple[Path, list
         raise AirlockError(
             f"no row of {batch} could be read, so there is nothing to release. Mend, remove or dismiss it."
         )
-    _withdraw(found, "dismissals", {(f"[{batch}]", hold.table_name) for hold in kept_out})
+    _withdraw(found, "dismissals", kept_out)
     if not holds:
         return found.paths["dismissals"], ["its dismissal"]
     terms: Contents = {(dataset, f"[{batch}]", hold.table_name, hold.rule): str(hold.content) for hold in holds}
@@ -67,7 +67,7 @@ def dismiss(dbt: Dbt, dataset: str, patterns: Sequence[str], reason: str) -> tup
         for hold in found.dismissable
         if hold.batch in batches and (hold.batch in patterns or not hold.dismissal)
     }
-    _withdraw(found, "waivers", {subject[1:3] for subject in terms})
+    _withdraw(found, "waivers", [hold for hold in found.dismissable if hold.batch in batches])
     return _write(dbt, found, "dismissals", terms, reason), sorted(batches)
 
 
@@ -84,10 +84,14 @@ def _read(path: Path, kind: str) -> list[tuple[str, ...]]:
     return rows
 
 
-def _withdraw(found: OpenHolds, kind: str, batches: Collection[Sequence[str]]) -> None:
-    """`batches` are the cells of a batch and its table."""
+def _withdraw(found: OpenHolds, kind: str, holds: Sequence[Hold]) -> None:
+    def is_on(row: Sequence[str], hold: Hold) -> bool:
+        """By its content too, since its table may have had another name."""
+        _, batch, table, *_, content, _ = row
+        return batch == f"[{hold.batch}]" and (table == hold.table_name or content == hold.content)
+
     rows = _read(found.paths[kind], kind) if kind in found.paths else []
-    kept = [row for row in rows if row[1:3] not in batches]
+    kept = [row for row in rows if not any(is_on(row, hold) for hold in holds)]
     if kept != rows:
         replace_text(found.paths[kind], as_csv([HEADERS[kind], *kept]))
 
