@@ -34,7 +34,7 @@ class World:
             rule("holds", "witness", expression="1 = 0", on_fail="warn"),
         ]
         scaled = f"select id, n * {self.factor} + {{{{ var('offset', 0) }}}} as n from {{{{ ref('kept') }}}}"
-        self.team.model("scaled", scaled, rules, {"materialized": "table"}, publish="d", max_set_aside=1)
+        self.team.model("scaled", scaled, rules, {"materialized": "table"}, publish="d", max_set_aside=1, max_shrink=1)
 
     def change(self):
         choose = self.random.choice
