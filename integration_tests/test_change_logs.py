@@ -36,7 +36,7 @@ def test_the_newest_row_counts_and_a_deletion_takes_its_key_away(project):
 
     send(project, "1.csv", log(*((key, "paid", "09:00", "U") for key in range(10, 14))))
     send(project, "4.csv", log(*((key, "", "09:00", "D") for key in range(20, 24))))
-    assert "1.csv was overwritten, and 1 of the 2 rows that readers have would be gone" in project.build(expect=1).out
+    assert "1.csv was overwritten, and 50% of its rows are gone" in project.build(expect=1).out
 
     remove(project, "3.csv")
     send(project, "4.csv", log((2, "lost", "16:00", "U"), (2, "found", "16:00", "U"), ("", "", "16:00", "D")))

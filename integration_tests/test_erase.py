@@ -219,6 +219,13 @@ def take_out(project, name, *starts):
     project.write(f"inbox/raw_people/{name}", "".join(line for line in lines if not line.startswith(starts)))
 
 
+def hashes_of_her_key(project):
+    """Whether the ledger has one, and whether the status file has."""
+    code = hashlib.md5(b"7").hexdigest()[:12]
+    status = (project.path / "reports/.status/people.json").read_text()
+    return code in str(project.query("select profile from audit.files")), code in status
+
+
 def erase_where(project, where):
     return project.airlock("erase", "people", "--where", where, "--reason", "Ticket 12", "--yes", "--json")
 
@@ -241,8 +248,9 @@ def test_erasure_follows_the_key_and_the_files_that_had_the_rows_stop_when_sent_
     assert "back: 01.csv (line 14, for raw_people). Take" in erase_where(updates, where).err
     take_out(updates, "01.csv", "7,")
     (updates.path / "inbox/raw_people/03.csv").unlink()
+    assert hashes_of_her_key(updates) == (True, True)
     erased = erase_where(updates, where)
-    assert erased.code == 0
+    assert (erased.code, hashes_of_her_key(updates)) == (0, (False, False))
     assert erased.json()["rows"] == {"main.raw_people": 2, "main.people": 1, "published.people": 1}
     assert known_files(updates) == checksums("01.csv", "02.csv")
 

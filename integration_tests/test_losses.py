@@ -30,7 +30,7 @@ def sales(twelve_weeks, tmp_path):
 
 
 def test_a_file_that_is_overwritten_with_other_keys_stops_until_released(sales, tmp_path):
-    lost = "sales: w3.csv was overwritten, and 30 of the 360 rows that readers have would be gone, going by id."
+    lost = "raw_sales: w3.csv was overwritten, and 100% of its rows are gone, going by id."
     (tmp_path / "w3.csv").write_text(week(40))
     checked = sales.airlock("check", tmp_path / "w3.csv")
     assert (checked.code, lost in checked.out) == (1, True), checked.out
@@ -43,6 +43,19 @@ def test_a_file_that_is_overwritten_with_other_keys_stops_until_released(sales, 
     assert sales.airlock("check", tmp_path / "w3.csv").code == 0
     sales.build()
     assert readers_have(sales) == all_weeks(but=3) + pairs(4000)
+
+
+@pytest.mark.parametrize("settings", [{"key": ["id"], "mode": "upsert"}, pytest.param({}, marks=pytest.mark.slow)])
+def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
+    project.seed("raw_sales", COLUMNS, {"1.csv": text(pairs(0, 1000)), "2.csv": week(20)}, **settings)
+    project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
+    project.build()
+    send(project, "1.csv", text(pairs(50, 1000, amount=6)))
+    project.build()
+    (project.path / "warehouse.duckdb").unlink()
+    send(project, "1.csv", text(pairs(350, 1000, amount=6)))
+    assert "1.csv was overwritten, and 30% of its rows are gone, going by id" in project.build(expect=1).out
+    assert project.delivered("sales") == [(6150,)]
 
 
 def test_a_published_file_that_is_now_held_stays_until_it_is_dismissed(sales):
@@ -77,7 +90,7 @@ def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
     send(project, "sales.csv", day(1, 6))
     project.build()
     send(project, "sales.csv", day(2, 6))
-    assert "3 of the 3 rows that readers have would be gone, going by day, shop" in project.build(expect=1).out
+    assert "100% of its rows are gone, going by day, shop" in project.build(expect=1).out
 
 
 @pytest.mark.slow

@@ -91,7 +91,7 @@ class TestUpserts:
 
         remove(project, "u11.csv")
         send(project, "u9.csv", text(pairs(0, 11, 1) + pairs(500, 19)))
-        lost = "u9.csv was overwritten, and 9 of the 35 rows that readers have would be gone"
+        lost = "u9.csv was overwritten, and 30% of its rows are gone"
         assert lost in project.build(expect=1).out
 
     def test_it_needs_a_key(self, project):

@@ -216,13 +216,16 @@ def test_check_agrees_with_the_build(built):
 
 def test_exists_in_never_finds_a_partner_among_rows_that_are_kept_out(project):
     small = rule("in_range", "small", column_name="id", max=19, on_fail="set_aside")
-    itself = rule("exists_in", "itself", column_name="id", to="ref('everyone')")
-    project.model("everyone", "select range as id from range(21)", [small, itself], key="id")
+    itself = rule("exists_in", "itself", column_name="boss", to="ref('chain')", field="id", on_fail="set_aside")
+    project.model("chain", "select range as id, range + 1 as boss from range(21)", [itself], key="id")
+    project.model("staff", "{{ airlock.passed(ref('chain')) }}", publish="staff")
+    project.model("everyone", "select range as id from range(21)", [small], key="id")
     project.model("customers", "{{ airlock.passed(ref('everyone')) }}", publish="customers")
     for name, to in {"direct": "everyone", "through": "customers"}.items():
         known = rule("exists_in", f"known_{name}", column_name="id", to=f"ref('{to}')")
         project.model(name, "select 20 as id", [known], publish=name)
     assert "everyone also holds the rows that its rules keep out" in project.build(expect=1).out
     assert project.rules("direct")["known_direct"]["status"] == "error"
+    assert (project.rules("staff")["itself"]["status"], project.latest("staff")) == ("error", None)
     assert project.rules("through")["known_through"]["failures"] == 1
     assert len(project.delivered("customers")) == 20

@@ -21,10 +21,11 @@
             key=key, key_text=airlock._key_text(key) if key else none, only_passes=airlock._only_passes(node),
             has_row_id='_row_id' in node.stored, has_batch='_batch' in node.stored,
             step=airlock._checked_step(node) if node.guards and node.was_built else none,
-            loss=airlock._loss_of(node, '_airlock_check.published', airlock._columns(node.relation_name),
-                whole.nodes | map(attribute='name') | list) if node.was_built and node.settings.get('publish') else none,
+            loss=airlock._loss_of(node, '_airlock_check.published', airlock._columns(node.relation_name))
+                if node.was_built and node.settings.get('publish') else none,
             dismissed=airlock._late_list('dismissed', node) if node.dismissals and '_batch' in node.stored else none,
             files=airlock._files_seen(whole, node) if node.was_loaded else none,
+            overwritten=airlock._overwritten_files([node]) if node.was_loaded else none,
             batches=airlock._batches_seen(whole.ledger, node) if node.guards and '_batch' in node.stored else none)}) %}
     {% endfor %}
     {% for rule in whole.rules %}

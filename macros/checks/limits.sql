@@ -12,7 +12,7 @@
         airlock._stop_for_too_many_set_aside(limit),
         dict(thinned, query='select * from (%s) where item in (%s)' % (thinned.query, own)),
         airlock._stop_for_rows_with_no_batch(),
-        airlock._stop_for_lost_rows(dataset, 'select * from _airlock_check.tables')] %}
+        airlock._stop_for_lost_rows(dataset, 'select * from _airlock_check.tables', 'select * from _airlock_check.overwritten')] %}
     {% set names = dataset.nodes | map(attribute='name') | list %}
     {% set query %}
         with

@@ -14,17 +14,15 @@
 {% endmacro %}
 
 {# The `query` that `_stop_for_lost_rows` needs, and the `problems` of tables that could not be compared. #}
-{% macro _table_losses(dataset, report, readers) %}
+{% macro _table_losses(dataset, readers) %}
     {% set built = dataset.tables | selectattr('was_built') | rejectattr('is_unreadable') | list
         if airlock._stands_for_a_publication(dataset) else [] %}
     {% set own = airlock._fetch('select name from (%s) as occupants where is_own'
         % airlock._occupants(dataset.ledger, built | map(attribute='place'))) | map('first') | list if built else [] %}
-    {% set changed = report.changed_files | map(attribute='file') | list %}
-    {% set overwritten = report.files | selectattr('file', 'in', changed) | map(attribute='seed') | list %}
     {% set rows, problems = [], [] %}
     {% for table in built if table.place in own and airlock._max_shrink(table) < 1 %}
         {% set published = airlock._published(table.place) %}
-        {% set query = airlock._loss_of(table, published, airlock._columns(published), overwritten) %}
+        {% set query = airlock._loss_of(table, published, airlock._columns(published)) %}
         {% set loss = airlock._first_row(query, true) %}
         {% if 'error' in loss %}
             {% do problems.append(airlock._problem('uncounted_tables', table.name,
@@ -47,17 +45,15 @@
 {% endmacro %}
 
 {# {column: SQL for its value} for the columns that match a row of `published` with one of `table`. Without a key they
-   are the first four. One with a single value is then taken for the date of an export, and tells nothing, unless rows
-   that `must_stay` have been overwritten. #}
-{% macro _matching_values(table, published, old_types, key, must_stay) %}
+   are the first four. One with a single value is then taken for the date of an export, and tells nothing. #}
+{% macro _matching_values(table, published, old_types, key) %}
     {% set new_types = airlock._data_types(airlock._columns(table.relation_name)) %}
     {% set values = {} %}
     {% for name in key or (new_types | select('in', old_types) | list)[:4] %}
         {% set is_plain = old_types[name] == new_types[name]
             and modules.re.fullmatch('integer|double|decimal\\([\\d,]+\\)|text|date|timestamp|any', new_types[name]) %}
         {% set value = airlock.column(name) if is_plain else airlock._text(airlock.column(name)) %}
-        {% set tells = '(select count(*) from %s) > 1' % published if must_stay
-            else '(select min(%s) <> max(%s) from %s)' % (value, value, published) %}
+        {% set tells = '(select min(%s) <> max(%s) from %s)' % (value, value, published) %}
         {% do values.update({name: value if key else 'case when %s then %s end' % (tells, value)}) %}
     {% endfor %}
     {{ return(values) }}
@@ -65,17 +61,16 @@
 
 {# A query for a table's `name`, the rows that `published` `had`, those that are `lost`, and `how` they were matched.
    Without a key, it goes by as few columns as tell the missing rows apart, so that a row whose later values have
-   changed is not lost. `overwritten` names the seeds in which a file was. #}
-{% macro _loss_of(table, published, old_types, overwritten) %}
+   changed is not lost. #}
+{% macro _loss_of(table, published, old_types) %}
     {% set seeds = airlock._loaded_seeds_of(table) %}
-    {% set must_stay = seeds | selectattr('name', 'in', overwritten) | rejectattr('settings.mode', 'eq', 'snapshot') | list %}
     {% set shared = airlock._data_columns(airlock._column_names(table.relation_name)) | select('in', old_types) | list %}
     {% set declared, key = airlock._declared_key(table) | map('lower') | list, [] %}
     {% for name in shared if name | lower in declared %}
         {% do key.append(name) %}
     {% endfor %}
     {% set key = key if key | length == declared | length else [] %}
-    {% set matching = airlock._matching_values(table, published, old_types, key, must_stay) %}
+    {% set matching = airlock._matching_values(table, published, old_types, key) %}
     {% set names, parts, values = matching | list, [], [] %}
     {% for value in matching.values() or ['1'] %}
         {% do parts.append('part_%s' % loop.index) %}

@@ -1,7 +1,7 @@
 {# Why a dataset must stop: a list of `_problem`. Each reason is one query, in gate/reasons/. #}
 {% macro _problems(dataset, report, readers) %}
     {% set may_publish = not report.not_published_because %}
-    {% set losses = airlock._table_losses(dataset, report, readers) %}
+    {% set losses = airlock._table_losses(dataset, readers) %}
     {% set reasons = {
         'failed_rules': airlock._stop_for_failed_rules(),
         'failed_builds': airlock._stop_for_failed_builds(),
@@ -28,7 +28,8 @@
             unfiltered_reads=airlock._stop_for_unfiltered_reads(),
             leaked_rows=airlock._stop_for_leaked_rows(),
             gone_files=airlock._stop_for_gone_files(),
-            lost_rows=airlock._stop_for_lost_rows(dataset, losses.query)) %}
+            lost_rows=airlock._stop_for_lost_rows(
+                dataset, losses.query, airlock._overwritten_files(dataset.nodes | selectattr('was_loaded')))) %}
     {% endif %}
     {% if may_publish %}
         {% do reasons.update(

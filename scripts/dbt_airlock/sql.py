@@ -72,8 +72,8 @@ def first_row(connection: Connection, query: str) -> tuple[Any, ...]:
     return connection.execute(query).fetchall()[0]
 
 
-def insert_rows(connection: Connection, table: str, rows: Sequence[Sequence[str | int | None]]) -> None:
-    def cell(value: str | int | None) -> str:
+def insert_rows(connection: Connection, table: str, rows: Sequence[Sequence[str | float | None]]) -> None:
+    def cell(value: str | float | None) -> str:
         return "null" if value is None else literal(str(value).replace("\0", "\\0"))
 
     if rows:

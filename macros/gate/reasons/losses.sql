@@ -1,30 +1,39 @@
 {# Readers never lose more than `max_shrink` of a file, or of a table, unless someone meant it. `tables` is a query for
    each published table's `name`, the rows that readers `had`, those that would be `lost`, `how` they were matched,
-   and the `fingerprint` of what readers have, so that a waiver accepts one loss and not the next of that size. #}
-{% macro _stop_for_lost_rows(dataset, tables) %}
+   and the `fingerprint` of what readers have, so that a waiver accepts one loss and not the next of that size.
+   `overwritten` is a query such as `_overwritten_files`. #}
+{% macro _stop_for_lost_rows(dataset, tables, overwritten) %}
     {% set of_a_file = airlock._sentence(['', 'passed_now', ' of its rows pass, where ', 'passed', ' did before']) %}
+    {% set of_its_keys = airlock._sentence(
+        ['', 'cast(round(100 * lost_share) as integer)', '% of its rows are gone, going by ', 'lost_by']) %}
     {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
     {% set query %}
         with had_files as ({{ airlock._files_to_keep() }}),
+
+        overwritten as ({{ overwritten }}),
 
         file_losses as ({{ airlock._file_losses() }}),
 
         allowances as ({{ airlock._allowances(dataset) }})
 
-        select seed as subject, successor as item, successor || change || {{ of_a_file }} as detail, {{ of_a_file }} as terms
+        select
+            seed as subject,
+            successor as item,
+            successor || change || case when has_fewer = 1 then {{ of_a_file }} else {{ of_its_keys }} end as detail,
+            {{ of_a_file }} as terms
         from file_losses
-        where is_over = 1 and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})
+        where has_fewer + has_others > 0 and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})
             and file not in ({{ airlock._stopping_files() }})
         union all
         select
             tables.name,
-            coalesce(overwritten, tables.name),
-            coalesce(overwritten || ' was overwritten, and ', '') || {{ of_a_table }},
+            tables.name,
+            {{ of_a_table }},
             {{ airlock._sentence(['', 'tables.name', ' ', 'lost', ' of ', 'fingerprint']) }}
         from ({{ tables }}) as tables
         inner join nodes on tables.name = nodes.name and nodes.is_published and nodes.max_shrink < 1
         left join allowances on tables.name = allowances.table_name
-        where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink * coalesce(share_at_stake, 1)) + {{ airlock._slack() }}
+        where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink) + {{ airlock._slack() }}
     {% endset %}
     {{ return({'query': query, 'limit': 'max_shrink', 'has_terms': true, 'sentence':
         '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
@@ -35,6 +44,16 @@
 {% macro _slack() %}0.000001{% endmacro %}
 
 {% macro _stopping_files() %}select coalesce(file, batch, '') from quarantine where action = 'stop'{% endmacro %}
+
+{# For each file of these seeds that took the name of a delivered one, the share of that one's rows which is gone. #}
+{% macro _overwritten_files(seeds) %}
+    select '' as seed, '' as file, 0.0 as lost_share, '' as lost_by
+    {% for seed in seeds %}
+    union all
+    select {{ airlock.literal(seed.name) }}, file, lost_share, lost_by from {{ airlock._beside(seed, 'files') }}
+    where lost_share > 0
+    {% endfor %}
+{% endmacro %}
 
 {# The files that readers have rows of. Until they have a snapshot, the last one that passed stands in. #}
 {% macro _files_to_keep() %}
@@ -63,23 +82,25 @@
     {% set forgotten = airlock.literals([''] + airlock._forgotten_files()) %}
     {% set is_snapshot = "nodes.mode = 'snapshot' and files.fate = 'used'" %}
     select
-        seed, file, live, passed, successor, passed_now, newly_dismissed,
+        seed, file, live, passed, successor, passed_now, newly_dismissed, lost_share, lost_by,
         case
             when is_unchanged = 1 then ' is unchanged, but '
             when successor = file then ' was overwritten, and '
             else ' is the new snapshot, and '
         end as change,
-        case when successor = file and is_unchanged = 0 then file end as overwritten,
         case
             when passed - passed_now - newly_dismissed > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
-        end as is_over,
+        end as has_fewer,
+        case
+            when lost_share * row_count - (row_count - passed) > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
+        end as has_others,
         case
             when file in ({{ forgotten }}) or successor in ({{ forgotten }}) or (successor = file and fate = 'dismissed') then 1
             else 0
         end as is_meant
     from (
         select
-            had.seed, had.file, had.live, had.passed, nodes.max_shrink,
+            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_share, lost_by,
             files.file as successor, files.passed as passed_now, files.fate,
             case when files.sha256 = had.sha256 then 1 else 0 end as is_unchanged,
             case
@@ -102,6 +123,7 @@
         left join nodes on had.seed = nodes.name and nodes.is_loaded
         left join files on had.seed = files.seed and files.origin = 'files'
             and (files.file = had.file or files.sha256 = had.sha256 or ({{ is_snapshot }}))
+        left join overwritten on had.seed = overwritten.seed and had.file = overwritten.file
         left join (
             select file, count(distinct line) as row_count from quarantine where action = 'dismissed' group by file
         ) as dismissed on had.file = dismissed.file
@@ -110,7 +132,7 @@
 {% endmacro %}
 
 {# What its files say of a table's loss. The `share_meant` came from files whose loss was accepted, or stops the dataset
-   by itself. Where files were overwritten, only their `share_at_stake` counts, so that a long history hides no loss. #}
+   by itself. #}
 {% macro _allowances(dataset) %}
     {% set lineage = [] %}
     {% for table in dataset.tables %}
@@ -118,22 +140,14 @@
             {% do lineage.append([table.name, seed.name]) %}
         {% endfor %}
     {% endfor %}
-    {% set double = airlock._type('double') %}
-    select
-        table_name,
-        sum(meant) / cast(sum(live) as {{ double }}) as share_meant,
-        min(at_stake / cast(live as {{ double }})) as share_at_stake,
-        min(overwritten) as overwritten
+    select table_name, sum(meant) / cast(sum(live) as {{ airlock._type('double') }}) as share_meant
     from ({{ airlock._text_rows(['table_name', 'seed'], lineage) }}) as lineage
     cross join (
-        select
-            seed,
-            sum(live) as live,
-            sum(case when is_settled = 1 then live else newly_dismissed end) as meant,
-            sum(case when is_settled = 0 and overwritten is not null then live end) as at_stake,
-            min(case when is_settled = 0 then overwritten end) as overwritten
+        select seed, sum(live) as live, sum(case when is_settled = 1 then live else newly_dismissed end) as meant
         from (
-            select file_losses.*, case when is_meant + is_over > 0 or gone.file is not null then 1 else 0 end as is_settled
+            select
+                file_losses.*,
+                case when is_meant + has_fewer + has_others > 0 or gone.file is not null then 1 else 0 end as is_settled
             from file_losses
             left join (
                 select seed, file from ({{ airlock._files_that_would_leave() }}) as leaving

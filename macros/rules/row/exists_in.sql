@@ -41,11 +41,9 @@
     {% endif %}
 {% endtest %}
 
-{# A row must not pass for a partner that readers never get. A rule on the table itself runs before any row is out. #}
+{# A row must not pass for a partner that readers never get. #}
 {% macro _refuse_lookup_with_kept_out_rows(to) %}
-    {% set lookup = airlock._parent_at(to) %}
-    {% for rule in airlock._rules_on(lookup)
-           if airlock._keeps_rows_out(rule) and lookup.unique_id != airlock._this_node().subject_id %}
+    {% for rule in airlock._rules_on(airlock._parent_at(to)) if airlock._keeps_rows_out(rule) %}
         {% do airlock._refuse('%s also holds the rows that its rules keep out. ' % airlock._name_of(to, 'to')
             ~ 'Look in a model that selects it through airlock.passed.') %}
     {% endfor %}

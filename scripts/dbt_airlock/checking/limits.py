@@ -30,7 +30,9 @@ def findings_of_limits(replay: Replay) -> Iterator[Finding]:
         return
     batches = [node.batches for node in tables if node.batches and node.id in losing]
     steps = [node.step for node in tables if node.step and node.id in replay.tables_with("set_aside")]
-    for name, queries in {"files": files, "batches": [NO_BATCHES, *batches], "steps": [NO_STEPS, *steps]}.items():
+    overwritten = [node.overwritten for node in tables if node.overwritten and node.id in replay.given]
+    facts = {"files": files, "overwritten": overwritten, "batches": [NO_BATCHES, *batches], "steps": [NO_STEPS, *steps]}
+    for name, queries in facts.items():
         replay.bench.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
     replay.bench.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
     delivered = [file[:-1] for feed in feeds for file in feed.had.files]

@@ -38,6 +38,7 @@ class Node(Step):
     """The marker that stands for its dismissed batches."""
     loss: str | None
     """A query for the rows of `_airlock_check.published` that it lacks."""
+    overwritten: str | None
     files: str | None
     """This and the next two are queries for what the ledger would record of it."""
     batches: str | None

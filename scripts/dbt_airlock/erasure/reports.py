@@ -1,13 +1,14 @@
 """Erasing in reports and logs. They quote pieces of rows, so what quotes goes whole."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from dbt_airlock.delivery import standing
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.erasure.subject import Subject
+from dbt_airlock.intake.feed.past import Profile
 from dbt_airlock.project.runner import Dbt, from_environment
 
 QUOTING_LISTS = ("findings", "changes", "reasons")
@@ -22,6 +23,20 @@ def without_quotes(value: Any, subject: Subject, key: str = "") -> Any:
         return [] if key in QUOTING_LISTS else [without_quotes(inner, subject, key) for inner in value]
     is_prose = isinstance(value, str) and (key in PROSE or key.endswith("_batches"))
     return subject.scrubbed(value) if is_prose else value
+
+
+def without_keys(profile: str) -> str:
+    return Profile.model_validate_json(profile).model_copy(update={"keys": []}).model_dump_json()
+
+
+def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str]) -> None:
+    for name in datasets:
+        if kept := standing.standing_of(output, name):
+            for profiles in kept.profiles.values():
+                profiles.update(
+                    {sha256: without_keys(text) for sha256, text in profiles.items() if sha256 not in inbox}
+                )
+            replace_text(output / standing.FOLDER / f"{name}.json", as_json(kept.model_dump()))
 
 
 def quoting_files(dbt: Dbt, output: Path, datasets: Sequence[str]) -> list[Path]:

@@ -170,6 +170,8 @@ def _carry_out(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str], requ
         for name, deliveries in stores.deliveries.items()
     }
     warehouse.erase(subject)
+    warehouse.ledger.forget_keys(inbox)
+    reports.forget_keys(root, scope.datasets, inbox)
     if cache_of(dbt).exists():
         shutil.rmtree(cache_of(dbt))
     receipt = _receipt(erasure, request.where, request.reason, now) | {"dataset": dataset, "new_versions": successors}

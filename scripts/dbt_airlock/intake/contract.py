@@ -60,6 +60,8 @@ class Contract:
     layout: Layout = field(default_factory=Layout)
     feed: Feed = field(default_factory=Feed)
     per_file: PerFile = field(default_factory=PerFile)
+    key: tuple[str, ...] = ()
+    """Those of the columns that it names."""
 
     @property
     def batch(self) -> str | None:
@@ -89,14 +91,20 @@ def read_contract(settings: Mapping[str, Any], columns: Iterable[WrittenColumn])
     feed = read_group(Feed, settings)
     if feed.mode == "upsert":
         _check_updates(settings.get("key"), feed.newest_by, read)
-    return Contract(read, read_group(Layout, settings), feed, PerFile(feed.per_file or {}))
+    names = {column.name.lower(): column.name for column in read}
+    key = tuple(names[name.lower()] for name in _as_names(settings.get("key")) if name.lower() in names)
+    return Contract(read, read_group(Layout, settings), feed, PerFile(feed.per_file or {}), key)
+
+
+def _as_names(key: Any) -> list[str]:
+    return [str(name) for name in (key if isinstance(key, list) else [key]) if name is not None]
 
 
 def _check_updates(key: Any, newest_by: str | None, columns: Iterable[Column]) -> None:
     if not key:
         raise AirlockError("`mode: upsert` needs a `key`, such as `key: [id]`")
     kinds = {column.name.lower(): column.kind for column in columns}
-    for name in map(str, key if isinstance(key, list) else [key]):
+    for name in _as_names(key):
         if name.lower() not in kinds:
             raise AirlockError(f"the key names {name}, which is not one of the columns")
     if newest_by and kinds.get(newest_by.lower(), "text") in ("text", "boolean"):

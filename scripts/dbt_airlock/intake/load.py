@@ -14,6 +14,7 @@ from dbt_airlock.errors import AirlockError, UnreadableFile
 from dbt_airlock.intake import cuts, seals
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.lineup import Lineup
+from dbt_airlock.intake.feed.overwritten import sampled
 from dbt_airlock.intake.feed.stamps import Stamp
 from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
 from dbt_airlock.intake.formats import packed
@@ -96,7 +97,7 @@ def load(
             added = [replace(file, sha256=checksums[file.name].result()) for file in stored]
             # With nothing to compare it with, now or later, a file's sums would only cost time.
             is_lone = elsewhere is not None and len(members) == 1 and not seed.past.delivered
-            added = added if is_lone else seals.sealed(store, added)
+            added = added if is_lone else sampled(store, seals.sealed(store, added))
             files = sorted([*borrowed.values(), *kept.values(), *added], key=lambda file: file.name)
             say("comparing its files")
             lineup = Lineup.of(store, files)

@@ -34,7 +34,8 @@ ROW_ID = f"_airlock_file || ':' || substr(cast(_airlock_line + {10**LINE_DIGITS}
 OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
 FILES_COLUMNS = (
     "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar, "
-    "profile varchar, stamp varchar, place bigint, order_key varchar, period varchar, is_senior bigint"
+    "profile varchar, stamp varchar, place bigint, order_key varchar, period varchar, is_senior bigint, "
+    "lost_share double, lost_by varchar"
 )
 
 
@@ -81,12 +82,14 @@ class Stored:
     mends: Sequence[tuple[int, Offer]] = ()
     ending: str | None = None
     values_hash: str | None = None
-    """Of its rows' values, whatever their order. This and the next come with `rows_hash`."""
+    """Of its rows' values, whatever their order. This and the rest come with `rows_hash`."""
     missing: Mapping[str, int] = field(default_factory=dict)
+    identity: Sequence[str] = ()
+    keys: Sequence[str] = ()
 
     @property
     def profile(self) -> Profile:
-        return Profile(rows=self.rows, missing=dict(self.missing))
+        return Profile(rows=self.rows, missing=dict(self.missing), identity=[*self.identity], keys=[*self.keys])
 
 
 class Opened(NamedTuple):
@@ -98,6 +101,13 @@ class Opened(NamedTuple):
     size: int
 
 
+class Loss(NamedTuple):
+    """How much of the delivered file of that name is gone, and the columns by which its rows were sought."""
+
+    share: float | None = None
+    columns: str | None = None
+
+
 @dataclass(frozen=True)
 class Place:
     """A file's standing among the others."""
@@ -107,6 +117,7 @@ class Place:
     period: str | None = None
     is_senior: bool = False
     """Readers have it, or it is the original of a copy. A newcomer that repeats its keys is the one at fault."""
+    loss: Loss = field(default_factory=Loss)
 
 
 @dataclass(frozen=True)
@@ -256,10 +267,11 @@ class Store:
         described = []
         for file in files:
             count, skipped = (file.rows, file.skipped) if file.name in places else (0, {"copy": file.rows})
-            *place, is_senior = astuple(places.get(file.name, Place()))
+            *place, is_senior, loss = astuple(places.get(file.name, Place()))
+            standing = (*place, int(is_senior), *loss)
             state = json.dumps(asdict(file) | {"reading": reading})
             facts = (json.dumps(skipped, sort_keys=True), file.profile.model_dump_json(), stamps[file.name])
-            described.append((file.name, self.seed.origin, file.sha256, count, state, *facts, *place, int(is_senior)))
+            described.append((file.name, self.seed.origin, file.sha256, count, state, *facts, *standing))
         self.replace("__files", FILES_COLUMNS, described)
 
     def _deletion_mark(self, rows: str) -> str:
@@ -278,6 +290,6 @@ class Store:
         described = self.connection.execute(f"describe {self.seed.table(suffix)}").fetchall()
         return "_airlock_is_empty" in (name for name, *_ in described)
 
-    def replace(self, suffix: str, columns: str, rows: Sequence[Sequence[str | int | None]]) -> None:
+    def replace(self, suffix: str, columns: str, rows: Sequence[Sequence[str | float | None]]) -> None:
         self.connection.execute(f"create or replace table {self.seed.table(suffix)} ({columns})")
         sql.insert_rows(self.connection, self.seed.table(suffix), rows)

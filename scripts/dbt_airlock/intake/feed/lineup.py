@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dbt_airlock import sql
-from dbt_airlock.intake.feed import order
+from dbt_airlock.intake.feed import order, overwritten
 from dbt_airlock.intake.feed.copies import Copy, copies_among, dismissed_before, same_as_last, sent_again
 from dbt_airlock.intake.feed.empty_columns import empty_columns
 from dbt_airlock.intake.feed.overlaps import overlaps
 from dbt_airlock.intake.finding import Finding
-from dbt_airlock.intake.store import Place, Store, Stored
+from dbt_airlock.intake.store import Loss, Place, Store, Stored
 from dbt_airlock.words import counted
 
 
@@ -40,13 +40,12 @@ class Lineup:
     def places(self) -> dict[str, Place]:
         period, delivered = self.store.seed.contract.feed.period, self.store.seed.past.checksums
         originals, copies = {copy.original for copy in self.copies}, {copy.name for copy in self.copies}
-        places = {}
+        places, losses = {}, overwritten.losses(self.store, self.files)
         for number, file in enumerate(self.files, start=1):
             start = order.start_of(file.name, period)
             is_senior = file.name in originals or ((file.name, file.sha256) in delivered and file.name not in copies)
-            places[file.name] = Place(
-                number, order.order_key(file.name, period), str(start) if start else None, is_senior
-            )
+            key, loss = order.order_key(file.name, period), losses.get(file.name, Loss())
+            places[file.name] = Place(number, key, str(start) if start else None, is_senior, loss)
         return places
 
     def findings(self, of_cells: Sequence[Finding]) -> Iterator[Finding]:

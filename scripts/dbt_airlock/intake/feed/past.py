@@ -13,6 +13,9 @@ class Profile(Message):
     rows: int = 0
     missing: dict[str, int] = Field(default_factory=dict)
     """For each column that lacks any values, how many."""
+    identity: list[str] = Field(default_factory=list)
+    keys: list[str] = Field(default_factory=list)
+    """For a sample of the rows, hashes of those columns, or else of the key."""
 
 
 class Delivered(Message):
