@@ -10,10 +10,10 @@ from pathlib import Path
 from unittest import mock
 
 from dbt_airlock.checking import cache
+from dbt_airlock.checking.check import run_check
 from dbt_airlock.checking.findings import verdict_of
 from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.checking.rows import failures_of
-from dbt_airlock.checking.run import replay_on
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.project.runner import Dbt
 from harness import Project
@@ -34,11 +34,11 @@ def check_of_inbox(project, alone=False, **variables):
         if alone:
             shutil.rmtree(copy.path / "deliveries", ignore_errors=True)
         dbt = Dbt(copy.path, variables)
-        plan, _ = cache.current_plan(dbt)
-        paths = [export.path for feed in plan.graph.feeds for export in Inboxes(plan).exports(feed.id)]
-        replay = replay_on(dbt, paths, None, is_alone=False)
-        with replay.bench.connection:
-            return verdict_of(replay), failures_of(replay)
+        compiled, _ = cache.current_project(dbt)
+        paths = [export.path for feed in compiled.plan.feeds for export in Inboxes(compiled).exports(feed.id)]
+        check = run_check(dbt, paths, None, is_alone=False)
+        with check.connection:
+            return verdict_of(check), failures_of(check)
 
 
 def compare(project, verdict, failures):

@@ -20,21 +20,6 @@
     {{ return(airlock._dataset(name, members[name])) }}
 {% endmacro %}
 
-{% macro _selectors(ids) %}
-    {% set selectors = [] %}
-    {% for id in ids %}
-        {% set node = airlock._node_if_any(id) %}
-        {% do selectors.extend(['fqn:%s,resource_type:%s' % (node.fqn | join('.'), node.resource_type)] if node else []) %}
-    {% endfor %}
-    {{ return(selectors) }}
-{% endmacro %}
-
-{# What to select to build this dataset; all of them, and the rules outside any, if `name` is none. #}
-{% macro _dataset_selectors(name) %}
-    {% set members = [airlock._dataset_named(name).by_id] if name else airlock._memberships().values() %}
-    {{ return(airlock._selectors(airlock._lineage(members | map('list') | sum(start=[])))) }}
-{% endmacro %}
-
 {% macro _loaded_seed_names() %}
     {% set names = [] %}
     {% for seed in airlock._tables_where('resource_type', ['seed']) if airlock._is_loaded_seed(seed) %}

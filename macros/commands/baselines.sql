@@ -17,9 +17,12 @@
             {% do airlock._refuse(
                 '%s is itself filtered by %s. Freeze a table from before its rules.' % (declared.of, seed.name)) %}
         {% endif %}
+        {% set selectors = {} %}
+        {% for id in needed %}
+            {% do selectors.update({id: airlock._selector(airlock._node(id))}) %}
+        {% endfor %}
         {% do baselines.append(
-            {'name': seed.name, 'path': airlock._path_of(seed), 'select': airlock._selectors(needed),
-             'ids': needed | list, 'of': declared.trusted.name}) %}
+            {'name': seed.name, 'path': airlock._path_of(seed), 'needs': selectors, 'of': declared.trusted.name}) %}
     {% endfor %}
     {{ return(baselines) }}
 {% endmacro %}

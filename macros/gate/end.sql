@@ -1,18 +1,15 @@
 {# Returns a statement that fails if someone has to act and dbt does not know it yet. #}
 {% macro _end_run(outcomes) %}
-    {% if airlock._compiles_checks() %}
-        {% do airlock._reply(airlock._describe_checks(outcomes)) %}
+    {% set experiment = airlock._experiment() %}
+    {% if experiment is not none and not experiment.get('judge') %}
+        {% do airlock._reply(airlock._plan(outcomes)) %}
         {{ return('') }}
     {% endif %}
     {% set datasets = [] %}
     {% for name, ids in airlock._memberships_of(outcomes, airlock._memberships()).items() %}
         {% do datasets.append(airlock._dataset(name, ids, outcomes)) %}
     {% endfor %}
-    {% set experiment = airlock._experiment() %}
-    {% if experiment is not none and not experiment.get('judge') %}
-        {% do airlock._reply(airlock._describe_build(datasets, {})) %}
-        {{ return('') }}
-    {% elif not datasets and not airlock._ledger_if_any(needing='ends') %}
+    {% if not datasets and not airlock._ledger_if_any(needing='ends') %}
         {% do airlock._let_other_builds_in() %}
         {{ return(airlock._failing_if_must_publish()) }}
     {% endif %}
@@ -26,7 +23,7 @@
     {% do airlock._record_ends(opened.result, datasets, outcomes) %}
     {% set reports = airlock._judge(opened.result, datasets) %}
     {% if experiment is not none %}
-        {% do airlock._reply(airlock._describe_build(datasets, reports)) %}
+        {% do airlock._reply(airlock._plan(outcomes, reports)) %}
     {% endif %}
 
     {% set due = [] %}

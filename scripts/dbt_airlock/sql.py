@@ -30,6 +30,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def enclosed(query: str) -> str:
+    """As a subquery, though it may end in a comment or a semicolon."""
+    return f"(\n{query.rstrip().removesuffix(';')}\n)"
+
+
 def path_literal(path: Path) -> str:
     """DuckDB takes every path that it reads as a glob."""
     return literal(glob.escape(str(path.absolute())))

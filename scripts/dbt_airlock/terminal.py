@@ -15,6 +15,11 @@ def is_watched() -> bool:
     return sys.stderr is not None and sys.stderr.isatty()
 
 
+def progress(step: str) -> None:
+    if is_watched():
+        print(f"{printable(step)} ...", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def working(what: str) -> Iterator[Callable[[str], None]]:
     """Shows one line with the time so far, once the work has lasted a while. Call the result to name its next step."""

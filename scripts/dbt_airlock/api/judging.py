@@ -13,9 +13,8 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 import duckdb
 
 from dbt_airlock.checking import rows
+from dbt_airlock.checking.check import Check, run_check
 from dbt_airlock.checking.findings import verdict_of
-from dbt_airlock.checking.replay import Replay
-from dbt_airlock.checking.run import replay_on
 from dbt_airlock.checking.verdict import LABELS, MOST_FINDINGS, Failure, Verdict
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.feed.order import UNNAMED
@@ -111,17 +110,17 @@ def _check_files(dbt: Dbt, given: Sequence[StrPath], feed: str | None, is_alone:
         # A file's format goes by its ending, which an upload's temporary name may lack.
         if name and paths[0].is_file() and Path(name).suffixes != paths[0].suffixes:
             paths = [shutil.copyfile(paths[0], Path(folder, Path(name).name))]
-        replay = replay_on(dbt, paths, feed, is_alone, name)
-    verdict = verdict_of(replay)
+        checked = run_check(dbt, paths, feed, is_alone, name)
+    verdict = verdict_of(checked)
 
     def split() -> tuple[Any, Any]:
-        id, *others = replay.given
+        id, *others = checked.given
         if others:
             raise AirlockError("these files are of several feeds, so their rows make no one table")
-        passed, failed = (replay.bench.cursor().sql(query) for query in rows.passed_and_failed(replay, id, verdict))
+        passed, failed = (checked.cursor().sql(query) for query in rows.passed_and_failed(checked, id, verdict))
         return passed, failed
 
-    return _result(replay, verdict, split)
+    return _result(checked, verdict, split)
 
 
 def _check_table(dbt: Dbt, table: object, feed: str | None, is_alone: bool, name: str) -> Result[Any]:
@@ -133,15 +132,15 @@ def _check_table(dbt: Dbt, table: object, feed: str | None, is_alone: bool, name
             frame.write(Path(folder, "table.parquet"))
         except Exception as error:  # each library has errors of its own
             raise AirlockError(f"the table holds something that no file could: {str(error).splitlines()[0]}") from error
-        replay = replay_on(dbt, [Path(folder, "table.parquet")], feed, is_alone, name)
-    verdict = verdict_of(replay)
+        checked = run_check(dbt, [Path(folder, "table.parquet")], feed, is_alone, name)
+    verdict = verdict_of(checked)
     # At once, since the caller may go on to change the table.
-    tables = frame.split(rows.reasons_by_line(replay, len(frame.table), verdict))
-    return _result(replay, verdict, lambda: tables)
+    tables = frame.split(rows.reasons_by_line(checked, len(frame.table), verdict))
+    return _result(checked, verdict, lambda: tables)
 
 
-def _result(replay: Replay, verdict: Verdict, split: Callable[[], tuple[Any, Any]]) -> Result[Any]:
-    return Result(**vars(verdict), _split=split, _list_failures=lambda: rows.failures_of(replay))
+def _result(checked: Check, verdict: Verdict, split: Callable[[], tuple[Any, Any]]) -> Result[Any]:
+    return Result(**vars(verdict), _split=split, _list_failures=lambda: rows.failures_of(checked))
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from dbt_airlock.disk import read_csv_rows, replace_text
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.messages import Message
 from dbt_airlock.personal import FEWEST_SHARING, NAMES_SOMEONE
-from dbt_airlock.project.build import run_exactly
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import is_local_duckdb, rendered_target, scratch_copy
+from dbt_airlock.run.build import run_exactly
 
 HEADER = ("season", "column_name", "statistic", "label", "value")
 # With text in every column, dbt gives the table the same types whatever else it holds.
@@ -39,9 +39,8 @@ class Frozen:
 class Wanted(Message):
     name: str
     path: Path
-    select: list[str]
-    """What must be built before it can be frozen."""
-    ids: list[str]
+    needs: dict[str, str | None]
+    """What must be built before it can be frozen: each id, with its selector if it has one."""
     of: str
 
 
@@ -92,7 +91,7 @@ def _wanted(dbt: Dbt, dataset: str) -> list[Wanted]:
 
 def _refuse_unless_built(dbt: Dbt, baselines: Sequence[Wanted]) -> None:
     """A warehouse that cannot be copied is only read, so its tables must be up to date."""
-    ids = list(dict.fromkeys(each for baseline in baselines for each in baseline.ids))
+    ids = list(dict.fromkeys(each for baseline in baselines for each in baseline.needs))
     if reasons := dbt.ask("_reasons_to_distrust", ids, answer=list[str]):
         selection = " ".join(dict.fromkeys(f"+{baseline.of}" for baseline in baselines))
         remedy = f"Run `dbt build --select {selection}`, and freeze again. Until then, rules on a new baseline fail."
@@ -101,9 +100,9 @@ def _refuse_unless_built(dbt: Dbt, baselines: Sequence[Wanted]) -> None:
 
 def _build_trusted(dbt: Dbt, baselines: Sequence[Wanted]) -> None:
     """Build, with their rules, the tables that the baselines are made from."""
-    built = run_exactly(dbt, "build", [selector for baseline in baselines for selector in baseline.select])
-    if any(item.status in ("error", "fail") for item in [*built.nodes.values(), *built.rules.values()]):
-        stops = [stop for report in built.reports.values() for stop in report.stops]
+    built = run_exactly(dbt, "build", [each for baseline in baselines for each in baseline.needs.values() if each])
+    if any(step.status in ("error", "fail") for step in built.steps):
+        stops = [stop for report in built.reports[0].values() for stop in report.stops]
         raise FellShort("\n  ".join(["the data to trust does not pass its own rules.", *dict.fromkeys(stops)]))
 
 

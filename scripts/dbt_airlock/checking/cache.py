@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dbt_airlock import disk
 from dbt_airlock.checking import sources
-from dbt_airlock.checking.plan import Plan
+from dbt_airlock.checking.compiled import CompiledProject
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.terminal import working
@@ -32,22 +32,22 @@ def plan_folder(dbt: Dbt) -> Path:
     return cache_of(dbt) / f"plan-{disk.digest_of(call)[:16]}"
 
 
-def current_plan(dbt: Dbt) -> tuple[Plan, bool]:
-    """The plan of the project as it now stands, and whether it had to be compiled."""
+def current_project(dbt: Dbt) -> tuple[CompiledProject, bool]:
+    """The project as it now stands, and whether it had to be compiled."""
     folder = plan_folder(dbt)
     with _COMPILING:
-        plan = _kept_plan(folder)
-        if plan and plan.state == sources.state_of(plan.sources) and (folder / plan.warehouse).is_file():
-            return plan, False
+        project = _kept_project(folder)
+        if project and project.state == sources.state_of(project.sources) and (folder / project.warehouse).is_file():
+            return project, False
         return _compiled(dbt), True
 
 
-def new_plan(dbt: Dbt) -> Plan:
+def new_project(dbt: Dbt) -> CompiledProject:
     with _COMPILING:
         return _compiled(dbt)
 
 
-def _kept_plan(folder: Path) -> Plan | None:
+def _kept_project(folder: Path) -> CompiledProject | None:
     try:
         return _read(folder / PLAN, disk.state_of(folder / PLAN))
     except (OSError, ValueError):
@@ -55,11 +55,11 @@ def _kept_plan(folder: Path) -> Plan | None:
 
 
 @lru_cache(maxsize=MOST_PLANS)
-def _read(path: Path, state: tuple[int, ...]) -> Plan:
-    return Plan.model_validate_json(path.read_bytes())
+def _read(path: Path, state: tuple[int, ...]) -> CompiledProject:
+    return CompiledProject.model_validate_json(path.read_bytes())
 
 
-def _compiled(dbt: Dbt) -> Plan:
+def _compiled(dbt: Dbt) -> CompiledProject:
     folder = plan_folder(dbt)
     with working("Compiling the project"):
         run_compiler(folder, dbt)

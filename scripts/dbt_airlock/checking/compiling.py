@@ -6,14 +6,14 @@ import shutil
 import sys
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from dbt_airlock import sql
 from dbt_airlock.checking import sources as project_sources
 from dbt_airlock.checking.cache import PLAN, forget_old
-from dbt_airlock.checking.plan import Graph, Plan, Rule, Sources
+from dbt_airlock.checking.compiled import CompiledProject, Sources
+from dbt_airlock.checking.obstacles import Written, obstacles_in, steps_to_compile
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import replace_text
 from dbt_airlock.errors import AirlockError
@@ -21,6 +21,8 @@ from dbt_airlock.messages import Message
 from dbt_airlock.project.place import target_of
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import empty_scratch
+from dbt_airlock.run.build import build_past_failures
+from dbt_airlock.run.plan import Plan
 
 LIMITS = ("memory_limit", "max_memory", "threads")
 SECRET_SETTING = re.compile("(?i)key|secret|password|token|connection_string")
@@ -31,8 +33,9 @@ class Package(Message):
     below: list[str]
 
 
-class Selection(Message):
-    selectors: list[str]
+class Unbuilt(Message):
+    plan: Plan
+    written: dict[str, Written]
     packages: list[Package]
     install_path: str
     environment: list[str]
@@ -41,60 +44,44 @@ class Selection(Message):
 def compile_into(folder: Path, dbt: Dbt) -> None:
     began, name = time.time_ns(), f"compiled-{uuid.uuid4().hex}.duckdb"
     with empty_scratch(dbt, {"checks": True}) as scratch:
-        selection = scratch.dbt.ask("_check_selection", answer=Selection)
-        graph = _build(scratch.dbt, selection.selectors)
+        unbuilt = scratch.dbt.ask("_check_sources", answer=Unbuilt)
+        obstacles = obstacles_in(unbuilt.plan, unbuilt.written)
+        # Only with this option does dbt's not_null return whole rows, which say where they are from.
+        storing = replace(scratch.dbt, options=(*scratch.dbt.options, "--store-failures"))
+        plan = build_past_failures(storing, steps_to_compile(unbuilt.plan, obstacles))
         with sql.connect(scratch.warehouse) as connection:
             connection.execute("checkpoint")
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(scratch.warehouse, folder / name)
     settings = {**(scratch.target.get("settings") or {})}
     settings |= {key: value for key, value in (scratch.target.get("config_options") or {}).items() if key in LIMITS}
-    sources, target = _sources(dbt, selection), target_of(dbt)
+    sources, target = _sources(dbt, unbuilt), target_of(dbt)
     state = project_sources.state_of(sources)
-    plan = Plan(
-        graph=graph,
+    project = CompiledProject(
+        plan=plan,
+        obstacles=obstacles,
+        clock_readers=[id for id, own in unbuilt.written.items() if own.reads_clock and id not in obstacles],
         target=target,
         output=output_of(target),
-        is_duckdb=target.engine == "duckdb",
         settings={key: str(value) for key, value in settings.items() if not SECRET_SETTING.search(key)},
         warehouse=name,
         sources=sources,
         state=None if project_sources.changed_since(sources, began) else state,
     )
-    replace_text(folder / PLAN, plan.model_dump_json(), name)
+    replace_text(folder / PLAN, project.model_dump_json(), name)
     forget_old(folder.glob("compiled-*"), keep=2)
 
 
-def _build(dbt: Dbt, selectors: list[str]) -> Graph:
-    """Where a test stops the build, go on without it, so that later rules compile too."""
-    stoppers: dict[str, Rule] = {}
-    while True:
-        options = ("--store-failures", "--indirect-selection", "empty", "--select", *selectors)
-        replies = dbt.run("build", *options) if selectors else []
-        if not replies:
-            raise AirlockError("this project has no feed to check files against. `airlock init` adds one.")
-        try:
-            graph = Graph.model_validate(replies[0])
-        except ValidationError as error:
-            raise AirlockError(f"the project is not as Airlock expects: {error}") from None
-        failed = {rule.id: rule for rule in graph.rules.values() if rule.status in ("fail", "error")}
-        remaining = [each for each in selectors if each not in {rule.selector for rule in failed.values()}]
-        is_whole = all(step.status != "skipped" for step in [*graph.nodes.values(), *graph.rules.values()])
-        if is_whole or remaining == selectors:
-            return graph.model_copy(update={"rules": graph.rules | stoppers})
-        stoppers, selectors = failed | stoppers, remaining
-
-
-def _sources(dbt: Dbt, selection: Selection) -> Sources:
-    roots = [dbt.folder / package.root for package in selection.packages]
-    folders = [root / name for root, package in zip(roots, selection.packages, strict=True) for name in package.below]
+def _sources(dbt: Dbt, unbuilt: Unbuilt) -> Sources:
+    roots = [dbt.folder / package.root for package in unbuilt.packages]
+    folders = [root / name for root, package in zip(roots, unbuilt.packages, strict=True) for name in package.below]
     sources = Sources(
         folders=sorted(set(map(str, folders))),
         roots=sorted(set(map(str, [*roots, dbt.profiles_folder()]))),
-        packages=str(dbt.folder / selection.install_path),
+        packages=str(dbt.folder / unbuilt.install_path),
         environment=[],
     )
-    names = sorted({*selection.environment, *project_sources.variables_named_in(sources)})
+    names = sorted({*unbuilt.environment, *project_sources.variables_named_in(sources)})
     return sources.model_copy(update={"environment": names})
 
 

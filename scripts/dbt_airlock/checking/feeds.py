@@ -10,7 +10,6 @@ from pathlib import Path
 from dbt_airlock import sql
 from dbt_airlock.checking.cache import forget_old
 from dbt_airlock.checking.given import Inboxes
-from dbt_airlock.checking.plan import Node
 from dbt_airlock.delivery.folder import DeliveredFile
 from dbt_airlock.delivery.readers import Had, what_readers_have
 from dbt_airlock.disk import digest_of, state_of
@@ -20,12 +19,13 @@ from dbt_airlock.intake.feed.lineup import Lineup
 from dbt_airlock.intake.load import load, members_of
 from dbt_airlock.intake.locate import Export, Inbox
 from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
+from dbt_airlock.run.plan import Node
 
 _KEEPING = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Feed:
+class LoadedFeed:
     lineup: Lineup
     own: Sequence[str]
     """The names of the given files."""
@@ -78,7 +78,7 @@ class Loader:
     inboxes: Inboxes
     cache: Path
 
-    def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> Feed:
+    def given(self, node: Node, exports: Sequence[Export], is_alone: bool) -> LoadedFeed:
         contract, names = self.inboxes.contract(node.id), {each.name for each in exports}
         had = Had() if is_alone or not contract.feed.files else self._had(node)
         seed, inbox, delivered = self._seed(node, had), self.inboxes.exports(node.id), had.files
@@ -91,7 +91,7 @@ class Loader:
         is_whole = contract.feed.mode == "snapshot" or (not lacking if delivered else is_all)
         judged = names | {each.name for each in earlier}
         waiting = [each.name for each in inbox if each.name not in judged and contract.feed.files and not is_alone]
-        return Feed(lineup, own, others, had, waiting, lacking, is_whole)
+        return LoadedFeed(lineup, own, others, had, waiting, lacking, is_whole)
 
     def _history(
         self, seed: Seed, inbox: Sequence[Export], delivered: Sequence[DeliveredFile], replaced: set[str]
@@ -111,16 +111,16 @@ class Loader:
                 files.update({name: kept.files[name] for name in members})
         return exports, replace(kept, files=files)
 
-    def other(self, node: Node) -> Feed:
+    def other(self, node: Node) -> LoadedFeed:
         exports, had = self.inboxes.exports(node.id), self._had(node)
         seed = self._seed(node, had)
         elsewhere = self._kept(seed, exports) if exports else None
         lineup = load(self.connection, seed, exports, from_scratch=True, elsewhere=elsewhere)
-        return Feed(lineup, [], [file.name for file in lineup.files], had, [], [], is_whole=True)
+        return LoadedFeed(lineup, [], [file.name for file in lineup.files], had, [], [], is_whole=True)
 
     def _had(self, node: Node) -> Had:
-        plan = self.inboxes.plan
-        return what_readers_have(plan.target, plan.output, plan.graph.datasets_with(node), node.name)
+        project = self.inboxes.project
+        return what_readers_have(project.target, project.output, project.plan.datasets_with(node), node.name)
 
     def _seed(self, node: Node, had: Had) -> Seed:
         assert node.load
@@ -137,7 +137,7 @@ class Loader:
             if not path.exists():
                 _fill(path, kept, exports, list(self.cache.glob(f"{stem}-*.duckdb")))
                 forget_old(self.cache.glob(f"{stem}-*.duckdb"), keep=2)
-                forget_old(self.cache.glob("rows-*"), keep=4 * len(self.inboxes.plan.graph.feeds))
+                forget_old(self.cache.glob("rows-*"), keep=4 * len(self.inboxes.plan.feeds))
             self.connection.execute(f"attach {sql.literal(str(path))} as {sql.identifier(kept.database)} (read_only)")
         return Elsewhere(kept, Store(self.connection, kept).recall())
 

@@ -6,29 +6,30 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from dbt_airlock.checking.plan import Node, Plan
+from dbt_airlock.checking.compiled import CompiledProject
 from dbt_airlock.errors import AirlockError, NoFiles, UnreadableFile
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.formats.opening import open_table
 from dbt_airlock.intake.load import members_of
 from dbt_airlock.intake.locate import Export, find_exports, name_of
 from dbt_airlock.intake.names import match_columns
+from dbt_airlock.run.plan import Node, Plan
 
 
 class Inboxes:
     """The contracts and files of a project's feeds, each looked up once."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, project: CompiledProject) -> None:
+        self.project, self.plan = project, project.plan
         self.contract, self.exports = cache(self._contract), cache(self._exports)
 
     def _contract(self, id: str) -> Contract:
-        request = self.plan.graph.nodes[id].load
+        request = self.plan.nodes[id].load
         assert request
         return request.contract()
 
     def _exports(self, id: str) -> Sequence[Export]:
-        request, project = self.plan.graph.nodes[id].load, self.plan.target.project
+        request, project = self.plan.nodes[id].load, self.project.target.project
         assert request
         try:
             feed = self.contract(id).feed
@@ -50,15 +51,15 @@ def by_feed(inboxes: Inboxes, paths: Sequence[Path], feed: str | None, name: str
         grouped.setdefault(_feed_of(inboxes, candidates, Export(name or path.name, path)).id, []).append(path)
     if name:
         return {id: [Export(name, path) for path in own] for id, own in grouped.items()}
-    return {id: _named(inboxes, inboxes.plan.graph.nodes[id], own) for id, own in grouped.items()}
+    return {id: _named(inboxes, inboxes.plan.nodes[id], own) for id, own in grouped.items()}
 
 
 def _feeds_called(plan: Plan, name: str | None) -> list[Node]:
-    feeds = plan.graph.feeds
+    feeds = plan.feeds
     if not feeds:
         raise AirlockError("this project has no feed to check files against. `airlock init` adds one.")
     named = [feed for feed in feeds if name in (None, feed.name)]
-    named = named or [feed for feed in feeds if name in plan.graph.datasets_with(feed)]
+    named = named or [feed for feed in feeds if name in plan.datasets_with(feed)]
     if not named:
         raise AirlockError(f"there is no feed or dataset {name!r}. The feeds are: {_names(feeds)}.")
     return named

@@ -6,8 +6,8 @@ from contextlib import suppress
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.checking.feeds import Feed
-from dbt_airlock.checking.replay import Replay
+from dbt_airlock.checking.check import Check, only_passes
+from dbt_airlock.checking.feeds import LoadedFeed
 from dbt_airlock.checking.verdict import Finding
 from dbt_airlock.delivery.verify import read_manifest
 
@@ -20,44 +20,44 @@ NO_BATCHES = "select '' as table_name, '' as batch, 0 as row_count, false as is_
 TABLES_COLUMNS = "name varchar, had bigint, lost bigint, how varchar, fingerprint varchar"
 
 
-def findings_of_limits(replay: Replay) -> Iterator[Finding]:
-    graph, feeds = replay.graph, [replay.feeds[id] for id in replay.given]
-    losing = replay.tables_with("set_aside", "hold_batch")
+def findings_of_limits(check: Check) -> Iterator[Finding]:
+    plan, feeds = check.plan, [check.feeds[id] for id in check.given]
+    losing = check.tables_with("set_aside", "hold_batch")
     may_shrink = any(feed.had.files or feed.contract.feed.mode == "snapshot" for feed in feeds)
-    tables = [node for node in replay.made if replay.concerns_given(node) or node.id in losing]
-    files = [node.files for node in tables if node.files and node.id in replay.given]
-    if replay.errors or not (files and (losing or may_shrink)):
+    tables = [node for node in check.made if check.concerns_given(node) or node.id in losing]
+    files = [node.files for node in tables if node.files and node.id in check.given]
+    if check.errors or not (files and (losing or may_shrink)):
         return
     batches = [node.batches for node in tables if node.batches and node.id in losing]
-    steps = [node.step for node in tables if node.step and node.id in replay.tables_with("set_aside")]
-    overwritten = [node.overwritten for node in tables if node.overwritten and node.id in replay.given]
+    steps = [node.step for node in tables if node.step and node.id in check.tables_with("set_aside")]
+    overwritten = [node.overwritten for node in tables if node.overwritten and node.id in check.given]
     facts = {"files": files, "overwritten": overwritten, "batches": [NO_BATCHES, *batches], "steps": [NO_STEPS, *steps]}
     for name, queries in facts.items():
-        replay.bench.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
-    replay.bench.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
+        check.rows(f"create table _airlock_check.{name} as ({') union all ('.join(queries)})")
+    check.rows(f"create table _airlock_check.delivered ({DELIVERED_COLUMNS})")
     delivered = [file[:-1] for feed in feeds for file in feed.had.files]
-    sql.insert_rows(replay.bench.connection, "_airlock_check.delivered", delivered)
-    for name in sorted({name for id in replay.given for name in graph.datasets_with(graph.nodes[id])}):
-        _compare_tables(replay, name, feeds)
-        for sentence, subject, item, detail in sorted(replay.bench.rows(graph.datasets[name].limits), key=str):
+    sql.insert_rows(check.connection, "_airlock_check.delivered", delivered)
+    for name in sorted({name for id in check.given for name in plan.datasets_with(plan.nodes[id])}):
+        _compare_tables(check, name, feeds)
+        for sentence, subject, item, detail in sorted(check.rows(plan.datasets[name].limits), key=str):
             yield Finding("stop", None, sentence % {"subject": subject, "items": item, "detail": detail})
 
 
-def _compare_tables(replay: Replay, dataset: str, feeds: Sequence[Feed]) -> None:
+def _compare_tables(check: Check, dataset: str, feeds: Sequence[LoadedFeed]) -> None:
     """Only a file that takes the place of another can take rows away."""
-    replay.bench.rows(f"create or replace table _airlock_check.tables ({TABLES_COLUMNS})")
+    check.rows(f"create or replace table _airlock_check.tables ({TABLES_COLUMNS})")
     version = next((feed.had.versions[dataset] for feed in feeds if dataset in feed.had.versions), None)
     if not version or not any(feed.replaces_files for feed in feeds) or not all(feed.is_whole for feed in feeds):
         return
     fingerprint = sql.literal(read_manifest(version)["fingerprint"])
-    for id in replay.graph.datasets[dataset].members:
-        node = replay.graph.nodes.get(id)
-        if not (node and node.loss and replay.concerns_given(node)):
+    for id in check.plan.datasets[dataset].members:
+        node = check.plan.nodes.get(id)
+        if not (node and node.loss and check.concerns_given(node)):
             continue
         rows = f"read_parquet({sql.path_literal(version / f'{node.alias}.parquet')}, hive_partitioning = false)"
         # A table that is new, has other columns now, or could not be made here, is left to the build.
         with suppress(duckdb.Error):
-            replay.bench.rows(f"create or replace view _airlock_check.published as from {rows}")
-            if node.only_passes:
-                replay.bench.rows(f"create view if not exists {node.relation} as {node.sql}")
-            replay.bench.rows(f"insert into _airlock_check.tables select *, {fingerprint} from ({node.loss})")
+            check.rows(f"create or replace view _airlock_check.published as from {rows}")
+            if only_passes(node):
+                check.rows(f"create view if not exists {node.relation} as {node.sql}")
+            check.rows(f"insert into _airlock_check.tables select *, {fingerprint} from ({node.loss})")

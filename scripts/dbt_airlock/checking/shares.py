@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from dbt_airlock import sql
-from dbt_airlock.checking.bench import Bench
-from dbt_airlock.checking.feeds import Feed
-from dbt_airlock.checking.plan import Node
+from dbt_airlock.checking.feeds import LoadedFeed
 from dbt_airlock.intake.store import LINE_DIGITS
+from dbt_airlock.run.plan import Node
+from dbt_airlock.run.runner import Runner
+from dbt_airlock.run.saved import BATCH_OF_ROW
 
 FILE_OF_ROW = f"left(cast(_row_id as varchar), -{LINE_DIGITS + 1})"
 LINE_OF_ROW = f"try_cast(right(cast(_row_id as varchar), {LINE_DIGITS}) as bigint)"
-BATCH_OF_ROW = "coalesce(cast(_batch as varchar), '(no batch)')"
 
 
 @dataclass(frozen=True)
@@ -43,51 +43,51 @@ class Share:
             end"""
 
 
-def share_of(bench: Bench, node: Node, feeds: Sequence[Feed]) -> Share:
+def share_of(runner: Runner, node: Node, feeds: Sequence[LoadedFeed]) -> Share:
     """`feeds` are those that the table is made from."""
     files = {name for feed in feeds for name in feed.own}
     share = Share(True, files)
-    if not files or node.materialized == "ephemeral":
+    if not files or node.is_ephemeral:
         return share
     if not any(feed.others for feed in feeds):
-        return Share(_has_rows(bench, node, "true"), files)
+        return Share(has_rows(runner, node, "true"), files)
     if node.load:
-        has_rows = any(file.rows for file in feeds[0].lineup.files if file.name in files)
-        return replace(share, has_rows=has_rows, batches=own_batches(bench, feeds))
-    if node.has_row_id:
-        batch = BATCH_OF_ROW if node.has_batch else "''"
-        found = bench.rows(f"select distinct {batch} from {node.relation} where {_among(FILE_OF_ROW, files)}")
-        return replace(share, has_rows=bool(found), batches=[name for (name,) in found])
-    batches = own_batches(bench, feeds)
-    if node.has_batch and _has_rows(bench, node, _among(BATCH_OF_ROW, batches)):
+        is_filled = any(file.rows for file in feeds[0].lineup.files if file.name in files)
+        return replace(share, has_rows=is_filled, batches=own_batches(runner, feeds))
+    if "_row_id" in node.columns:
+        batch = BATCH_OF_ROW if "_batch" in node.columns else "''"
+        found = runner.values(f"select distinct {batch} from {node.relation} where {_among(FILE_OF_ROW, files)}")
+        return replace(share, has_rows=bool(found), batches=found)
+    batches = own_batches(runner, feeds)
+    if "_batch" in node.columns and has_rows(runner, node, _among(BATCH_OF_ROW, batches)):
         return replace(share, batches=batches)
-    return replace(share, has_rows=_has_rows(bench, node, "true"), earlier_keys=_earlier_keys(bench, node, feeds))
+    return replace(share, has_rows=has_rows(runner, node, "true"), earlier_keys=_earlier_keys(runner, node, feeds))
 
 
-def _has_rows(bench: Bench, node: Node, condition: str) -> bool:
-    return bool(bench.rows(f"select 1 from {node.relation} where {condition} limit 1"))
+def has_rows(runner: Runner, node: Node, condition: str) -> bool:
+    return bool(runner.rows(f"select 1 from {node.relation} where {condition}\n limit 1"))
 
 
-def own_batches(bench: Bench, feeds: Sequence[Feed]) -> list[str]:
+def own_batches(runner: Runner, feeds: Sequence[LoadedFeed]) -> list[str]:
     """A file's name is among them, since a file with no rows is held under it."""
     batches = [name for feed in feeds for name in feed.own]
     for feed in feeds:
         if feed.own and feed.contract.batch:
-            batches += [name for (name,) in bench.rows(f"select distinct {BATCH_OF_ROW} from ({feed.own_rows})")]
+            batches += runner.values(f"select distinct {BATCH_OF_ROW} from ({feed.own_rows})")
     return batches
 
 
-def _earlier_keys(bench: Bench, node: Node, feeds: Sequence[Feed]) -> str | None:
+def _earlier_keys(runner: Runner, node: Node, feeds: Sequence[LoadedFeed]) -> str | None:
     feed, *more = (each for each in feeds if each.own)
-    if more or not keeps_key(bench, node, feed):
+    if more or not keeps_key(runner, node, feed):
         return None
     return f"select {node.key_text} from ({feed.all_rows}) except select {node.key_text} from ({feed.own_rows})"
 
 
-def keeps_key(bench: Bench, node: Node, feed: Feed) -> bool:
+def keeps_key(runner: Runner, node: Node, feed: LoadedFeed) -> bool:
     """Whether a model's key leads back to the feed's rows. A column of the same name may have other values."""
     strangers = f"select {node.key_text} from {node.relation} except select {node.key_text} from ({feed.all_rows})"
-    return feed.has_columns(node.key) and not bench.rows(f"from ({strangers}) limit 1")
+    return feed.has_columns(node.key) and not runner.rows(f"from ({strangers}) limit 1")
 
 
 def _among(expression: str, names: Collection[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from dbt_airlock import __version__
-from dbt_airlock.checking.plan import Sources
+from dbt_airlock.checking.compiled import Sources
 from dbt_airlock.disk import digest_of
 
 READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".py", ".md", ".jinja", ".j2", ".jinja2", ".dbtignore")

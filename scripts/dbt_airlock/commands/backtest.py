@@ -4,12 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from dbt_airlock.commands.output import add_json_option, as_table, progress, show
+from dbt_airlock.commands.output import add_json_option, as_table, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
-from dbt_airlock.evidence.backtest import CLEAN, Options, backtest
-from dbt_airlock.evidence.catches import catches, false_alarms, swept
-from dbt_airlock.evidence.lab import keep_results, open_lab, rule_marks
-from dbt_airlock.evidence.replay import GATE
+from dbt_airlock.evidence.backtest import Options, backtest
+from dbt_airlock.evidence.results import CLEAN, GATE, catches, false_alarms, keep_results, swept
+from dbt_airlock.run.sandbox import open_sandbox
 from dbt_airlock.words import counted
 
 
@@ -26,11 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     dbt = dbt_of(given)
-    with open_lab(dbt, given.dataset, progress) as lab:
+    with open_sandbox(dbt, given.dataset) as sandbox:
         options = Options(given.table, given.first, given.last, given.sweep, not given.no_model)
-        results = backtest(lab, options, progress)
-        marks = rule_marks(lab)[given.dataset]
-    keep_results(dbt, "backtest", given.dataset, results, marks)
+        results = backtest(sandbox, options)
+        keep_results(dbt, sandbox, "backtest", {given.dataset: results})
     show(given, results, "\n".join([*_summary(results), *_sweeps(results), *_model(results)]))
     return 0
 

@@ -6,11 +6,11 @@ from typing import Any
 import yaml
 
 from dbt_airlock.commands.budget import add_budget_option
-from dbt_airlock.commands.output import add_json_option, progress, show
+from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.evidence.calibrate import calibrate
-from dbt_airlock.evidence.lab import open_lab
-from dbt_airlock.project.build import Build
+from dbt_airlock.run.plan import Plan
+from dbt_airlock.run.sandbox import open_sandbox
 from dbt_airlock.words import counted
 
 MOST_BLAMED = 5
@@ -24,9 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    with open_lab(dbt_of(given), given.dataset, progress) as lab:
-        results = calibrate(lab, given.false_alarms, progress)
-    results["yaml"] = _as_yaml(results, lab.build) if results["within_budget"] else ""
+    with open_sandbox(dbt_of(given), given.dataset) as sandbox:
+        results = calibrate(sandbox, given.false_alarms)
+    results["yaml"] = _as_yaml(results, sandbox.plan) if results["within_budget"] else ""
     show(given, results, results["yaml"].rstrip() or _blame(results))
     return int(not results["within_budget"])
 
@@ -44,7 +44,7 @@ def _blame(results: dict[str, Any]) -> str:
     )
 
 
-def _as_yaml(results: dict[str, Any], build: Build) -> str:
+def _as_yaml(results: dict[str, Any], plan: Plan) -> str:
     first, last = results["period"]
     reason = (
         f"Calibrated for {100 * results['budget']:g}% false alarms: the gate kept out {results['false_alarms']} of "
@@ -52,14 +52,14 @@ def _as_yaml(results: dict[str, Any], build: Build) -> str:
         "Each was judged by limits chosen without it."
     )
     lines = [f"# {reason}", *(f"# WARNING: {warning}" for warning in results["warnings"])]
-    declared = build.named(results["baseline"]).settings["baseline"] if results["baseline"] else {}
+    declared = plan.named(results["baseline"]).settings["baseline"] if results["baseline"] else {}
     if results["season"] != declared.get("season"):
         baseline = {key: value for key, value in {**declared, "season": results["season"]}.items() if value}
         lines += [
             f"\n# In the meta.airlock of {results['baseline']}. Then run `airlock freeze`.",
             _dump({"baseline": baseline}),
         ]
-    for rule in build.rules.values():
+    for rule in plan.rules.values():
         if rule.name in results["limits"]:
             arguments = {key: value for key, value in rule.written.items() if key != "model"}
             body = {"name": rule.name, "description": reason, "arguments": arguments | results["limits"][rule.name]}

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from dbt_airlock.checking.check import run_check
 from dbt_airlock.checking.findings import verdict_of
 from dbt_airlock.checking.rows import failures_of
-from dbt_airlock.checking.run import replay_on
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 
@@ -22,10 +22,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    replay = replay_on(dbt_of(given), given.files, given.feed, given.alone)
-    with replay.bench.connection:
-        found = verdict_of(replay)
-        failures = [asdict(failure) for failure in failures_of(replay, MOST_FAILURES)] if given.json else []
+    check = run_check(dbt_of(given), given.files, given.feed, given.alone)
+    with check.connection:
+        found = verdict_of(check)
+        failures = [asdict(failure) for failure in failures_of(check, MOST_FAILURES)] if given.json else []
     plain = {"verdict": found.verdict, "ok": found.ok, **asdict(found), "failures": failures}
     show(given, plain, "\n".join(found.lines()))
     return int(not found.ok)

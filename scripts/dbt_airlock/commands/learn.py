@@ -2,18 +2,20 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from dbt_airlock.commands.budget import add_budget_option
-from dbt_airlock.commands.output import add_json_option, progress, show
+from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import open_lab
-from dbt_airlock.words import counted
+from dbt_airlock.run.sandbox import open_sandbox
+from dbt_airlock.words import counted, some
 
 MOST_NAMED = 10
 MOST_COLUMNS = 40
 WITHOUT_SEED = "Put that seed back. Or, to start again, delete the learnt_ rules and that `depends_on` line."
+_some = partial(some, most=MOST_NAMED)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,8 +32,8 @@ def run(given: Namespace) -> int:
     from dbt_airlock.learn.run import learn
 
     try:
-        with open_lab(dbt_of(given), given.dataset, progress) as lab:
-            results = learn(lab, given.table, given.false_alarms, given.with_held, progress)
+        with open_sandbox(dbt_of(given), given.dataset) as sandbox:
+            results = learn(sandbox, given.table, given.false_alarms, given.with_held)
     except AirlockError as error:
         if "_usual' which was not found" not in str(error):
             raise
@@ -39,11 +41,6 @@ def run(given: Namespace) -> int:
     parts = [_rules(results), _false_alarms(results), _history(results), _faults(results), _next(results)]
     show(given, results, "\n\n".join(filter(None, map("\n".join, parts))))
     return 0
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def _rules(results: dict[str, Any]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from dbt_airlock.terminal import is_watched, printable
+from dbt_airlock.terminal import printable
 
 
 def add_json_option(parser: ArgumentParser) -> None:
@@ -22,11 +22,6 @@ def say(text: str, is_error: bool = False) -> None:
 
 def show(arguments: Namespace, findings: dict[str, Any], text: str) -> None:
     say(json.dumps(findings, indent=2, default=str) if arguments.json else text)
-
-
-def progress(step: str) -> None:
-    if is_watched():
-        say(f"{step} ...", is_error=True)
 
 
 def as_table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:

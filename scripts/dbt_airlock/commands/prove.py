@@ -4,11 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from dbt_airlock.commands.output import add_json_option, progress, show
+from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import keep_results, open_lab, rule_marks
 from dbt_airlock.evidence.prove.run import prove
+from dbt_airlock.evidence.results import keep_results
+from dbt_airlock.run.plan import Dataset
+from dbt_airlock.run.sandbox import open_sandbox
 from dbt_airlock.words import counted
 
 SHOWN_DAMAGES = 3
@@ -22,20 +24,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     dbt = dbt_of(given)
-    with open_lab(dbt, given.dataset, progress) as lab:
-        if not lab.build.rules:
+    with open_sandbox(dbt, given.dataset) as sandbox:
+        if not sandbox.plan.rules:
             raise AirlockError("there are no rules to prove")
-        results = prove(lab, progress)
-        marks = rule_marks(lab)
-    for name, parts in lab.build.datasets.items():
-        own = {
-            "rules": [entry for entry in results["rules"] if entry["id"] in parts.rules],
-            "unguarded_columns": parts.unguarded,
-        }
-        if name:
-            keep_results(dbt, "prove", name, own, marks[name])
+        results = prove(sandbox)
+        by_dataset = {name: _part_of(results, dataset) for name, dataset in sandbox.plan.datasets.items() if name}
+        keep_results(dbt, sandbox, "prove", by_dataset)
     show(given, results, "\n".join(_lines(results)))
     return int(any(entry["status"] == "unproven" for entry in results["rules"]))
+
+
+def _part_of(results: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    rules = [entry for entry in results["rules"] if entry["id"] in dataset.members]
+    return {"rules": rules, "unguarded_columns": dataset.unguarded}
 
 
 def _lines(results: dict[str, Any]) -> Iterator[str]:

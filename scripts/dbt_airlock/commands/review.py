@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from dbt_airlock.commands.output import add_json_option, progress, show
+from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.review.data_changes import effects
 from dbt_airlock.review.revisions import both_revisions
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    with both_revisions(dbt_of(given), given.base, progress) as (base, head):
+    with both_revisions(dbt_of(given), given.base) as (base, head):
         findings = {
             "base": given.base,
             "differences": [asdict(difference) for difference in differences(base, head)],

@@ -11,11 +11,14 @@ from dbt_airlock.baseline.freeze import Row, as_written
 from dbt_airlock.baseline.own_values import Figures
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.dials import Turned
-from dbt_airlock.evidence.lab import BATCH, Lab, Progress, Saved
 from dbt_airlock.evidence.limits import FOLDS, Choice, batches_to_measure, block_length, choose_limits, firing
-from dbt_airlock.evidence.replay import Replay, baseline_of, batches_of, trusted_rows
+from dbt_airlock.evidence.tables import baseline_figures, baseline_of, baselines_read, require_built_from, trusted_rows
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.project.build import Node, Rule, run_exactly
+from dbt_airlock.run.build import run_exactly, selectors_of
+from dbt_airlock.run.plan import Node, Rule
+from dbt_airlock.run.sandbox import Sandbox
+from dbt_airlock.run.saved import BATCH, Saved, as_table
+from dbt_airlock.terminal import progress
 
 WITHOUT_BASELINE = "No rule reads a baseline, so every batch of the table was taken as good."
 SEASONS = {"month": ("month({})", 365), "weekday": ("isodow({})", 7)}
@@ -30,7 +33,7 @@ Culprit = tuple[str, str | None]
 class Period:
     """The batches that are taken as good, dealt into folds."""
 
-    lab: Lab
+    sandbox: Sandbox
     table: Node
     baseline: Node | None
     trusted: Saved
@@ -47,38 +50,38 @@ class Trial:
     blame: Counter[Culprit]
 
 
-def calibrate(lab: Lab, budget: float, progress: Progress) -> dict[str, Any]:
-    gate = [rule for rule in lab.build.rules.values() if rule.action != "warn"]
-    tuned = [rule for rule in gate if rule.declared.dial and _is_by_batch(lab, rule)]
+def calibrate(sandbox: Sandbox, budget: float) -> dict[str, Any]:
+    plan = sandbox.plan
+    gate = [rule for rule in plan.rules.values() if rule.action != "warn"]
+    tuned = [rule for rule in gate if rule.declared.dial and _is_by_batch(sandbox, rule)]
     if not tuned:
         raise AirlockError(
             "the gate has no limit to calibrate. That takes a rule that works by batch, does more than warn, "
             "and has a limit to turn, such as mean_shift (docs/evidence.md)."
         )
-    table = lab.build.nodes[max(tuned, key=lambda rule: bool(_baselines_read(lab, rule))).subject]
-    Replay(lab, table).check()
-    baseline = baseline_of(lab, table)
-    readable = {baseline.id} if baseline else set()
-    tuned = [rule for rule in tuned if rule.subject == table.id and _baselines_read(lab, rule) <= readable]
-    fixed = [rule for rule in gate if rule.subject == table.id and rule not in tuned and not rule.declared.by_kind]
-    trusted = trusted_rows(lab, baseline) if baseline else lab.saved(table)
-    batches = batches_of(lab, trusted)
+    table = plan.nodes[max(tuned, key=lambda rule: bool(baselines_read(plan, rule))).subject]
+    require_built_from(plan, table)
+    baseline = baseline_of(plan, table)
+    tuned = [rule for rule in tuned if rule.subject == table.id and baselines_read(plan, rule) in ([], [baseline])]
+    fixed = [rule for rule in gate if rule.subject == table.id and rule not in tuned and not rule.is_on_files]
+    trusted = trusted_rows(sandbox, baseline) if baseline else sandbox.saved(table)
+    batches = sandbox.batches_of(trusted)
     if len(batches) < FOLDS:
         raise FellShort(f"the period has {len(batches)} batches, and at least {FOLDS} are needed to hold some out")
     folds = _folds(batches)
-    seasons, warnings = _seasons(lab, baseline, trusted) if baseline else ([None], [WITHOUT_BASELINE])
+    seasons, warnings = _seasons(sandbox, baseline, trusted) if baseline else ([None], [WITHOUT_BASELINE])
     if len(batches) < batches_to_measure(budget):
         warnings.append(f"{len(batches)} batches are too few to measure a rate of {100 * budget:g}% well.")
 
     frozen: dict[str | None, list[list[Row]]] = {None: [[]] * FOLDS}
     if baseline:
         progress(f"Freezing {FOLDS} baselines for each of {len(seasons)} seasons, each without a part of the period")
-        frozen = _freeze_folds(lab, baseline, seasons, folds)
-    period = Period(lab, table, baseline, trusted, folds)
+        frozen = _freeze_folds(sandbox, baseline, seasons, folds)
+    period = Period(sandbox, table, baseline, trusted, folds)
     trials = []
     for season in seasons:
         progress(f"Judging the parts left out, by {season or 'no season'}")
-        rules = _by_season(lab, baseline, [*tuned, *fixed], season)
+        rules = _by_season(sandbox, baseline, [*tuned, *fixed], season)
         trials.append(_judge_folds(period, season, rules[: len(tuned)], rules[len(tuned) :], frozen[season], budget))
     best = max(trials, key=lambda t: (t.choice.is_within_budget, t.power - WORTH_A_SEASON * bool(t.season)))
     if best.unjudged:
@@ -107,34 +110,30 @@ def _folds(batches: Sequence[str]) -> list[list[str]]:
     return [[batch for i, batch in enumerate(batches) if i // length % FOLDS == fold] for fold in range(FOLDS)]
 
 
-def _is_by_batch(lab: Lab, rule: Rule) -> bool:
-    return bool(rule.measuring and lab.value(f"select count(_batch) from ({rule.measuring})"))
+def _is_by_batch(sandbox: Sandbox, rule: Rule) -> bool:
+    return bool(rule.measuring and sandbox.value(f"select count(_batch) from {rule.measurements}"))
 
 
-def _baselines_read(lab: Lab, rule: Rule) -> set[str]:
-    return {key for key in rule.parents if "baseline" in lab.build.nodes[key].settings}
-
-
-def _by_season(lab: Lab, baseline: Node | None, rules: Sequence[Rule], season: str | None) -> list[Rule]:
+def _by_season(sandbox: Sandbox, baseline: Node | None, rules: Sequence[Rule], season: str | None) -> list[Rule]:
     """The rules as they would be if the baseline had this season."""
     if baseline is None or season == baseline.settings["baseline"].get("season"):
         return list(rules)
     seasonal = [rule for rule in rules if baseline.id in rule.parents]
-    with lab.lent_to_dbt() as dbt:
+    with sandbox.lent_to_dbt() as dbt:
         trying = dbt.with_variables(airlock_experiment={"seasons": {baseline.name: season}})
-        compiled = run_exactly(trying, "test", [rule.selector for rule in seasonal]).rules
+        compiled = run_exactly(trying, "test", selectors_of(seasonal)).rules
     return [compiled[rule.id] if rule in seasonal else rule for rule in rules]
 
 
-def _seasons(lab: Lab, baseline: Node, trusted: Saved) -> tuple[list[str | None], list[str]]:
+def _seasons(sandbox: Sandbox, baseline: Node, trusted: Saved) -> tuple[list[str | None], list[str]]:
     """No season, the declared one, and those that the period covers at least twice."""
     seasons: list[str | None] = list(dict.fromkeys([None, baseline.settings["baseline"].get("season")]))
-    roles = _roles(lab, baseline)
+    roles = baseline_figures(sandbox, baseline, "role")
     times = [name for name in trusted.columns if roles.get(name) == "time" and trusted.kind(name) in TEMPORAL]
     if not times:
         return seasons, ["No column holds the batches' time, so it is unknown whether the history covers a season."]
     time = times[0] if re.fullmatch(r"[a-z_]\w*", times[0]) else sql.identifier(times[0])
-    days = lab.value(f"select date_diff('day', min({time}), max({time})) + 1 from {trusted.table}")
+    days = sandbox.value(f"select date_diff('day', min({time}), max({time})) + 1 from {trusted.table}")
     warnings = []
     for name, (expression, cycle) in SEASONS.items():
         if days >= 1.9 * cycle:
@@ -147,37 +146,23 @@ def _seasons(lab: Lab, baseline: Node, trusted: Saved) -> tuple[list[str | None]
     return list(dict.fromkeys(seasons)), warnings
 
 
-def _roles(lab: Lab, baseline: Node) -> dict[str, str]:
-    return dict(lab.rows(f"select column_name, value from {baseline.relation} where statistic = 'role'"))
-
-
 def _freeze_folds(
-    lab: Lab, baseline: Node, seasons: Sequence[str | None], folds: Sequence[Sequence[str]]
+    sandbox: Sandbox, baseline: Node, seasons: Sequence[str | None], folds: Sequence[Sequence[str]]
 ) -> dict[str | None, list[list[Row]]]:
-    where, roles = baseline.settings["baseline"].get("where") or "true", _roles(lab, baseline)
+    where, roles = baseline.settings["baseline"].get("where") or "true", baseline_figures(sandbox, baseline, "role")
+    others = [f"({where}\n) and cast(_batch as varchar) not in ({sql.literals(fold)})" for fold in folds]
     questions = [
-        (
-            "_baseline_rows",
-            [
-                baseline.name,
-                {
-                    "season": season,
-                    "roles": roles,
-                    "differences": [],
-                    "where": f"({where}\n) and not {_in_fold('cast(_batch as varchar)', fold)}",
-                },
-            ],
-        )
+        ("_baseline_rows", [baseline.name, {"season": season, "roles": roles, "differences": [], "where": rows}])
         for season in seasons
-        for fold in folds
+        for rows in others
     ]
-    with lab.lent_to_dbt() as dbt:
+    with sandbox.lent_to_dbt() as dbt:
         answers = [as_written(rows) for rows in dbt.ask_all(questions, Figures)]
     return {season: answers[number * FOLDS : (number + 1) * FOLDS] for number, season in enumerate(seasons)}
 
 
-def _in_fold(batch: str, fold: Sequence[str]) -> str:
-    return f"{batch} in ({sql.literals(fold)})"
+def _fold_of(query: str, fold: Sequence[str]) -> str:
+    return as_table(f"from ({query}) where {BATCH} in ({sql.literals(fold)})")
 
 
 def _judge_folds(
@@ -188,31 +173,29 @@ def _judge_folds(
     frozen: Sequence[Sequence[Row]],
     budget: float,
 ) -> Trial:
-    lab, baseline, dials = period.lab, period.baseline, {rule.name: Turned(rule) for rule in tuned}
+    sandbox, baseline, dials = period.sandbox, period.baseline, {rule.name: Turned(rule) for rule in tuned}
     clean: dict[str, dict[str, float]] = {name: {} for name in dials}
     shifted: dict[str, dict[str, float]] = {name: {} for name in dials}
     worst_columns: dict[tuple[str, str], str | None] = {}
     unjudged: set[str] = set()
     as_it_is = f"from {period.trusted.table}"
-    shift = _shift(lab, baseline, period.trusted, tuned) if baseline else as_it_is
+    shift = _shift(sandbox, baseline, period.trusted, tuned) if baseline else as_it_is
     # A rule that remembers needs the batches in between.
-    with lab.experiment():
-        lab.put(period.table, as_it_is)
-        fired = _fired(lab, [rule for rule in fixed if rule.declared.remembers])
+    with sandbox.swapped({period.table.id: as_table(as_it_is)}):
+        fired = _fired(sandbox, [rule for rule in fixed if rule.remembers])
     for fold, rows in zip(period.folds, frozen, strict=True):
-        with lab.experiment():
+        with sandbox.swapped({period.table.id: _fold_of(shift, fold)}):
             if baseline:
-                lab.refill(baseline, rows)
-            lab.put(period.table, f"select * from ({shift}) where {_in_fold(BATCH, fold)}")
+                sandbox.refill(baseline, rows)
             for name, dial in dials.items():
-                shifted[name] |= {batch: score for batch, score, *_ in _scores(lab, dial) if score is not None}
-            lab.put(period.table, f"select * from ({as_it_is}) where {_in_fold(BATCH, fold)}")
+                shifted[name] |= {batch: score for batch, score, *_ in _scores(sandbox, dial) if score is not None}
+            sandbox.replace(period.table.relation, _fold_of(as_it_is, fold))
             for name, dial in dials.items():
-                for batch, score, column, is_unjudged in _scores(lab, dial):
+                for batch, score, column, is_unjudged in _scores(sandbox, dial):
                     clean[name] |= {} if score is None else {batch: score}
                     worst_columns[name, batch] = column
                     unjudged.update([batch] if is_unjudged else [])
-            found = _fired(lab, [rule for rule in fixed if not rule.declared.remembers])
+            found = _fired(sandbox, [rule for rule in fixed if not rule.remembers])
             fired |= {(batch, culprit) for batch, culprit in found if batch in fold}
 
     for name, dial in dials.items():
@@ -224,35 +207,32 @@ def _judge_folds(
     return Trial(season, choice, power, len(unjudged), Counter(culprit for _, culprit in sorted(fired, key=str)))
 
 
-def _shift(lab: Lab, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> str:
+def _shift(sandbox: Sandbox, baseline: Node, trusted: Saved, rules: Sequence[Rule]) -> str:
     named = {str(name).lower() for rule in rules for name in rule.listed("column_name", "columns")}
-    spreads = lab.rows(
-        f"select column_name, value from {baseline.relation} where statistic = 'spread' and season is null"
-    )
     moved: Mapping[str, str] = {
         name: f"coalesce(try_cast({sql.identifier(name)} + {spread} as {trusted.types[name]}), {sql.identifier(name)})"
-        for name, spread in spreads
+        for name, spread in baseline_figures(sandbox, baseline, "spread").items()
         if trusted.kind(name) in NUMERIC and (name.lower() in named or not named)
     }
     return trusted.changed(moved) if moved else f"from {trusted.table}"
 
 
-def _scores(lab: Lab, dial: Turned) -> list[tuple[str, float | None, str | None, bool]]:
+def _scores(sandbox: Sandbox, dial: Turned) -> list[tuple[str, float | None, str | None, bool]]:
     """Each batch, its highest score, the column that has it, and whether anything was not judged."""
     score = f"case when outcome <> 'not_judged' then {dial.score} end"
-    return lab.rows(
+    return sandbox.rows(
         f"select _batch, max({score}), arg_max(column_name, {score}), bool_or(outcome = 'not_judged') "
-        f"from ({lab.measurements(dial.rule)}) where _batch is not null group by 1"
+        f"from {dial.rule.measurements} where _batch is not null group by 1"
     )
 
 
-def _fired(lab: Lab, rules: Sequence[Rule]) -> set[tuple[str, Culprit]]:
+def _fired(sandbox: Sandbox, rules: Sequence[Rule]) -> set[tuple[str, Culprit]]:
     """Rules on the whole table are left out: a part of the period is not the table that they were set for."""
     fired = set()
     for rule in rules:
-        returned = lab.types_of(lab.failures(rule))
+        returned = sandbox.types_of(rule.failures())
         if "_batch" in returned:
             column = "_airlock_column" if "_airlock_column" in returned else "null"
-            query = f"select distinct cast(_batch as varchar), {column} from ({lab.failures(rule)})"
-            fired |= {(batch, (rule.name, name)) for batch, name in lab.rows(query)}
+            query = f"select distinct cast(_batch as varchar), {column} from ({rule.failures()})"
+            fired |= {(batch, (rule.name, name)) for batch, name in sandbox.rows(query)}
     return fired

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.build import Rule
-from dbt_airlock.project.declaration import Dial
+from dbt_airlock.run.declaration import Dial
+from dbt_airlock.run.plan import Rule
 
 
 @dataclass(frozen=True)

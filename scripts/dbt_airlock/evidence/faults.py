@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
+from dbt_airlock.evidence.results import CLEAN
 from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.run.runner import Runner
+from dbt_airlock.run.saved import BATCH, ROW, Saved
 from dbt_airlock.settings.reading import refuse_unknown
 from dbt_airlock.sql import identifier, literal
 
@@ -63,6 +65,15 @@ class Fault:
     def query_in(self, saved: Saved, batches: Sequence[str]) -> str:
         """The table with this fault in these batches alone."""
         return f"from {saved.only(batches, negated=True).table} union all from ({self.query(saved.only(batches))})"
+
+    def changed_batches(self, runner: Runner, saved: Saved) -> frozenset[str]:
+        """It may find nothing to change in a batch, such as one without the value that it renames."""
+        changed = runner.values(f"""
+            with faulty as ({self.query(saved)}\n)
+            select {BATCH} from (from faulty except all from {saved.table})
+            union
+            select {BATCH} from (from {saved.table} except all from faulty)""")
+        return frozenset(changed)
 
     def sizes(self) -> list[tuple[float, "Fault"]]:
         """The fault at each step of its sweep; none if it has no size."""
@@ -145,7 +156,7 @@ def declared_faults(settings: Mapping[str, Any]) -> list[Fault]:
 
 
 def _checked(name: str, terms: Any) -> Fault:
-    if name == "none":
+    if name == CLEAN:
         raise AirlockError("`none` stands for the data with no fault. Give the fault another name.")
     if not isinstance(terms, dict) or terms.get("kind") not in NEEDS:
         raise AirlockError(f"fault {name} needs a kind: one of {', '.join(NEEDS)}")
@@ -160,13 +171,13 @@ def _checked(name: str, terms: Any) -> Fault:
     return Fault(name, terms)
 
 
-def stock_faults(lab: Lab, saved: Saved, keys: list[str]) -> list[Fault]:
+def stock_faults(runner: Runner, saved: Saved, keys: list[str]) -> list[Fault]:
     """A set chosen by column type, for a table that declares none."""
     faults: dict[str, dict[str, Any]] = {"drop_rows": {"kind": "drop"}, "repeat_rows": {"kind": "repeat"}}
     columns = [name for name in saved.columns if name not in keys]
     numbers = [name for name in columns if saved.kind(name) in NUMERIC][:MAX_STOCK_COLUMNS]
     for name in numbers:
-        spread = lab.value(f"select stddev_pop({identifier(name)}) from {saved.table}") or 1
+        spread = runner.value(f"select stddev_pop({identifier(name)}) from {saved.table}") or 1
         faults[f"scale_{name}"] = {"kind": "scale", "column": name, "by": 0.01}
         faults[f"offset_{name}"] = {
             "kind": "offset",
@@ -180,7 +191,7 @@ def stock_faults(lab: Lab, saved: Saved, keys: list[str]) -> list[Fault]:
     for name in columns[: 2 * MAX_STOCK_COLUMNS]:
         faults[f"blank_{name}"] = {"kind": "blank", "column": name}
         counted = f"select {identifier(name)} as v, count(*) as n from {saved.table} where v is not null group by 1"
-        common = lab.value(f"select first(v order by n desc, v) from ({counted}) having count(*) <= sum(n) / 5")
+        common = runner.value(f"select first(v order by n desc, v) from ({counted}) having count(*) <= sum(n) / 5")
         if saved.kind(name) == "text" and common is not None:
             faults[f"rename_{name}"] = {"kind": "rename", "column": name, "from": common, "to": f"{common}_new"}
     for name in [name for name in columns if saved.kind(name) == "text"][:MAX_STOCK_COLUMNS]:

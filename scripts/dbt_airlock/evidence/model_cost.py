@@ -10,12 +10,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.faults import Fault
-from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Progress, Saved
 from dbt_airlock.evidence.limits import block_length
-from dbt_airlock.evidence.replay import baseline_of, batches_of, trusted_rows
+from dbt_airlock.evidence.tables import baseline_of, trusted_rows
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.project.build import Node
+from dbt_airlock.run.plan import Node
+from dbt_airlock.run.sandbox import Sandbox
+from dbt_airlock.run.saved import BATCH, ROW, Saved, as_table
 from dbt_airlock.sql import identifier, literals
+from dbt_airlock.terminal import progress
 
 RESAMPLES = 1000
 MOST_CATEGORIES = 250
@@ -26,7 +28,7 @@ Numbers = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Task:
-    lab: Lab
+    sandbox: Sandbox
     target: str
     features: Sequence[str]
     kinds: dict[str, str]
@@ -72,15 +74,15 @@ class Task:
             f"{value} as c{i}" for i, value in enumerate([*map(as_number, self.features), label, BATCH])
         )
         *features, truth, batches = (
-            self.lab.connection.execute(f"select {columns} from ({query}) order by {ROW}").fetchnumpy().values()
+            self.sandbox.connection.execute(f"select {columns} from ({query}) order by {ROW}").fetchnumpy().values()
         )
         return np.column_stack(features), np.asarray(truth), np.asarray(batches)
 
 
-def model_costs(lab: Lab, table: Node, judged: Saved, faults: Sequence[Fault], progress: Progress) -> dict[str, Any]:
-    task, training = _task(lab, table, judged)
-    served = lab.save(f"select * exclude ({ROW}, {BATCH}), {identifier(task.target)} as {TRUTH} from {judged.table}")
-    batches = batches_of(lab, served)
+def model_costs(sandbox: Sandbox, table: Node, judged: Saved, faults: Sequence[Fault]) -> dict[str, Any]:
+    task, training = _task(sandbox, table, judged)
+    served = sandbox.save(as_table(f"select *, {identifier(task.target)} as {TRUTH} from {judged.table}"))
+    batches = sandbox.batches_of(served)
     progress("Model with no fault")
     clean_model = task.fit(f"from {training.table}")
     clean = task.losses(clean_model, f"from {served.table}", batches)
@@ -97,31 +99,31 @@ def model_costs(lab: Lab, table: Node, judged: Saved, faults: Sequence[Fault], p
     return {"target": task.target, "metric": metric, "clean": float(_mean(clean)), "faults": costs}
 
 
-def _task(lab: Lab, table: Node, judged: Saved) -> tuple[Task, Saved]:
+def _task(sandbox: Sandbox, table: Node, judged: Saved) -> tuple[Task, Saved]:
     match table.settings["model"]:
         case {"target": str(target), "features": [_, *_] as features, **rest} if set(rest) <= {"train_on"}:
             target, features = judged.named(target), [judged.named(name) for name in features]
         case _:
             raise AirlockError("meta.airlock.model takes `target`, a list of `features` and perhaps `train_on`")
     if "train_on" in rest:
-        if str(rest["train_on"]) not in (node.name for node in lab.build.nodes.values()):
+        if str(rest["train_on"]) not in (node.name for node in sandbox.plan.nodes.values()):
             raise AirlockError(f"train_on names {rest['train_on']}, which is not a table of this dataset")
-        training = lab.saved(lab.build.named(str(rest["train_on"])))
-    elif baseline := baseline_of(lab, table):
-        training = trusted_rows(lab, baseline)
+        training = sandbox.saved(sandbox.plan.named(str(rest["train_on"])))
+    elif baseline := baseline_of(sandbox.plan, table):
+        training = trusted_rows(sandbox, baseline)
     else:
         raise AirlockError("the dataset has no baseline to train on. Name a table: meta.airlock.model.train_on.")
-    classes = lab.value(f"select count(distinct {identifier(target)}) from {training.table}")
+    classes = sandbox.value(f"select count(distinct {identifier(target)}) from {training.table}")
     kinds = {name: judged.kind(name) for name in features}
-    categories = {name: _categories(lab, training, name) for name in features if kinds[name] not in NUMERIC + TEMPORAL}
-    return Task(lab, target, features, kinds, categories, judged.kind(target) not in NUMERIC or classes <= 2), training
+    labels = [name for name in features if kinds[name] not in NUMERIC + TEMPORAL]
+    categories = {name: _categories(sandbox, training, name) for name in labels}
+    is_classification = judged.kind(target) not in NUMERIC or classes <= 2
+    return Task(sandbox, target, features, kinds, categories, is_classification), training
 
 
-def _categories(lab: Lab, training: Saved, name: str) -> list[str]:
+def _categories(sandbox: Sandbox, training: Saved, name: str) -> list[str]:
     values = f"select cast({identifier(name)} as varchar) as v from {training.table} where v is not null"
-    return sorted(
-        value for (value,) in lab.rows(f"{values} group by 1 order by count(*) desc, 1 limit {MOST_CATEGORIES}")
-    )
+    return sorted(sandbox.values(f"{values} group by 1 order by count(*) desc, 1 limit {MOST_CATEGORIES}"))
 
 
 def _mean(losses: Numbers) -> Numbers:

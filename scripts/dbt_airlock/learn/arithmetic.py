@@ -32,7 +32,7 @@ def arithmetic_candidates(search: Search) -> Iterator[Candidate]:
 
 def _sample(search: Search, columns: Sequence[Column], as_number: str) -> Figures:
     cells = ", ".join(as_number.format(column.cell) for column in columns)
-    rows = search.history.lab.rows(
+    rows = search.history.sandbox.rows(
         f"select {cells} from {search.history.sample(SAMPLE_ROWS)} where {search.is_ordinary}"
     )
     return np.array(rows, dtype=float).reshape(len(rows), len(columns))
@@ -41,7 +41,7 @@ def _sample(search: Search, columns: Sequence[Column], as_number: str) -> Figure
 def _written(search: Search, column: Column) -> str:
     """Without quotes where it can be, since Spark has other quotes."""
     reserved = f"from duckdb_keywords() where keyword_name = '{column.name}' and keyword_category <> 'unreserved'"
-    is_plain = re.fullmatch("[a-z_][a-z0-9_]*", column.name) and not search.history.lab.rows(reserved)
+    is_plain = re.fullmatch("[a-z_][a-z0-9_]*", column.name) and not search.history.sandbox.rows(reserved)
     return column.name if is_plain else column.cell
 
 

@@ -44,7 +44,7 @@ def _bounds(search: Search, column: Column) -> Iterator[Candidate]:
         choices.insert(0, (bounded("sign", "always positive", min=1), f"{column.cell} - 1"))
     value = f"{column.cell}::double"
     # Counts and amounts pile up near zero, with a long tail, where a temperature only happens to be above it.
-    is_amount = search.history.lab.value(f"select quantile_cont({value}, 0.95) > 3 * median({value}) from {TABLE}")
+    is_amount = search.history.sandbox.value(f"select quantile_cont({value}, 0.95) > 3 * median({value}) from {TABLE}")
     for candidate, margin in choices:
         is_likely = len(candidate.broken) < len(search.history.batches) / 2
         if is_likely and ((is_amount and margin == column.cell) or search.stays_clear(margin)):
@@ -54,7 +54,7 @@ def _bounds(search: Search, column: Column) -> Iterator[Candidate]:
 def _closed_list(search: Search, column: Column) -> Iterator[Candidate]:
     if column.role != "category":
         return
-    sightings = search.history.lab.rows(f"""
+    sightings = search.history.sandbox.rows(f"""
         select {column.cell}, count(distinct {PLACE}) from {TABLE}
         where {column.cell} is not null and {search.is_ordinary}
         group by 1 having bool_or({search.is_early}) order by 1""")
@@ -71,14 +71,14 @@ def _may_be_listed(search: Search, column: Column, values: Sequence[str]) -> boo
     declared = search.history.node.settings.get("key") or []
     names = {str(name).lower() for name in (declared if isinstance(declared, list) else [declared])}
     keys = [each.cell for each in search.columns if each.name.lower() in names or NAMES_SOMEONE.fullmatch(each.name)]
-    connection = search.history.lab.connection
+    connection = search.history.sandbox.connection
     return may_be_written(column.name, values) and are_shared(connection, TABLE, column.cell, values, keys)
 
 
 def _pattern(search: Search, column: Column) -> Iterator[Candidate]:
     if column.role == "text":
         return
-    values = search.history.lab.rows(f"""
+    values = search.history.sandbox.rows(f"""
         select distinct {column.cell} from {TABLE} where {column.cell} is not null and {search.is_early}
         order by hash({column.cell}) limit {PATTERN_SAMPLE}""")
     if pattern := pattern_of([value for (value,) in values]):

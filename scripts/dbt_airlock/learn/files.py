@@ -21,7 +21,7 @@ class Files:
 
     @property
     def folder(self) -> Path:
-        return self.history.lab.scratch.dbt.folder
+        return self.history.sandbox.scratch.dbt.folder
 
     @property
     def seed_name(self) -> str:
@@ -44,7 +44,7 @@ class Files:
             raise
 
     def write_seed(self, rows: Sequence[Sequence[str]]) -> None:
-        node, places = self.history.node, self.history.lab.scratch.dbt.seed_folders
+        node, places = self.history.node, self.history.sandbox.scratch.dbt.seed_folders
         beside = (self.folder / self.history.facts.path).parent if node.kind == "seed" else places[0]
         found = [path for place in places for path in place.rglob(f"{self.seed_name}.csv")]
         path = found[0] if found else beside / f"{self.seed_name}.csv"

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dbt_airlock.evidence.lab import Progress
 from dbt_airlock.evidence.limits import FOLDS
 from dbt_airlock.learn.arithmetic import arithmetic_candidates
 from dbt_airlock.learn.bands import MOST_STRETCH, Band, Widths
@@ -17,6 +16,7 @@ from dbt_airlock.learn.keys import key_candidates
 from dbt_airlock.learn.roles import Column, columns_of, time_column
 from dbt_airlock.learn.rules import is_covered
 from dbt_airlock.learn.series import series_of
+from dbt_airlock.terminal import progress
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,11 @@ def _roles(columns: Sequence[Column]) -> dict[str, str]:
     return {column.name: column.role for column in columns}
 
 
-def fit(history: History, budget: float, progress: Progress) -> Fitted:
+def fit(history: History, budget: float) -> Fitted:
     progress(f"Measuring {len(history.batches)} batches of {history.node.name}")
     columns = columns_of(history)
     time = time_column(history, columns)
-    with history.lab.lent_to_dbt() as dbt:
-        query = dbt.ask("_statistics_query", history.node.id, _roles(columns), time, answer=str)
+    query = history.sandbox.ask("_statistics_query", history.node.id, _roles(columns), time, answer=str)
 
     # numpy warns of each statistic that some stretch of batches lacks.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -53,7 +52,7 @@ def fit(history: History, budget: float, progress: Progress) -> Fitted:
 
         progress("Looking for row rules")
         search = Search(history, columns, odd)
-        own_rules = own_rules_on(history.lab, history.node)
+        own_rules = own_rules_on(history.sandbox, history.node)
         found = [*cell_candidates(search), *key_candidates(search), *arithmetic_candidates(search)]
         kept = choose([candidate for candidate in found if not is_covered(candidate, own_rules)], parts, odd, budget)
 

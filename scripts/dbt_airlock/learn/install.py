@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
@@ -12,8 +12,9 @@ from dbt_airlock.learn.history import History, own_rules_on
 from dbt_airlock.learn.rules import Learnt, row_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
 from dbt_airlock.learn.series import settling
-from dbt_airlock.project.build import LOOKED, Rule, run_exactly
 from dbt_airlock.rule_names import is_learnt, learnt_name
+from dbt_airlock.run.build import run_exactly
+from dbt_airlock.run.plan import Rule
 from dbt_airlock.scaffold.contract_yaml import Reference
 
 MOST_ROUNDS = 4
@@ -27,13 +28,13 @@ class Installed:
 
 
 def install(history: History, fitted: Fitted, files: Files, evidence: str) -> Installed:
-    """The lab's build then has the new rules in place of the old."""
-    lab = history.lab
+    """The sandbox's plan then has the new rules in place of the old."""
+    sandbox = history.sandbox
     arguments: dict[str, object] = {"usual": Reference(files.seed_name), "columns": fitted.roles}
     arguments |= ({"time": fitted.time} if fitted.time else {}) | {"taught_until": history.batches[-1]}
     usual = Learnt(learnt_name(history.node.name, "as_usual"), "as_usual", list(fitted.roles), arguments, evidence)
     # One that the user has renamed is theirs, and only its seed is written again.
-    adopted = [rule.name for rule in own_rules_on(lab, history.node) if rule.generic == usual.rule]
+    adopted = [rule.name for rule in own_rules_on(sandbox, history.node) if rule.generic == usual.rule]
     files.write_seed(list(seed_rows(fitted.bands, [])))
     files.make_readers_wait()
 
@@ -54,41 +55,41 @@ def install(history: History, fitted: Fitted, files: Files, evidence: str) -> In
 
 
 def _compile(history: History, seed_name: str, names: Sequence[str]) -> dict[str, Rule]:
-    lab = history.lab
-    with lab.lent_to_dbt() as dbt:
+    sandbox = history.sandbox
+    with sandbox.lent_to_dbt() as dbt:
         described = run_exactly(dbt, "build", [seed_name, *names])
     new = {rule.id: rule for rule in described.rules.values() if rule.name in names}
     for rule in new.values():
-        if rule.status not in LOOKED:
+        if not rule.has_looked:
             raise AirlockError(f"the rule {rule.name} could not run. {rule.message or ''}")
-    others = {key: rule for key, rule in lab.build.rules.items() if not is_learnt(rule.name)}
+    others = {key: rule for key, rule in sandbox.plan.rules.items() if not is_learnt(rule.name)}
     seeds = {key: node for key, node in described.nodes.items() if node.name == seed_name}
-    lab.build = replace(lab.build, nodes=lab.build.nodes | seeds, rules=others | new)
+    sandbox.plan = sandbox.plan.changed(nodes=sandbox.plan.nodes | seeds, rules=others | new)
     return {rule.name: rule for rule in new.values()}
 
 
 def _held(history: History, rule: Rule) -> set[str]:
-    found = history.lab.rows(f"select distinct _batch::text from {rule.relation} where _airlock_action = 'hold_batch'")
-    return {batch for (batch,) in found} & set(history.batches)
+    held = f"select distinct _batch::text from {rule.relation} where _airlock_action = 'hold_batch'"
+    return set(history.sandbox.values(held)) & set(history.batches)
 
 
 def _accept_history(history: History, fitted: Fitted, files: Files, rule: Rule) -> dict[str, str]:
     """Accept whatever the history has, and then keep those acceptances that were needed."""
-    lab, seed = history.lab, history.lab.build.named(files.seed_name)
+    sandbox, seed = history.sandbox, history.sandbox.plan.named(files.seed_name)
     batches = sql.literals(history.batches)
-    with lab.experiment():
-        lab.connection.execute(f"""
+    with sandbox.swapped({}):
+        sandbox.connection.execute(f"""
             insert into {seed.relation} (column_name, statistic, label)
             select column_name, statistic, '[' || unnest([{batches}]) || ']'
             from {seed.relation} where label = 'band'""")
-        needed = lab.rows(f"""
-            select coalesce(column_name, ''), measure, _batch, figure, reason from ({lab.measurements(rule)})
+        needed = sandbox.rows(f"""
+            select coalesce(column_name, ''), measure, _batch, figure, reason from {rule.measurements}
             where _batch in ({batches}) and is_outside = 1 order by 1, 2, 3""")
     accepted: list[Accepted] = [row[:4] for row in needed]
     settled = settling(len(history.batches))
     accepted.append(("", "settled", history.every[settled - 1], settled))
     rows = list(seed_rows(fitted.bands, accepted))
     files.write_seed(rows)
-    lab.refill(seed, rows)
+    sandbox.refill(seed, rows)
     # The first batch is compared with the end of the history, so a trend is enough to make it stand out.
     return {batch: reason for _, _, batch, _, reason in reversed(needed) if batch != history.batches[0]}

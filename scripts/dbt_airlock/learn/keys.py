@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from dbt_airlock.learn.candidate import Candidate, Search
-from dbt_airlock.learn.history import PLACE, TABLE
+from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE
 from dbt_airlock.learn.roles import MOMENTS, Column
 
 MOST_KEY_PARTS = 12
@@ -77,8 +77,8 @@ def _usual_count(search: Search, column: Column) -> float:
 
 def _fixed(search: Search) -> Iterator[Candidate]:
     """For each column, the other with the fewest values that fixes it."""
-    history, lab = search.history, search.history.lab
-    lab.replace("airlock_lab.glimpse", f"from {history.sample(SAMPLE_ROWS)} where {search.is_ordinary}")
+    history, sandbox = search.history, search.history.sandbox
+    sandbox.replace(GLIMPSE, f"from {history.sample(SAMPLE_ROWS)} where {search.is_ordinary}")
     varied = [c for c in search.columns if c.role not in ("time", "calendar") and 1 < c.distinct <= c.present / 5]
     open_ones = [column for column in varied if _is_varied(search, column)][:MOST_DEPENDENTS]
     leaders = [column for column in varied if column.kind in ("integer", "text") and column.role != "text"]
@@ -102,16 +102,16 @@ def _teachers(search: Search, broken: frozenset[int]) -> dict[str, str]:
 
 def _is_varied(search: Search, column: Column) -> bool:
     """A column that nearly always has one value is fixed by anything."""
-    counts = f"select count(*) as n from airlock_lab.glimpse where {column.cell} is not null group by {column.cell}"
-    return bool(search.history.lab.value(f"select max(n) < 0.95 * sum(n) from ({counts})"))
+    counts = f"select count(*) as n from {GLIMPSE} where {column.cell} is not null group by {column.cell}"
+    return bool(search.history.sandbox.value(f"select max(n) < 0.95 * sum(n) from ({counts})"))
 
 
 def _nearly_fixed(search: Search, leader: Column, others: Sequence[Column]) -> list[Column]:
     if not others:
         return []
     differs = ", ".join(f"min({column.cell}) <> max({column.cell}) as c{at}" for at, column in enumerate(others))
-    groups = f"select {differs} from airlock_lab.glimpse where {leader.cell} is not null group by {leader.cell}"
-    shares = search.history.lab.rows(f"select avg(columns(*)::int) from ({groups} having count(*) > 1)")[0]
+    groups = f"select {differs} from {GLIMPSE} where {leader.cell} is not null group by {leader.cell}"
+    shares = search.history.sandbox.rows(f"select avg(columns(*)::int) from ({groups} having count(*) > 1)")[0]
     return [column for column, share in zip(others, shares, strict=True) if share is not None and share <= 0.1]
 
 
@@ -137,7 +137,8 @@ def _totals(search: Search, per: Sequence[Column]) -> Iterator[Candidate]:
             select {PLACE}, {value} as now,
                 lag({value}) over ({series}) as last, lag({value}, 2) over ({series}) as before
             from {TABLE} where {value} is not null)"""
-        rises, falls = search.history.lab.rows(f"select avg((now > last)::int), avg((now < last)::int) from {steps}")[0]
+        shares = f"select avg((now > last)::int), avg((now < last)::int) from {steps}"
+        ((rises, falls),) = search.history.sandbox.rows(shares)
         if (rises or 0) < 0.2 or falls > rises / 10:
             continue
         for tolerance in TOLERANCES:

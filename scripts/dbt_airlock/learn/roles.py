@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from dbt_airlock.intake.cells import NUMERIC
-from dbt_airlock.learn.history import PLACE, TABLE, CalendarPart, History
+from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE, CalendarPart, History
 from dbt_airlock.sql import identifier
 
 MOMENTS = ("date", "timestamp", "timestamptz")
@@ -37,15 +37,15 @@ class Column:
 
 
 def columns_of(history: History) -> list[Column]:
-    history.lab.replace("airlock_lab.glimpse", history.sample(SAMPLE_ROWS))
+    history.sandbox.replace(GLIMPSE, history.sample(SAMPLE_ROWS))
     return [_column(history, name) for name in history.facts.types]
 
 
 def _column(history: History, name: str) -> Column:
-    lab, cell, kind = history.lab, identifier(name), history.kind(name)
-    present, distinct = lab.rows(f"select count({cell}), count(distinct {cell}) from {TABLE}")[0]
+    sandbox, cell, kind = history.sandbox, identifier(name), history.kind(name)
+    present, distinct = sandbox.rows(f"select count({cell}), count(distinct {cell}) from {TABLE}")[0]
     sameness = f"select min({cell}) = max({cell}) as is_same from {TABLE} group by {PLACE} having count({cell}) >= 5"
-    is_per_batch = (lab.value(f"select avg(is_same::int) from ({sameness})") or 0) >= 0.9
+    is_per_batch = (sandbox.value(f"select avg(is_same::int) from ({sameness})") or 0) >= 0.9
     part = _calendar_part(history, name, distinct) if kind == "integer" else None
     is_label = is_per_batch and distinct > 1
 
@@ -60,7 +60,7 @@ def _column(history: History, name: str) -> Column:
         role = (
             "calendar" if is_label or (is_named_so and is_per_batch) else _text_role(history, cell, present, distinct)
         )
-    elif kind == "integer" and is_label and lab.value(f"select max(abs({cell})) <= 31 from {TABLE}"):
+    elif kind == "integer" and is_label and sandbox.value(f"select max(abs({cell})) <= 31 from {TABLE}"):
         role = "calendar"
     else:
         role = "id" if kind == "integer" and _is_number_id(history, name, present, distinct) else "measure"
@@ -72,7 +72,7 @@ def _calendar_part(history: History, name: str, distinct: int) -> CalendarPart |
     cell, words = identifier(name), [name]
     for moment in [other for other in history.facts.types if history.kind(other) in MOMENTS and distinct > 1][:3]:
         shares = ", ".join(f"avg(({cell} = {function}({identifier(moment)}))::int)" for function in DATE_FUNCTIONS)
-        agreement = history.lab.rows(f"select {shares} from airlock_lab.glimpse")[0]
+        agreement = history.sandbox.rows(f"select {shares} from {GLIMPSE}")[0]
         words += [word for word, share in zip(DATE_FUNCTIONS.values(), agreement, strict=True) if (share or 0) > 0.8]
     for word in words:
         part = next((part for part in history.facts.calendar_parts if re.fullmatch(part.pattern, word)), None)
@@ -84,20 +84,20 @@ def _calendar_part(history: History, name: str, distinct: int) -> CalendarPart |
 def _text_role(history: History, cell: str, present: int, distinct: int) -> str:
     if distinct <= min(MOST_CATEGORIES, present / 5):
         return "category"
-    spaced = history.lab.value(f"select avg(contains(trim({cell}), ' ')::int) from {TABLE}")
+    spaced = history.sandbox.value(f"select avg(contains(trim({cell}), ' ')::int) from {TABLE}")
     return "text" if (spaced or 0) > 0.1 else "id"
 
 
 def _is_number_id(history: History, name: str, present: int, distinct: int) -> bool:
     """Large amounts may all differ by chance, but an id's values lie close together."""
     cell = identifier(name)
-    span = history.lab.value(f"select max({cell})::double - min({cell}) from {TABLE}") or 0
+    span = history.sandbox.value(f"select max({cell})::double - min({cell}) from {TABLE}") or 0
     return bool(NAMED_AS_ID.fullmatch(name)) or (distinct > 0.9 * present and span < 10 * distinct)
 
 
 def time_column(history: History, columns: list[Column]) -> str | None:
     """The first column whose times go forward from batch to batch, where the batches' names hold no dates."""
-    if not history.lab.value(f"select count(*) > count(day) from ({history.facts.batches})"):
+    if not history.sandbox.value(f"select count(*) > count(day) from ({history.facts.batches})"):
         return None
     for column in columns:
         if column.kind in MOMENTS and column.present > 0.9 * history.rows:

@@ -9,8 +9,8 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
-from dbt_airlock.project.build import Rule
 from dbt_airlock.rule_names import learnt_name
+from dbt_airlock.run.plan import Rule
 from dbt_airlock.scaffold.contract_yaml import WIDTH, argument_lines, written
 
 COMMENT = "# Learnt: "

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from dbt_airlock.errors import FellShort
-from dbt_airlock.evidence.lab import Lab, Progress
 from dbt_airlock.evidence.limits import FOLDS, batches_to_measure, interval
 from dbt_airlock.learn import FEWEST_BATCHES
 from dbt_airlock.learn.bands import Band
@@ -15,11 +14,13 @@ from dbt_airlock.learn.fitting import Fitted, fit
 from dbt_airlock.learn.history import History, history_of, table_to_learn
 from dbt_airlock.learn.install import install
 from dbt_airlock.learn.trials import common_faults, try_faults
+from dbt_airlock.run.sandbox import Sandbox
+from dbt_airlock.terminal import progress
 from dbt_airlock.words import counted
 
 
-def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress: Progress) -> dict[str, Any]:
-    history = history_of(lab, table_to_learn(lab, table), with_held)
+def learn(sandbox: Sandbox, table: str | None, budget: float, with_held: bool) -> dict[str, Any]:
+    history = history_of(sandbox, table_to_learn(sandbox, table), with_held)
     needed = math.ceil(batches_to_measure(budget) * FOLDS / (FOLDS - 1))
     if len(history.batches) < FEWEST_BATCHES:
         besides = f", besides {len(history.left_out)} that its rules hold or stop" if history.left_out else ""
@@ -27,11 +28,11 @@ def learn(lab: Lab, table: str | None, budget: float, with_held: bool, progress:
             f"{history.node.name} has {counted(len(history.batches), 'batch')}{besides}, so it cannot promise any "
             f"rate. Learning takes at least {FEWEST_BATCHES}, and a rate of {100 * budget:g}% needs about {needed}."
         )
-    fitted, files = fit(history, budget, progress), Files(history)
+    fitted, files = fit(history, budget), Files(history)
     with files.undone_on_failure():
         progress("Running the new rules on the history")
         installed = install(history, fitted, files, _evidence(history, fitted, budget))
-        tallies, let_in = try_faults(history, fitted.columns, installed.odd, progress)
+        tallies, let_in = try_faults(history, fitted.columns, installed.odd)
 
     is_within_budget = fitted.alarms <= budget * fitted.held_out
     return {

@@ -93,7 +93,7 @@ def series_of(history: History, columns: Sequence[Column], query: str) -> Series
     at_key, at_batch = {key: at for at, key in enumerate(keys)}, {name: at for at, name in enumerate(history.batches)}
     figures, totals = np.full((2, len(at_batch), len(keys)), np.nan)
     days = np.full(len(at_batch), np.nan)
-    for batch, day, column, statistic, figure, total in history.lab.rows(query):
+    for batch, day, column, statistic, figure, total in history.sandbox.rows(query):
         if batch in at_batch and (column, statistic) in at_key:
             place, at = at_batch[batch], at_key[column, statistic]
             figures[place, at], totals[place, at] = figure, total

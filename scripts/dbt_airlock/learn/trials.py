@@ -9,20 +9,22 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from dbt_airlock.evidence.faults import Fault
-from dbt_airlock.evidence.lab import BATCH, Progress, Saved
-from dbt_airlock.evidence.replay import GATE, Replay
-from dbt_airlock.learn.history import History, rules_on
+from dbt_airlock.evidence.firing import Firing
+from dbt_airlock.evidence.results import GATE
+from dbt_airlock.learn.history import History
 from dbt_airlock.learn.roles import Column
-from dbt_airlock.project.build import LOOKED
 from dbt_airlock.rule_names import is_learnt
+from dbt_airlock.run.runner import SCHEMA
+from dbt_airlock.run.saved import BATCH, Saved
 from dbt_airlock.sql import identifier
+from dbt_airlock.terminal import progress
 
 WHOLE_BATCH = ""
 TRIES = 2
 MOST_RUNS = 16
 CELLS_IN_ALL_RUNS = 20_000_000
 """A large history gets fewer runs."""
-TRIED = "airlock_lab.tried"
+TRIED = f"{SCHEMA}.tried"
 
 
 @dataclass
@@ -61,22 +63,21 @@ def common_faults(columns: Sequence[Column]) -> Iterator[Trial]:
 
 
 def try_faults(
-    history: History, columns: Sequence[Column], odd: Collection[str], progress: Progress
+    history: History, columns: Sequence[Column], odd: Collection[str]
 ) -> tuple[dict[str, dict[str, Tally]], list[str]]:
     """By column and fault; and the batches that the old learnt rules held and the new ones do not.
 
     Each run gives every other batch a fault of its own, so that the batch before each is as it came.
     """
-    lab, trials = history.lab, list(common_faults(columns))
-    saved = lab.saved(history.node)
+    sandbox, trials = history.sandbox, list(common_faults(columns))
+    saved = sandbox.saved(history.node)
     rules = [
         rule
-        for rule in rules_on(lab, history.node)
-        if rule.status in LOOKED
-        and (is_learnt(rule.name) or rule.declared.remembers or rule.declared.returns == "rows")
+        for rule in sandbox.plan.rules_on(history.node)
+        if rule.has_looked and (is_learnt(rule.name) or rule.remembers or (rule.type and rule.returns == "rows"))
     ]
-    replay = Replay(lab, history.node, rules)
-    held = replay.run(f"from {saved.table}")[GATE].batches
+    firing = Firing(sandbox, history.node, rules)
+    held = firing.on(f"from {saved.table}")[GATE].batches
     later = [batch for batch in history.batches[len(history.batches) // 2 :] if batch not in odd and batch not in held]
     affordable = max(1, CELLS_IN_ALL_RUNS // (history.rows * len(columns)))
     runs = min(MOST_RUNS, affordable, math.ceil(TRIES * len(trials) / max(1, len(later) // 2)))
@@ -87,7 +88,7 @@ def try_faults(
         progress(f"Trying faults, round {run + 1} of {runs}")
         victims = _put_faults(history, saved, dict(zip(later[run % 2 :: 2], waiting, strict=False)))
         faulty = replace(saved, table=TRIED).only(victims)
-        caught = replay.run(f"from {saved.only(victims, negated=True).table} union all from {faulty.table}")[GATE]
+        caught = firing.on(f"from {saved.only(victims, negated=True).table} union all from {faulty.table}")[GATE]
         for batch, (column, fault) in victims.items():
             tallies[column][fault.name].tried += 1
             tallies[column][fault.name].caught += batch in caught.batches
@@ -96,14 +97,14 @@ def try_faults(
 
 def _put_faults(history: History, saved: Saved, plan: dict[str, Trial]) -> dict[str, Trial]:
     """Those that changed their batch. Its rows are then in TRIED."""
-    lab = history.lab
-    lab.replace(TRIED, f"from {saved.table} limit 0")
+    sandbox = history.sandbox
+    sandbox.replace(TRIED, f"from {saved.table} limit 0")
     for batch, (_, fault) in plan.items():
         try:
-            lab.connection.execute(f"insert into {TRIED} {fault.query(saved.only([batch]))}")
+            sandbox.connection.execute(f"insert into {TRIED} {fault.query(saved.only([batch]))}")
         except (duckdb.ConversionException, duckdb.OutOfRangeException):
             continue  # The column's type cannot hold it, so such a file would not load.
     content = f"select {BATCH}, count(*), sum(hash({', '.join(map(identifier, saved.columns))}))"
     before = f"{content} from {saved.only(plan).table} group by 1"
-    changed = {batch for batch, *_ in lab.rows(f"{content} from {TRIED} group by 1 except {before}")}
+    changed = {batch for batch, *_ in sandbox.rows(f"{content} from {TRIED} group by 1 except {before}")}
     return {batch: trial for batch, trial in plan.items() if batch in changed}

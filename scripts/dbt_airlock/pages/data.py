@@ -14,7 +14,7 @@ class Run(Message):
     command: str
 
 
-class Node(Message):
+class RecordedNode(Message):
     """A table or a rule."""
 
     id: str
@@ -56,7 +56,7 @@ class Tally(NamedTuple):
 class PageData(Message):
     report: Report
     runs: list[Run]
-    nodes: list[Node]
+    nodes: list[RecordedNode]
     later_rollbacks: list[tuple[str, str]]
     samples: dict[str, list[FailingRow]]
     by_rule: list[Tally]

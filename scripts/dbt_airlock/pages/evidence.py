@@ -6,9 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from dbt_airlock.evidence.backtest import CLEAN
-from dbt_airlock.evidence.catches import catches, false_alarms, swept
-from dbt_airlock.evidence.replay import GATE
+from dbt_airlock.evidence.results import CLEAN, GATE, catches, false_alarms, swept
 from dbt_airlock.pages import charts
 from dbt_airlock.pages.chart_labels import rounded
 from dbt_airlock.pages.data import PageData

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dbt_airlock.pages.data import Node, PageData
+from dbt_airlock.pages.data import PageData, RecordedNode
 from dbt_airlock.report import Step
 
 KEEPS_HISTORY = ("incremental", "snapshot")
@@ -10,7 +10,7 @@ KEEPS_HISTORY = ("incremental", "snapshot")
 
 @dataclass(eq=False)
 class Table:
-    node: Node
+    node: RecordedNode
     step: Step | None
     """Its counts, if the run built or judged it."""
     parents: list["Table"] = field(default_factory=list, repr=False)
@@ -67,7 +67,7 @@ def flow_of(page: PageData) -> Flow:
     return Flow(sorted(tables.values(), key=lambda table: (order.get(table.node.id, len(order)), table.name)), accounts)
 
 
-def _real_parents(node: Node, nodes: dict[str, Node], inlined: list[str]) -> list[str]:
+def _real_parents(node: RecordedNode, nodes: dict[str, RecordedNode], inlined: list[str]) -> list[str]:
     """Looks through ephemeral models, and adds their names to `inlined`."""
     found = []
     for parent in (nodes[parent_id] for parent_id in sorted(node.parents) if parent_id in nodes):
@@ -79,7 +79,7 @@ def _real_parents(node: Node, nodes: dict[str, Node], inlined: list[str]) -> lis
     return list(dict.fromkeys(found))
 
 
-def _accounts(page: PageData, nodes: dict[str, Node], tables: dict[str, Table]) -> list[Account]:
+def _accounts(page: PageData, nodes: dict[str, RecordedNode], tables: dict[str, Table]) -> list[Account]:
     accounts = []
     for rule in page.report.rules:
         if rule.type != "reconciles" or rule.status not in ("pass", "warn", "fail") or rule.id not in nodes:

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import results_path
+from dbt_airlock.evidence.results import results_path
 from dbt_airlock.pages.bands import band_plots
 from dbt_airlock.pages.banner import banner_of, is_trial
 from dbt_airlock.pages.batches import batches_of

@@ -76,8 +76,10 @@ def _stand_in_for(target: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None, judge: bool = False) -> Iterator[Scratch]:
-    """With `judge`, each build also runs the gate, which publishes nothing.
+def scratch_copy(
+    dbt: Dbt, warehouse_from: Path | None = None, judge: bool = False, dataset: str | None = None
+) -> Iterator[Scratch]:
+    """With `judge`, each build also runs the gate, which publishes nothing. With `dataset`, plans have only that.
 
     `warehouse_from` is the folder that the profile's path is relative to, if not the project's.
     """
@@ -88,7 +90,7 @@ def scratch_copy(dbt: Dbt, warehouse_from: Path | None = None, judge: bool = Fal
     elif not is_local_duckdb(target):
         raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
     with _temporary_folder() as folder:
-        scratch = _scratch(dbt, (profile, name, target), folder, {"judge": judge})
+        scratch = _scratch(dbt, (profile, name, target), folder, {"judge": judge, "dataset": dataset})
         original = (warehouse_from or dbt.folder) / str(target.get("path", ":memory:"))
         if engine != "duckdb":
             copy_sources(dbt, engine, scratch.warehouse)

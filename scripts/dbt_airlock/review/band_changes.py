@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dbt_airlock.project.build import Node
 from dbt_airlock.review.revisions import Revision
 from dbt_airlock.review.strictness import CHANGED, LOOSENED, TIGHTENED, Change
+from dbt_airlock.run.plan import Node
 
 Rows = dict[tuple[str, str, str], dict[str, Any]]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.intake.contract import RESERVED_NAME
-from dbt_airlock.project.build import Node
 from dbt_airlock.report import Report
 from dbt_airlock.review.revisions import Revision
+from dbt_airlock.run.plan import Node
 
 SHOWN_ROWS = 20
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.lab import Progress
 from dbt_airlock.intake.feed.remote import is_url
-from dbt_airlock.project.build import Build, build_past_failures
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
+from dbt_airlock.run.build import Build, build_past_failures
 from dbt_airlock.scaffold.project import POINTER, VENDORED
+from dbt_airlock.terminal import progress
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Revision:
 
 
 @contextmanager
-def both_revisions(dbt: Dbt, reference: str, progress: Progress) -> Iterator[tuple[Revision, Revision]]:
+def both_revisions(dbt: Dbt, reference: str) -> Iterator[tuple[Revision, Revision]]:
     with tempfile.TemporaryDirectory(prefix="airlock-", ignore_cleanup_errors=True) as temporary:
         folder = _check_out(dbt, reference, Path(temporary))
         with scratch_copy(dbt, judge=True) as scratch:
             progress("Building the working tree")
-            head = Revision(scratch, build_past_failures(scratch.dbt, None))
+            head = Revision(scratch, build_past_failures(scratch.dbt))
             old = replace(dbt, folder=folder, profiles_dir=dbt.profiles_folder())
             with scratch_copy(old, warehouse_from=dbt.folder, judge=True) as old_scratch:
                 progress(f"Building {reference}")
@@ -103,7 +103,7 @@ def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revis
     known = scratch.dbt.ask("_loaded_seed_names", answer=list[str])
     dbt = scratch.dbt.with_variables(airlock_files={name: files[name] for name in known if name in files})
     scratch = replace(scratch, dbt=dbt)
-    return Revision(scratch, build_past_failures(scratch.dbt, None))
+    return Revision(scratch, build_past_failures(scratch.dbt))
 
 
 def _absolute(pattern: str, project: Path) -> str:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dbt_airlock.messages import as_plain
-from dbt_airlock.project.build import Build, Node, Rule
 from dbt_airlock.review.band_changes import band_changes
 from dbt_airlock.review.revisions import Revision
 from dbt_airlock.review.strictness import CHANGED, LOOSENED, OF_EVERY_RULE, Change, compare, overall
+from dbt_airlock.run.build import Build
+from dbt_airlock.run.plan import Node, Rule
 from dbt_airlock.settings import schema
 from dbt_airlock.settings.types import settings_of
 from dbt_airlock.templating import tidy_sql

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dbt_airlock.project.declaration import Looser
+from dbt_airlock.run.declaration import Looser
 
 LOOSENED, TIGHTENED, CHANGED = "loosened", "tightened", "changed"
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}

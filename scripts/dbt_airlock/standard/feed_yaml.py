@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock.scaffold.contract_yaml import Reference, argument_lines, as_key, written
-from dbt_airlock.standard.reading import Feed, FeedColumn, FeedRule
+from dbt_airlock.standard.reading import FeedColumn, FeedRule, ImportedFeed
 from dbt_airlock.templating import one_line
 
 
-def seed_yaml(name: str, feed: Feed, source: str) -> str:
+def seed_yaml(name: str, feed: ImportedFeed, source: str) -> str:
     lines = [
         f"# The contract for the files in inbox/{name}/, from {one_line(source)}.",
         *(f"# Not taken from it: {one_line(part)}." for part in feed.untranslated),
@@ -25,7 +25,7 @@ def seed_yaml(name: str, feed: Feed, source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def baseline_files(name: str, feed: Feed) -> dict[Path, str]:
+def baseline_files(name: str, feed: ImportedFeed) -> dict[Path, str]:
     files = {}
     for baseline in feed.baselines.values():
         is_learnt = baseline.frozen is None

@@ -57,7 +57,7 @@ class FeedRule:
 
 
 @dataclass
-class Feed:
+class ImportedFeed:
     name: str
     description: str | None
     settings: dict[str, Any] = field(default_factory=dict)
@@ -73,10 +73,10 @@ class Feed:
         return {baseline.name: baseline for rule in self.rules for baseline in rule.baselines.values()}
 
 
-def feed_of(document: Document, table_name: str | None, name: str) -> Feed:
+def feed_of(document: Document, table_name: str | None, name: str) -> ImportedFeed:
     """Each part of the table is either in the feed, in a form that a build can run, or among `untranslated`."""
     table = _chosen(document.objects, table_name)
-    feed = Feed(name, table.description)
+    feed = ImportedFeed(name, table.description)
     feed.untranslated += [f"the table {other.name}" for other in document.objects if other is not table]
     feed.untranslated += [f"its status, {document.status}"] if document.status not in ("", "active") else []
     feed.dataset_settings = _settings(feed, document, portable.OF_A_DATASET, "the contract")
@@ -116,7 +116,7 @@ def feed_of(document: Document, table_name: str | None, name: str) -> Feed:
     return feed
 
 
-def _refuse_wrong_settings(feed: Feed) -> None:
+def _refuse_wrong_settings(feed: ImportedFeed) -> None:
     """Without one of them, the files could be read as something else."""
     columns = [WrittenColumn(name=each.name, data_type=each.type, settings=each.settings) for each in feed.columns]
     try:
@@ -136,7 +136,7 @@ def _chosen(tables: Sequence[Object], name: str | None) -> Object:
     return chosen[0]
 
 
-def _settings(feed: Feed, part: Customised, known: Collection[str], where: str) -> dict[str, Any]:
+def _settings(feed: ImportedFeed, part: Customised, known: Collection[str], where: str) -> dict[str, Any]:
     """Lists all else that the part has and Airlock does not read."""
     own = part.own_settings()
     others = [*(part.model_extra or {}), *(key for key in own if key not in known)]
@@ -148,7 +148,7 @@ def _settings(feed: Feed, part: Customised, known: Collection[str], where: str) 
     return {key: value for key, value in own.items() if key in known}
 
 
-def _add_own_rule(feed: Feed, check: Check, columns: Collection[str]) -> None:
+def _add_own_rule(feed: ImportedFeed, check: Check, columns: Collection[str]) -> None:
     try:
         own = OwnRule.model_validate(check.implementation)
     except ValidationError as error:
@@ -169,7 +169,7 @@ def _rules_of_the_package() -> set[str]:
     return {name for path in macros for name in re.findall(r"\{%-? test (\w+)\(", path.read_text(encoding="utf-8"))}
 
 
-def _add_column(feed: Feed, column: Property, name: str) -> list[Term]:
+def _add_column(feed: ImportedFeed, column: Property, name: str) -> list[Term]:
     (data_type, is_whole), options = type_of(column), dict(column.logical_type_options)
     spelling = spelling_of(options, data_type)
     settings = {"header": column.physical_name or column.name, **spelling}
@@ -184,7 +184,7 @@ def _add_column(feed: Feed, column: Property, name: str) -> list[Term]:
     return terms
 
 
-def _add_rules(feed: Feed, stated: Sequence[tuple[Term, bool]]) -> None:
+def _add_rules(feed: ImportedFeed, stated: Sequence[tuple[Term, bool]]) -> None:
     """For each term that no rule has yet. The second of each pair says whether it only warns."""
     known = [_folded(term) for own in feed.rules if not own.where for term in terms_of(own.rule, own.arguments)]
     columns = {column.name: column.as_stated for column in feed.columns}
@@ -206,7 +206,7 @@ def _add_rules(feed: Feed, stated: Sequence[tuple[Term, bool]]) -> None:
     feed.rules[:0] = [FeedRule(rule, {}) for rule in ON_FILES if all(own.rule != rule for own in feed.rules)]
 
 
-def _add_rule(feed: Feed, term: Term, action: Mapping[str, str]) -> None:
+def _add_rule(feed: ImportedFeed, term: Term, action: Mapping[str, str]) -> None:
     """With a name, since dbt would give the same one to `n >= 3` and `n <= 3`."""
     rule, arguments = rule_for(term)
     words = [*(term.columns if len(term.columns) == 1 else ()), *plain_names([term.name])]

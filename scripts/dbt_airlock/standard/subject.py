@@ -28,7 +28,7 @@ class Table(Message):
     columns: list[Column]
 
 
-class Rule(Message):
+class WrittenRule(Message):
     name: str
     table: str
     test: str | None
@@ -76,10 +76,10 @@ class Baseline(Message):
 class Subject(Message):
     name: str
     tables: list[Table]
-    rules: list[Rule]
+    rules: list[WrittenRule]
     baselines: dict[str, Baseline]
 
-    def rules_on(self, table: Table) -> list[Rule]:
+    def rules_on(self, table: Table) -> list[WrittenRule]:
         return [rule for rule in self.rules if rule.table == table.name and rule.is_enabled]
 
 

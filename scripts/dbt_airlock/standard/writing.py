@@ -6,7 +6,7 @@ from typing import Any
 
 from dbt_airlock.intake.contract import read_type
 from dbt_airlock.standard import portable
-from dbt_airlock.standard.subject import Column, Rule, Subject, Table
+from dbt_airlock.standard.subject import Column, Subject, Table, WrittenRule
 from dbt_airlock.standard.terms import Term, key_of, terms_of
 
 API_VERSION = "v3.1.0"
@@ -70,7 +70,7 @@ class Writing:
             }
         )
 
-    def _check(self, rule: Rule) -> Part:
+    def _check(self, rule: WrittenRule) -> Part:
         """Each rule is there in words. One that needs nothing of the project is there whole, too."""
         check: Part = {
             "name": rule.name,
@@ -87,7 +87,7 @@ class Writing:
         self.untranslated.append(f"The rule {rule.name} is there only in words: {why_not}.")
         return check | {"type": "text"}
 
-    def _why_not_whole(self, rule: Rule) -> str | None:
+    def _why_not_whole(self, rule: WrittenRule) -> str | None:
         own = [name for name, baseline in self.subject.baselines.items() if baseline.of == rule.table]
         if rule.namespace != portable.OWN:
             return "it is not one of Airlock's"
@@ -107,7 +107,7 @@ class Writing:
         return self.baselines[name]
 
 
-def _terms(rule: Rule) -> list[Term]:
+def _terms(rule: WrittenRule) -> list[Term]:
     is_firm = not (rule.where or rule.has_thresholds or rule.action == "warn")
     if not is_firm or rule.plain_arguments is None or rule.namespace not in (None, portable.OWN):
         return []

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dbt_airlock.evidence.lab import BATCH, ROW, Lab, Saved
-from dbt_airlock.project.build import Node, Rule
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.plan import Node, Rule
+from dbt_airlock.run.sandbox import Sandbox
+from dbt_airlock.run.saved import BATCH, ROW, Saved, as_table
 from dbt_airlock.sql import identifier, literal
 
 
@@ -25,16 +26,16 @@ Demand = Iterable[Damage]
 
 @dataclass(frozen=True)
 class Target:
-    lab: Lab
+    sandbox: Sandbox
     rule: Rule
 
     @property
     def node(self) -> Node:
-        return self.lab.build.nodes[self.rule.subject]
+        return self.sandbox.plan.nodes[self.rule.subject]
 
     @property
     def saved(self) -> Saved:
-        return self.lab.saved(self.node)
+        return self.sandbox.saved(self.node)
 
     @property
     def in_scope(self) -> str:
@@ -50,13 +51,12 @@ class Target:
     @cached_property
     def victims(self) -> list[int]:
         """The fewest rows that pass now and would break a row rule: one, or just more than `mostly` allows."""
-        with self.lab.experiment():
-            self.lab.put(self.node, f"select * from {self.saved.table}", numbered=True)
-            failing = f"select {ROW} from ({self.rule.sql}\n) where {ROW} is not null"
+        with self.sandbox.swapped({self.node.id: as_table(f"from {self.saved.table}", numbered=True)}):
+            failing = f"select {ROW} from {self.rule.returned} where {ROW} is not null"
             needed = f"floor((1 - {self.rule.declared.mostly}) * count(*)) + 1"
             gaps = " + ".join(["0::int", *(f"({identifier(name)} is null)::int" for name in self.columns)])
             passing = f"list({ROW} order by {gaps}, {ROW}) filter ({ROW} not in ({failing}))"
-            rows = self.lab.value(f"""
+            rows = self.sandbox.value(f"""
                 select {passing}[:cast({needed} as bigint)] as chosen
                 from {self.saved.table} where {self.in_scope}
                 group by {BATCH} having len(chosen) = {needed} order by count(*), {BATCH} limit 1""")
@@ -65,9 +65,9 @@ class Target:
     @cached_property
     def measured(self) -> list[tuple[str | None, str | None]]:
         """For each column that a measured rule judges, a batch in which it passes; else one in which it fails."""
-        return self.lab.rows(f"""
+        return self.sandbox.rows(f"""
             select column_name, first(_batch order by outcome desc, _batch desc)
-            from ({self.lab.measurements(self.rule)})
+            from {self.rule.measurements}
             where outcome <> 'not_judged' group by 1 order by 1""")
 
     def in_batch(self, batch: str | None) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from dbt_airlock.evidence.lab import ROW, Saved
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.project.build import Node
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.plan import Node
+from dbt_airlock.run.saved import ROW, Saved
 from dbt_airlock.sql import identifier, literal
 
 STRANGE_TEXT = "zz ?! 0 unheard of"
@@ -23,11 +23,11 @@ def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
 
     Nor are they filled in, unless one of Airlock's rules reads a column that has no value at all.
     """
-    rule, lab = target.rule, target.lab
+    rule, sandbox = target.rule, target.sandbox
     code = condition or rule.sql or ""
-    others = [] if rule.type else [lab.build.nodes[key] for key in rule.parents if key != rule.subject]
-    nodes = [node for node in (target.node, *others) if node.exists and node.materialized != "ephemeral"]
-    reads = [(node, lab.saved(node), lab.saved(node).mentioned_in(code) or lab.saved(node).columns) for node in nodes]
+    others = [] if rule.type else [sandbox.plan.nodes[key] for key in rule.parents if key != rule.subject]
+    tables = [(node, sandbox.saved(node)) for node in (target.node, *others) if node.exists]
+    reads = [(node, saved, saved.mentioned_in(code) or saved.columns) for node, saved in tables]
     for is_everywhere in (False, True):
         for node, saved, columns in reads:
             scope = target.in_scope if node is target.node else "true"
@@ -44,7 +44,7 @@ def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
         yield Damage(f"every complete row of {node.name} dropped", {node.id: saved.without(complete)})
         for name in columns:
             yield Damage(f"{name} missing in every row of {node.name}", {node.id: saved.changed({name: "null"})})
-            if rule.type and not lab.value(f"select count({identifier(name)}) from {saved.table}"):
+            if rule.type and not sandbox.value(f"select count({identifier(name)}) from {saved.table}"):
                 filling = literal("2000-01-01 00:00" if saved.kind(name) in (*TEMPORAL, "time") else "1")
                 yield Damage(
                     f"{name} = {filling} in every row of {node.name}", {node.id: saved.changed({name: filling})}

@@ -6,8 +6,8 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.prove import history_rules, measured_rules, row_rules
 from dbt_airlock.evidence.prove.damage import Demand, Target
 from dbt_airlock.evidence.prove.general import general_demands
-from dbt_airlock.project.build import Rule
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.plan import Rule
 
 ON_FILES = ("file_without_column", "bad_row_in_file", "missing_file")
 ON_COLUMNS = ("add_columns", "lose_columns")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from dbt_airlock.evidence.faults import Fault
-from dbt_airlock.evidence.lab import BATCH, ROW
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
 from dbt_airlock.intake.cells import NUMERIC
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.saved import BATCH, ROW
 from dbt_airlock.sql import identifier
 
 ROWS_TO_TRY = 3
@@ -26,11 +26,10 @@ def unusual(target: Target, harm: Harm) -> list[Demand]:
         if target.saved.kind(name) in NUMERIC:
             yield f"{name} * 1000", {"kind": "scale", "column": name, "by": 1000}
 
-    measured = target.lab.measurements(target.rule)
     # A column that is always empty cannot be damaged.
-    passing = target.lab.rows(f"""
+    passing = target.sandbox.rows(f"""
         select column_name, arg_max(_batch, label::int)
-        from (from ({measured}) qualify bool_and(outcome <> 'fail') over (partition by _batch))
+        from (from {target.rule.measurements} qualify bool_and(outcome <> 'fail') over (partition by _batch))
         where outcome = 'pass' and (measure = 'rows' or (measure = 'missing' and measured < 1))
         group by 1 order by 1""")
     return [
@@ -65,7 +64,6 @@ def other_value(target: Target, harm: Harm) -> list[Demand]:
 
 def _last_rows(target: Target, name: str) -> list[int]:
     """From each of the last batches, one that has a value."""
-    rows = target.lab.rows(f"""
+    return target.sandbox.values(f"""
         select min({ROW}) from {target.saved.table} where {target.in_scope} and {identifier(name)} is not null
         group by {BATCH} order by length({BATCH}) desc, {BATCH} desc limit {ROWS_TO_TRY}""")
-    return [row for (row,) in rows]

@@ -4,11 +4,11 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from dbt_airlock.evidence.lab import ROW
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.saved import ROW
 from dbt_airlock.sql import identifier, literal
 
 SPREADS = (0.1, 0.3, 1, 3, 10, 100)
@@ -51,7 +51,7 @@ def row_count(target: Target, harm: Harm) -> list[Demand]:
             query = target.saved.without(_beyond_first(target, here, math.ceil(low) - 1))
             demands.append([target.damage(f"only {math.ceil(low) - 1} rows{_where(batch)}", query)])
         if high is not None:
-            rows = target.lab.value(f"select count(*) from {table} where {here}")
+            rows = target.sandbox.value(f"select count(*) from {table} where {here}")
             extra = math.floor(high) + 1 - (1 if target.rule.listed("group_by") else rows)
             copies = f"select one.* from (select * from {table} where {here} limit 1) as one, range({max(extra, 1)})"
             damage = target.damage(f"{math.floor(high) + 1} rows{_where(batch)}", f"from {table} union all {copies}")
@@ -66,7 +66,7 @@ def aggregate(target: Target, harm: Harm) -> list[Demand]:
         here, table = target.in_scope, target.saved.table
         yield target.damage("every row repeated", target.saved.repeating(here))
         yield target.damage("all rows but one dropped", target.saved.without(_beyond_first(target, here, 1)))
-        rows = target.lab.value(f"select count(*) from {table}")
+        rows = target.sandbox.value(f"select count(*) from {table}")
         for times in (10, 1000):
             if times * rows <= MOST_ADDED_ROWS:
                 yield target.damage(f"every row {times:,} times", f"select own.* from {table} as own, range({times})")
@@ -83,7 +83,7 @@ def rate(target: Target, harm: Harm) -> list[Demand]:
         for key, limit, thinned, other in (("min", harm.min, hits, misses), ("max", harm.max, misses, hits)):
             share = 0 if limit is None else limit if key == "min" else 1 - limit
             if share > 0:
-                others = target.lab.value(f"select count(*) from {target.saved.table} where {other}")
+                others = target.sandbox.value(f"select count(*) from {target.saved.table} where {other}")
                 left = max(math.ceil(share * others / max(1 - share, 1e-9) - 1e-9) - 1, 0)
                 query = target.saved.without(_beyond_first(target, thinned, left))
                 damage = target.damage(f"rows dropped until the rate is just past its {key}{_where(batch)}", query)
@@ -104,9 +104,7 @@ def stuck(target: Target, harm: Harm) -> list[Demand]:
 
 def _just_longer(target: Target, name: str) -> str:
     """A span just longer than the rule's limit. That is in seconds, unless its measure says otherwise."""
-    ((limit, measure),) = target.lab.rows(
-        f"select max(max_allowed), max(measure) from ({target.lab.measurements(target.rule)})"
-    )
+    ((limit, measure),) = target.sandbox.rows(f"select max(max_allowed), max(measure) from {target.rule.measurements}")
     unit = measure.rpartition("_")[2]
     if target.saved.kind(name) in NUMERIC:
         return str(int(limit) + 1)
@@ -146,7 +144,7 @@ def _offsets(target: Target, name: str, batch: str | None) -> Iterator[Damage]:
         yield from _shares(target, name, batch, "true") if kind == "boolean" else ()
         return
     axis = f"epoch({cell})" if kind in TEMPORAL else cell
-    spread = target.lab.value(f"select stddev_pop({axis}) from {target.saved.table}") or (
+    spread = target.sandbox.value(f"select stddev_pop({axis}) from {target.saved.table}") or (
         86400 if kind in TEMPORAL else 1
     )
     for times, sign in itertools.product(SPREADS, "+-"):

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from dbt_airlock.evidence.lab import ROW, Saved
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
+from dbt_airlock.evidence.tables import baseline_figures, baselines_read
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.intake.contract import DECIMAL
-from dbt_airlock.project.declaration import Harm
+from dbt_airlock.run.declaration import Harm
+from dbt_airlock.run.saved import ROW, Saved
 from dbt_airlock.sql import identifier, literal
 
 ROWS_TO_LOSE = 5
@@ -58,7 +59,7 @@ def just_past(target: Target, name: str, bound: Any, direction: int) -> str:
         moment += direction * (datetime.timedelta(days=1) if kind == "date" else datetime.timedelta(seconds=1))
         return literal(str(moment.date() if kind == "date" else moment))
     if kind == "time":
-        return literal(str(target.lab.value(f"select cast({literal(str(bound))} as time) + to_seconds({direction})")))
+        return literal(target.sandbox.value(f"select ({literal(str(bound))}::time + to_seconds({direction}))::text"))
     return literal(f"{bound} " if direction > 0 else str(bound)[:-1])
 
 
@@ -73,7 +74,7 @@ def _unknown_values(target: Target, name: str) -> Iterator[Damage]:
         ends = [
             f"(select {end}({cell}) from {target.saved.table}) {sign}" for end, sign in (("max", "+"), ("min", "-"))
         ]
-        values = [literal(str(target.lab.value(f"select {end} {step}"))) for step in steps for end in ends]
+        values = [literal(str(target.sandbox.value(f"select {end} {step}"))) for step in steps for end in ends]
     else:
         values = [literal(STRANGE_TEXT), "''", "'a'", "'0'", literal("A" * 300)]
     return (target.set_cells(name, value) for value in values)
@@ -84,10 +85,8 @@ def unknown_value(target: Target, harm: Harm) -> list[Demand]:
 
 
 def _frozen(target: Target, statistic: str) -> dict[str, str]:
-    parents = [target.lab.build.nodes[key] for key in target.rule.parents]
-    baseline = next(node.relation for node in parents if "baseline" in node.settings)
-    query = f"select column_name, value from {baseline} where season is null and statistic = '{statistic}'"
-    return dict(target.lab.rows(query))
+    baseline = baselines_read(target.sandbox.plan, target.rule)[0]
+    return baseline_figures(target.sandbox, baseline, statistic)
 
 
 def unknown_category(target: Target, harm: Harm) -> list[Demand]:
@@ -134,17 +133,17 @@ def reversed_values(target: Target, harm: Harm) -> list[Demand]:
 
 
 def lose_row(target: Target, harm: Harm) -> list[Demand]:
-    rows = target.lab.rows(
+    rows = target.sandbox.rows(
         f"select {ROW} from {target.saved.table} where {target.in_scope} order by hash({ROW}) limit {ROWS_TO_LOSE}"
     )
     return [[target.damage("a row lost", target.saved.without(f"{ROW} = {row}")) for (row,) in rows]]
 
 
 def lose_or_repeat_in(target: Target, harm: Harm) -> list[Demand]:
-    splits = [target.lab.build.named(name) for name in harm.tables]
+    splits = [target.sandbox.plan.named(name) for name in harm.tables]
     return [
         [
-            Damage(f"a row {how} in {split.name}", {split.id: change(target.lab.saved(split), f"{ROW} = 1")})
+            Damage(f"a row {how} in {split.name}", {split.id: change(target.sandbox.saved(split), f"{ROW} = 1")})
             for split in splits
         ]
         for how, change in (("lost", Saved.without), ("repeated", Saved.repeating))
@@ -152,13 +151,13 @@ def lose_or_repeat_in(target: Target, harm: Harm) -> list[Demand]:
 
 
 def copy_between(target: Target, harm: Harm) -> list[Demand]:
-    first, *later = (target.lab.build.named(name) for name in harm.tables)
-    row = f"select * from {target.lab.saved(first).table} where {ROW} = 1"
+    first, *later = (target.sandbox.plan.named(name) for name in harm.tables)
+    row = f"select * from {target.sandbox.saved(first).table} where {ROW} = 1"
     return [
         [
             Damage(
                 f"a row of {first.name} in {split.name} too",
-                {split.id: f"from {target.lab.saved(split).table} union all by name {row}"},
+                {split.id: f"from {target.sandbox.saved(split).table} union all by name {row}"},
             )
         ]
         for split in later

@@ -4,11 +4,10 @@ import re
 from functools import cache
 from typing import Annotated, Any, Literal
 
-import jinja2
-from pydantic import BeforeValidator, ConfigDict
+from pydantic import BeforeValidator, ConfigDict, ValidationError
 
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
-from dbt_airlock.report import Returns
 
 Looser = Literal["higher", "lower", "later", "longer", "shorter", "coarser"] | list[str] | list[bool] | None
 """Which way an argument lets more through. A list is its choices from the strictest on; None, that nobody can tell."""
@@ -56,20 +55,29 @@ def _listed(value: Any) -> Any:
 
 
 class Declaration(Message):
-    actions: list[str] = []
-    returns: Returns | None = None
     mostly: float = 1
     by_kind: dict[str, str] = {}
     looser: dict[str, Looser] = {}
     implied: dict[str, Any] = {}
     damage: Annotated[list[Harm], BeforeValidator(_listed)] = []
     dial: Dial | None = None
-    remembers: bool = False
+
+
+def declaration_of(rule_id: str, settings: dict[str, Any]) -> Declaration:
+    try:
+        return Declaration.model_validate(settings)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        place = " ".join(map(str, mistake["loc"]))
+        raise AirlockError(f"{rule_id} declared {place} is not as Airlock expects: {mistake['msg']}") from None
 
 
 @cache
 def defaults_in(source: str) -> dict[str, Any]:
     """The defaults in the signature of a test's macro, which is the one place that states them."""
+    # Slow to import, and `airlock check` does without it.
+    import jinja2
+
     signature = SIGNATURE.search(source)
     if not signature:
         return {}

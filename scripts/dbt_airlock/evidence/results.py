@@ -1,10 +1,29 @@
-"""Reading a backtest's results, so that the terminal and the page count alike."""
+"""Keeping the results of `prove` and `backtest`, and reading them so that the terminal and the page count alike."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from dbt_airlock.evidence.backtest import CLEAN
-from dbt_airlock.evidence.replay import GATE
+from dbt_airlock.disk import as_json, replace_text
+from dbt_airlock.project.runner import Dbt
+from dbt_airlock.run.sandbox import Sandbox
+
+CLEAN = "none"
+"""In place of a fault's name."""
+GATE = "gate"
+"""In place of a rule's name: all that keep data out."""
+
+
+def results_path(dbt: Dbt, command: str, dataset: str) -> Path:
+    return dbt.target_folder / "airlock" / f"{dataset}.{command}.json"
+
+
+def keep_results(dbt: Dbt, sandbox: Sandbox, command: str, by_dataset: Mapping[str, Mapping[str, Any]]) -> None:
+    """For `airlock report` to show. By the `marks`, a hash of each rule, it tells whether the rules have changed."""
+    with sandbox.lent_to_dbt() as scratch:
+        marks = scratch.ask_all([("_rule_marks", [name]) for name in by_dataset], dict[str, str])
+    for (name, results), own in zip(by_dataset.items(), marks, strict=True):
+        replace_text(results_path(dbt, command, name), as_json({**results, "marks": own}))
 
 
 class Count(NamedTuple):
