@@ -5,7 +5,6 @@ from random import Random
 
 import pytest
 import yaml
-from dbt_airlock.evidence.fault_words import described
 from dbt_airlock.evidence.faults import declared_faults
 from dbt_airlock.evidence.limits import choose_limits
 from harness import Project, needs_reference, read_records, rule
@@ -103,6 +102,32 @@ def test_a_period_raises_no_alarm_about_the_rows_outside_it(project):
 
 
 @pytest.mark.slow
+def test_faults_pass_through_models_that_are_incremental_or_ephemeral(project):
+    faults = {"large": {"kind": "scale", "column": "n", "by": 100}}
+    project.model("t", "select range as id, 5 as n, 'w' || range // 10 as _batch from range(30)", faults=faults)
+    new = "{% if is_incremental() %} where id > (select max(id) from {{ this }}){% endif %}"
+    small = [rule("in_range", "small", column_name="n", max=9)]
+    project.model("kept", "select * from {{ ref('t') }}" + new, small, {"materialized": "incremental"})
+    tests = [
+        {"accepted_values": {"name": name, "column_name": "n", "arguments": {"values": [5]}, "config": config}}
+        for name, config in {"five": {}, "mostly_five": {"error_if": "> 1"}}.items()
+    ]
+    project.model("inlined", "select * from {{ ref('kept') }}", tests, {"materialized": "ephemeral"})
+    project.model("d", "select * from {{ ref('inlined') }}", publish="d")
+    project.build()
+    assert backtest(project, dataset="d")["fired"]["large"] == {"small": 3, "five": 3, "mostly_five": 3, "gate": 3}
+
+
+@pytest.mark.slow
+def test_a_test_that_would_only_warn_is_no_catch_of_the_gate(project):
+    test = {"not_null": {"name": "filled", "column_name": "n", "config": {"error_if": "> 5"}}}
+    faults = {name: {"kind": "blank", "column": "n", "rows": rows} for name, rows in {"few": 5, "many": 6}.items()}
+    project.model("t", "select range as n, 'w1' as _batch from range(30)", [test], publish="t", faults=faults)
+    fired = backtest(project, dataset="t")["fired"]
+    assert (fired["few"], fired["many"]) == ({"filled": 1, "gate": 0}, {"filled": 1, "gate": 1})
+
+
+@pytest.mark.slow
 def test_stock_faults_reach_rules_downstream(project):
     files = {
         f"w{week}.csv": "id,n,tag\n" + "".join(f"{week}{n:02},{n + 10},ok\n" for n in range(20)) for week in (1, 2, 3)
@@ -143,7 +168,7 @@ def test_stock_faults_reach_rules_downstream(project):
 )
 def test_a_fault_is_told_in_words(terms, words):
     (fault,) = declared_faults({"faults": {"f": terms}})
-    assert described(fault) == words
+    assert fault.words == words
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def state_of(path: Path) -> tuple[int, ...]:
+def state_of(path: Path | os.DirEntry[str]) -> tuple[int, ...]:
     """Whatever changes when a file is written to or replaced."""
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import duckdb
 
-from dbt_airlock import __version__
+from dbt_airlock import __version__, disk
 from dbt_airlock.checking.compiled import Sources
-from dbt_airlock.disk import digest_of
 
 READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".py", ".md", ".jinja", ".j2", ".jinja2", ".dbtignore")
 IN_A_ROOT = re.compile(r"[^.].*\.yml|\.dbtignore")
@@ -37,14 +36,11 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 def state_of(sources: Sources) -> str:
     """It holds no value of the environment, which may be a secret."""
-    files = {}
-    for entry in files_of(sources):
-        status = entry.stat()
-        files[entry.path] = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    files = {entry.path: disk.state_of(entry) for entry in files_of(sources)}
     packages = sorted(entry.name for entry in _entries(sources.packages))
     names = [*sources.environment, *(name for name in os.environ if name.startswith("DBT_"))]
     environment = {name: os.environ.get(name) for name in names}
-    return digest_of([__version__, duckdb.__version__, files, packages, environment])
+    return disk.digest_of([__version__, duckdb.__version__, files, packages, environment])
 
 
 def changed_since(sources: Sources, nanoseconds: int) -> bool:

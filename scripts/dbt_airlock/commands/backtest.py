@@ -8,6 +8,7 @@ from dbt_airlock.commands.output import add_json_option, as_table, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
 from dbt_airlock.evidence.backtest import Options, backtest
 from dbt_airlock.evidence.results import CLEAN, GATE, catches, false_alarms, keep_results, swept
+from dbt_airlock.evidence.tables import judged_table
 from dbt_airlock.run.sandbox import open_sandbox
 from dbt_airlock.words import counted
 
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     dbt = dbt_of(given)
-    with open_sandbox(dbt, given.dataset) as sandbox:
+    with open_sandbox(dbt, given.dataset, lambda plan: [judged_table(plan, given.table)]) as sandbox:
         options = Options(given.table, given.first, given.last, given.sweep, not given.no_model)
         results = backtest(sandbox, options)
         keep_results(dbt, sandbox, "backtest", {given.dataset: results})

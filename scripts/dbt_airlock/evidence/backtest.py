@@ -8,7 +8,6 @@ from typing import Any
 import duckdb
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.evidence.fault_words import described, size_described
 from dbt_airlock.evidence.faults import Fault, declared_faults, stock_faults
 from dbt_airlock.evidence.firing import Fired, Firing
 from dbt_airlock.evidence.results import CLEAN, GATE
@@ -79,7 +78,7 @@ def backtest(sandbox: Sandbox, options: Options) -> dict[str, Any]:
             if declared:
                 raise AirlockError(f"fault {fault.name} could not be run: {str(error).splitlines()[0]}") from None
             errors[fault.name] = str(error).splitlines()[0]
-    descriptions = {fault.name: described(fault) for fault in faults}
+    descriptions = {fault.name: fault.words for fault in faults}
     faults = [fault for fault in faults if fault.name in runs]
     clean = runs[CLEAN]
     results: dict[str, Any] = {
@@ -106,7 +105,7 @@ def backtest(sandbox: Sandbox, options: Options) -> dict[str, Any]:
     if options.sweep is not None:
         swept = [fault for fault in faults if fault.name in options.sweep or not options.sweep]
         results["sweep"] = _sweep(judge, swept, clean)
-        results["sizes"] = {fault.name: size_described(fault) for fault in swept if fault.name in results["sweep"]}
+        results["sizes"] = {fault.name: fault.size_words for fault in swept if fault.name in results["sweep"]}
     if options.with_model and table.settings.get("model"):
         results["model"] = _model_costs(sandbox, table, saved, faults)
     return results

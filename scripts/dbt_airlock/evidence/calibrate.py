@@ -228,11 +228,4 @@ def _scores(sandbox: Sandbox, dial: Turned) -> list[tuple[str, float | None, str
 
 def _fired(sandbox: Sandbox, rules: Sequence[Rule]) -> set[tuple[str, Culprit]]:
     """Rules on the whole table are left out: a part of the period is not the table that they were set for."""
-    fired = set()
-    for rule in rules:
-        returned = sandbox.types_of(rule.failures())
-        if "_batch" in returned:
-            column = "_airlock_column" if "_airlock_column" in returned else "null"
-            query = f"select distinct cast(_batch as varchar), {column} from ({rule.failures()})"
-            fired |= {(batch, (rule.name, name)) for batch, name in sandbox.rows(query)}
-    return fired
+    return {(batch, (rule.name, column)) for rule in rules for batch, column in sandbox.failed_batches(rule)}

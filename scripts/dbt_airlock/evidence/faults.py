@@ -6,31 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.evidence.fault_kinds import KINDS, OF_TEXT, OF_WHOLE_ROWS
 from dbt_airlock.evidence.results import CLEAN
 from dbt_airlock.intake.cells import NUMERIC
 from dbt_airlock.run.runner import Runner
 from dbt_airlock.run.saved import BATCH, ROW, Saved
 from dbt_airlock.settings.reading import refuse_unknown
 from dbt_airlock.sql import identifier, literal
+from dbt_airlock.words import counted
 
-NEEDS = {
-    "scale": {"column", "by"},
-    "offset": {"column", "by"},
-    "sentinel": {"column", "value"},
-    "stuck": {"column"},
-    "swap": {"columns"},
-    "rename": {"column", "from", "to"},
-    "blank": {"column"},
-    "case": {"column"},
-    "typo": {"column"},
-    "pad": {"column"},
-    "drop": set(),
-    "repeat": set(),
-    "sql": {"set"},
-}
 OPTIONAL = {"kind", "where", "rows", "share", "sweep", "must_break"}
-USUAL_SHARE = {"sentinel": 0.1, "blank": 0.1, "drop": 0.5, "repeat": 0.1, "case": 0.1, "typo": 0.1, "pad": 0.1}
-OF_TEXT = ("case", "typo", "pad")
 SWEPT_SHARES = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.9]
 MAX_SWEEP_STEPS = 200
 MAX_STOCK_COLUMNS = 8
@@ -48,12 +33,38 @@ class Fault:
     @property
     def share(self) -> float:
         """Of the rows that meet its `where`, unless it states a number of `rows`."""
-        return float(self.terms.get("share", 1 if "where" in self.terms else USUAL_SHARE.get(self.kind, 1)))
+        return float(self.terms.get("share", 1 if "where" in self.terms else KINDS[self.kind].share))
 
     @property
     def must_break(self) -> list[str]:
         names = self.terms.get("must_break") or []
         return [names] if isinstance(names, str) else list(names)
+
+    @property
+    def words(self) -> str:
+        terms, words = dict(self.terms), KINDS[self.kind].words
+        where = f" where {terms['where']}" if "where" in terms else ""
+        rows = None if self.share == 1 else f"{100 * self.share:g}% of the rows"
+        rows = f"{counted(terms['rows'], 'row')} of each batch" if "rows" in terms else rows
+        if self.kind in OF_WHOLE_ROWS:
+            return f"{rows or 'all rows'}{where} {'is' if terms.get('rows') == 1 else 'are'} {words}"
+        if self.kind == "offset":
+            terms |= {"size": f"{abs(terms['by']):,.10g}", "direction": "low" if terms["by"] < 0 else "high"}
+        if self.kind == "sql":
+            settings = [f"{name} is set to {'nothing' if new is None else new}" for name, new in terms["set"].items()]
+            terms["assignments"] = " and ".join(settings)
+        return words.format_map(terms) + (f" in {rows}" if rows else "") + where
+
+    @property
+    def _size(self) -> str:
+        """The term that its sweep varies."""
+        return next((key for key in ("by", "rows") if key in self.terms), "share")
+
+    @property
+    def size_words(self) -> str:
+        if self._size == "by":
+            return f"{self.terms['column']} is {'multiplied' if self.kind == 'scale' else 'shifted'} by"
+        return f"{self._size} of each batch with the fault"
 
     def query(self, saved: Saved) -> str:
         """The table with this fault in it."""
@@ -77,7 +88,6 @@ class Fault:
 
     def sizes(self) -> list[tuple[float, "Fault"]]:
         """The fault at each step of its sweep; none if it has no size."""
-        size = "by" if "by" in self.terms else "rows" if "rows" in self.terms else "share"
         match self.terms.get("sweep"):
             case None:
                 steps = self._usual_sizes()
@@ -89,18 +99,18 @@ class Fault:
                 steps = [round(low + step * number, 10) for number in range(math.floor((high - low) / step + 1e-9) + 1)]
             case _:
                 raise AirlockError(f"fault {self.name}: sweep is a list of sizes, or {{from, to, step}}")
-        return [(step, replace(self, terms={**self.terms, size: step})) for step in steps]
+        return [(step, replace(self, terms={**self.terms, self._size: step})) for step in steps]
 
     def _usual_sizes(self) -> list[float]:
         if self.kind == "offset":
             return [self.terms["by"] * times for times in (0.125, 0.25, 0.5, 1, 2, 4, 8)]
         if self.kind == "scale":
             return [round(abs(self.terms["by"]) ** power, 4) for power in (0.01, 0.03, 0.1, 0.3, 1)]
-        return [1, 2, 3, 5, 10] if "rows" in self.terms else SWEPT_SHARES if self.kind in USUAL_SHARE else []
+        return [1, 2, 3, 5, 10] if "rows" in self.terms else SWEPT_SHARES if KINDS[self.kind].share < 1 else []
 
     def _query(self, saved: Saved) -> str:
         terms, hit = self.terms, self._hit()
-        if self.kind in ("drop", "repeat"):
+        if self.kind in OF_WHOLE_ROWS:
             chosen = f"{ROW} in (select {ROW} from {saved.table} qualify {hit} and count(*) over () > 0)"
             return saved.without(chosen) if self.kind == "drop" else saved.repeating(chosen)
         if self.kind == "sql":
@@ -114,20 +124,11 @@ class Fault:
         value = identifier(name)
         if self.kind == "rename":
             hit += f" and cast({value} as varchar) = {literal(str(terms['from']))}"
-        new_values = {
-            "scale": f"{value} * {terms.get('by')}",
-            "offset": f"{value} + {terms.get('by')}",
-            "sentinel": literal(str(terms.get("value"))),
-            "stuck": f"first_value({value}) over (partition by {BATCH} order by {ROW})",
-            "rename": literal(str(terms.get("to"))),
-            "blank": "null",
-            "case": f"case when {value} = upper({value}) then lower({value}) else upper({value}) end",
-            "typo": _with_typo(value),
-            "pad": f"{value} || ' '",
-        }
+        texts = {key: literal(str(terms.get(key))) for key in ("value", "to")}
+        changed = str(KINDS[self.kind].value).format(cell=value, by=terms.get("by"), **texts)
         if self.kind in OF_TEXT and saved.kind(name) != "text":
             raise AirlockError(f"{name} is not text")
-        return saved.changed({name: new_values[self.kind]}, hit)
+        return saved.changed({name: changed}, hit)
 
     def _hit(self) -> str:
         """Which rows get the fault. A number or share of each batch is drawn by hash, so always alike."""
@@ -137,15 +138,6 @@ class Fault:
         among = f"partition by {BATCH}, {where}"
         count = self.terms.get("rows", f"ceil({self.share} * count(*) over ({among}))")
         return f"{where} and row_number() over ({among} order by md5(cast({ROW} as varchar))) <= {count}"
-
-
-def _with_typo(text: str) -> str:
-    """One character left out, doubled or replaced."""
-    at = f"(hash({ROW}, 1) % greatest(length({text}), 1) + 1)::int"
-    other = f"case when {text}[{at}] = 'x' then 'y' else 'x' end"
-    choice = f"case when length({text}) > 1 then hash({ROW}, 2) % 3 end"
-    middle = f"case {choice} when 0 then '' when 1 then repeat({text}[{at}], 2) else {other} end"
-    return f"left({text}, {at} - 1) || {middle} || substr({text}, {at} + 1)"
 
 
 def declared_faults(settings: Mapping[str, Any]) -> list[Fault]:
@@ -158,9 +150,9 @@ def declared_faults(settings: Mapping[str, Any]) -> list[Fault]:
 def _checked(name: str, terms: Any) -> Fault:
     if name == CLEAN:
         raise AirlockError("`none` stands for the data with no fault. Give the fault another name.")
-    if not isinstance(terms, dict) or terms.get("kind") not in NEEDS:
-        raise AirlockError(f"fault {name} needs a kind: one of {', '.join(NEEDS)}")
-    needs = NEEDS[terms["kind"]]
+    if not isinstance(terms, dict) or terms.get("kind") not in KINDS:
+        raise AirlockError(f"fault {name} needs a kind: one of {', '.join(KINDS)}")
+    needs = KINDS[terms["kind"]].needs
     refuse_unknown(terms, sorted(needs | OPTIONAL), f"fault {name}")
     if needs - terms.keys():
         raise AirlockError(f"fault {name} takes {', '.join(sorted(needs))} and may take {', '.join(sorted(OPTIONAL))}")

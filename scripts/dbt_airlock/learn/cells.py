@@ -78,10 +78,10 @@ def _may_be_listed(search: Search, column: Column, values: Sequence[str]) -> boo
 def _pattern(search: Search, column: Column) -> Iterator[Candidate]:
     if column.role == "text":
         return
-    values = search.history.sandbox.rows(f"""
+    values = search.history.sandbox.values(f"""
         select distinct {column.cell} from {TABLE} where {column.cell} is not null and {search.is_early}
         order by hash({column.cell}) limit {PATTERN_SAMPLE}""")
-    if pattern := pattern_of([value for (value,) in values]):
+    if pattern := pattern_of(values):
         broken = search.history.where(f"not {sql.matches(column.cell, pattern)}")
         arguments = {"column_name": column.name, "pattern": pattern}
         yield Candidate("pattern", "matches", (column.name,), "of one pattern", broken, arguments)

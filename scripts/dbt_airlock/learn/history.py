@@ -143,10 +143,10 @@ def _failed(sandbox: Sandbox, rules: Sequence[Rule], action: str) -> set[str]:
     """A column that is suddenly empty is only unusual, and what is unusual is for learnt rules to say."""
     batches: set[str] = set()
     for rule in rules:
-        if rule.status in ("fail", "warn") and "_batch" in sandbox.types_of(rule.failures()):
+        if rule.status in ("fail", "warn"):
             is_firm = "kind <> 'empty_column'" if rule.declared.by_kind.get("empty_column") else "true"
-            failed = f"from ({rule.failures()}) where _airlock_action = '{action}' and {is_firm}"
-            batches.update(sandbox.values(f"select distinct _batch::text {failed}"))
+            failed = sandbox.failed_batches(rule, f"_airlock_action = '{action}' and {is_firm}")
+            batches.update(batch for batch, _ in failed)
     return batches
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -89,8 +89,7 @@ def scratch_copy(
         target = _stand_in_for(target)
     elif not is_local_duckdb(target):
         raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
-    with _temporary_folder() as folder:
-        scratch = _scratch(dbt, (profile, name, target), folder, {"judge": judge, "dataset": dataset})
+    with _scratch(dbt, profile, name, target, {"judge": judge, "dataset": dataset}) as scratch:
         original = (warehouse_from or dbt.folder) / str(target.get("path", ":memory:"))
         if engine != "duckdb":
             copy_sources(dbt, engine, scratch.warehouse)
@@ -101,31 +100,26 @@ def scratch_copy(
         yield scratch
 
 
-@contextmanager
-def empty_scratch(dbt: Dbt, experiment: dict[str, Any]) -> Iterator[Scratch]:
+def empty_scratch(dbt: Dbt, experiment: dict[str, Any]) -> AbstractContextManager[Scratch]:
     """A warehouse with nothing in it. None of the target's own files is opened, so a build may be holding them."""
     profile, name, target = rendered_target(dbt)
     target = {**target, "attach": []} if is_local_duckdb(target) else _stand_in_for(target)
-    with _temporary_folder() as folder:
-        yield _scratch(dbt, (profile, name, target), folder, experiment)
+    return _scratch(dbt, profile, name, target, experiment)
 
 
 @contextmanager
-def _temporary_folder() -> Iterator[Path]:
+def _scratch(
+    dbt: Dbt, profile: str, name: str, target: dict[str, Any], experiment: dict[str, Any]
+) -> Iterator[Scratch]:
     # Windows cannot delete a file that is still open, such as dbt's log.
     with tempfile.TemporaryDirectory(prefix="airlock-", ignore_cleanup_errors=True) as temporary:
-        yield Path(temporary)
-
-
-def _scratch(dbt: Dbt, rendered: tuple[str, str, dict[str, Any]], folder: Path, experiment: dict[str, Any]) -> Scratch:
-    profile, name, target = rendered
-    path = str(target.get("path", ":memory:"))
-    warehouse = folder / ("in_memory.duckdb" if path == ":memory:" else Path(path).name)
-    own = _redirected(target, warehouse, folder)
-    (folder / "profiles.yml").write_text(yaml.safe_dump({profile: {"target": name, "outputs": {name: own}}}))
-    options = ("--target-path", str(folder / "target"), "--log-path", str(folder / "logs"))
-    trial = dbt.with_variables(airlock_experiment=experiment)
-    return Scratch(replace(trial, profiles_dir=folder, target=name, options=options), folder, warehouse, own)
+        folder, path = Path(temporary), str(target.get("path", ":memory:"))
+        warehouse = folder / ("in_memory.duckdb" if path == ":memory:" else Path(path).name)
+        own = _redirected(target, warehouse, folder)
+        (folder / "profiles.yml").write_text(yaml.safe_dump({profile: {"target": name, "outputs": {name: own}}}))
+        options = ("--target-path", str(folder / "target"), "--log-path", str(folder / "logs"))
+        trial = dbt.with_variables(airlock_experiment=experiment)
+        yield Scratch(replace(trial, profiles_dir=folder, target=name, options=options), folder, warehouse, own)
 
 
 def _redirected(target: dict[str, Any], warehouse: Path, folder: Path) -> dict[str, Any]:

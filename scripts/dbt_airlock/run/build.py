@@ -15,6 +15,11 @@ class Build(Plan):
     """For each run of dbt that it took, each dataset's report, if the gate was asked to judge too."""
 
 
+def unbuilt_plan(dbt: Dbt) -> Plan:
+    """It has no SQL yet."""
+    return dbt.ask("_plan", answer=Plan)
+
+
 def selectors_of(steps: Iterable[Step]) -> list[str]:
     return [step.selector for step in steps if step.selector]
 
@@ -32,7 +37,7 @@ def run_exactly(dbt: Dbt, command: str, selectors: Sequence[str]) -> Build:
 
 def build_past_failures(dbt: Dbt, steps: Iterable[Step] | None = None) -> Build:
     """Build these steps, or all. Where a rule stops the build, go on without it, so that later rules compile too."""
-    selectors = selectors_of(dbt.ask("_plan", answer=Plan).steps if steps is None else steps)
+    selectors = selectors_of(unbuilt_plan(dbt).steps if steps is None else steps)
     stoppers: dict[str, Rule] = {}
     reports = []
     while True:

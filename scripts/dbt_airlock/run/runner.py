@@ -58,6 +58,14 @@ class Runner:
         """Puts what a rule returns in its relation, as dbt does, and gives the number of rows."""
         return self.replace(rule.relation, rule.sql or "")
 
+    def failed_batches(self, rule: Rule, where: str = "true") -> set[tuple[str, str | None]]:
+        """Each batch that a rule now fails, with the column at fault if it names one."""
+        returned = self.types_of(rule.returned)
+        if "_batch" not in returned:
+            return set()
+        column = "_airlock_column" if "_airlock_column" in returned else "null"
+        return set(self.rows(f"select distinct _batch::text, {column} from ({rule.failures()}) where {where}"))
+
     @contextmanager
     def swapped(self, tables: Mapping[str, str], wanted: Iterable[Step] = ()) -> Iterator[None]:
         """For a while, these queries take the place of the nodes with these ids, and `wanted` is made from them.

@@ -1,7 +1,7 @@
 """A project that was built in scratch space, for experiments on its real data."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
@@ -9,7 +9,7 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.project.runner import Answer, Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
-from dbt_airlock.run.build import build_past_failures
+from dbt_airlock.run.build import build_past_failures, unbuilt_plan
 from dbt_airlock.run.plan import Node, Plan
 from dbt_airlock.run.runner import SCHEMA, Runner
 from dbt_airlock.run.saved import BATCH, BATCH_OF_ROW, ROW, Saved
@@ -61,11 +61,15 @@ class Sandbox(Runner):
 
 
 @contextmanager
-def open_sandbox(dbt: Dbt, dataset: str | None) -> Iterator[Sandbox]:
-    """For one dataset, or for all."""
+def open_sandbox(
+    dbt: Dbt, dataset: str | None, to_swap: Callable[[Plan], Sequence[Node]] = lambda plan: ()
+) -> Iterator[Sandbox]:
+    """For one dataset, or for all. `to_swap` picks the tables from which models are going to be made again."""
     with scratch_copy(dbt, dataset=dataset) as scratch:
         progress("Building a scratch copy")
-        sandbox = Sandbox(build_past_failures(scratch.dbt), scratch)
+        unbuilt = unbuilt_plan(scratch.dbt)
+        _drop_incremental_models(scratch, unbuilt, [node.id for node in to_swap(unbuilt)])
+        sandbox = Sandbox(build_past_failures(scratch.dbt, unbuilt.steps), scratch)
         try:
             for node in sandbox.plan.nodes.values():
                 if node.exists and _is_view(sandbox, node):
@@ -73,6 +77,14 @@ def open_sandbox(dbt: Dbt, dataset: str | None) -> Iterator[Sandbox]:
             yield sandbox
         finally:
             sandbox.connection.close()
+
+
+def _drop_incremental_models(scratch: Scratch, plan: Plan, swapped: Sequence[str]) -> None:
+    """Those below the swapped tables. While such a model has rows, its SQL gives only the new ones."""
+    for node in plan.nodes.values():
+        if node.materialized == "incremental" and node.id not in swapped and plan.reads(node, swapped):
+            with scratch.connect() as connection, suppress(duckdb.CatalogException):  # it may still be a view
+                connection.execute(f"drop table if exists {node.relation}")
 
 
 def _is_view(sandbox: Sandbox, node: Node) -> bool:

@@ -1,7 +1,7 @@
 """What a trial is, and the table and rows that it damages."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from dbt_airlock.run.declaration import Harm
@@ -16,7 +16,7 @@ class Damage:
     description: str
     tables: Mapping[str, str]
     """The query to put in each node's place."""
-    rows: Sequence[int] = field(default=())
+    rows: Sequence[int] = ()
     """If given, the rule must return these very rows; otherwise, something that it did not return before."""
 
 
@@ -70,6 +70,14 @@ class Target:
             from {self.rule.measurements}
             where outcome <> 'not_judged' group by 1 order by 1""")
 
+    def measured_for(self, harm: Harm) -> list[tuple[str, str | None]]:
+        """A measurement need not name its column."""
+        return [
+            (name, batch)
+            for measured, batch in self.measured
+            for name in ([measured] if measured and not harm.columns else self.columns_for(harm))
+        ]
+
     def in_batch(self, batch: str | None) -> str:
         return self.in_scope + ("" if batch is None else f" and {BATCH} = {literal(batch)}")
 
@@ -77,10 +85,25 @@ class Target:
         """`value` in the victims' cells of one column."""
         query = self.saved.changed({name: value}, among(self.victims))
         count = f"{len(self.victims)} rows" if len(self.victims) > 1 else "one row"
-        return Damage(f"{name} = {shown or value} in {count}", {self.node.id: query}, self.victims)
+        return self.damage(f"{name} = {shown or value} in {count}", query, self.victims)
 
-    def damage(self, description: str, query: str) -> Damage:
-        return Damage(description, {self.node.id: query})
+    def set_in_batch(self, name: str, value: str, batch: str | None, description: str) -> Damage:
+        return self.damage(description, self.saved.changed({name: value}, self.in_batch(batch)), batch=batch)
+
+    def damage(self, description: str, query: str, rows: Sequence[int] = (), batch: str | None = None) -> Damage:
+        return Damage(f"{description} in batch {batch}" if batch else description, {self.node.id: query}, rows)
+
+
+Demands = Callable[[Target, Harm], list[Demand]]
+
+
+def for_each_column(demand: Callable[[Target, Harm, str], Demand]) -> Demands:
+    return lambda target, harm: [demand(target, harm, name) for name in target.columns_for(harm)]
+
+
+def for_each_measured_column(demand: Callable[[Target, Harm, str, str | None], Demand]) -> Demands:
+    """Each comes with a batch to damage."""
+    return lambda target, harm: [demand(target, harm, name, batch) for name, batch in target.measured_for(harm)]
 
 
 def among(rows: Sequence[int]) -> str:

@@ -12,6 +12,8 @@ from dbt_airlock.sql import identifier, literal
 
 STRANGE_TEXT = "zz ?! 0 unheard of"
 MOST_LITERALS = 6
+COMMENT = re.compile(r"""('[^']*'|"[^"]*")|--.*""")
+"""Or quoted text, which may look like one."""
 
 
 def general_demands(target: Target, harm: Harm) -> list[Demand]:
@@ -24,7 +26,7 @@ def general_damages(target: Target, condition: str | None) -> Iterator[Damage]:
     Nor are they filled in, unless one of Airlock's rules reads a column that has no value at all.
     """
     rule, sandbox = target.rule, target.sandbox
-    code = condition or rule.sql or ""
+    code = COMMENT.sub(r"\1", condition or rule.sql or "")
     others = [] if rule.type else [sandbox.plan.nodes[key] for key in rule.parents if key != rule.subject]
     tables = [(node, sandbox.saved(node)) for node in (target.node, *others) if node.exists]
     reads = [(node, saved, saved.mentioned_in(code) or saved.columns) for node, saved in tables]

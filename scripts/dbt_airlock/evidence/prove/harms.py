@@ -1,10 +1,8 @@
 """The ways to damage data that a rule's declaration may name under `damage`."""
 
-from collections.abc import Callable
-
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.prove import history_rules, measured_rules, row_rules
-from dbt_airlock.evidence.prove.damage import Demand, Target
+from dbt_airlock.evidence.prove.damage import Demand, Demands, Target
 from dbt_airlock.evidence.prove.general import general_demands
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.plan import Rule
@@ -17,7 +15,7 @@ def _value(target: Target, harm: Harm) -> list[Demand]:
     return (measured_rules.value if target.rule.is_measured else row_rules.value)(target, harm)
 
 
-ON_ROWS: dict[str, Callable[[Target, Harm], list[Demand]]] = {
+ON_ROWS: dict[str, Demands] = {
     "any": general_demands,
     "value": _value,
     "missing": row_rules.missing,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dbt_airlock.evidence.faults import Fault
-from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
+from dbt_airlock.evidence.prove.damage import Demand, Target, for_each_column
 from dbt_airlock.intake.cells import NUMERIC
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.saved import BATCH, ROW
@@ -34,36 +34,30 @@ def unusual(target: Target, harm: Harm) -> list[Demand]:
         group by 1 order by 1""")
     return [
         [
-            target.damage(f"{words} in batch {batch}", Fault(words, terms).query_in(target.saved, [batch]))
+            target.damage(words, Fault(words, terms).query_in(target.saved, [batch]), batch=batch)
             for words, terms in faults(name)
         ]
         for name, batch in passing
     ]
 
 
-def fall(target: Target, harm: Harm) -> list[Demand]:
-    def lowered(name: str) -> Iterator[Damage]:
-        for row in _last_rows(target, name):
-            query = target.saved.changed({name: f"-1 - abs({identifier(name)})"}, f"{ROW} = {row}")
-            yield Damage(f"{name} below zero in one row", {target.node.id: query}, [row])
-
-    return [lowered(name) for name in target.columns_for(harm)]
+@for_each_column
+def fall(target: Target, harm: Harm, name: str) -> Demand:
+    return _in_last_rows(target, name, f"-1 - abs({identifier(name)})", f"{name} below zero in one row")
 
 
-def other_value(target: Target, harm: Harm) -> list[Demand]:
-    def changed(name: str) -> Iterator[Damage]:
-        cell = identifier(name)
-        ends = f"(select min({cell}) as low, max({cell}) as high from {target.saved.table})"
-        other = f"(select case when {cell} = low then high else low end from {ends})"
-        for row in _last_rows(target, name):
-            query = target.saved.changed({name: other}, f"{ROW} = {row}")
-            yield Damage(f"another row's {name} in one row", {target.node.id: query}, [row])
-
-    return [changed(name) for name in target.columns_for(harm)]
+@for_each_column
+def other_value(target: Target, harm: Harm, name: str) -> Demand:
+    cell = identifier(name)
+    ends = f"(select min({cell}) as low, max({cell}) as high from {target.saved.table})"
+    other = f"(select case when {cell} = low then high else low end from {ends})"
+    return _in_last_rows(target, name, other, f"another row's {name} in one row")
 
 
-def _last_rows(target: Target, name: str) -> list[int]:
-    """From each of the last batches, one that has a value."""
-    return target.sandbox.values(f"""
+def _in_last_rows(target: Target, name: str, value: str, description: str) -> Demand:
+    """In each of the last batches, one row that has a value gets this one."""
+    rows = target.sandbox.values(f"""
         select min({ROW}) from {target.saved.table} where {target.in_scope} and {identifier(name)} is not null
         group by {BATCH} order by length({BATCH}) desc, {BATCH} desc limit {ROWS_TO_TRY}""")
+    for row in rows:
+        yield target.damage(description, target.saved.changed({name: value}, f"{ROW} = {row}"), [row])

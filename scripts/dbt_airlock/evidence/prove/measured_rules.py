@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
+from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, for_each_measured_column
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
 from dbt_airlock.run.declaration import Harm
@@ -16,30 +16,14 @@ SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1)
 MOST_ADDED_ROWS = 20_000_000
 
 
-def _where(batch: str | None) -> str:
-    return f" in batch {batch}" if batch else ""
-
-
 def _beyond_first(target: Target, where: str, count: int | str) -> str:
     """The rows that meet `where`, after the first `count` of them."""
     return f"{ROW} in (select {ROW} from {target.saved.table} where {where} order by {ROW} offset {count})"
 
 
-def value(target: Target, harm: Harm) -> list[Demand]:
-    def changed(name: str, batch: str | None) -> Damage:
-        query = target.saved.changed({name: str(harm.value)}, target.in_batch(batch))
-        return target.damage(f"{name} = {harm.value}{_where(batch)}", query)
-
-    return [[changed(name, batch)] for name, batch in _measured_columns(target, harm)]
-
-
-def _measured_columns(target: Target, harm: Harm) -> list[tuple[str, str | None]]:
-    """Each column that the rule measures, with a batch to damage. A measurement need not name its column."""
-    return [
-        (name, batch)
-        for measured, batch in target.measured
-        for name in ([measured] if measured and not harm.columns else target.columns_for(harm))
-    ]
+@for_each_measured_column
+def value(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    yield target.set_in_batch(name, str(harm.value), batch, f"{name} = {harm.value}")
 
 
 def row_count(target: Target, harm: Harm) -> list[Demand]:
@@ -49,12 +33,12 @@ def row_count(target: Target, harm: Harm) -> list[Demand]:
         here, table = target.in_batch(batch), target.saved.table
         if low:
             query = target.saved.without(_beyond_first(target, here, math.ceil(low) - 1))
-            demands.append([target.damage(f"only {math.ceil(low) - 1} rows{_where(batch)}", query)])
+            demands.append([target.damage(f"only {math.ceil(low) - 1} rows", query, batch=batch)])
         if high is not None:
             rows = target.sandbox.value(f"select count(*) from {table} where {here}")
             extra = math.floor(high) + 1 - (1 if target.rule.listed("group_by") else rows)
             copies = f"select one.* from (select * from {table} where {here} limit 1) as one, range({max(extra, 1)})"
-            damage = target.damage(f"{math.floor(high) + 1} rows{_where(batch)}", f"from {table} union all {copies}")
+            damage = target.damage(f"{math.floor(high) + 1} rows", f"from {table} union all {copies}", batch=batch)
             demands.append([damage] if extra <= MOST_ADDED_ROWS else [])
     return demands
 
@@ -86,20 +70,16 @@ def rate(target: Target, harm: Harm) -> list[Demand]:
                 others = target.sandbox.value(f"select count(*) from {target.saved.table} where {other}")
                 left = max(math.ceil(share * others / max(1 - share, 1e-9) - 1e-9) - 1, 0)
                 query = target.saved.without(_beyond_first(target, thinned, left))
-                damage = target.damage(f"rows dropped until the rate is just past its {key}{_where(batch)}", query)
+                damage = target.damage(f"rows dropped until the rate is just past its {key}", query, batch=batch)
                 demands.append(itertools.chain([damage] if others else [], general_damages(target, harm.condition)))
     return demands
 
 
-def stuck(target: Target, harm: Harm) -> list[Demand]:
-    def one_value(name: str, batch: str | None) -> Damage:
-        is_one_enough = harm.min == 1
-        value = "null" if is_one_enough else f"(select min({identifier(name)}) from {target.saved.table})"
-        return target.damage(
-            f"{name} stuck{_where(batch)}", target.saved.changed({name: value}, target.in_batch(batch))
-        )
-
-    return [[one_value(name, batch)] for name, batch in _measured_columns(target, harm)]
+@for_each_measured_column
+def stuck(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    is_one_enough = harm.min == 1
+    value = "null" if is_one_enough else f"(select min({identifier(name)}) from {target.saved.table})"
+    yield target.set_in_batch(name, value, batch, f"{name} stuck")
 
 
 def _just_longer(target: Target, name: str) -> str:
@@ -115,25 +95,20 @@ def _just_longer(target: Target, name: str) -> str:
     return f"interval {int(limit) + 1} second"
 
 
-def gap(target: Target, harm: Harm) -> list[Demand]:
-    def opened(name: str, batch: str | None) -> Iterator[Damage]:
-        cell, span = identifier(name), _just_longer(target, name)
-        later = f"{cell} >= (select max({cell}) from {target.saved.table} where {target.in_batch(batch)})"
-        # A short one may fall on days that are excused.
-        for step in (span, *(f"{times} * {span}" for times in (4, 16, 64, 256))):
-            query = target.saved.changed({name: f"{cell} + {step}"}, later)
-            yield target.damage(f"a gap of {step}{_where(batch)}", query)
-
-    return [opened(name, batch) for name, batch in _measured_columns(target, harm)]
+@for_each_measured_column
+def gap(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    cell, span = identifier(name), _just_longer(target, name)
+    later = f"{cell} >= (select max({cell}) from {target.saved.table} where {target.in_batch(batch)})"
+    # A short one may fall on days that are excused.
+    for step in (span, *(f"{times} * {span}" for times in (4, 16, 64, 256))):
+        yield target.damage(f"a gap of {step}", target.saved.changed({name: f"{cell} + {step}"}, later), batch=batch)
 
 
-def too_old(target: Target, harm: Harm) -> list[Demand]:
-    def stale(name: str) -> Damage:
-        newest = f"cast({literal(str(harm.value))} as timestamptz) - {_just_longer(target, name)}"
-        query = target.saved.changed({name: newest}, f"{identifier(name)} > {newest}")
-        return target.damage(f"the newest {name} just too old", query)
-
-    return [[stale(name)] for name, _ in _measured_columns(target, harm)]
+@for_each_measured_column
+def too_old(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    newest = f"cast({literal(str(harm.value))} as timestamptz) - {_just_longer(target, name)}"
+    query = target.saved.changed({name: newest}, f"{identifier(name)} > {newest}")
+    yield target.damage(f"the newest {name} just too old", query)
 
 
 def _offsets(target: Target, name: str, batch: str | None) -> Iterator[Damage]:
@@ -150,43 +125,35 @@ def _offsets(target: Target, name: str, batch: str | None) -> Iterator[Damage]:
     for times, sign in itertools.product(SPREADS, "+-"):
         step = f"{times * spread:.2g}"
         moved = f"{cell} {sign} to_seconds({step})" if kind in TEMPORAL else f"{cell} {sign} {step}"
-        query = target.saved.changed({name: moved}, target.in_batch(batch))
-        yield target.damage(f"{name} {sign} {float(step):g}{' seconds' * (kind in TEMPORAL)}{_where(batch)}", query)
+        yield target.set_in_batch(name, moved, batch, f"{name} {sign} {float(step):g}{' seconds' * (kind in TEMPORAL)}")
 
 
 def _shares(target: Target, name: str, batch: str | None, value: str) -> Iterator[Damage]:
     for share in SHARES:
-        where = f"{target.in_batch(batch)} and hash({ROW}) % 100 < {100 * share}"
-        yield target.damage(
-            f"{name} = {value} in about {share:.0%} of rows{_where(batch)}", target.saved.changed({name: value}, where)
-        )
+        query = target.saved.changed({name: value}, f"{target.in_batch(batch)} and hash({ROW}) % 100 < {100 * share}")
+        yield target.damage(f"{name} = {value} in about {share:.0%} of rows", query, batch=batch)
 
 
-def shift(target: Target, harm: Harm) -> list[Demand]:
-    return [_offsets(target, name, batch) for name, batch in _measured_columns(target, harm)]
+@for_each_measured_column
+def shift(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    return _offsets(target, name, batch)
 
 
-def shift_every_batch(target: Target, harm: Harm) -> list[Demand]:
-    return [_offsets(target, name, None) for name, _ in _measured_columns(target, harm)]
+@for_each_measured_column
+def shift_every_batch(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    return _offsets(target, name, None)
 
 
-def scale(target: Target, harm: Harm) -> list[Demand]:
-    def scaled(name: str, batch: str | None) -> Iterator[Damage]:
-        factor = harm.size or 10
-        for change in (f"* {factor}", f"/ {factor}", f"* {2 * factor}", f"/ {2 * factor}", "* 0", "+ 1"):
-            query = target.saved.changed({name: f"{identifier(name)} {change}"}, target.in_batch(batch))
-            yield target.damage(f"{name} {change}{_where(batch)}", query)
-
-    return [scaled(name, batch) for name, batch in _measured_columns(target, harm)]
+@for_each_measured_column
+def scale(target: Target, harm: Harm, name: str, batch: str | None) -> Demand:
+    factor = harm.size or 10
+    for change in (f"* {factor}", f"/ {factor}", f"* {2 * factor}", f"/ {2 * factor}", "* 0", "+ 1"):
+        yield target.set_in_batch(name, f"{identifier(name)} {change}", batch, f"{name} {change}")
 
 
 def share(target: Target, harm: Harm) -> list[Demand]:
-    return [
-        itertools.chain.from_iterable(
-            [
-                _shares(target, name, batch, "null" if special == "missing" else literal(special))
-                for name, batch in _measured_columns(target, harm)
-            ]
-        )
-        for special in harm.values
-    ]
+    def in_any_column(value: str) -> Demand:
+        for name, batch in target.measured_for(harm):
+            yield from _shares(target, name, batch, value)
+
+    return [in_any_column("null" if special == "missing" else literal(special)) for special in harm.values]

@@ -1,13 +1,12 @@
 """The smallest damage that should break a rule that returns rows."""
 
 import datetime
-import itertools
 import math
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among
+from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among, for_each_column
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.evidence.tables import baseline_figures, baselines_read
 from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
@@ -19,17 +18,18 @@ from dbt_airlock.sql import identifier, literal
 ROWS_TO_LOSE = 5
 
 
-def missing(target: Target, harm: Harm) -> list[Demand]:
-    return [[target.set_cells(name, "null", "missing")] for name in target.columns_for(harm)]
+@for_each_column
+def missing(target: Target, harm: Harm, name: str) -> Demand:
+    yield target.set_cells(name, "null", "missing")
 
 
-def value(target: Target, harm: Harm) -> list[Demand]:
-    return [[target.set_cells(name, str(harm.value))] for name in target.columns_for(harm)]
+@for_each_column
+def value(target: Target, harm: Harm, name: str) -> Demand:
+    yield target.set_cells(name, str(harm.value))
 
 
 def repeat(target: Target, harm: Harm) -> list[Demand]:
-    query = target.saved.repeating(among(target.victims))
-    return [[Damage("a key repeated", {target.node.id: query}, target.victims)]]
+    return [[target.damage("a key repeated", target.saved.repeating(among(target.victims)), target.victims)]]
 
 
 def past_bounds(target: Target, harm: Harm) -> list[Demand]:
@@ -114,51 +114,40 @@ def past_baseline(target: Target, harm: Harm) -> list[Demand]:
     return demands
 
 
-def reversed_values(target: Target, harm: Harm) -> list[Demand]:
+@for_each_column
+def reversed_values(target: Target, harm: Harm, name: str) -> Demand:
     """The least value takes the place of the greatest, and so on."""
-
-    def turned(name: str) -> Damage:
-        cell, table = identifier(name), target.saved.table
-        values = f"select distinct {cell} as _airlock_was from {table} where {cell} is not null"
-        ranked = f"(select *, row_number() over (order by _airlock_was) as nth, count(*) over () as n from ({values}))"
-        pairs = f"""
-            select low._airlock_was, high._airlock_was as _airlock_now
-            from {ranked} as low inner join {ranked} as high on low.nth = high.n + 1 - high.nth"""
-        now = f"(select _airlock_now from ({pairs}) where _airlock_was = {cell})"
-        return target.damage(f"the order of {name} reversed", target.saved.changed({name: now}))
-
-    return [
-        itertools.chain([turned(name)], general_damages(target, identifier(name))) for name in target.columns_for(harm)
-    ]
+    cell = identifier(name)
+    values = f"select distinct {cell} as _airlock_was from {target.saved.table} where {cell} is not null"
+    ranked = f"(select *, row_number() over (order by _airlock_was) as nth, count(*) over () as n from ({values}))"
+    pairs = f"""
+        select low._airlock_was, high._airlock_was as _airlock_now
+        from {ranked} as low inner join {ranked} as high on low.nth = high.n + 1 - high.nth"""
+    now = f"(select _airlock_now from ({pairs}) where _airlock_was = {cell})"
+    yield target.damage(f"the order of {name} reversed", target.saved.changed({name: now}))
+    yield from general_damages(target, cell)
 
 
 def lose_row(target: Target, harm: Harm) -> list[Demand]:
-    rows = target.sandbox.rows(
-        f"select {ROW} from {target.saved.table} where {target.in_scope} order by hash({ROW}) limit {ROWS_TO_LOSE}"
-    )
-    return [[target.damage("a row lost", target.saved.without(f"{ROW} = {row}")) for (row,) in rows]]
+    rows = f"select {ROW} from {target.saved.table} where {target.in_scope} order by hash({ROW}) limit {ROWS_TO_LOSE}"
+    return [
+        [target.damage("a row lost", target.saved.without(f"{ROW} = {row}")) for row in target.sandbox.values(rows)]
+    ]
 
 
 def lose_or_repeat_in(target: Target, harm: Harm) -> list[Demand]:
-    splits = [target.sandbox.plan.named(name) for name in harm.tables]
+    splits = [(split, target.sandbox.saved(split)) for split in map(target.sandbox.plan.named, harm.tables)]
     return [
-        [
-            Damage(f"a row {how} in {split.name}", {split.id: change(target.sandbox.saved(split), f"{ROW} = 1")})
-            for split in splits
-        ]
+        [Damage(f"a row {how} in {split.name}", {split.id: change(saved, f"{ROW} = 1")}) for split, saved in splits]
         for how, change in (("lost", Saved.without), ("repeated", Saved.repeating))
     ]
 
 
 def copy_between(target: Target, harm: Harm) -> list[Demand]:
-    first, *later = (target.sandbox.plan.named(name) for name in harm.tables)
-    row = f"select * from {target.sandbox.saved(first).table} where {ROW} = 1"
-    return [
-        [
-            Damage(
-                f"a row of {first.name} in {split.name} too",
-                {split.id: f"from {target.sandbox.saved(split).table} union all by name {row}"},
-            )
-        ]
-        for split in later
-    ]
+    first, *later = map(target.sandbox.plan.named, harm.tables)
+    row = f"from {target.sandbox.saved(first).table} where {ROW} = 1"
+    demands: list[Demand] = []
+    for split in later:
+        query = f"from {target.sandbox.saved(split).table} union all by name {row}"
+        demands.append([Damage(f"a row of {first.name} in {split.name} too", {split.id: query})])
+    return demands
