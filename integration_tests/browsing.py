@@ -20,8 +20,8 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-def written(project, dataset, name="page.html"):
-    run = project.airlock("report", dataset, "--out", name)
+def written(project, dataset, name="page.html", trial=False):
+    run = project.airlock("report", dataset, "--out", name, *(["--trial"] if trial else []))
     assert run.code == 0, run.err
     return project.path / name
 
@@ -41,8 +41,8 @@ def shown(browser, path, width=1100):
     page.close()
 
 
-def opened(browser, project, dataset, width=1100):
-    return shown(browser, written(project, dataset), width)
+def opened(browser, project, dataset, width=1100, trial=False):
+    return shown(browser, written(project, dataset, trial=trial), width)
 
 
 def press(page, text):

@@ -18,6 +18,7 @@ import yaml
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 from dbt_airlock import cli
+from dbt_airlock.delivery.standing import report_paths
 from dbt_airlock.scaffold import project as scaffold
 
 ROOT = Path(__file__).parents[1]
@@ -191,7 +192,9 @@ class Project:
             return connection.execute(sql).fetchall()
 
     def report(self, dataset):
-        return json.loads((self.path / "reports" / f"{dataset}.json").read_text(encoding="utf-8"))
+        """Of the last run, even if that was a trial."""
+        own, of_trial = report_paths(self.path, dataset)
+        return json.loads((of_trial if of_trial.exists() else own).read_text(encoding="utf-8"))
 
     def rules(self, dataset):
         return {entry["name"]: entry for entry in self.report(dataset)["rules"]}

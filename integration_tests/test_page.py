@@ -57,7 +57,7 @@ def held(sales):
 def checked(sales, tmp_path_factory):
     project = sales.copy(tmp_path_factory.mktemp("checked"))
     project.build(expect=1, airlock_check_only=True)
-    return written(project, "sales")
+    return written(project, "sales", trial=True)
 
 
 @pytest.fixture(scope="module")
@@ -292,7 +292,7 @@ def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
         }
         assert texts(page, ".batches .badge") == ["↷ Superseded", "✓ Passed"]
     project.build("--select", "raw_stock")
-    with opened(browser, project, "stock") as page:
+    with opened(browser, project, "stock", trial=True) as page:
         assert texts(page, "h1") == ["stock Not published"]
         last = (3, "taken no further than raw_stock, because this run did not build what comes next")
         assert sums(page)["raw_stock"][-1] == last

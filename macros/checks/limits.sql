@@ -3,16 +3,11 @@
 {# In place of the ledger they read tables that the check fills: `files`, `batches`, `steps` and `tables` from each
    node's queries, and `delivered` from the manifest. #}
 {% macro _checked_limits(dataset) %}
-    {% set limit = airlock._dataset_setting(dataset, 'max_set_aside') %}
-    {% set thinned = airlock._stop_for_thinned_batches(limit) %}
+    {% set reasons = airlock._reasons(dataset, is_check=true,
+        given={'losses': 'select * from _airlock_check.tables', 'overwritten': 'select * from _airlock_check.overwritten'}) %}
     {# Any other batch was released, or it would not have been published. #}
     {% set own = 'select unnest([batch, file]) from _airlock_check.failures where is_own' %}
     {% set waived = airlock._decisions_on(dataset, 'waivers') | map(attribute='content') | list %}
-    {% set reasons = [
-        airlock._stop_for_too_many_set_aside(limit),
-        dict(thinned, query='select * from (%s) where item in (%s)' % (thinned.query, own)),
-        airlock._stop_for_rows_with_no_batch(),
-        airlock._stop_for_lost_rows(dataset, 'select * from _airlock_check.tables', 'select * from _airlock_check.overwritten')] %}
     {% set names = dataset.nodes | map(attribute='name') | list %}
     {% set query %}
         with
@@ -29,11 +24,11 @@
         select {{ airlock.literal(reason.sentence) }} as sentence, {{ airlock._text('subject') }} as subject,
             {{ airlock._text('item') }} as item, {{ airlock._text('detail') }} as detail
         from ({{ reason.query }}) as found
+        where {{ 'item in (%s)' % own if reason.limit == 'max_set_aside' else 'true' }}
         {% if reason.limit and waived %}
-        {# The content that `_after_waivers` gives it. #}
-        where md5(md5({{ 'terms' if reason.has_terms else 'detail' }})
-            || coalesce((select string_agg(sha256, '') from files where file = found.item), ''))
-            not in ({{ airlock.literals(waived) }})
+            {# The content that `_after_waivers` gives it. #}
+            and md5(md5({{ reason.terms }}) || coalesce((select string_agg(sha256, '') from files where file = found.item), ''))
+                not in ({{ airlock.literals(waived) }})
         {% endif %}
         {{ 'union all' if not loop.last }}
         {% endfor %}
@@ -64,7 +59,9 @@
 
 {# [name, sentence] for each seed whose files could pass unseen. #}
 {% macro _unguarded_in_words(whole) %}
-    {% set reason, found = airlock._stop_for_unguarded_seeds(), [] %}
+    {% set gate = {'conditions': {'dataset': true}, 'reasons': []} %}
+    {% do airlock._stop_for_unguarded_seeds(gate) %}
+    {% set reason, found = gate.reasons[0], [] %}
     {% for row in airlock._records('with nodes as (%s) %s' % (airlock._checked_node_rows(whole), reason.query)) %}
         {% do found.append([row.subject, reason.sentence % row]) %}
     {% endfor %}

@@ -32,7 +32,6 @@
     {% endfor %}
     {% for rule in whole.rules %}
         {% set planned = plan.rules[rule.unique_id] %}
-        {% do planned.update(remedy=airlock._remedy(rule, 'warn'), remedy_at_stop=airlock._remedy(rule, 'stop')) %}
         {% do planned.update(airlock._rule_queries(rule, planned, by_id[rule.subject_id], own) if rule.has_looked else {}) %}
     {% endfor %}
     {% for dataset in datasets if dataset.name %}

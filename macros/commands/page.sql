@@ -1,16 +1,17 @@
-{# All that `airlock report` shows of a dataset's last judged run, in a list that is empty if there is none.
-   `dbt_airlock.pages.data` has the same shape as types. #}
-{% macro _page_data(dataset_name, sample_rows, runs_shown) %}
+{# All that `airlock report` shows of a dataset's last build, in a list that is empty if there is none. Runs that could
+   not publish count only `with_trials`, or while there is no other. `dbt_airlock.pages.data` has the same shape as types. #}
+{% macro _page_data(dataset_name, with_trials, sample_rows, runs_shown) %}
     {% set dataset, ledger = airlock._dataset_named(dataset_name), airlock._ledger_if_any() %}
     {% set of_dataset = 'dataset = ' ~ airlock.literal(dataset_name) %}
     {% set query %}
         select run_id, {{ airlock._text('recorded_at') }} as at, status, command
         from {{ ledger.runs }}
-        where {{ of_dataset }}
-            and (
-                status <> 'checked'
-                or run_id in (select run_id from {{ ledger.results }} where status <> 'not_selected')
-            )
+        where {{ of_dataset }} and (
+            status <> 'checked'
+            {% if with_trials or (ledger and not airlock._last_real_report(ledger, dataset_name)) %}
+            or run_id in (select run_id from {{ ledger.results }} where status <> 'not_selected')
+            {% endif %}
+        )
         order by recorded_at desc
         limit {{ runs_shown }}
     {% endset %}
@@ -20,91 +21,72 @@
     {% endif %}
     {% set of_run = '%s and run_id = %s' % (of_dataset, airlock.literal(runs[0].run_id)) %}
     {% set report = fromjson(airlock._fetch('select report from %s where %s' % (ledger.runs, of_run))[0][0]) %}
-
-    {% set samples = {} %}
-    {% for entry in report.rules %}
-        {# A report of format 1 has less of each rule's declaration. #}
-        {% set declared = airlock._declared_facts(dataset.by_id[entry.id]) if entry.id in dataset.by_id else {} %}
-        {% for key, value in declared.items() %}
-            {% do entry.setdefault(key, value) %}
-        {% endfor %}
-        {% set sample = airlock._page_sample(ledger, of_run, entry.id, sample_rows) %}
-        {% do samples.update({entry.id: airlock._records(sample)} if entry.failures else {}) %}
+    {# A report of format 1 has less of each rule's declaration. #}
+    {% for entry in report.rules if report.format_version == 1 and entry.id in dataset.by_id %}
+        {% do entry.update(dict(airlock._declared_facts(dataset.by_id[entry.id]), **entry)) %}
     {% endfor %}
-
-    {% set roots = [] %}
-    {% for node in dataset.nodes if not node.parents and not airlock._is_own_seed(node) %}
-        {% do roots.append(node) %}
+    {% set own_seeds = [] %}
+    {% for node in dataset.nodes if airlock._is_own_seed(node) %}
+        {% do own_seeds.append(node.unique_id) %}
     {% endfor %}
     {% set page = {
-        'report': report, 'runs': runs, 'samples': samples,
-        'charts': airlock._chart_data(dataset, report, ledger, of_run),
-        'nodes': airlock._page_nodes(dataset, of_run),
-        'later_rollbacks': airlock._later_rollbacks(of_dataset, of_run),
+        'report': report, 'runs': runs, 'charts': airlock._chart_data(dataset, report, ledger, of_run),
+        'samples': airlock._records(airlock._page_samples(ledger, of_run, sample_rows)),
+        'nodes': airlock._page_nodes(dataset, report, ledger, of_run) | rejectattr('id', 'in', own_seeds) | list,
+        'later_rollbacks': airlock._later_rollbacks(ledger, of_dataset, of_run),
         'quarantine': airlock._as_typed(ledger.quarantine),
         'quarantine_open': airlock._as_typed(ledger.quarantine_open),
-        'batches_table': airlock._as_typed(ledger.batches),
-        'published': dataset.tables | map(attribute='name') | list,
-        'roots': roots | map(attribute='name') | list} %}
+        'batches_table': airlock._as_typed(ledger.batches)} %}
     {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
     {{ return([page]) }}
 {% endmacro %}
 
-{# A rule's first failing rows of each action. #}
-{% macro _page_sample(ledger, of_run, rule_id, most) %}
-    select action, batch, file, line, row_key, column_name, value, reason, row_json
+{# Each rule's first failing rows of each action. #}
+{% macro _page_samples(ledger, of_run, most) %}
+    select rule_id, action, batch, file, line, row_key, column_name, value, reason, row_json
     from (
-        select *, row_number() over (partition by action order by file, line, batch, row_json) as nth
+        select *, row_number() over (partition by rule_id, action order by file, line, batch, row_json) as nth
         from {{ ledger.quarantine }}
-        where {{ of_run }} and rule_id = {{ airlock.literal(rule_id) }} and is_cause and action <> 'superseded'
+        where {{ of_run }} and is_cause and action <> 'superseded' and row_json is not null
     ) as numbered
     where nth <= {{ most }}
-    order by action, nth
+    order by nth
 {% endmacro %}
 
-{# The tables and rules as the run had them, without baselines. Format 1 did not record them, so today's stand in. #}
-{% macro _page_nodes(dataset, of_run) %}
-    {% set ledger = airlock._ledger_if_any(needing='nodes') %}
-    {% set recorded = airlock._fetch('select node_id, name, materialized, is_published from %s where %s'
-        % (ledger.nodes, of_run)) if ledger else [] %}
-    {% set nodes = {} %}
-    {% if recorded %}
-        {% set built = airlock._fetch("select node_id from %s where %s and status = 'success'" % (ledger.builds, of_run))
-            | map('first') | list %}
-        {% for id, name, materialized, is_published in recorded %}
-            {% do nodes.update({id: {'id': id, 'name': name, 'materialized': materialized, 'parents': [],
-                                     'is_published': is_published, 'was_built': id in built}}) %}
-        {% endfor %}
-        {% for id, parent in airlock._fetch('select node_id, parent_id from %s where %s and is_direct' % (ledger.edges, of_run)) %}
-            {% do nodes[id].parents.append(parent) %}
-        {% endfor %}
-    {% else %}
-        {% for id, node in dataset.by_id.items() %}
-            {% do nodes.update({id: {'id': id, 'name': node.name, 'materialized': node.config.get('materialized'),
-                'parents': node.parents, 'is_published': node in dataset.tables, 'was_built': true}}) %}
-        {% endfor %}
-    {% endif %}
-    {% for node in dataset.nodes if airlock._is_own_seed(node) %}
-        {% do nodes.pop(node.unique_id, none) %}
+{# The tables and rules as the run had them. Format 1 did not record them, so today's stand in. #}
+{% macro _page_nodes(dataset, report, ledger, of_run) %}
+    {% set query %}
+        select
+            node_id as id, name, materialized, is_published,
+            node_id in (select node_id from {{ ledger.builds }} where {{ of_run }} and status = 'success') as was_built,
+            parents
+        from {{ ledger.nodes }} as nodes
+        left join (
+            select node_id as child_id, {{ airlock._listed('parent_id', '|') }} as parents from {{ ledger.edges }}
+            where {{ of_run }} and is_direct
+            group by node_id
+        ) as edges on node_id = child_id
+        where {{ of_run }}
+    {% endset %}
+    {% set nodes = airlock._records(query) if report.format_version > 1 else [] %}
+    {% for id, node in dataset.by_id.items() if report.format_version == 1 %}
+        {% do nodes.append({'id': id, 'name': node.name, 'materialized': node.config.get('materialized'),
+            'parents': node.parents | join('|'), 'is_published': node in dataset.tables, 'was_built': true}) %}
     {% endfor %}
-    {{ return(nodes.values() | list) }}
+    {{ return(nodes) }}
 {% endmacro %}
 
 {# The version and reason of each rollback since the run, the last one first. #}
-{% macro _later_rollbacks(of_dataset, of_run) %}
-    {% set ledger = airlock._ledger_if_any(needing='interventions') %}
-    {% if not ledger %}
-        {{ return([]) }}
-    {% endif %}
+{% macro _later_rollbacks(ledger, of_dataset, of_run) %}
     {% set query %}
         select version, reason from {{ ledger.interventions }}
         where {{ of_dataset }} and command = 'rollback'
             and recorded_at > (select max(recorded_at) from {{ ledger.runs }} where {{ of_run }})
         order by recorded_at desc
     {% endset %}
-    {{ return(airlock._fetch(query)) }}
+    {{ return(airlock._fetch(query) if airlock._ledger_if_any(needing='interventions') else []) }}
 {% endmacro %}
 
 {# For each rule, action and `split`: the first failure, and how many failures, files and batches there are. Of several

@@ -1,12 +1,8 @@
 {# What the page's columns and charts are drawn from. `dbt_airlock.pages.profiles` has the same shape as types. #}
 {% macro _chart_data(dataset, report, ledger, of_run) %}
-    {% set naming_rules %}
-        select distinct rule_id from {{ ledger.quarantine }} where {{ of_run }} and column_name is not null
-    {% endset %}
     {{ return({
-        'profiles': airlock._page_profiles(dataset, report),
+        'profiles': airlock._page_profiles(dataset, report, airlock._built_since(report, ledger, of_run)),
         'column_failures': airlock._fetch(airlock._column_failures(report, ledger, of_run)),
-        'naming_rules': airlock._fetch(naming_rules) | map('first') | list,
         'bands': airlock._fetch(airlock._banded_figures(report, ledger, of_run)),
         'marks': airlock._rule_marks(dataset.name)}) }}
 {% endmacro %}
@@ -99,7 +95,7 @@
 
 {# The columns of the tables that are judged against a baseline; else of the largest published table; else, if
    the run stopped before it, of the last that a rule failed on. #}
-{% macro _page_profiles(dataset, report) %}
+{% macro _page_profiles(dataset, report, rebuilt) %}
     {% set steps = report.steps | selectattr('id', 'in', dataset.by_id) | list %}
     {% set counted = steps | sort(attribute='rows', reverse=true) | map(attribute='id') | list %}
     {% set chosen = {} %}
@@ -113,19 +109,22 @@
         + steps | selectattr('name', 'in', failed) | map(attribute='id') | reverse | list + counted %}
     {% set profiles = [] %}
     {% for id, baseline in (chosen or dict.fromkeys(others[:1])).items() %}
-        {% set profile = airlock._page_profile(dataset.by_id[id], baseline) %}
-        {% do profiles.append(dict(profile, related=airlock._related_tables(dataset, id))) %}
+        {# A table that was built since has another run's rows. Readers' copy of it still has this run's. #}
+        {% set node, is_stale = dataset.by_id[id], rebuilt | select('in', airlock._lineage([id])) | list != [] %}
+        {% set copy = airlock._readers_copy(node) if is_stale and report.status == 'published' and node in dataset.tables %}
+        {% set is_copy = copy and load_relation(airlock._relation_of(copy)) %}
+        {% set profile = airlock._page_profile(dict(copy, name=node.name) if is_copy else node, baseline) %}
+        {% do profiles.append(dict(profile, is_stale=is_stale and not is_copy)) %}
     {% endfor %}
     {{ return(profiles) }}
 {% endmacro %}
 
-{# The names of a table, of those that it is built from and of those that are built from it. #}
-{% macro _related_tables(dataset, id) %}
-    {% set upstream, names = airlock._lineage([id]), [] %}
-    {% for node in dataset.nodes if node.unique_id in upstream or id in airlock._lineage([node.unique_id]) %}
-        {% do names.append(node.name) %}
-    {% endfor %}
-    {{ return(names) }}
+{% macro _built_since(report, ledger, of_run) %}
+    {% set query %}
+        select distinct node_id from {{ ledger.builds }}
+        where status = 'success' and recorded_at > (select max(recorded_at) from {{ ledger.runs }} where {{ of_run }})
+    {% endset %}
+    {{ return(airlock._fetch(query) | map('first') | list if report.format_version > 1 else []) }}
 {% endmacro %}
 
 {% macro _page_profile(node, baseline, most_columns=60) %}

@@ -33,12 +33,16 @@
     {% endif %}
 {% endmacro %}
 
-{# Only Python can print after dbt's own summary of the run. Without it, the text stands before that summary.
-   `gravity` is 0 if all is well, 1 for a warning, and 2 if someone has to act. #}
-{% macro _print_last(text, gravity) %}
-    {% if airlock._python_module() %}
-        {% do airlock._python_module().print_last(text, gravity) %}
-    {% else %}
-        {% do print('\n' ~ text ~ '\n') %}
-    {% endif %}
+{# Have dbt exit 1 though nothing failed. False if only a failing statement can. #}
+{% macro _exits_with_1() %}
+    {{ return(airlock._can_explain() and airlock._python_module().exit_with_1()) }}
+{% endmacro %}
+
+{% macro _can_explain() %}
+    {{ return('explain' in (airlock._python_module() or {})) }}
+{% endmacro %}
+
+{# Have Python put facts into words. Returns {'result': ...} or {'error': message}. #}
+{% macro _explain(job, subject, facts) %}
+    {{ return(airlock._python_module().explain(job, subject, facts)) }}
 {% endmacro %}

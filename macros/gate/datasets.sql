@@ -88,7 +88,8 @@
     {% for id, outcome in outcomes.items() if outcome.unit_test_of in by_id %}
         {% do unit_tests.append(dict(outcome, unique_id=id, resource_type='unit_test')) %}
     {% endfor %}
-    {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules, 'unit_tests': unit_tests, 'by_id': by_id}) }}
+    {{ return({'name': name, 'tables': tables, 'nodes': nodes, 'rules': rules, 'unit_tests': unit_tests, 'by_id': by_id,
+               'keeps_history': nodes | selectattr('config.materialized', 'in', ['incremental', 'snapshot']) | list}) }}
 {% endmacro %}
 
 {# {id of a table upstream that has guards or dismissals: whether its rows may come here through a model that keeps its history}. #}

@@ -35,6 +35,12 @@
     {% if outcomes.values() | selectattr('status', 'in', ['error', 'fail']) | list %}
         {{ return('') }}
     {% elif failing %}
+        {# A batch that is held is no error of dbt's. #}
+        {% set is_error = reports.values() | selectattr('outcome', 'eq', 'stop') | list
+            or reports | items | selectattr(0, 'in', due) | rejectattr('1.status', 'eq', 'published') | list %}
+        {% if not is_error and airlock._exits_with_1() %}
+            {{ return('select 1 as airlock_needs_a_person') }}
+        {% endif %}
         {{ return(airlock._failing_statement("see Airlock's verdict on " ~ failing | join(', '))) }}
     {% endif %}
     {{ return('' if due else airlock._failing_if_must_publish()) }}
@@ -84,39 +90,38 @@
 
 {# Judge one dataset from the ledger, publish it if all is well, and return its report. #}
 {% macro _conclude(dataset) %}
+    {% do dataset.update(airlock._inboxes(dataset),
+        failures=airlock._failure_counts(dataset, dataset.ledger.quarantine, dataset.ledger.here) if dataset.has_failures else []) %}
     {% do airlock._give_places(dataset) %}
     {% set readers = airlock._what_readers_have(dataset) %}
-    {% set unrestored = airlock._restore_tables(dataset, readers) if airlock._stands_for_a_publication(dataset) else [] %}
-    {% set report = airlock._report(dataset, readers) %}
-    {% set problems = airlock._problems(dataset, report, readers) + unrestored %}
-    {% if readers.rollback and not readers.rollback.is_complete and not report.not_published_because %}
+    {% set unrestored = airlock._restore_tables(dataset, readers)
+        if airlock._stands_for_a_publication(dataset) and airlock._tables_lack_delivery(dataset, readers) else [] %}
+    {% set judged, may_publish = airlock._problems(dataset, readers), not airlock._cannot_publish(dataset) %}
+    {% set problems = judged.problems + unrestored %}
+    {% if readers.error %}
+        {% do problems.append(airlock._problem('deliveries', dataset.name, readers.error)) %}
+    {% endif %}
+    {% if may_publish and readers.rollback and not readers.rollback.is_complete %}
         {% do problems.append(airlock._problem('rollback', dataset.name, 'the rollback to version %s did not finish. '
             % readers.rollback.version ~ 'Run `airlock rollback` again, or end it.')) %}
     {% endif %}
-    {% set noted = report.rules | selectattr('status', 'in', ['warn', 'not_judged', 'error']) | list %}
-    {% do report.update(outcome='stop' if problems else 'warn' if noted else 'pass') %}
 
-    {% if not problems and not report.not_published_because and not readers.rollback %}
-        {% do report.update(airlock._failure_report(dataset, report, [])) %}
-        {% set published = airlock._publish(dataset, report, readers) %}
+    {% set report = airlock._report(dataset, readers, problems, judged.waivers) %}
+    {% if report.status == 'published' %}
+        {% set published = {'error': report.faults[0]} if report.faults else airlock._publish(dataset, report, readers) %}
         {% if 'result' in published %}
             {{ return(published.result) }}
         {% endif %}
-        {% do problems.append(airlock._problem('publishing_failed', dataset.name, published.error)) %}
-    {% endif %}
-
-    {% set blocking = problems | selectattr('reason', 'eq', 'failed_rules') | map(attribute='subject') | list %}
-    {% for entry in report.rules %}
-        {% do entry.update(blocks=entry.id in blocking) %}
-    {% endfor %}
-    {% do report.update(problems=problems | map(attribute='message') | select | list) %}
-    {% do report.update(airlock._failure_report(dataset, report, problems)) %}
-    {% if not report.not_published_because %}
-        {% do report.update({'status': 'stopped', 'outcome': 'stop'} if problems else {'status': 'rolled_back'}) %}
+        {% do problems.append(airlock._publishing_problem(dataset, published.error)) %}
+        {% set report = airlock._report(dataset, readers, problems, judged.waivers) %}
     {% endif %}
     {% do airlock._transact(airlock._recording_run(dataset, report, problems)) %}
     {# A crash may have left LATEST behind the tables. #}
-    {% set catch_up = readers.lagging_since if not report.not_published_because and not readers.rollback else none %}
+    {% set catch_up = readers.lagging_since if may_publish and not readers.rollback else none %}
     {% set finished = airlock._finish(dataset, report, readers, [], catch_up) %}
-    {{ return(dict(report, faults=finished.get('result', [finished.error]))) }}
+    {{ return(dict(report, faults=report.faults + finished.get('result', [finished.error]))) }}
+{% endmacro %}
+
+{% macro _publishing_problem(dataset, error) %}
+    {{ return(airlock._problem('publishing_failed', dataset.name, error, summary='%s could not be published.' % dataset.name)) }}
 {% endmacro %}

@@ -6,7 +6,8 @@
         {% set since = airlock._earlier_rows_since(dataset.ledger, dataset).get(keeper.unique_id, {}) %}
         {% if keeper.unwatched %}
             {% do problems.append(airlock._problem('uncounted_tables', keeper.name,
-                'the rows that went into %s could not be counted: %s' % (keeper.name, keeper.unwatched))) %}
+                'the rows that went into %s could not be counted: %s' % (keeper.name, keeper.unwatched),
+                summary='%s could not be counted.' % keeper.name)) %}
         {% endif %}
         {% for id in keeper.guarded_above if not keeper.unwatched %}
             {% set table = dataset.by_id[id] %}

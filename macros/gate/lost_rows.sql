@@ -26,7 +26,8 @@
         {% set loss = airlock._first_row(query, true) %}
         {% if 'error' in loss %}
             {% do problems.append(airlock._problem('uncounted_tables', table.name,
-                '%s could not be compared with what readers have: %s' % (table.name, airlock._cause(loss.error)))) %}
+                '%s could not be compared with what readers have: %s' % (table.name, airlock._cause(loss.error)),
+                summary='%s could not be counted.' % table.name)) %}
         {% else %}
             {% do rows.append(loss.result | map('string') | list + [readers.fingerprint or '']) %}
         {% endif %}

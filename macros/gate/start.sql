@@ -22,21 +22,27 @@
     {% set begun = begun | rejectattr('is_ephemeral') | list %}
     {% set ids = begun | map(attribute='unique_id') | list %}
     {% do airlock._close_transaction() %}
-    {% do airlock._refuse_writing_where_deferred(begun | selectattr('resource_type', 'eq', 'test') | list) %}
+    {% if airlock._deferred_relations() %}
+        {% do airlock._refuse_writing_where_deferred(begun | selectattr('resource_type', 'eq', 'test') | list) %}
+    {% endif %}
     {% if ids %}
         {% do airlock._keep_other_builds_out(ids, airlock._lineage(ids) | list) %}
     {% endif %}
 
     {# Unless a model could now overwrite the ledger, why it cannot be used is said at the end, as a verdict. #}
     {% set opened = airlock._open_ledger() %}
-    {% if 'error' in opened and airlock._builds_in(selection, [airlock._in_schema('audit', 'any').schema]) %}
+    {% if 'error' in opened and airlock._builds_in(selection, [airlock._schema_for('audit')]) %}
         {% do airlock._refuse(opened.error) %}
     {% elif 'result' in opened %}
         {% set ledger = opened.result %}
-        {% do airlock._refuse_building_over_published(ledger, selection) %}
-        {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
-        {% do airlock._refuse_stale_inputs_of_lasting_models(ledger, begun) %}
-        {% do airlock._restore_for_rules(ledger, begun, memberships) %}
+        {% if airlock._builds_in(selection, [airlock._schema_for('published')]) %}
+            {% do airlock._refuse_building_over_published(ledger, selection) %}
+        {% endif %}
+        {% if begun | selectattr('config.materialized', 'in', ['incremental', 'snapshot', 'external']) | list %}
+            {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
+            {% do airlock._refuse_stale_inputs_of_lasting_models(ledger, begun) %}
+        {% endif %}
+        {% do airlock._restore_for_rules(ledger, begun, memberships) if begun | selectattr('settings.is_releasable') | list %}
         {% do airlock._record_starts(ledger, begun + units) %}
     {% endif %}
 {% endmacro %}
@@ -65,7 +71,7 @@
 
 {# dbt would replace the readers' table before any rule had looked. #}
 {% macro _refuse_building_over_published(ledger, selection) %}
-    {% for node in airlock._tables_where('schema', [airlock._published('any').schema | lower])
+    {% for node in airlock._tables_where('schema', [airlock._schema_for('published') | lower])
         if node.unique_id in selection %}
         {% set owners = airlock._fetch('select dataset from (%s) as standing where lower(table_name) = %s'
             % (airlock._standing_publications(ledger), airlock.literal(node.alias | lower))) %}

@@ -13,12 +13,25 @@
 
     {% set models = airlock._tables_where('schema', [schema.schema | lower]) | map(attribute='alias') | map(
         'lower') | list %}
-    {% set statements, moved = [], [] %}
+    {% if own | length < ledger | length or models %}
+        {% set error = airlock._complete_ledger(ledger, existing, own, models) %}
+        {% if error %}
+            {{ return({'error': error}) }}
+        {% endif %}
+    {% endif %}
+    {% if stored == 1 %}
+        {% do airlock._migrate_from_format_1(ledger) %}
+    {% endif %}
+    {{ return({'result': ledger}) }}
+{% endmacro %}
+
+{# Make the parts that are missing, and move those whose names the user's `models` want. Returns why not, if it cannot. #}
+{% macro _complete_ledger(ledger, existing, own, models) %}
+    {% set schema, statements, moved = airlock._in_schema('audit', 'any'), [], [] %}
     {% for name, place in ledger.items() | list %}
         {% set is_taken = place.identifier in models or (place.identifier in existing and name not in own) %}
         {% if is_taken and place.identifier != name %}
-            {{ return({'error': 'Airlock needs the name %s for its records. Rename what has it.'
-                % airlock._as_typed(place)}) }}
+            {{ return('Airlock needs the name %s for its records. Rename what has it.' % airlock._as_typed(place)) }}
         {% elif is_taken %}
             {% do ledger.update({name: place.replace_path(identifier='airlock_' ~ name)}) %}
             {% do moved.append(name) %}
@@ -45,10 +58,7 @@
         {% do airlock._transact(airlock._one_at_a_time() + ([] if existing else airlock._new_schema(schema))
             + statements) %}
     {% endif %}
-    {% if stored == 1 %}
-        {% do airlock._migrate_from_format_1(ledger) %}
-    {% endif %}
-    {{ return({'result': ledger}) }}
+    {{ return(none) }}
 {% endmacro %}
 
 {# {name: 'table' or 'view'} for the parts of the ledger that exist and are Airlock's. #}

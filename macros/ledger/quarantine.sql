@@ -114,7 +114,9 @@
 {# What became of the stored row `failure`, now that all rules have run. A fault of a whole file of updates is not
    mended by later rows, since rows may be missing from it. A batch that never came fails even once it is dismissed. #}
 {% macro _recorded_action(rule, subject, stored) %}
-    {% set action = "'tolerated'" if rule.status == 'pass' and not rule.rule_type else airlock._action_of(rule, 'failure') %}
+    {# A test of another kind may have thresholds, below which its failures only warn, or pass. #}
+    {% set milder = {'pass': "'tolerated'", 'warn': "'warn'" if rule.on_fail == 'stop'} if not rule.rule_type else {} %}
+    {% set action = milder.get(rule.status) or airlock._action_of(rule, 'failure') %}
     {% if '_batch' not in stored or not (subject.closed or airlock._mode_of(subject) != 'append') %}
         {{ return(action) }}
     {% endif %}

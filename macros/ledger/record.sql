@@ -21,23 +21,24 @@
 
 {% macro _record(dataset) %}
     {% do airlock._read_notes(dataset) %}
-    {% do airlock._mark_tried_nodes(dataset) %}
+    {% do airlock._mark_tried_nodes(dataset) if dataset.nodes | rejectattr('was_built') | list %}
     {% set steps = airlock._steps(dataset) %}
     {% set results = airlock._results(dataset, steps) %}
-    {% set holds = airlock._holds(dataset, results) %}
+    {% set has_failures = results | selectattr('counts') | list or dataset.nodes | selectattr('dismissed') | list %}
+    {% set holds = airlock._holds(dataset, results) if has_failures else [] %}
+    {% set failures = airlock._recording_failures(dataset, results) + airlock._recording_dismissals(dataset, holds)
+        + airlock._recording_holds(dataset.ledger, holds) if has_failures else [] %}
     {% do airlock._transact(
         airlock._recording_nodes(dataset)
         + airlock._recording_edges(dataset, steps)
         + airlock._recording_builds(dataset.ledger, dataset.nodes + dataset.unit_tests)
         + airlock._recording_steps(dataset, steps)
         + airlock._recording_results(dataset, results)
-        + airlock._recording_failures(dataset, results)
-        + airlock._recording_dismissals(dataset, holds)
-        + airlock._recording_holds(dataset.ledger, holds)
+        + failures
         + airlock._recording_measurements(dataset)
         + airlock._recording_batches(dataset, steps)
         + airlock._recording_files(dataset)) %}
-    {{ return({'steps': steps, 'results': results, 'holds': holds}) }}
+    {{ return({'steps': steps, 'results': results, 'holds': holds, 'has_failures': has_failures}) }}
 {% endmacro %}
 
 {# Those of these nodes that a trial built last, and so still hold its data. #}

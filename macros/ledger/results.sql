@@ -10,7 +10,7 @@
         {% set result = {
             'id': rule.unique_id, 'table': subject.name, 'action': rule.on_fail, 'status': rule.status,
             'failures': rule.failures, 'rows_examined': none, 'message': rule.message,
-            'counts': {}} %}
+            'counts': {}, 'waivers': []} %}
         {% if not rule.config.enabled %}
             {% do result.update(status='error', message='it refers to a model or seed that is missing or disabled. '
                 ~ 'If that is a baseline, run `airlock freeze`. If it is there now, build once with --no-partial-parse.') %}
@@ -23,7 +23,8 @@
                 {% do examined.update({(subject.unique_id, where): airlock._rows_in_scope(subject, where)}) %}
             {% endif %}
             {% do result.update(rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, where)]) %}
-            {% do result.update(airlock._stored_failures(rule, subject)) %}
+            {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 or rule.settings.get('is_releasable') %}
+            {% do result.update(airlock._stored_failures(rule, subject)) if rule.config.store_failures and may_have_rows %}
             {% if result.rows_examined == 0 and result.status == 'pass' and not rule.rule_type %}
                 {% do result.update(status='not_judged') %}
             {% endif %}
@@ -45,10 +46,6 @@
 {# What a rule's stored rows add to its result: their `counts` by action, and what follows from those.
    A rule that was skipped keeps an earlier run's rows, so this is for one that has looked. #}
 {% macro _stored_failures(rule, subject) %}
-    {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 or rule.settings.get('is_releasable') %}
-    {% if not (rule.config.store_failures and may_have_rows) %}
-        {{ return({}) }}
-    {% endif %}
     {% set counts = dict(airlock._fetch('select %s, count(*) from %s as failure group by 1'
         % (airlock._action_of(rule, 'failure'), rule.relation_name))) %}
     {% set unjudged = counts.pop('not_judged', 0) %}
@@ -60,6 +57,11 @@
         {% endif %}
         {% if airlock._mode_of(subject) != 'append' and counts %}
             {% do found.update(airlock._without_superseded(rule, subject)) %}
+        {% endif %}
+        {% if rule.settings.get('is_releasable') and counts %}
+            {# A release accepts all its failures at once, by their `content`. #}
+            {% do found.update(content=airlock._failures_content(rule.relation_name),
+                               waivers=airlock._waivers_for(rule, subject) if 'waived' in counts else []) %}
         {% endif %}
         {% set fault = airlock._removal_fault(rule, subject, counts) %}
         {% if fault %}

@@ -14,7 +14,8 @@
         {% do node.update(superseded=[] if node.is_unreadable else airlock._superseded_batches(node)) %}
         {% do steps.append({
             'name': node.name, 'id': node.unique_id, 'rows': figures[0], 'held': figures[1], 'set_aside': figures[2],
-            'superseded': figures[3], 'counts': dict(zip(wanted, figures[4:])),
+            'superseded': figures[3], 'kept': figures[0] - figures[1:4] | sum if 'result' in counted else none,
+            'counts': dict(zip(wanted, figures[4:])),
             'error': airlock._cause(counted.error) if 'error' in counted else none}) %}
     {% endfor %}
     {{ return(steps) }}

@@ -16,7 +16,7 @@
                            is_trial, node.config is defined and airlock._keeps_history(node) and airlock._starts_anew(node)]) %}
     {% endfor %}
     {% set page = airlock._page_of_ledger(ledger, none) %}
-    {% set sources = [] if is_trial else airlock._contents_of_sources(nodes) | items | list %}
+    {% set sources = airlock._contents_of_sources(nodes) | items | list if airlock._manifest().sources and not is_trial else [] %}
     {% do airlock._transact(airlock._appending(page, 'starts', rows) + airlock._appending(page, 'sources', sources)) %}
 {% endmacro %}
 
@@ -32,7 +32,7 @@
     {% set page, starts, survey = airlock._page_of_ledger(ledger, none), airlock._own_starts(ledger),
         airlock._survey(datasets) %}
     {% set rows_since = airlock._watch_passages(page, datasets, starts) %}
-    {% do airlock._mark_changing_sources(page, survey) %}
+    {% do airlock._mark_changing_sources(page, survey) if airlock._manifest().sources %}
     {% set tick, rows, texts = airlock._next_tick(ledger), [], {} %}
     {% for id in starts | sort %}
         {% set outcome = outcomes.get(id, {'status': 'not_selected' if airlock._is_retry() else 'skipped'}) %}

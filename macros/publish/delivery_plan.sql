@@ -1,11 +1,6 @@
 {# All that goes into a delivery. Nothing in it may depend on the time, the machine or earlier runs. #}
 {% macro _delivery_plan(dataset, report, tables) %}
-    {% set inputs, steps, rules = [], [], [] %}
-    {% for file in report.files %}
-        {% do inputs.append({'seed': file.seed, 'file': file.file, 'origin': file.origin, 'rows': file.row_count,
-                             'skipped': file.skipped, 'sha256': file.sha256, 'passed': file.passed, 'live': file.live,
-                             'order_key': file.order_key}) %}
-    {% endfor %}
+    {% set inputs, steps, rules = dataset.files | list, [], [] %}
     {% for step in report.steps %}
         {% set node = dataset.by_id[step.id] %}
         {% set copied = tables | selectattr('id', 'eq', step.id) | map(attribute='staged') | list %}
@@ -15,8 +10,8 @@
                             'content_hash': local_md5(content) if content else none,
                             'relation': copied[0] if copied else node.relation_name}) %}
         {% if node.resource_type == 'seed' and not node.was_loaded %}
-            {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'rows': step.rows,
-                                 'skipped': {}, 'path': airlock._path_of(node)}) %}
+            {% do inputs.append({'seed': node.name, 'file': node.name ~ '.csv', 'origin': 'seed', 'row_count': step.rows,
+                                 'skipped': '{}', 'path': airlock._path_of(node)}) %}
         {% endif %}
     {% endfor %}
     {% for rule in dataset.rules %}

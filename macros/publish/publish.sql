@@ -3,7 +3,7 @@
 {% macro _publish(dataset, report, readers) %}
     {% set tables = [] %}
     {% for node in dataset.tables %}
-        {% set table = airlock._table_plan(node, report) %}
+        {% set table = airlock._table_plan(node, dataset) %}
         {% for name in table.order_by if name | lower not in table.sortable %}
             {{ return({'error': '%s: order_by names %s, which is not one of its columns.' % (node.name, name)}) }}
         {% endfor %}
@@ -22,7 +22,7 @@
 
 {# A published table: its own columns, where it is copied to, and the table that it is to be `like` in its indexes,
    comments and constraints. #}
-{% macro _table_plan(node, report) %}
+{% macro _table_plan(node, dataset) %}
     {% set types = airlock._columns(node.relation_name) %}
     {% set columns = [] %}
     {% for name, type in airlock._data_types(types).items() %}
@@ -35,7 +35,7 @@
         'grants': node.config.get('grants') or {},
         'order_by': airlock._as_list(node.settings.get('order_by')) | map('string') | list,
         'sortable': types | map('lower') | list,
-        'rows': (report.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
+        'rows': (dataset.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
 {% endmacro %}
 
 {# Copy the tables aside, and write their files where there are any. The result names the new version. #}
@@ -45,7 +45,8 @@
     {% endif %}
     {% set plan = airlock._delivery_plan(dataset, report, tables) %}
     {% if airlock._delivers_files() %}
-        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, stamps=airlock._stamps(dataset)))) }}
+        {% set stamps = dataset.files | map(attribute='stamp') | list %}
+        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, stamps=stamps))) }}
     {% endif %}
     {% for table in tables %}
         {% set copy = 'create table %s as select %s from %s'
@@ -56,25 +57,6 @@
         {% endif %}
     {% endfor %}
     {{ return({'result': airlock._names_without_files(plan)}) }}
-{% endmacro %}
-
-{# How each loaded file stood on its disk when it was read. #}
-{% macro _stamps(dataset) %}
-    {% set stamps = [] %}
-    {% for seed in dataset.nodes | selectattr('was_loaded') %}
-        {% do stamps.extend(airlock._fetch('select distinct stamp from %s' % airlock._beside(seed, 'files')) | map('first')) %}
-    {% endfor %}
-    {{ return(stamps) }}
-{% endmacro %}
-
-{# By seed and checksum, what later files are compared with. `airlock check` cannot ask the ledger for it. #}
-{% macro _profiles(dataset) %}
-    {% set profiles = {} %}
-    {% for seed in dataset.nodes | selectattr('was_loaded') %}
-        {% do profiles.update({seed.name: dict(
-            airlock._fetch('select sha256, profile from %s' % airlock._beside(seed, 'files')))}) %}
-    {% endfor %}
-    {{ return(profiles) }}
 {% endmacro %}
 
 {% macro _dropping_staged(tables) %}
@@ -105,7 +87,7 @@
     {% for name in readers.tables if name | lower not in still_published %}
         {% do retired.append(name) %}
     {% endfor %}
-    {% do report.update(status='published', tables=[], retired_tables=retired, gone_version=none) %}
+    {% do report.update(tables=[], retired_tables=retired, gone_version=none) %}
     {% for table in tables %}
         {% do report.tables.append({'name': table.place, 'rows': table.rows}) %}
     {% endfor %}
@@ -150,7 +132,6 @@
     {% endif %}
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
-        'stamps': airlock._stamps(dataset) if statements else [],
-        'profiles': airlock._profiles(dataset) if report.status == 'published' else none,
+        'files': dataset.files if report.status == 'published' else none,
         'delivers_files': airlock._delivers_files(), 'published_at': published_at})) }}
 {% endmacro %}

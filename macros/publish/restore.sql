@@ -3,9 +3,6 @@
 {# Put the tables at the version that LATEST names, before anything is compared with them: the warehouse may be new or
    an older copy, or a table may have been dropped. Returns the problems that kept it from doing so. #}
 {% macro _restore_tables(dataset, readers) %}
-    {% if not airlock._tables_lack_delivery(dataset, readers) %}
-        {{ return([]) }}
-    {% endif %}
     {% set grants = {} %}
     {% for table in dataset.tables %}
         {% do grants.update({table.place: table.config.get('grants') or {}}) %}
@@ -16,7 +13,7 @@
     {% set restoring = airlock._restoring(page, dataset.name, readers.version, grants) %}
     {% set restored = airlock._attempt(restoring.result) if 'result' in restoring else restoring %}
     {% if 'error' in restored %}
-        {{ return([airlock._problem('publishing_failed', dataset.name,
+        {{ return([airlock._publishing_problem(dataset,
             'the published tables could not be made again from the delivery: ' ~ restored.error)]) }}
     {% endif %}
     {% do print('The published tables of %s were made again from version %s.' % (dataset.name, readers.version)) %}
@@ -30,7 +27,8 @@
     {% for name, ids in airlock._memberships_of(comparing, memberships).items() if name %}
         {% set dataset = dict(airlock._dataset(name, ids), ledger=airlock._page_of_ledger(ledger, name)) %}
         {% do airlock._give_places(dataset) %}
-        {% do airlock._restore_tables(dataset, airlock._what_readers_have(dataset)) %}
+        {% set readers = airlock._what_readers_have(dataset) %}
+        {% do airlock._restore_tables(dataset, readers) if airlock._tables_lack_delivery(dataset, readers) %}
     {% endfor %}
 {% endmacro %}
 

@@ -1,4 +1,4 @@
-{# Queries that return one row for each cause of failure, however many files or batches have it. #}
+{# Queries for the causes of failures, which a build and `airlock check` both run. #}
 
 {# SQL for what the messages of one cause have in common: their words, with no figure, example or plural. #}
 {% macro _cause_in(message) %}
@@ -67,11 +67,10 @@
     order by rule_id, place
 {% endmacro %}
 
-{# The `action`, `message` and `remedy` of each fault that a rule found in whole files.
+{# Each fault that a rule found in whole files, with its `action`.
    A finding that was let pass is still noted if it says what is not loaded. Any other would only repeat its advice.
    One that holds its file is shown for as long as the file is held, and nobody has decided on it. #}
 {% macro _file_findings(ledger, rule, seed, only='1 = 1') %}
-    {% set same_cause = "action, kind, column_name, cause, replace(remedy, file, '')" %}
     with findings as (
         select *, {{ airlock._action_by_kind(rule.settings.by_kind) }} as declared
         from {{ airlock._beside(seed, 'findings') }}
@@ -86,47 +85,18 @@
         where {{ ledger.here }} and rule_id = {{ airlock.literal(rule.unique_id) }} and is_cause
             and action not in ({{ airlock._closed_actions() }})
         group by file
-    ),
-
-    shown as (
-        select
-            file, line, kind, column_name, message, remedy, {{ airlock._cause_in('message') }} as cause,
-            case when declared = 'stop' and gravity = 1 then 'hold_batch' else declared end as action
-        from findings
-        left join open_files on file = open_file
-        where (gravity > 0 and declared <> 'pass')
-            or (gravity = 0 and declared in ('set_aside', 'warn'))
-            or (
-                declared = 'pass' and file not in ({{ airlock.literals([''] + seed.superseded) }})
-                and kind in (
-                    'new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden', 'same_as_last'
-                )
-            )
-    ),
-
-    numbered as (
-        select *, row_number() over (partition by {{ same_cause }}, file order by line, message) as nth_in_file
-        from shown
-    ),
-
-    counted as (
-        select
-            *,
-            count(*) over (partition by {{ same_cause }}, nth_in_file) - 1 as others,
-            max(file) over (partition by {{ same_cause }}, nth_in_file) as last_file,
-            row_number() over (partition by {{ same_cause }}, nth_in_file order by file) as nth
-        from numbered
     )
 
     select
-        action,
-        file || ': ' || message || case
-            when others = 0 then ''
-            when others = 1 then '. The same goes for ' || last_file
-            else {{ airlock._sentence(['. The same goes for ', 'others', ' more files, up to ', 'last_file']) }}
-        end as message,
-        remedy
-    from counted
-    where nth = 1
-    order by file, line, 2
+        file, kind, column_name, message, remedy, {{ airlock._cause_in('message') }} as cause,
+        case when declared = 'stop' and gravity = 1 then 'hold_batch' else declared end as action
+    from findings
+    left join open_files on file = open_file
+    where (gravity > 0 and declared <> 'pass')
+        or (gravity = 0 and declared in ('set_aside', 'warn'))
+        or (
+            declared = 'pass' and file not in ({{ airlock.literals([''] + seed.superseded) }})
+            and kind in ('new', 'missing', 'renamed', 'optional_missing', 'no_rows', 'skipped', 'hidden', 'same_as_last')
+        )
+    order by file, line, message
 {% endmacro %}

@@ -1,42 +1,37 @@
-{# What this run found for a dataset, before the gate decides. `dbt_airlock.report` has the same shape as types. #}
-{% macro _report(dataset, readers) %}
-    {% set ledger = dataset.ledger %}
-    {% set entries = {} %}
+{# What the gate decided on a dataset, and from what. `dbt_airlock.explain.report` has the same shape as types. The
+   Python package, where it is installed, adds the parts that are only for people. #}
+{% macro _report(dataset, readers, problems, waivers) %}
+    {% set because, ledger = airlock._cannot_publish(dataset), dataset.ledger %}
+    {% set blocking = problems | selectattr('reason', 'eq', 'failed_rules') | map(attribute='subject') | list %}
+    {% set rules, releasable = [], problems | map(attribute='hold') | select | list %}
     {% for rule, result in zip(dataset.rules, dataset.results) %}
-        {% do entries.update({rule.unique_id: dict(airlock._declared_facts(rule),
-            table=result.table, status=result.status, failures=result.failures, rows_examined=result.rows_examined,
-            message=result.message, blocks=false, measured_count=0, measurements=[], failed_batches=[])}) %}
+        {% do rules.append(dict(airlock._declared_facts(rule), blocks=result.id in blocking, **result)) %}
+        {% if 'content' in result and rule.status == 'fail' %}
+            {% do releasable.append(
+                {'table_name': result.table, 'batch': result.table, 'rule': rule.name, 'content': result.content}) %}
+        {% endif %}
     {% endfor %}
-    {% set has_measured = dataset.rules | selectattr('measuring') | list %}
-    {% for row in (airlock._records(airlock._reported_measurements(ledger)) if has_measured else []) %}
-        {% set entry = entries[row.pop('rule_id')] %}
-        {% do entry.update(measured_count=row.pop('measured_count')) %}
-        {% do entry.measurements.append(row) %}
-    {% endfor %}
-
+    {% set noted = rules | selectattr('status', 'in', ['warn', 'not_judged', 'error']) | list %}
     {% set report = {
-        'format_version': airlock._ledger_format(), 'dataset': dataset.name, 'status': 'checked', 'outcome': none,
-        'not_published_because': airlock._cannot_publish(dataset),
+        'format_version': airlock._ledger_format(), 'dataset': dataset.name,
+        'status': 'checked' if because else 'stopped' if problems else 'rolled_back' if readers.rollback else 'published',
+        'outcome': 'stop' if problems else 'warn' if noted else 'pass', 'not_published_because': because,
+        'needs_attention': true if problems or airlock._leaves_something_open(dataset) else false,
         'command': 'publish' if 'stale' in dataset else 'retry' if airlock._is_retry() else airlock._command(),
         'run_id': invocation_id, 'recorded_at': run_started_at.isoformat(),
         'version': readers.version, 'previous_version': readers.version, 'fingerprint': readers.fingerprint,
-        'gone_version': readers.gone_version, 'published_schema': airlock._published('any').schema,
-        'tables': [], 'delivery': none, 'output': readers.output,
+        'gone_version': readers.gone_version, 'rollback': readers.rollback, 'output': readers.output,
+        'published_schema': airlock._schema_for('published'),
         'quarantine': airlock._as_typed(ledger.quarantine if airlock._trial_reason() else ledger.quarantine_open),
-        'rollback': readers.rollback, 'passed_over': airlock._passed_over(dataset),
-        'problems': [], 'faults': [], 'retired_tables': [], 'rules': entries.values() | list} %}
-    {% do report.update(airlock._batch_report(dataset, entries, readers)) %}
-    {% do report.update(airlock._waiver_report(dataset, entries)) %}
-    {% set findings, coverage = airlock._findings(dataset, entries), airlock._coverage(dataset) %}
-    {% for id, entry in entries.items() %}
-        {% do entry.update(findings=findings[id], columns=coverage.columns.get(id, [])) %}
-    {% endfor %}
-    {% do report.update(
-        unguarded_columns=coverage.unguarded,
-        steps=airlock._step_report(dataset, entries),
-        files=airlock._file_report(dataset),
-        changed_files=airlock._changed_files(ledger, readers)) %}
-    {{ return(report) }}
+        'problems': problems | map(attribute='message') | select | list, 'faults': [], 'rules': rules,
+        'steps': dataset.steps | rejectattr('error') | list, 'holds': dataset.holds, 'passed_over': dataset.passed_over,
+        'releasable': releasable, 'waivers': dataset.results | sum(attribute='waivers', start=[]) + waivers} %}
+    {% if not airlock._can_explain() %}
+        {{ return(report) }}
+    {% endif %}
+    {% do dataset.update(facts=airlock._facts(dataset, readers, problems)) %}
+    {% set explained = airlock._explain('report', report, dataset.facts) %}
+    {{ return(explained.result or dict(report, faults=['the report could not be made: ' ~ explained.error])) }}
 {% endmacro %}
 
 {# What a rule says of itself. Other packages' tests and singular ones say little. #}
@@ -70,35 +65,13 @@
     {{ return('%s on %s' % (rule.generic, column) if column else rule.generic) }}
 {% endmacro %}
 
-{# The first of each rule's measurements of each outcome. The ledger has them all. #}
-{% macro _reported_measurements(ledger, passes=100, others=2000) %}
-    select
-        rule_id, batch, column_name, label, measure, measured, min_allowed, max_allowed, outcome, note, measured_count
-    from (
-        select
-            *,
-            row_number() over (partition by rule_id, outcome order by batch, column_name, label, measure) as nth,
-            count(*) over (partition by rule_id) as measured_count
-        from {{ ledger.measurements }}
-        where {{ ledger.here }}
-    ) as numbered
-    where nth <= case when outcome = 'pass' then {{ passes }} else {{ others }} end
-    order by rule_id, batch, column_name, label nulls first, measure
-{% endmacro %}
-
-{% macro _step_report(dataset, entries) %}
-    {% set dropped = {} %}
-    {% for rule in dataset.rules %}
-        {% for reason in entries[rule.unique_id].measurements if reason.measure == 'dropped' %}
-            {% do dropped.setdefault(rule.subject_id, {}).update({reason.label: reason.measured | int}) %}
-        {% endfor %}
-    {% endfor %}
-    {% set steps = [] %}
-    {% for step in dataset.steps if not step.error %}
-        {% do steps.append({
-            'name': step.name, 'id': step.id, 'rows': step.rows, 'kept': step.rows - step.held - step.set_aside - step.superseded,
-            'set_aside': step.set_aside, 'held': step.held, 'superseded': step.superseded,
-            'dropped': dropped.get(step.id, {}), 'counts': step.counts}) %}
-    {% endfor %}
-    {{ return(steps) }}
+{# The report of the last build that set out to publish; empty if there is none. #}
+{% macro _last_real_report(ledger, dataset_name) %}
+    {% set query %}
+        select report from {{ ledger.runs }}
+        where dataset = {{ airlock.literal(dataset_name or '') }} and status <> 'checked'
+        order by recorded_at desc
+        limit 1
+    {% endset %}
+    {{ return(fromjson(airlock._fetch(query) | map('first') | first | default('{}'))) }}
 {% endmacro %}

@@ -10,10 +10,3 @@ def counted(count: int, noun: str) -> str:
 def some(names: Sequence[str], most: int = 5) -> str:
     more = len(names) - most
     return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
-
-
-def same_goes_for(others: int, noun: str, last: str) -> str:
-    """What follows a finding on one file or batch when others have it too."""
-    if others > 1:
-        return f". The same goes for {counted(others, f'more {noun}')}, up to {last}"
-    return f". The same goes for {last}" if others else ""

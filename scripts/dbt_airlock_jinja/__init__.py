@@ -12,7 +12,7 @@ from typing import Any
 from dbt.context import base as jinja_context
 from dbt.plugins import dbtPlugin
 
-from dbt_airlock_jinja.invocation import LastWords, bear_a_full_disk, begin_attempt, refuse_an_empty_retry
+from dbt_airlock_jinja.invocation import LastWords, bear_a_full_disk, begin_attempt, exit_with_1, refuse_an_empty_retry
 
 DBT_MODULES = jinja_context.get_context_modules
 
@@ -25,8 +25,13 @@ class AirlockPlugin(dbtPlugin):
 
     def initialize(self) -> None:
         bear_a_full_disk()
-        functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256}
-        module = {**functions, "note_unfinished": begin_attempt(), "print_last": LastWords().add}
+        functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256, "explain": explain}
+        module = {
+            **functions,
+            "note_unfinished": begin_attempt(),
+            "print_last": LastWords().add,
+            "exit_with_1": exit_with_1,
+        }
         jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
 
 
@@ -37,6 +42,12 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
     from dbt_airlock.engines.registry import warehouse_of
 
     return jobs.answer(warehouse_of(get_adapter_by_type(request["target"]["engine"])), request)
+
+
+def explain(job: str, subject: Any, facts: Any) -> dict[str, Any]:
+    from dbt_airlock.explain import jobs
+
+    return jobs.answer(job, subject, facts)
 
 
 def serves(engine: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from dbt_common.invocation import get_invocation_id
 from dbt_airlock_jinja import full_disk
 
 END_HOOK = "operation.airlock.airlock-on-run-end"
+NEEDS_A_PERSON = "as airlock_needs_a_person"
+"""In the statement that the last hook returns after `exit_with_1`."""
 COLOURS = ("green", "yellow", "red")
 HEADING_LINES = 2
 
@@ -69,8 +72,21 @@ def refuse_an_empty_retry() -> None:
     path = Path(project.project_root, context.obj["flags"].STATE or project.target_path, "run_results.json")
     results = json.loads(path.read_bytes())["results"] if path.is_file() else []
     failed = [result["unique_id"] for result in results if result["status"] in ("error", "fail", "skipped")]
+    failed += [result["unique_id"] for result in results if NEEDS_A_PERSON in (result.get("compiled_code") or "")]
     if failed and all(node.startswith(END_HOOK) for node in failed):
         raise FailFastError("The last run failed at Airlock's gate, which a retry cannot judge again. Run `dbt build`.")
+
+
+def exit_with_1() -> bool:
+    """Have this run count as failed, with no error printed. False if the verdict would not be there to say why."""
+    from dbt.task.runnable import GraphRunnableTask
+
+    context, name = _dbt_context(), "interpret_results"
+    if context is None or not get_flags().PRINT or name not in vars(GraphRunnableTask):
+        return False
+    context.call_on_close(partial(setattr, GraphRunnableTask, name, vars(GraphRunnableTask)[name]))
+    setattr(GraphRunnableTask, name, staticmethod(lambda _: False))
+    return True
 
 
 class LastWords:

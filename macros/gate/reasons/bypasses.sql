@@ -1,37 +1,34 @@
 {# Rows that a rule keeps out could still reach a published table. #}
 
-{% macro _stop_for_publishing_unfiltered() %}
-    {% set query %}
+{% macro _stop_for_published_unfiltered(gate) %}
+    {% call airlock._reason(gate, "%(subject)s is published as it stands, which bypasses %(items)s. "
+        ~ "Publish a model that selects airlock.passed(ref('%(subject)s')).", when='dataset') %}
         select guarded.name as subject, guards.name as item, null as detail
         from nodes as guarded
         inner join ({{ airlock._what_keeps_rows_out() }}) as guards on guarded.node_id = guards.subject_id
         where guarded.is_published
-    {% endset %}
-    {{ return({'query': query, 'sentence':
-        "%(subject)s is published as it stands, which bypasses %(items)s. "
-        ~ "Publish a model that selects airlock.passed(ref('%(subject)s'))."}) }}
+    {% endcall %}
 {% endmacro %}
 
-{% macro _stop_for_unfiltered_reads() %}
-    {% set query %}
+{% macro _stop_for_unfiltered_reads(gate) %}
+    {% call airlock._reason(gate,
+        '%(subject)s reads %(detail)s directly, which bypasses %(items)s. Read it through airlock.passed().',
+        when='dataset') %}
         select reader as subject, guard as item, guarded as detail
         from ({{ airlock._guarded_reads() }}) as guarded_reads
         where reads_unfiltered
-    {% endset %}
-    {{ return({'query': query, 'sentence':
-        '%(subject)s reads %(detail)s directly, which bypasses %(items)s. Read it through airlock.passed().'}) }}
+    {% endcall %}
 {% endmacro %}
 
 {# However the model came by them, and whatever its SQL looks like. #}
-{% macro _stop_for_leaked_rows() %}
-    {% set query %}
+{% macro _stop_for_leaked_rows(gate) %}
+    {% call airlock._reason(gate,
+        '%(subject)s has rows that were kept out of %(detail)s, which bypasses %(items)s. '
+        ~ 'Read that table only through airlock.passed().', when='dataset') %}
         select reader as subject, guard as item, guarded as detail
         from ({{ airlock._guarded_reads() }}) as guarded_reads
         where leaked_rows > 0 and not reads_unfiltered
-    {% endset %}
-    {{ return({'query': query, 'sentence':
-        '%(subject)s has rows that were kept out of %(detail)s, which bypasses %(items)s. '
-        ~ 'Read that table only through airlock.passed().'}) }}
+    {% endcall %}
 {% endmacro %}
 
 {# Each node that was built, with each rule upstream of it that keeps rows out. #}

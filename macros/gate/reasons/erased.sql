@@ -1,17 +1,16 @@
 {# A file that `airlock erase` took rows from must not bring them back. #}
-{% macro _stop_for_erased_files(dataset) %}
-    {% set has_files = dataset.nodes | selectattr('was_loaded') | list %}
-    {% set reply = airlock._ask_python('erased_files') if has_files else {'result': []} %}
-    {% if 'error' in reply %}
-        {{ return({'query': airlock._text_rows(['subject', 'item', 'detail'], [[none, none, reply.error]]),
-                   'sentence': 'The list of files whose rows were erased cannot be read: %(detail)s'}) }}
-    {% endif %}
-    {% set query %}
+{% macro _stop_for_erased_files(gate) %}
+    {% set reply = airlock._ask_python('erased_files') if gate.dataset.files else {'result': []} %}
+    {% call airlock._reason(gate, airlock._erased_file_sentence() if 'result' in reply
+        else 'The list of files whose rows were erased cannot be read: %(detail)s') %}
+        {% if 'result' in reply %}
         select seed as subject, file as item, sha256 as detail
         from files
         where sha256 in ({{ airlock.literals([''] + reply.result) }})
-    {% endset %}
-    {{ return({'query': query, 'sentence': airlock._erased_file_sentence()}) }}
+        {% else %}
+        select null as subject, null as item, {{ airlock.literal(reply.error) }} as detail
+        {% endif %}
+    {% endcall %}
 {% endmacro %}
 
 {% macro _erased_file_sentence() %}

@@ -1,20 +1,21 @@
-{# Readers never lose more than `max_shrink` of a file, or of a table, unless someone meant it. `tables` is a query for
-   each published table's `name`, the rows that readers `had`, those that would be `lost`, `how` they were matched,
+{# Readers never lose more than `max_shrink` of a file, or of a table, unless someone meant it. The gate's `losses` is a
+   query for each published table's `name`, the rows that readers `had`, those that would be `lost`, `how` they were matched,
    and the `fingerprint` of what readers have, so that a waiver accepts one loss and not the next of that size.
-   `overwritten` is a query such as `_overwritten_files`. #}
-{% macro _stop_for_lost_rows(dataset, tables, overwritten) %}
+   Its `overwritten` is a query such as `_overwritten_files`. #}
+{% macro _stop_for_lost_rows(gate) %}
     {% set of_a_file = airlock._sentence(['', 'passed_now', ' of its rows pass, where ', 'passed', ' did before']) %}
     {% set of_its_keys = airlock._sentence(
         ['', 'cast(round(100 * lost_share) as integer)', '% of its rows are gone, going by ', 'lost_by']) %}
     {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
-    {% set query %}
+    {% call airlock._reason(gate, '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
+        ~ 'raise `max_shrink` on %(subject)s.', when='dataset', in_check=true, limit='max_shrink', terms='terms') %}
         with had_files as ({{ airlock._files_to_keep() }}),
 
-        overwritten as ({{ overwritten }}),
+        overwritten as ({{ gate.overwritten }}),
 
         file_losses as ({{ airlock._file_losses() }}),
 
-        allowances as ({{ airlock._allowances(dataset) }})
+        allowances as ({{ airlock._allowances(gate.dataset) }})
 
         select
             seed as subject,
@@ -30,14 +31,11 @@
             tables.name,
             {{ of_a_table }},
             {{ airlock._sentence(['', 'tables.name', ' ', 'lost', ' of ', 'fingerprint']) }}
-        from ({{ tables }}) as tables
+        from ({{ gate.losses }}) as tables
         inner join nodes on tables.name = nodes.name and nodes.is_published and nodes.max_shrink < 1
         left join allowances on tables.name = allowances.table_name
         where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink) + {{ airlock._slack() }}
-    {% endset %}
-    {{ return({'query': query, 'limit': 'max_shrink', 'has_terms': true, 'sentence':
-        '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
-        ~ 'raise `max_shrink` on %(subject)s.'}) }}
+    {% endcall %}
 {% endmacro %}
 
 {# So that 9 of 10 is no more than a tenth less. #}
@@ -152,7 +150,7 @@
             left join (
                 select seed, file from ({{ airlock._files_that_would_leave() }}) as leaving
                 union
-                select subject, item from ({{ airlock._stop_for_files_of_renamed_seeds().query }}) as renamed
+                select seed, file from ({{ airlock._files_of_renamed_seeds() }}) as renamed
             ) as gone on file_losses.seed = gone.seed and file_losses.file = gone.file
         ) as marked
         group by seed

@@ -15,7 +15,7 @@ import duckdb
 from dbt_airlock.checking import rows
 from dbt_airlock.checking.check import Check, run_check
 from dbt_airlock.checking.findings import verdict_of
-from dbt_airlock.checking.verdict import LABELS, MOST_FINDINGS, Failure, Verdict
+from dbt_airlock.checking.verdict import MOST_FINDINGS, Failure, Verdict
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.intake.feed.order import UNNAMED
 from dbt_airlock.project.runner import Dbt, StrPath
@@ -59,7 +59,7 @@ class Result(Verdict, Generic[Table]):
     def _repr_html_(self) -> str:
         from dbt_airlock.templating import render
 
-        return render("check.html", result=self, labels=LABELS, most=MOST_FINDINGS)
+        return render("check.html", result=self, most=MOST_FINDINGS)
 
 
 class Options(TypedDict, total=False):

@@ -14,19 +14,20 @@ from dbt_airlock.delivery.folder import DeliveryFolder, Publication
 from dbt_airlock.delivery.plan import Plan
 from dbt_airlock.delivery.readers import what_readers_have
 from dbt_airlock.delivery.staging import staged_for_delivery
-from dbt_airlock.delivery.standing import Profiles, keep_standing
+from dbt_airlock.delivery.standing import keep_standing, write_report
 from dbt_airlock.delivery.target import output_of
-from dbt_airlock.disk import as_json, read_csv_rows, replace_text
+from dbt_airlock.disk import read_csv_rows
 from dbt_airlock.engines import locks
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.explain.facts import LoadedFile
+from dbt_airlock.explain.report import Report
 from dbt_airlock.intake.feed.past import Delivered
 from dbt_airlock.intake.feed.stamps import refuse_if_any_changes
 from dbt_airlock.intake.locate import Inbox
 from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import as_plain
-from dbt_airlock.report import Report
 from dbt_airlock.terminal import working
 
 PROTOCOL = 3
@@ -142,17 +143,16 @@ class Finish(Job):
     """Once the statements are committed, move LATEST and write the report. Returns what went wrong with those two."""
 
     statements: list[str]
-    stamps: list[str]
-    """Of the files that the statements publish."""
     report: Report
     output: str | None
-    profiles: Profiles | None
+    files: list[LoadedFile] | None
+    """Those that the statements publish, if they publish."""
     delivers_files: bool
     published_at: str | None
     """When the report's version was published, if LATEST is to name it."""
 
     def run(self, warehouse: Warehouse) -> list[str]:
-        refuse_if_any_changes(self.stamps)
+        refuse_if_any_changes([file.stamp for file in self.files or []])
         warehouse.transact(self.statements)
         faults = []
         try:
@@ -165,11 +165,9 @@ class Finish(Job):
                     faults.append(f"LATEST could not be moved: {error}")
             if not folder.other_owner():
                 report, root = self.report.model_copy(update={"faults": faults}), self.target.project / output
-                # Runs that cannot publish may overlap.
-                writer = report.run_id if report.not_published_because else ""
-                replace_text(root / "reports" / f"{folder.dataset}.json", as_json(report.model_dump()), writer)
+                write_report(root, report)
                 if not report.not_published_because:
-                    keep_standing(root, report, self.delivers_files, self.profiles)
+                    keep_standing(root, report, self.delivers_files, self.files)
                     if self.delivers_files:
                         current.link_if_missing(folder.path)
         except EXPECTED_ERRORS as error:

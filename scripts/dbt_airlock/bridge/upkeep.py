@@ -9,7 +9,7 @@ from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.report import Rollback
+from dbt_airlock.explain.report import Rollback
 
 SHOWN_VERSIONS = 10
 

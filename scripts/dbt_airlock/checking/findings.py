@@ -1,16 +1,18 @@
 """From what the rules returned to a verdict."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, cast
 
 from dbt_airlock import sql
 from dbt_airlock.checking.check import Check, Outcome
 from dbt_airlock.checking.limits import findings_of_limits
 from dbt_airlock.checking.shares import own_batches
-from dbt_airlock.checking.verdict import ACTIONS, Action, Finding, RuleResult, Status, Verdict
+from dbt_airlock.checking.verdict import ACTIONS, Action, RuleResult, Status, Verdict
 from dbt_airlock.delivery import erased
+from dbt_airlock.explain.causes import Broken, Cause, FileCause, finding_of, findings_on_files
+from dbt_airlock.explain.finding import Finding, gravest_first
 from dbt_airlock.run.plan import Rule
-from dbt_airlock.words import counted, same_goes_for, some
 
 
 def verdict_of(check: Check) -> Verdict:
@@ -19,8 +21,8 @@ def verdict_of(check: Check) -> Verdict:
     names = [plan.nodes[id].name for id in feeds]
     files = [name for feed in feeds.values() for name in feed.own]
     findings = [
-        *(Finding("stop", None, sentence) for name, sentence in plan.unguarded if name in names),
-        *(Finding("stop", None, cause) for cause in check.errors),
+        *(Finding.of("problem", "stop", problem=sentence) for name, sentence in plan.unguarded if name in names),
+        *(Finding.of("problem", "stop", problem=cause) for cause in check.errors),
         *_of_erased_files(check),
         *_of_archives(check),
         *_of_copies(check),
@@ -36,7 +38,7 @@ def verdict_of(check: Check) -> Verdict:
         sum(len(feed.others) for feed in feeds.values()),
         [name for feed in feeds.values() for name in feed.waiting],
         [_result(rule, plan.nodes[rule.subject].name, check.outcomes[rule.id]) for rule in rules],
-        sorted(dict.fromkeys(findings), key=lambda finding: ACTIONS.index(finding.action)),
+        gravest_first(dict.fromkeys(replace(each, action=_as_action(each.action)) for each in findings)),
     )
 
 
@@ -58,7 +60,7 @@ def _of_erased_files(check: Check) -> Iterator[Finding]:
         for file in check.feeds[id].own_files:
             if file.sha256 in known:
                 words = {"subject": check.plan.nodes[id].name, "items": file.name, "detail": file.sha256}
-                yield Finding("stop", None, check.plan.erased_file % words)
+                yield Finding.of("problem", "stop", problem=check.plan.erased_file % words)
 
 
 def _of_archives(check: Check) -> Iterator[Finding]:
@@ -66,14 +68,14 @@ def _of_archives(check: Check) -> Iterator[Finding]:
         feed = check.feeds[id]
         for export in exports if feed.contract.feed.mode != "snapshot" else []:
             if gone := [name for name in feed.lacking if name.startswith(f"{export.name}/")]:
-                yield Finding("stop", None, f"readers have {some(gone)}, which {export.name} no longer holds")
+                yield Finding.of("shrunken_archive", "stop", gone=gone, archive=export.name)
 
 
 def _of_copies(check: Check) -> Iterator[Finding]:
     for feed in check.feeds.values():
         for copy in feed.own_copies:
-            message = f"{copy.name}: {copy.finding.message}"
-            yield Finding("pass" if copy.is_named_so else "hold_batch", None, message, copy.finding.remedy)
+            action, found = "pass" if copy.is_named_so else "hold_batch", copy.finding
+            yield Finding.of("not_read", action, file=copy.name, fault=found.message, remedy=found.remedy)
 
 
 def _of_dismissals(check: Check) -> Iterator[Finding]:
@@ -82,7 +84,7 @@ def _of_dismissals(check: Check) -> Iterator[Finding]:
             own = own_batches(check, check.feeds_above(node))
             query = f"select unnest([{sql.literal(node.dismissed)}]) intersect select unnest([{sql.literals(own)}])"
             for (batch,) in sorted(check.rows(query)):
-                yield Finding("hold_batch", None, f"{node.name} {batch}: it was dismissed, and so stays out")
+                yield Finding.of("dismissed_batch", "hold_batch", table=node.name, batch=batch)
 
 
 def _of_files(check: Check, rules: list[Rule], files: list[str]) -> Iterator[Finding]:
@@ -90,33 +92,20 @@ def _of_files(check: Check, rules: list[Rule], files: list[str]) -> Iterator[Fin
     for rule in rules:
         feed = check.feeds.get(rule.subject)
         if rule.file_findings and feed and feed.own and not check.outcomes[rule.id].error:
-            for action, message, remedy in check.rows(rule.file_findings):
-                yield Finding(_as_action(action), rule.name, message, remedy)
+            yield from findings_on_files(rule.name, map(FileCause.model_validate, _records(check, rule.file_findings)))
 
 
 def _of_rows(check: Check) -> Iterator[Finding]:
-    found = check.connection.execute(check.plan.groups)
+    for cause in map(Cause.model_validate, _records(check, check.plan.groups)):
+        rule = check.plan.rules[cause.rule_id]
+        feed, table = check.feeds.get(rule.subject), check.plan.nodes[rule.subject].name
+        if not (rule.is_on_files and feed and cause.file in feed.own):
+            yield finding_of(
+                Broken(rule.name, rule.label, table, rule.returns, rule.settings.get("remedy"), rule.file), cause
+            )
+
+
+def _records(check: Check, query: str) -> list[dict[str, Any]]:
+    found = check.connection.execute(query)
     names = [name for name, *_ in found.description]
-    for row in found.fetchall():
-        group = dict(zip(names, row, strict=True))
-        rule, action = check.plan.rules[group["rule_id"]], group["action"]
-        feed = check.feeds.get(rule.subject)
-        if not (rule.is_on_files and feed and group["file"] in feed.own):
-            remedy = rule.remedy_at_stop if action == "stop" else rule.remedy
-            message = _in_words(check.plan.nodes[rule.subject].name, rule, group)
-            yield Finding(_as_action(action), rule.name, message + {"waived": " (released)"}.get(action, ""), remedy)
-
-
-def _in_words(table: str, rule: Rule, group: dict[str, Any]) -> str:
-    count = group["failures"]
-    if rule.returns in ("measurements", "columns"):
-        place = " ".join(filter(None, [table, group["batch"]]))
-        return f"{place}: {group['reason']}{same_goes_for(count - 1, 'batch', group['last_batch'])}"
-    line = f" line {group['line']}" if group["line"] else ""
-    places = [group["file"] and group["file"] + line, group["row_key"], (group["row_json"] or "")[:80]]
-    value = [] if group["value"] is None else [repr(group["value"][:200])]
-    first = ", ".join([*filter(None, places), *value])
-    if group["most_repeating"]:
-        first += f"; also in {group['most_repeating']}"
-    reason = group["reason"] + (", or the like" if group["wordings"] > 1 else "")
-    return f"{table}: {reason}" + (f": {counted(count, 'row')} (first: {first})" if first else "")
+    return [dict(zip(names, row, strict=True)) for row in found.fetchall()]

@@ -8,8 +8,8 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.checking.check import Check, only_passes
 from dbt_airlock.checking.feeds import LoadedFeed
-from dbt_airlock.checking.verdict import Finding
 from dbt_airlock.delivery.verify import read_manifest
+from dbt_airlock.explain.finding import Finding
 
 DELIVERED_COLUMNS = (
     "seed varchar, file varchar, origin varchar, sha256 varchar, row_count bigint, passed bigint, live bigint, "
@@ -40,7 +40,9 @@ def findings_of_limits(check: Check) -> Iterator[Finding]:
     for name in sorted({name for id in check.given for name in plan.datasets_with(plan.nodes[id])}):
         _compare_tables(check, name, feeds)
         for sentence, subject, item, detail in sorted(check.rows(plan.datasets[name].limits), key=str):
-            yield Finding("stop", None, sentence % {"subject": subject, "items": item, "detail": detail})
+            yield Finding.of(
+                "problem", "stop", problem=sentence % {"subject": subject, "items": item, "detail": detail}
+            )
 
 
 def _compare_tables(check: Check, dataset: str, feeds: Sequence[LoadedFeed]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from dbt_airlock.explain.finding import Finding
+from dbt_airlock.explain.verdict import lines_of
 from dbt_airlock.words import counted, some
 
 Action = Literal["stop", "hold_batch", "set_aside", "warn", "pass"]
@@ -11,7 +13,6 @@ Status = Literal["stop", "hold_batch", "set_aside", "warn", "pass", "error", "no
 
 ACTIONS: tuple[Action, ...] = ("stop", "hold_batch", "set_aside", "warn", "pass")
 """From the gravest on."""
-LABELS = dict(zip(ACTIONS, ("FAIL", "HELD", "ASIDE", "WARN", "NOTE"), strict=True))
 HEADLINES = {
     "stop": "FAILED",
     "hold_batch": "FAILED, and would be held",
@@ -28,15 +29,6 @@ TALLY: dict[str, tuple[Status, ...]] = {
     "could not be applied": ("not_applied",),
 }
 MOST_FINDINGS = 20
-
-
-@dataclass(frozen=True)
-class Finding:
-    action: Action
-    """What a build would do about it."""
-    rule: str | None
-    message: str
-    remedy: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +75,8 @@ class Verdict:
     @property
     def verdict(self) -> Action:
         """The gravest thing that a build would do."""
-        return min(["pass", *(finding.action for finding in self.findings)], key=ACTIONS.index)
+        found = {finding.action for finding in self.findings}
+        return next((action for action in ACTIONS if action in found), "pass")
 
     @property
     def ok(self) -> bool:
@@ -119,10 +112,8 @@ class Verdict:
     def lines(self) -> Iterator[str]:
         yield self.headline
         shown = self.findings[:MOST_FINDINGS]
-        for finding, after in zip(shown, [*shown[1:], None], strict=False):
-            yield f"  {LABELS[finding.action]:<5} {finding.message}"
-            if finding.remedy and not (after and after.remedy == finding.remedy):
-                yield f"        {finding.remedy}"
+        for lines in lines_of(shown):
+            yield from lines
         if more := len(self.findings) - len(shown):
             yield f"        ... and {counted(more, 'more finding')}."
         yield from (f"  {gap}" for gap in self.gaps)

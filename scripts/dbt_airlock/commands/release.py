@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from dbt_airlock.commands.output import add_json_option, show
 from dbt_airlock.commands.project_options import add_project_options, dbt_of
+from dbt_airlock.explain.report import LIMITS_ON_LOSS
 from dbt_airlock.operate.decisions import release
-from dbt_airlock.report import LIMITS_ON_LOSS
 
 
 def add_arguments(parser: ArgumentParser) -> None:

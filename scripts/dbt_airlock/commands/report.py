@@ -1,4 +1,4 @@
-"""Write the Data Health page of the last run, or the note for whoever sends the files."""
+"""Write the Data Health page of the last build, or the note for whoever sends the files."""
 
 import datetime
 import re
@@ -18,21 +18,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every one that has been built")
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: reports/DATASET.html or .md; - to print")
     parser.add_argument("--format", choices=FORMATS, default="html", help="markdown is the note for the sender")
+    parser.add_argument("--trial", action="store_true", help="show the last run, even if it could not publish")
     add_json_option(parser)
     add_project_options(parser)
 
 
 def run(given: Namespace) -> int:
     dbt = dbt_of(given)
-    pages, now = health.gather(dbt, given.dataset), datetime.datetime.now(datetime.UTC)
+    pages, now = health.gather(dbt, given.dataset, given.trial), datetime.datetime.now(datetime.UTC)
     ending, write = FORMATS[given.format]
     if given.out == Path("-"):
         say(write(pages, now))
         return 0
     folder = dbt.folder / (pages[0].data.report.output or "") / "reports"
+    ending = f".trial{ending}" if given.trial else ending
     path = given.out or folder / f"{_file_name(pages[0]) if len(pages) == 1 else INDEX}{ending}"
     # A dataset with the index's name would be overwritten by it, so then all go into one file.
-    is_linked = given.format == "html" and len(pages) > 1 and INDEX not in map(_file_name, pages)
+    is_linked = ending == ".html" and len(pages) > 1 and INDEX not in map(_file_name, pages)
     if is_linked and not given.out:
         paths = _write_linked(pages, path, now)
         told = f"Wrote {path}, which links to {', '.join(each.name for each in paths)}."

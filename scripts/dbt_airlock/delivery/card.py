@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dbt_airlock.report import RuleResult
+from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.templating import render
 
 MOST_NAMES = 10

@@ -13,8 +13,8 @@ from dbt_airlock.delivery.manifest import MANIFEST, VERSION_NAME
 from dbt_airlock.delivery.target import OWNERS, Owner, Target, read_owner, rivals_of
 from dbt_airlock.disk import as_json, draft_of, replace_text, replacing
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.explain.report import Rollback
 from dbt_airlock.messages import Message
-from dbt_airlock.report import Rollback
 
 ROLLBACK = "ROLLBACK.json"
 

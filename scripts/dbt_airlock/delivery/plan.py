@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field, Json
+
+from dbt_airlock.explain.report import Report, Step
 from dbt_airlock.messages import Message
-from dbt_airlock.report import Report, Step
 
 
 class PlannedColumn(Message):
@@ -29,8 +31,8 @@ class InputFile(Message):
     seed: str
     file: str
     origin: str
-    rows: int
-    skipped: dict[str, int]
+    rows: int = Field(validation_alias="row_count")
+    skipped: Json[dict[str, int]]
     sha256: str | None = None
     passed: int | None = None
     live: int | None = None

@@ -44,7 +44,10 @@ def quoting_files(dbt: Dbt, output: Path, datasets: Sequence[str]) -> list[Path]
     logs = dbt.folder / str(from_environment("LOG_PATH") or dbt.settings.get("log-path", "logs"))
     paths = [*logs.glob("dbt.log*"), dbt.target_folder / "run_results.json", *output.glob("reports/all-datasets.*")]
     for name in datasets:
-        paths += [output / "reports" / f"{name}{ending}" for ending in (".html", ".md", ".rejects.csv")]
+        paths += [
+            output / "reports" / f"{name}{ending}"
+            for ending in (".html", ".md", ".trial.html", ".trial.md", ".rejects.csv")
+        ]
         paths += [*dbt.target_folder.glob(f"airlock/{name}.*.json"), *output.glob(f"reports/.{name}.*.draft")]
     return sorted(path for path in paths if path.is_file())
 
@@ -56,6 +59,6 @@ def erase_in_reports(output: Path, datasets: Sequence[str], quoting: Sequence[Pa
         else:
             path.unlink()
     for name in datasets:
-        for path in (output / "reports" / f"{name}.json", output / standing.FOLDER / f"{name}.json"):
+        for path in (*standing.report_paths(output, name), output / standing.FOLDER / f"{name}.json"):
             if path.is_file():
                 replace_text(path, as_json(without_quotes(json.loads(path.read_bytes()), subject)))

@@ -11,10 +11,10 @@ from dbt_airlock.delivery.standing import FOLDER
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines.locks import lock_file
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.explain.report import Report
+from dbt_airlock.explain.state import Need
 from dbt_airlock.operate.addresses import Address
-from dbt_airlock.operate.needs import Need
 from dbt_airlock.operate.status import Status, too_old_key
-from dbt_airlock.report import Report
 
 TOLD = FOLDER / "notify" / "told.json"
 MOST_LINES = 10
@@ -46,7 +46,7 @@ def notify(addresses: Sequence[Address], statuses: Sequence[Status], output: Pat
         sent = []
         for status in statuses:
             for address in addresses:
-                entry, keys = f"{status.dataset} {address.key}", [need.key for need in status.needs]
+                entry, keys = f"{status.dataset} {address.key}", [need.key for need in status.state.needs]
                 # Only a build ends that need. A call without --max-hours does not see it.
                 keys += {too_old_key(status.last_build_at)} & {*told.get(entry, [])} - {*keys}
                 if message := _message(status, told.get(entry, []), keys, output if with_values else None):
@@ -81,13 +81,13 @@ def _json_escape(character: re.Match[str]) -> str:
 def _message(
     status: Status, told: Sequence[str], keys: Sequence[str], values_from: Path | None
 ) -> tuple[str, str] | None:
-    new = [need for need in status.needs if need.key not in told]
+    new = [need for need in status.state.needs if need.key not in told]
     if told and not keys:
         return f"{status.dataset} has recovered", f"Nothing needs a person any more. {status.readers}"
     if not new:
         return None
     lines = list(_lines(new))
-    if still := len(status.needs) - len(new):
+    if still := len(status.state.needs) - len(new):
         lines.append(f"Still open from before: {still}. `airlock status` lists all.")
     if values_from:
         lines += _findings(values_from / "reports" / f"{status.dataset}.json")
@@ -96,7 +96,7 @@ def _message(
 
 def _lines(needs: Sequence[Need]) -> Iterator[str]:
     for need in needs[:MOST_LINES]:
-        yield f"- {' '.join(need.message.splitlines())} {need.remedy}".rstrip()
+        yield f"- {' '.join(need.finding.message.splitlines())} {need.finding.remedy or ''}".rstrip()
     if len(needs) > MOST_LINES:
         yield f"- And {len(needs) - MOST_LINES} more."
 

@@ -1,6 +1,7 @@
 """How each dataset stands, from files alone: a build may be holding the warehouse."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from dbt_airlock.delivery.manifest import MANIFEST
 from dbt_airlock.delivery.standing import Standing
 from dbt_airlock.delivery.target import Target, output_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.operate.needs import Need, need_of
-from dbt_airlock.report import Rollback
+from dbt_airlock.explain.finding import Finding
+from dbt_airlock.explain.state import Need, State, state_of
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,9 @@ class Status:
     last_build_at: str | None
     last_attempt: str
     """`finished`, `running`, `unfinished` or `none`."""
-    rollback: Rollback | None
-    needs: list[Need]
+    state: State
+    mishaps: list[Need]
+    """Those of its needs that no build has found, such as a build that did not finish."""
 
     @property
     def readers(self) -> str:
@@ -45,13 +47,12 @@ def too_old_key(last_build_at: str | None) -> str:
 
 
 def statuses(target: Target, dataset: str | None, max_hours: float | None) -> list[Status]:
-    output = output_of(target)
     folder = attempts.folder_of(target.project, target.name)
-    names = attempts.datasets_in(folder) or _with_output(target.project / output)
+    names = attempts.datasets_in(folder) or _with_output(target.project / output_of(target))
     if dataset and names and dataset not in names:
         raise AirlockError(f"no build knows a dataset {dataset!r}. The datasets are: {', '.join(names)}.")
     chosen = [dataset] if dataset else names or [target.project.resolve().name]
-    return [_status(DeliveryFolder(target, output, name), folder, max_hours) for name in chosen]
+    return [status_of(target, name, max_hours) for name in chosen]
 
 
 def _with_output(root: Path) -> list[str]:
@@ -59,8 +60,9 @@ def _with_output(root: Path) -> list[str]:
     return sorted(names | {path.parent.name for path in root.glob("deliveries/*/LATEST")})
 
 
-def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float | None) -> Status:
-    dataset = deliveries.dataset
+def status_of(target: Target, dataset: str, max_hours: float | None = None) -> Status:
+    deliveries = DeliveryFolder(target, output_of(target), dataset)
+    attempts_folder = attempts.folder_of(target.project, target.name)
     if owner := deliveries.other_owner():
         raise AirlockError(f"{deliveries.path} belongs to the target {owner.target} ({owner.warehouse}).")
     # Read before the report, so that a build which ends meanwhile is not taken for a dead one.
@@ -73,31 +75,34 @@ def _status(deliveries: DeliveryFolder, attempts_folder: Path, max_hours: float 
     later = {at: is_running for at, (attempt, is_running) in begun.items() if _is_after(attempt, standing)}
     died_at = max((at for at, is_running in later.items() if not is_running), default=None)
 
-    needs = [need_of(dataset, failure) for failure in standing.failures if failure.needs_attention] if standing else []
+    mishaps = []
     if died_at:
-        message = f"the build that began at {in_words(died_at)} did not finish."
-        remedy = "It was killed, locked out, short of disk or unable to start. See dbt's output, and build again."
-        needs.append(Need("unfinished", message, remedy, died_at))
+        mishaps.append(Need("unfinished", Finding.of("unfinished", "stop", began=in_words(died_at)), died_at))
     elif not standing and not later:
-        needs.append(Need("never_built", "no build is on record.", "Run `dbt build`."))
+        mishaps.append(Need("never_built", Finding.of("never_built", "stop")))
     if standing and max_hours and datetime.now(UTC) - _as_time(standing.recorded_at) > timedelta(hours=max_hours):
-        message = f"no build has finished since {in_words(standing.recorded_at)}."
-        needs.append(
-            Need(too_old_key(standing.recorded_at), message, "See whether the schedule still runs, or a build hangs.")
-        )
-    needs += [Need(fault.partition(":")[0], fault) for fault in standing.faults] if standing else []
+        finding = Finding.of("too_old", "stop", last=in_words(standing.recorded_at))
+        mishaps.append(Need(too_old_key(standing.recorded_at), finding))
 
-    status = Status(
+    version, since, rollback = standing.version if standing else None, standing.since if standing else None, None
+    if not standing or standing.delivers_files:
+        # Where files are delivered, LATEST is what readers have.
+        mishaps += _faults_of(deliveries, standing)
+        version = None if any(need.key == "gone" for need in mishaps) else deliveries.latest
+        since, rollback = deliveries.since if version else None, deliveries.rollback
+    state = state_of(
+        dataset, standing.failures if standing else [], standing.faults if standing else [], rollback, mishaps
+    )
+    return Status(
         dataset,
-        standing.version if standing else None,
-        standing.since if standing else None,
+        version,
+        since,
         standing.status if standing else None,
         standing.recorded_at if standing else None,
         "running" if any(later.values()) else "unfinished" if died_at else "finished" if standing else "none",
-        None,
-        needs,
+        state,
+        [need for need in mishaps if need in state.needs],
     )
-    return status if standing and not standing.delivers_files else _with_files(status, deliveries)
 
 
 def _is_after(attempt: attempts.Attempt, standing: Standing | None) -> bool:
@@ -106,17 +111,15 @@ def _is_after(attempt: attempts.Attempt, standing: Standing | None) -> bool:
     return attempt.run_id != standing.run_id and _as_time(attempt.began_at) > _as_time(standing.recorded_at)
 
 
-def _with_files(status: Status, deliveries: DeliveryFolder) -> Status:
-    """Where files are delivered, LATEST is what readers have."""
-    version, rollback, needs = deliveries.latest, deliveries.rollback, list(status.needs)
-    if (version or status.version) and not (version and (deliveries.path / version / MANIFEST).is_file()):
-        needs.append(Need("gone", f"the files of version {version or status.version} are gone.", "Build again."))
-        version = None
-    if (fault := current.fault(deliveries.path)) and fault not in (need.message for need in needs):
-        needs.append(Need("current", fault))
-    if rollback and not rollback.is_complete and status.last_build != "stopped":
-        needs.append(Need("rollback", "a rollback did not finish.", "Run `airlock rollback` again, or end it."))
-    return replace(status, version=version, since=deliveries.since if version else None, rollback=rollback, needs=needs)
+def _faults_of(deliveries: DeliveryFolder, standing: Standing | None) -> Iterator[Need]:
+    version, rollback = deliveries.latest, deliveries.rollback
+    delivered = version or (standing and standing.version)
+    if delivered and not (version and (deliveries.path / version / MANIFEST).is_file()):
+        yield Need("gone", Finding.of("gone", "stop", version=delivered))
+    if fault := current.fault(deliveries.path):
+        yield Need("current", Finding.of("problem", "stop", problem=fault))
+    if rollback and not rollback.is_complete and not (standing and standing.status == "stopped"):
+        yield Need("rollback", Finding.of("rollback", "stop"))
 
 
 def _as_time(moment: str) -> datetime:

@@ -5,11 +5,13 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
+from dbt_airlock.explain.report import LIMITS_ON_LOSS, Report
+from dbt_airlock.explain.verdict import other_findings
+from dbt_airlock.operate.status import Status
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
 from dbt_airlock.pages.states import STATES, rules_not_run
 from dbt_airlock.pages.wording import listed
-from dbt_airlock.report import LIMITS_ON_LOSS, Report
 from dbt_airlock.words import counted
 
 CAUSES_OF_A_RULE = 4
@@ -32,34 +34,36 @@ class Banner:
     unlisted_causes: int
     decisions: list[str]
     readers: str
+    state: str | None
 
     @property
     def sign(self) -> str:
         return "i" if self.tone == "skipped" else STATES[self.tone][0]
 
 
-def banner_of(page: PageData, problems: list[Problem], now: datetime.datetime) -> Banner:
+def banner_of(page: PageData, problems: list[Problem], status: Status | None, now: datetime.datetime) -> Banner:
+    """`status` has what went wrong since the run. A trial has none, since it is not the dataset's state."""
     report = page.report
+    # The run itself is on record, whatever has become of the files that `status` reads.
+    mishaps = [need.finding for need in status.mishaps if need.key != "never_built"] if status else []
     tone, answer = _answer(page, problems)
-    causes = _causes(report, problems)
+    if status and (mishaps or report.faults) and tone != "fail":
+        tone, answer = "fail", status.state.name
+    causes = [Item(each.message, each.remedy) for each in mishaps] + _causes(report, problems)
     return Banner(
         tone=tone,
         answer=answer,
+        state=status.state.name if status and (mishaps or status.last_build) else None,
         summary=" ".join([_outcome(report), *_reservations(report, problems)]),
         causes=causes[:MOST_CAUSES],
         unlisted_causes=max(len(causes) - MOST_CAUSES, 0),
         decisions=_decisions(report, problems),
-        readers=_readers(page, now),
+        readers=_readers(page, status, now),
     )
 
 
 def is_trial(report: Report) -> bool:
     return report.not_published_because == "airlock_check_only is set"
-
-
-def _undecided(report: Report) -> list[str]:
-    dismissed = set(report.dismissed_batches)
-    return [batch for batch in report.held_batches if batch not in dismissed]
 
 
 def _answer(page: PageData, problems: list[Problem]) -> tuple[str, str]:
@@ -91,7 +95,7 @@ def _outcome(report: Report) -> str:
 
 
 def _trials_reach(report: Report) -> str:
-    if stand_ins := [file.file for file in report.files if file.origin == "airlock_files"]:
+    if stand_ins := report.stand_ins:
         return (
             f" It judged {listed(stand_ins)} in place of the usual files. "
             "Beside those the answer may differ, and `airlock check` gives it."
@@ -101,14 +105,16 @@ def _trials_reach(report: Report) -> str:
 
 def _reservations(report: Report, problems: list[Problem]) -> list[str]:
     """All that a reader should know beside the answer, in a sentence each."""
-    held, dismissed = _undecided(report), report.dismissed_batches
+    held, dismissed = report.undecided_batches, report.dismissed_batches
     waived = list(dict.fromkeys(waiver.batch for waiver in report.waivers))
     set_aside = sum(step.set_aside for step in report.steps)
     states = Counter(problem.state for problem in problems)
+    withdrawn, is_out = len(report.withdrawn_batches), report.status == "published"
     sentences = [
         (len(held), "batch", "is held", "are held"),
         (len(dismissed), "batch", "was dismissed, and stays out", "were dismissed, and stay out"),
-        (len(report.withdrawn_batches), "batch", "that readers had is now out", "that readers had are now out"),
+        (withdrawn if is_out else 0, "batch", "that readers had is now out", "that readers had are now out"),
+        (0 if is_out else withdrawn, "such batch", "stays with readers as it was", "stay with readers as they were"),
         (set_aside, "row", "was set aside", "were set aside"),
         (len(waived), "batch", "broke a rule and has a waiver", "broke a rule and have a waiver"),
         (states["warn"], "warning", "was raised", "were raised"),
@@ -126,21 +132,17 @@ def _causes(report: Report, problems: list[Problem]) -> list[Item]:
     if report.outcome == "stop":
         # With no rule that stops it, the dataset may have stopped because too much was kept out.
         states = ["fail"] if any(problem.state == "fail" for problem in problems) else ["held", "aside"]
-    items = [Item(message) for message in report.problems + report.faults]
+    items = [Item(each.message, each.remedy) for each in other_findings(report) if each.action == "stop"]
     for problem in (problem for problem in problems if problem.state in states):
-        items += [Item(cause.text, cause.remedy, problem.anchor) for cause in problem.causes[:CAUSES_OF_A_RULE]]
+        items += [Item(cause.message, cause.remedy, problem.anchor) for cause in problem.causes[:CAUSES_OF_A_RULE]]
         if (more := len(problem.causes) - CAUSES_OF_A_RULE) > 0:
             items.append(Item(f"The same rule has {counted(more, 'more finding')}", None, problem.anchor))
-    unread: dict[tuple[str, str | None], list[str]] = {}
-    for file in report.passed_over:
-        if not (file.is_harmless or file.dismissal):
-            unread.setdefault((file.message, file.remedy), []).append(file.batch)
-    return items + [Item(f"{listed(files)}: {message}", remedy) for (message, remedy), files in unread.items()]
+    return items
 
 
 def _decisions(report: Report, problems: list[Problem]) -> list[str]:
     """What can be done about the run as a whole."""
-    held, dataset, sentences = _undecided(report), shlex.quote(str(report.dataset)), []
+    held, dataset, sentences = report.undecided_batches, shlex.quote(str(report.dataset)), []
     if report.files and any(problem.state == "fail" and problem.failures for problem in problems):
         sentences.append(
             "If the files are wrong, have them sent again. "
@@ -168,23 +170,20 @@ def _to_type(batches: list[str]) -> str:
     return shlex.quote(batches[0]) if len(set(batches)) == 1 and "`" not in batches[0] else "BATCH"
 
 
-def _readers(page: PageData, now: datetime.datetime) -> str:
+def _readers(page: PageData, status: Status | None, now: datetime.datetime) -> str:
     report = page.report
+    if status and report.version and any(need.key == "gone" for need in status.mishaps):
+        return status.readers
     if page.later_rollbacks:
         version, reason = page.later_rollbacks[0]
         return f"Since this run, readers were put back to version {version}. The reason given: {reason}"
     if report.rollback:
         return f"Readers were put back to version {report.rollback.version}. The reason given: {report.rollback.reason}"
-    if report.gone_version and not report.version:
-        return f"Readers have no files: the delivery of version {report.gone_version} is gone."
-    if not report.version:
-        return "Readers have no version yet."
-    words = f"Readers {'have' if report.status == 'published' else 'still have'} version {report.version}"
     (published_at,) = page.published_at[0]
-    if not published_at:
-        return f"{words}."
+    if not (report.version and published_at):
+        return f"{report.readers}."
     age = _age(now - datetime.datetime.fromisoformat(published_at).replace(tzinfo=datetime.UTC))
-    return f"{words}, published {published_at[:16]} UTC, {age} before this page was made."
+    return f"{report.readers}, published {published_at[:16]} UTC, {age} before this page was made."
 
 
 def _age(span: datetime.timedelta) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from dbt_airlock.report import FileChange, Report
+from dbt_airlock.explain.report import FileChange, Report
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from dbt_airlock.explain.report import Report
 from dbt_airlock.pages import charts
 from dbt_airlock.pages.chart_labels import share_words
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.distributions import distribution
+from dbt_airlock.pages.flow import flow_of
 from dbt_airlock.pages.profiles import Profile
-from dbt_airlock.report import Report
 from dbt_airlock.words import counted
 
 MOST_CARDS = 200
@@ -58,10 +59,11 @@ def column_cards(page: PageData) -> Iterator[dict[str, Any]]:
     """A table's columns answer for those of the same name in the tables before and after it. Columns at fault that are
     in none of the drawn tables come last, under no table."""
     troubles = sorted(_troubles(page), key=lambda each: list(FATES).index(each.fate))
-    shown: set[Trouble] = set()
+    flow, shown = flow_of(page), set[Trouble]()
     for profile in page.charts.profiles:
-        by_column = _by_column([each for each in troubles if each.table in profile.related])
-        judged = _judged_columns(page.report, profile)
+        related = flow.related_to(profile.table)
+        by_column = _by_column([each for each in troubles if each.table in related])
+        judged = _judged_columns(page.report, related)
         cards = []
         for name, type_name in profile.types.items():
             own = by_column.get(name.lower(), [])
@@ -94,8 +96,9 @@ def _troubles(page: PageData) -> Iterator[Trouble]:
         yield Trouble(name, table, fate, f"It broke a rule {' and '.join(extents)} of {table}.")
 
     # Other packages' tests, and some rules on a whole table, do not say which column is at fault.
+    naming = {tally.rule_id for tally in page.by_column if tally.column_name}
     for rule in page.report.rules:
-        if rule.id in page.charts.naming_rules or any(each.column_name for each in rule.measurements):
+        if rule.id in naming or any(each.column_name for each in rule.measurements):
             continue
         for fate in sorted({finding.action for finding in rule.findings} & FATES.keys()) if rule.failures else ():
             for name in rule.columns:
@@ -116,9 +119,9 @@ def _by_column(troubles: Sequence[Trouble]) -> dict[str, list[Trouble]]:
     return by_column
 
 
-def _judged_columns(report: Report, profile: Profile) -> set[str]:
+def _judged_columns(report: Report, tables: set[str]) -> set[str]:
     looked = [rule for rule in report.rules if rule.status in ("pass", "warn", "fail")]
-    return {name.lower() for rule in looked if rule.table in profile.related for name in rule.columns}
+    return {name.lower() for rule in looked if rule.table in tables for name in rule.columns}
 
 
 def _card(name: str, troubles: Sequence[Trouble], is_judged: bool, report: Report) -> dict[str, Any]:
@@ -151,7 +154,7 @@ def _source(page: PageData, profile: Profile) -> str:
     """Which rows the charts are of, and whether readers have them."""
     step = next(step for step in page.report.steps if step.name == profile.table)
     rows = f"The charts are of the {counted(profile.rows, 'row')} of {profile.table}"
-    if step.rows != profile.rows:
+    if profile.is_stale or step.rows != profile.rows:
         return f"{rows} as it is now. It has been built again since this run, which found {step.rows:,}."
     if page.report.status != "published":
         return f"{rows} that this run judged. They are not what readers have, since the run published nothing."

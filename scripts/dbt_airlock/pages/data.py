@@ -1,10 +1,12 @@
 """What the ledger says of a dataset's last judged run, as the dbt package hands it over."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import BeforeValidator
+
+from dbt_airlock.explain.report import Report
 from dbt_airlock.messages import Message
 from dbt_airlock.pages.profiles import ChartData
-from dbt_airlock.report import Report
 
 
 class Run(Message):
@@ -20,12 +22,13 @@ class RecordedNode(Message):
     id: str
     name: str
     materialized: str | None
-    parents: list[str]
+    parents: Annotated[list[str], BeforeValidator(lambda ids: ids.split("|") if ids else [])]
     is_published: bool
     was_built: bool
 
 
 class FailingRow(Message):
+    rule_id: str
     action: str
     batch: str | None
     file: str | None
@@ -58,7 +61,7 @@ class PageData(Message):
     runs: list[Run]
     nodes: list[RecordedNode]
     later_rollbacks: list[tuple[str, str]]
-    samples: dict[str, list[FailingRow]]
+    samples: list[FailingRow]
     by_rule: list[Tally]
     by_column: list[Tally]
     by_batch: list[Tally]
@@ -66,10 +69,12 @@ class PageData(Message):
     quarantine: str
     quarantine_open: str
     batches_table: str
-    published: list[str]
-    roots: list[str]
     sql: list[tuple[str, str]]
     history: list[tuple[str, str, str, int]]
     batches: list[tuple[str, str, int]]
     open: list[tuple[str, str, int, int, str]]
     published_at: list[tuple[str | None]]
+
+    @property
+    def published(self) -> list[str]:
+        return sorted(node.name for node in self.nodes if node.is_published)

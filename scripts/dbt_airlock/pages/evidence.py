@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from dbt_airlock.evidence.results import CLEAN, GATE, catches, false_alarms, swept
+from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.pages import charts
 from dbt_airlock.pages.chart_labels import rounded
 from dbt_airlock.pages.data import PageData
-from dbt_airlock.report import RuleResult
 from dbt_airlock.templating import in_plain_words
 
 DAMAGES_SHOWN = 3

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from dbt_airlock.explain.report import Step
 from dbt_airlock.pages.data import PageData, RecordedNode
-from dbt_airlock.report import Step
 
 KEEPS_HISTORY = ("incremental", "snapshot")
 
@@ -46,6 +46,11 @@ class Account:
 class Flow:
     tables: list[Table]
     accounts: list[Account]
+
+    def related_to(self, name: str) -> set[str]:
+        """A table, those that it is built from and those that are built from it."""
+        lineages = {table.name: {each.name for each in table.lineage()} for table in self.tables}
+        return {name, *lineages.get(name, []), *(other for other, above in lineages.items() if name in above)}
 
 
 def flow_of(page: PageData) -> Flow:

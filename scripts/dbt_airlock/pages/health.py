@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from markupsafe import Markup
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.results import results_path
+from dbt_airlock.operate.status import Status, status_of
 from dbt_airlock.pages.bands import band_plots
 from dbt_airlock.pages.banner import banner_of, is_trial
 from dbt_airlock.pages.batches import batches_of
@@ -20,6 +22,7 @@ from dbt_airlock.pages.problems import problems_of
 from dbt_airlock.pages.rules import listed_rules
 from dbt_airlock.pages.states import STATE_OF_ACTION, STATES
 from dbt_airlock.pages.sums import sums_of
+from dbt_airlock.project.place import target_of
 from dbt_airlock.project.runner import Dbt
 from dbt_airlock.templating import render
 
@@ -34,17 +37,24 @@ class Page:
     data: PageData
     evidence: dict[str, Any]
     """The kept results of `prove` and `backtest`, as those commands print them."""
+    status: Status | None
 
     @property
     def dataset(self) -> str:
         return str(self.data.report.dataset)
 
 
-def gather(dbt: Dbt, dataset: str | None) -> list[Page]:
+def gather(dbt: Dbt, dataset: str | None, with_trials: bool = False) -> list[Page]:
     """What is known of this dataset, or of each that has been built."""
     names = [dataset] if dataset else dbt.ask("_dataset_names", answer=list[str])
-    found = dbt.ask_all([("_page_data", [name, SAMPLE_ROWS, RUNS_SHOWN]) for name in names], list[PageData])
-    pages = [Page(data, _evidence(dbt, name)) for name, some in zip(names, found, strict=True) for data in some]
+    found = dbt.ask_all(
+        [("_page_data", [name, with_trials, SAMPLE_ROWS, RUNS_SHOWN]) for name in names], list[PageData]
+    )
+    pages = [
+        Page(data, _evidence(dbt, name), _status(dbt, data))
+        for name, some in zip(names, found, strict=True)
+        for data in some
+    ]
     if not pages:
         raise AirlockError(f"no run of {dataset or 'any dataset'} is recorded. Run `dbt build` first.")
     return pages
@@ -74,10 +84,10 @@ def as_note(pages: list[Page], now: datetime.datetime) -> str:
 
 def figures(data: PageData) -> dict[str, int]:
     """For `--json`: rows read from all inputs; kept, in the largest published table; kept out, at any step."""
-    steps = data.report.steps
+    steps, roots = data.report.steps, {node.id for node in data.nodes if not node.parents}
     kept = [step.rows for step in steps if step.name in data.published and data.report.status != "stopped"]
     return {
-        "read": sum(step.rows for step in steps if step.name in data.roots),
+        "read": sum(step.rows for step in steps if step.id in roots),
         "kept": max(kept, default=0),
         "set aside": sum(step.set_aside for step in steps),
         "held": sum(step.held for step in steps),
@@ -91,7 +101,7 @@ def _framed(title: str, body: str) -> str:
 
 def _index(pages: list[Page], links: list[str], now: datetime.datetime) -> str:
     entries = [
-        (page.dataset, link, banner_of(page.data, problems_of(page.data), now))
+        (page.dataset, link, banner_of(page.data, problems_of(page.data), page.status, now))
         for page, link in zip(pages, links, strict=True)
     ]
     return render("health_index.html", entries=entries, now=now)
@@ -120,12 +130,19 @@ def _view(page: Page, now: datetime.datetime) -> dict[str, Any]:
     return {
         **dict(data),
         **page.evidence,
-        "banner": banner_of(data, problems, now),
+        "banner": banner_of(data, problems, page.status, now),
         "problems": problems,
         "rules": listed_rules(data, problems),
         "changes": changes_of(data.report),
         "is_trial": is_trial(data.report),
     }
+
+
+def _status(dbt: Dbt, data: PageData) -> Status | None:
+    """A folder that cannot be read has stopped the run too, and the page says why."""
+    with suppress(AirlockError):
+        return None if data.report.status == "checked" else status_of(target_of(dbt), str(data.report.dataset))
+    return None
 
 
 def _evidence(dbt: Dbt, dataset: str) -> dict[str, Any]:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.explain.finding import Finding
+from dbt_airlock.explain.report import RuleResult, Waiver
 from dbt_airlock.pages.data import PageData, Tally
 from dbt_airlock.pages.samples import QuotedRow, quoted_row
 from dbt_airlock.pages.states import KEEPING_OUT, gravity, state_of_action
 from dbt_airlock.pages.wording import fault, place_of, rule_title
-from dbt_airlock.report import Finding, RuleResult, Waiver
 from dbt_airlock.words import counted
 
 PAGE_ROWS = 1000
@@ -25,12 +27,6 @@ CONSEQUENCES = {
 
 
 @dataclass(frozen=True)
-class Cause:
-    text: str
-    remedy: str | None
-
-
-@dataclass(frozen=True)
 class Problem:
     anchor: str
     rule: RuleResult
@@ -40,7 +36,7 @@ class Problem:
     """How much broke the rule, such as "3 rows"."""
     heading: str
     consequence: str
-    causes: list[Cause]
+    causes: list[Finding]
     rows: list[QuotedRow]
     failures: int
     waivers: list[Waiver]
@@ -79,7 +75,7 @@ def _problem(
     state = state_of_action(rule, action)
     count, noun = _extent(rule, tally)
     is_quoted = noun in ("row", "batch")
-    sample = [row for row in page.samples.get(rule.id, []) if row.action == action and is_quoted]
+    sample = [row for row in page.samples if (row.rule_id, row.action) == (rule.id, action) and is_quoted]
     return Problem(
         anchor=anchor,
         rule=rule,
@@ -136,36 +132,27 @@ def _heading(rule: RuleResult, action: str, count: int, noun: str) -> str:
     return f"{subject} {'break' if count > 1 else 'breaks'} the rule {title}"
 
 
-def _causes(page: PageData, rule: RuleResult, action: str) -> list[Cause]:
+def _causes(page: PageData, rule: RuleResult, action: str) -> list[Finding]:
     findings = [finding for finding in rule.findings if finding.action == action]
     tallies = _own(page.by_column, rule, action)
     if findings and (rule.is_on_files or not tallies or rule.status == "error"):
-        return [Cause(finding.message, finding.remedy) for finding in findings]
-    return [Cause(_told(rule, tally) + _also_in(page, rule, tally), _remedy(findings)) for tally in tallies]
+        return findings
+    remedy = next((finding.remedy for finding in findings if finding.remedy), None)
+    return [_first_of(tally, page, rule, remedy) for tally in tallies]
 
 
-def _also_in(page: PageData, rule: RuleResult, first: Tally) -> str:
-    """The first row with a repeated key may be sound, so name the file that has the most of them too."""
-    if rule.kind != "uniqueness":
-        return ""
-    counts: Counter[str] = Counter()
-    for tally in _own(page.by_batch, rule, first.action):
-        if tally.file:
-            counts[tally.file] += tally.failures
-    most = max(counts, key=lambda file: (counts[file], file), default=first.file)
-    return "" if most == first.file else f". {most} has {counts[str(most)]:,} of them"
-
-
-def _remedy(findings: list[Finding]) -> str | None:
-    return next((finding.remedy for finding in findings if finding.remedy), None)
-
-
-def _told(rule: RuleResult, tally: Tally) -> str:
-    """The first failure, and how many more are like it."""
-    first = f"{place_of(tally) or rule.table}: {fault(rule, tally)}"
-    if tally.failures == 1:
-        return first
-    places, noun = (tally.batches, "batch") if tally.batches > tally.files else (tally.files, "file")
-    spread = f" in {counted(places, noun)}" if places > 1 else ""
-    unit = "row" if rule.returns in ("rows", "other_rows") else "case"
-    return f"{first}. That is the first of {counted(tally.failures, f'such {unit}')}{spread}"
+def _first_of(tally: Tally, page: PageData, rule: RuleResult, remedy: str | None) -> Finding:
+    told: dict[str, Any] = {"place": place_of(tally) or rule.table, "fault": fault(rule, tally), "remedy": remedy}
+    if tally.failures > 1:
+        told["rows" if rule.returns in ("rows", "other_rows") else "cases"] = tally.failures
+    if max(tally.batches, tally.files) > 1:
+        told |= {"batches": tally.batches} if tally.batches > tally.files else {"files": tally.files}
+    # The first row with a repeated key may be sound, so name the file that has the most of them too.
+    repeats: Counter[str] = Counter()
+    for each in _own(page.by_batch, rule, tally.action):
+        if each.file and rule.kind == "uniqueness":
+            repeats[each.file] += each.failures
+    most = max(repeats, key=lambda file: (repeats[file], file), default=None)
+    if most and most != tally.file:
+        told |= {"also": most, "repeats": repeats[most]}
+    return Finding.of("broken_column", tally.action, rule.name, **told)

@@ -61,8 +61,8 @@ class Measured(NamedTuple):
 
 class Profile(Message):
     table: str
-    related: list[str]
-    """This table, and those before and after it."""
+    is_stale: bool
+    """It was built again since the run."""
     rows: int
     types: dict[str, str]
     summaries: list[Summary]
@@ -73,8 +73,6 @@ class Profile(Message):
 class ChartData(Message):
     profiles: list[Profile]
     column_failures: list[ColumnFailures]
-    naming_rules: list[str]
-    """The rules whose failures say which column is at fault."""
     bands: list[Measured]
     marks: dict[str, str]
     """A hash of each rule as it is written now."""

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
 from dbt_airlock.pages.states import gravest, gravity, state_of_status
 from dbt_airlock.pages.wording import cut, figure, limits, rule_title
-from dbt_airlock.report import RuleResult
 from dbt_airlock.templating import tidy_sql
 from dbt_airlock.words import counted
 

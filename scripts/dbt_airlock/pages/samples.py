@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.pages.bands import TITLES
 from dbt_airlock.pages.data import FailingRow
 from dbt_airlock.pages.wording import NUMBER, cut, fault, figure, limits, place_of
-from dbt_airlock.report import RuleResult
 
 MOST_CELLS = 30
 MOST_BAD_CELLS = 6

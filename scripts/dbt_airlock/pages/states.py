@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dbt_airlock.report import Report, RuleResult
+from dbt_airlock.explain.report import Report, RuleResult
 
 # The gravest first. Each has a sign as well as a colour.
 STATES = {

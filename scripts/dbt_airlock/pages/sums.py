@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from dbt_airlock.explain.report import Report, Step
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.flow import KEEPS_HISTORY, Account, Flow, Table, flow_of
 from dbt_airlock.pages.problems import Problem
 from dbt_airlock.pages.wording import listed
-from dbt_airlock.report import Report, Step
 from dbt_airlock.words import counted
 
 

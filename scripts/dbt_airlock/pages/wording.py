@@ -2,8 +2,8 @@
 
 import re
 
+from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.pages.data import FailingRow, Tally
-from dbt_airlock.report import RuleResult
 from dbt_airlock.templating import in_plain_words
 from dbt_airlock.words import some
 

@@ -102,8 +102,6 @@ class Rule(Step):
     measuring: str | None
 
     # The rest is only in a plan for `airlock check`.
-    remedy: str | None = None
-    remedy_at_stop: str | None = None
     failing: str | None = None
     """This and the next are queries on its stored rows, for what the ledger would record."""
     file_findings: str | None = None

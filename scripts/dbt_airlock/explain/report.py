@@ -1,24 +1,17 @@
 """What a run found for a dataset: reports/<dataset>.json, and `report` in the ledger's `runs`.
 
-A field has a default where a report of format 1 lacks it.
+A field has a default where a report lacks it: one of format 1, or one that the dbt package made without Python.
 """
 
 from typing import Literal
 
-from pydantic import Field
-
+from dbt_airlock.explain.finding import Finding
 from dbt_airlock.messages import Message
 
 Action = Literal["stop", "hold_batch", "set_aside", "warn"]
 Returns = Literal["rows", "other_rows", "measurements", "columns", "files"]
 LIMITS_ON_LOSS = {"max_shrink", "max_set_aside"}
 """The gate's limits that a waiver can overrule."""
-
-
-class Finding(Message):
-    action: str
-    message: str
-    remedy: str | None
 
 
 class Measurement(Message):
@@ -53,14 +46,14 @@ class RuleResult(Message):
     remembers: bool = False
     uses_baseline: bool = False
     failures: int
-    failed_batches: list[str]
+    failed_batches: list[str] = []
     rows_examined: int | None
     message: str | None
     blocks: bool
-    findings: list[Finding]
-    measured_count: int
-    measurements: list[Measurement]
-    columns: list[str]
+    findings: list[Finding] = []
+    measured_count: int = 0
+    measurements: list[Measurement] = []
+    columns: list[str] = []
 
 
 class FileReason(Message):
@@ -85,7 +78,7 @@ class FileResult(Message):
     verdict: Literal["pass", "warn", "stop"] | None
     reasons: list[FileReason]
     changes: list[FileChange]
-    skipped: dict[str, int] = Field(default_factory=dict)
+    skipped: dict[str, int] = {}
     fate: Literal["used", "held", "dismissed", "superseded", "copy"] = "used"
 
 
@@ -103,7 +96,7 @@ class Step(Message):
     set_aside: int
     held: int
     superseded: int = 0
-    dropped: dict[str, int]
+    dropped: dict[str, int] = {}
     counts: dict[str, int]
 
 
@@ -141,21 +134,21 @@ class Releasable(Message):
 
 
 class Failure(Message):
-    key: str
-    state: Literal["new", "continuing", "resolved"]
-    since: str
-    needs_attention: bool
+    key: str = ""
+    state: Literal["new", "continuing", "resolved"] = "new"
+    since: str = ""
+    needs_attention: bool = True
     source: str
-    action: str
-    table: str | None
-    rule: str | None
-    batch: str | None
-    columns: list[str]
-    count: int | None
+    action: str = "stop"
+    table: str | None = None
+    rule: str | None = None
+    batch: str | None = None
+    columns: list[str] = []
+    count: int | None = None
     summary: str
-    kinds: list[str]
+    kinds: list[str] = []
     """Of the faults of a whole file or period."""
-    is_releasable: bool
+    is_releasable: bool = False
 
 
 class Rollback(Message):
@@ -184,30 +177,54 @@ class Report(Message):
     fingerprint: str | None
     gone_version: str | None = None
     published_schema: str
-    tables: list[PublishedTable]
-    delivery: str | None
+    tables: list[PublishedTable] = []
+    delivery: str | None = None
     output: str | None = None
     quarantine: str
     problems: list[str]
     faults: list[str]
-    changed_files: list[ChangedFile]
-    retired_tables: list[str]
+    changed_files: list[ChangedFile] = []
+    retired_tables: list[str] = []
     rules: list[RuleResult]
-    held_batches: list[str]
-    withdrawn_batches: list[str]
-    dismissed_batches: list[str] = Field(default_factory=list)
-    holds: list[Hold] = Field(default_factory=list)
-    passed_over: list[PassedOver] = Field(default_factory=list)
-    releasable: list[Releasable] = Field(default_factory=list)
+    held_batches: list[str] = []
+    withdrawn_batches: list[str] = []
+    dismissed_batches: list[str] = []
+    holds: list[Hold] = []
+    passed_over: list[PassedOver] = []
+    releasable: list[Releasable] = []
     needs_attention: bool = False
-    failures: list[Failure] = Field(default_factory=list)
-    resolved: list[Failure] = Field(default_factory=list)
+    failures: list[Failure] = []
+    resolved: list[Failure] = []
     rollback: Rollback | None = None
     waivers: list[Waiver]
-    void_waivers: list[Waiver]
-    unguarded_columns: dict[str, list[str]]
+    void_waivers: list[Waiver] = []
+    unguarded_columns: dict[str, list[str]] = {}
     steps: list[Step]
-    files: list[FileResult]
+    files: list[FileResult] = []
+
+    @property
+    def undecided_batches(self) -> list[str]:
+        dismissed = set(self.dismissed_batches)
+        return [batch for batch in self.held_batches if batch not in dismissed]
+
+    @property
+    def unread_files(self) -> list[PassedOver]:
+        """Those that someone must remove or dismiss."""
+        return [file for file in self.passed_over if not (file.is_harmless or file.dismissal)]
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """The files that were judged in place of the usual ones."""
+        return [file.file for file in self.files if file.origin == "airlock_files"]
+
+    @property
+    def readers(self) -> str:
+        """What they have after this run, as a sentence without its full stop."""
+        if self.version:
+            return f"Readers {'have' if self.status == 'published' else 'still have'} version {self.version}"
+        if self.gone_version:
+            return f"Readers have no files: the delivery of version {self.gone_version} is gone"
+        return "Readers have no version yet"
 
     @property
     def stops(self) -> list[str]:
