@@ -10,7 +10,7 @@ RULES = """
 {% test multiple_of(model, column_name, step=5, mostly=1, on_fail='stop') %}
     {% call airlock.row_rule(model, column_name, mostly, on_fail,
         must='be a multiple of ' ~ step, says='comes in steps of ' ~ step, kind='validity',
-        looser={'step': 'lower'}, damage={'how': 'value', 'value': step + 1}) %}
+        takes={'step': {'min': 1}}, looser={'step': 'lower'}, damage={'how': 'value', 'value': step + 1}) %}
         {{ airlock.column(column_name) }} % {{ step }} <> 0
     {% endcall %}
 {% endtest %}

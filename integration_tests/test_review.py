@@ -33,7 +33,7 @@ def test_raising_the_word_limit(examples):
     assert "**Newly let through: 1 row**" in text
     assert "| `ticket_id=T-10361` | tickets.csv line 367 |" in text
     assert "A rule now stops the dataset, so nothing would be published:\n\n- word_count_in_range:" in text
-    assert '+    where coalesce(("word_count" > 50000), false)' in text
+    assert '+    where "word_count" > 50000' in text
 
     examples.edit("dbt_project.yml", "max_words: 10000", "max_words: 50000")
     text = review(examples, airlock_files=FILES).out

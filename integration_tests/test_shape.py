@@ -33,7 +33,7 @@ def test_the_python_packages_import_each_other_in_layers():
 
 
 def test_no_command_knows_a_rule_by_its_name():
-    rules = re.findall(r"name: test_(\w+)", (ROOT / "macros/macros.yml").read_text())
+    rules = re.findall(r"{% test (\w+)", "".join(path.read_text() for path in ROOT.glob("macros/rules/**/*.sql")))
     compared = re.compile(rf"""(type|generic)\W{{1,12}}(in|==|eq)\W{{1,8}}({"|".join(rules)})\b""")
     sources = [*SOURCE.rglob("*.py"), *SOURCE.glob("templates/*")]
     assert [path.name for path in sources if compared.search(path.read_text())] == []

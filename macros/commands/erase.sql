@@ -29,7 +29,7 @@
         {% elif node.resource_type == 'source' or node.config.materialized == 'external' %}
             {% do scope.sources.append(node.name) %}
         {% elif node.resource_type == 'test' %}
-            {% do scope.stored_failures.extend([place, dict(place, name=airlock._work_table(node, 'figures').identifier)]) %}
+            {% do scope.stored_failures.append(place) %}
         {% else %}
             {% do scope.tables.append(place) %}
         {% endif %}

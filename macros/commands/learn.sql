@@ -37,7 +37,7 @@
 {# A query for the statistics of each batch, as `as_usual` finds them while none is held. #}
 {% macro _statistics_query(table_id, roles, time) %}
     {% set table = airlock._node(table_id) %}
-    with {{ airlock._measuring_stages(table.relation_name, table, roles, time) | map('last') | join(', ') }},
+    with {{ airlock._batch_statistics_of(table.relation_name, table, roles, time) }},
 
     {{ airlock._new_parts('select 0') }}
 

@@ -115,7 +115,7 @@
     {{ return(names | unique(case_sensitive=true) | sort(case_sensitive=true)) }}
 {% endmacro %}
 
-{# What came of each node that ran, by id. `inlined` is the CTEs that dbt made of its ephemeral parents. #}
+{# What came of each node that ran, by id. #}
 {% macro _outcomes(results) %}
     {% set outcomes = {} %}
     {% for result in results %}
@@ -127,7 +127,6 @@
             'failures': result.failures or 0,
             'message': airlock._cause(result.message) if status in ('error', 'partial success') else none,
             'sql': node.compiled_code | default(none),
-            'inlined': node.extra_ctes | default([]) | map(attribute='sql') | list,
             'was_loaded': result.adapter_response.get('code') == 'LOAD',
             'unit_test_of': node.depends_on.nodes[0] if node.resource_type == 'unit_test' else none}}) %}
     {% endfor %}

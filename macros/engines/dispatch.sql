@@ -101,7 +101,7 @@
 {% endmacro %}
 
 {# A query that carries numbers through `steps`, a CTE whose rows are the `nth`, from 1 on, of their `series`. It gives
-   their values before each step. `state` maps each name to SQL for its `first` value, from the row `step`, and for its
+   each step with their values before it. `state` maps each name to SQL for its `first` value, from the row `step`, and for its
    `next`, from `step` and from the values that `was`. #}
 {% macro _carried(steps, state) %}{{ return(adapter.dispatch('carried', 'airlock')(steps, state)) }}{% endmacro %}
 
@@ -143,9 +143,6 @@
 {% macro _waiver_rows(seed) %}{{ return(adapter.dispatch('waiver_rows', 'airlock')(seed)) }}{% endmacro %}
 
 {% macro _trusts_stock_seeds() %}{{ return(adapter.dispatch('trusts_stock_seeds', 'airlock')()) }}{% endmacro %}
-
-{# Whether a CTE is worked out again for each query that reads it. #}
-{% macro _repeats_ctes() %}{{ return(adapter.dispatch('repeats_ctes', 'airlock')()) }}{% endmacro %}
 
 {# The most columns that a table can have, if there is a limit. #}
 {% macro _most_columns() %}{{ return(adapter.dispatch('most_columns', 'airlock')()) }}{% endmacro %}

@@ -50,19 +50,26 @@
 
 {% macro default__carried(steps, state) %}
     with recursive carried as (
-        select series, nth
-            {%- for name, value in state.items() %}, cast({{ value.first }} as {{ airlock._type('double') }}) as {{ name }}
+        select
+            series, nth
+            {%- for name, value in state.items() %},
+            cast({{ value.first }} as {{ airlock._type('double') }}) as {{ name }}
             {%- endfor %}
         from {{ steps }} as step
         where nth = 1
         union all
-        select was.series, was.nth + 1
-            {%- for value in state.values() %}, cast({{ value.next }} as {{ airlock._type('double') }}){% endfor %}
+        select
+            was.series, was.nth + 1
+            {%- for value in state.values() %},
+            cast({{ value.next | trim }} as {{ airlock._type('double') }})
+            {%- endfor %}
         from carried as was
         inner join {{ steps }} as step on was.series = step.series and was.nth = step.nth
     )
 
-    select * from carried
+    select step.*{% for name in state %}, carried.{{ name }}{% endfor %}
+    from {{ steps }} as step
+    inner join carried on step.series = carried.series and step.nth = carried.nth
 {% endmacro %}
 
 {% macro default__engine_type(name) %}
@@ -147,7 +154,6 @@
     {{ return(airlock._relations_beside(airlock._published('any'))) }}
 {% endmacro %}
 
-{% macro default__repeats_ctes() %}{{ return(false) }}{% endmacro %}
 {% macro default__most_columns() %}{{ return(none) }}{% endmacro %}
 {% macro default__engine_locks_builds() %}{{ return(false) }}{% endmacro %}
 {% macro default__python_locks_builds() %}{{ return(true) }}{% endmacro %}
@@ -206,7 +212,9 @@
 
 {# A select list from {name: expression}. #}
 {% macro _aliased(expressions) -%}
-    {% for name, expression in expressions.items() %}{{ expression }} as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
+    {% for name, expression in expressions.items() %}
+    {{- expression }}{{ ' as ' ~ name if name != expression }}{{ ', ' if not loop.last }}
+    {%- endfor %}
 {%- endmacro %}
 
 {# Statements that drop these published tables. #}

@@ -41,7 +41,7 @@
             then 'hold_batch'
         else {{ action }}
     end
-{% endmacro %}
+{%- endmacro %}
 
 {# Whether the row `alias` of a seed has given way to a later one that passed; none where rows never do. #}
 {% macro _is_superseded(seed, guards, alias, columns) %}

@@ -23,17 +23,28 @@
     {% endfor %}
     {% set joins %}
         {% if faults %}
-            left join (select row_id as _airlock_row, {{ flags | join(', ') }} {{ faults.of_rows }} group by row_id)
-                as row_faults on row_faults._airlock_row = _row_id
-            left join (select file as _airlock_file, {{ flags | join(', ') }} {{ faults.of_files }} group by file)
-                as file_faults on file_faults._airlock_file = {{ airlock._file_of('_row_id') }}
+            -- A cell that could not be read is the fault of another rule.
+            left join (
+                select
+                    row_id as _airlock_row,
+                    {{ flags | join(',\n') }}
+                {{ faults.of_rows }}
+                group by row_id
+            ) as row_faults on row_faults._airlock_row = _row_id
+            left join (
+                select
+                    file as _airlock_file,
+                    {{ flags | join(',\n') }}
+                {{ faults.of_files }}
+                group by file
+            ) as file_faults on file_faults._airlock_file = {{ airlock._file_of('_row_id') }}
         {% endif %}
     {% endset %}
     {{ return((conditions, joins)) }}
 {% endmacro %}
 
 {% macro _is_fault_of(names) -%}
-    (column_name is null or lower(column_name) in ({{ airlock.literals([''] + names | map('lower') | list) }}))
+    (column_name is null or lower(column_name) in ({{ airlock.literals(names | map('lower') | list or ['']) }}))
 {%- endmacro %}
 
 {# A query for how many cells `n` of each `batch` and `lower_name` are empty only because they did not parse, where
@@ -72,8 +83,8 @@
     {% endfor %}
     {{ return({
         'is_unreleased': '_batch not in (%s)' % airlock.literals(released | unique(case_sensitive=true)),
-        'of_rows': 'from %s where kind in (%s)' % (airlock._beside(seed, 'cells'), airlock.literals(kinds | sort)),
-        'of_files': 'from %s where kind in (%s) and row_id is null and column_name is not null'
+        'of_rows': 'from %s\nwhere kind in (%s)' % (airlock._beside(seed, 'cells'), airlock.literals(kinds | sort)),
+        'of_files': 'from %s\nwhere kind in (%s) and row_id is null and column_name is not null'
             % (airlock._beside(seed, 'findings'), airlock.literals(kinds | sort)),
     }) }}
 {% endmacro %}

@@ -39,14 +39,11 @@
         {% set node = airlock._surveyed(survey, id) if id in outcomes and not outcome.unit_test_of else none %}
         {% set is_relied_on = node and outcome.status in airlock._done_statuses() and not airlock._trial_reason() %}
         {% set contents = airlock._contents_read(survey, dict(node, failures=outcome.failures)) if is_relied_on else {} %}
-        {% set hashes = [] %}
-        {% for text in (outcome.get('sql'), tojson(outcome.inlined) if outcome.get('inlined') else none) %}
-            {% do hashes.append(local_md5(text) if text else none) %}
-            {% do texts.update({hashes[-1]: text} if text else {}) %}
-        {% endfor %}
+        {% set sql_hash = local_md5(outcome.sql) if outcome.get('sql') else none %}
+        {% do texts.update({sql_hash: outcome.sql} if sql_hash else {}) %}
         {% do rows.append([tick, id, node.relation_name if node else none, outcome.status, outcome.get('failures'),
-                           outcome.get('message'), outcome.get('was_loaded', false)]
-            + hashes + [tojson(contents), tojson(rows_since.get(id, {}))]) %}
+                           outcome.get('message'), outcome.get('was_loaded', false), sql_hash, none,
+                           tojson(contents), tojson(rows_since.get(id, {}))]) %}
     {% endfor %}
     {% do airlock._transact(airlock._appending(page, 'ends', rows) + airlock._recording_sql(page, texts)) %}
 {% endmacro %}
@@ -82,7 +79,7 @@
             select
                 starts.node_id, starts.run_id, starts.tick as began, coalesce(ends.tick, starts.tick) as touched,
                 code_hash, is_trial, relation, coalesce(status, 'unfinished') as status, failures, message, was_loaded,
-                sql_hash, inlined_hash, contents
+                sql_hash, contents
             from {{ ledger.starts }} as starts
             left join {{ ledger.ends }} as ends on starts.run_id = ends.run_id and starts.node_id = ends.node_id
             where target_schema = {{ airlock.literal(target_schema) }}

@@ -5,20 +5,7 @@
      medians
    `columns` maps each name to how it is read: number, time, category, or a list of the only values to tell apart. #}
 {% macro profile(relation, columns, batch='null', season="''") %}
-    {% set cells = [] %}
-    {% for name, reading in columns.items() %}
-        {% set value = airlock.column(name) %}
-        {% do cells.append([airlock.literal(name), airlock._as_number(value, reading), airlock._as_category(value, reading)]) %}
-    {% endfor %}
-    {% set no_cells = [["''", airlock._as_number('null', none), airlock._text('null')]] %}
-    value_counts as (
-        select _airlock_batch as batch, _airlock_season as season, _airlock_name as column_name,
-            _airlock_number as number, _airlock_category as category, count(*) as n
-        from ({{ airlock._unpivoted(relation, {'_airlock_batch': airlock._text(batch), '_airlock_season': season},
-            ['_airlock_name', '_airlock_number', '_airlock_category'], cells or no_cells) }}) as cells
-        {{ 'where 1 = 0' if not cells }}
-        group by 1, 2, 3, 4, 5
-    ),
+    {{ airlock._value_counts(relation, columns, batch, season) | trim }},
 
     running as (
         select
@@ -48,6 +35,23 @@
                 + min(case when 2 * up_to > present then number end) / 2 as median
         from running
         group by batch, season, column_name
+    )
+{% endmacro %}
+
+{% macro _value_counts(relation, columns, batch, season="''") %}
+    {% set cells = [] %}
+    {% for name, reading in columns.items() %}
+        {% set value = airlock.column(name) %}
+        {% do cells.append([airlock.literal(name), airlock._as_number(value, reading), airlock._as_category(value, reading)]) %}
+    {% endfor %}
+    {% set no_cells = [["''", airlock._as_number('null', none), airlock._text('null')]] %}
+    value_counts as (
+        select _airlock_batch as batch, _airlock_season as season, _airlock_name as column_name,
+            _airlock_number as number, _airlock_category as category, count(*) as n
+        from ({{ airlock._unpivoted(relation, {'_airlock_batch': airlock._text(batch), '_airlock_season': season},
+            ['_airlock_name', '_airlock_number', '_airlock_category'], cells or no_cells) }}) as cells
+        {{ 'where 1 = 0' if not cells }}
+        group by 1, 2, 3, 4, 5
     )
 {% endmacro %}
 
@@ -89,7 +93,7 @@
 {%- endmacro %}
 
 {% macro _season_key(expression) %}
-    {{ return("coalesce(%s, '[]')" % airlock._bracketed('(%s\n)' % expression) if expression else "''") }}
+    {{ return("coalesce(%s, '[]')" % airlock._bracketed(airlock._enclosed(expression)) if expression else "''") }}
 {% endmacro %}
 
 {# Each number of `value_counts` with the bin of the CTE `edges` (season, column_name, label, edge) that it falls in.

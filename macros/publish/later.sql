@@ -46,8 +46,7 @@
         {% do void.append(node.unique_id) if why or is_after_void %}
     {% endfor %}
 
-    {% set hashes = turns.values() | map(attribute='sql_hash') | list
-        + turns.values() | map(attribute='inlined_hash') | list %}
+    {% set hashes = turns.values() | map(attribute='sql_hash') | list %}
     {% set texts = dict(airlock._fetch('select sql_hash, compiled_sql from %s where sql_hash in (%s)'
         % (ledger.rule_sql, airlock.literals([''] + hashes | select | list)))) %}
     {% set outcomes = {} %}
@@ -55,7 +54,7 @@
         {% do outcomes.update({id: {
             'name': bare.by_id[id].name if id in ids else id.split('.') | last,
             'run_id': turn.run_id, 'status': turn.status, 'failures': turn.failures or 0, 'message': turn.message,
-            'sql': texts.get(turn.sql_hash), 'inlined': fromjson(texts.get(turn.inlined_hash, '[]')),
+            'sql': texts.get(turn.sql_hash),
             'was_loaded': true if turn.was_loaded else false, 'unit_test_of': unit_tests.get(id)}}) %}
     {% endfor %}
     {{ return(dict(airlock._dataset(name, ids, outcomes), stale=stale, contents=survey.contents)) }}

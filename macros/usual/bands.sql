@@ -43,41 +43,36 @@
     )
 {% endmacro %}
 
-{# Stages that end in `judged`: every figure beside its limits. A batch that is held must not make its values usual, so
-   the other statistics are judged first. Values that came as a flood of new ones stay unseen in later batches too. #}
-{% macro _judging_stages() %}
+{# CTEs that end in `judged`: every figure beside its limits. #}
+{% macro _judged_figures() %}
     {% set with_floods %}
-        new_parts left join (
+        new_parts
+        left join (
             select column_name, statistic, place as first_place, is_held from at_first_sight
         ) as floods using (column_name, statistic, first_place)
     {% endset %}
-    {{ return([
-        ['plain', airlock._compared_with_levels('plain', airlock._scaled_figures('parts'))],
-        ['new_parts', airlock._new_parts('select place from plain where is_held = 1')],
-        ['at_first_sight', airlock._compared_with_levels(
-            'at_first_sight', airlock._scaled_figures('new_parts', 'first_place = place'))],
-        ['judged', airlock._compared_with_levels(
-            'novel', airlock._scaled_figures(with_floods, 'first_place = place or is_held = 1'))
-            ~ ', judged as (select * from plain union all select * from novel)']]) }}
+    -- Each statistic beside its band, whose level follows the good batches before.
+    {{ airlock._compared_with_levels('plain', airlock._scaled_figures('parts')) }},
+
+    -- How much of each batch is new. A batch that is held does not make its values usual.
+    {{ airlock._new_parts('select place from plain where is_held = 1') }},
+    {{ airlock._compared_with_levels('at_first_sight', airlock._scaled_figures('new_parts', 'first_place = place')) }},
+
+    -- Values that came as a flood of new ones stay new in later batches too.
+    {{ airlock._compared_with_levels('novel', airlock._scaled_figures(with_floods | trim, 'first_place = place or is_held = 1')) }},
+
+    judged as (select * from plain union all select * from novel)
 {% endmacro %}
 
 {# CTEs that end in `name`: each figure with its limits, `low` and `high`, and the same in the terms that people read. #}
 {% macro _compared_with_levels(name, figures) %}
-    {{ name }}_steps as (
-        select banded.*, row_number() over (partition by series order by place) as nth
-        from ({{ airlock._with_bands(figures) }}) as banded
-    ),
+    {{ name }}_steps as ({{ airlock._with_bands(figures) }}),
 
     {{ name }}_limits as (
         select
             series, place, batch, column_name, statistic, figure, is_accepted, is_released,
             centre + swing as expected, centre + swing - down as low, centre + swing + up as high
-        from (
-            select step.*, case when {{ airlock._is_back() }} then was.former else was.level end as centre
-            from {{ name }}_steps as step
-            inner join ({{ airlock._carried(name ~ '_steps', airlock._usual_state()) }}) as was
-                on step.series = was.series and step.nth = was.nth
-        ) as centred
+        from ({{ airlock._with_levels(name ~ '_steps') }}) as centred
     ),
 
     {{ name }} as (
@@ -101,13 +96,13 @@
     {% set room = 'case when total < enough then sqrt(enough / total) else 1 end' %}
     select
         figures.place, calendar.batch, figures.column_name, figures.statistic, figure, total,
+        row_number() over (partition by series order by figures.place) as nth,
         series, bands.usual, pace, lowest, highest, is_released,
         coalesce(swing, 0) as swing,
         figure - coalesce(swing, 0) as x,
         above * {{ room }} as up,
         below * {{ room }} as down,
-        case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end
-            as is_accepted
+        case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end as is_accepted
     from ({{ figures }}) as figures
     inner join calendar on figures.place = calendar.place
     inner join bands on {{ airlock._same_series('bands') }}
@@ -118,41 +113,4 @@
 
 {% macro _same_series(other) -%}
     figures.column_name = {{ other }}.column_name and figures.statistic = {{ other }}.statistic
-{%- endmacro %}
-
-{# What a statistic carries from batch to batch. Its `level` follows the figures that are in the band, and no others.
-   A figure that a person let in becomes the level, and for seven batches the `former` one may come back. #}
-{% macro _usual_state() %}
-    {% set is_back, fits = airlock._is_back(), airlock._is_near('was.level') %}
-    {% set is_let_in = '(not %s and step.is_accepted + step.is_released > 0)' % fits %}
-    {% set moved = 'was.level + ' ~ airlock._clamped('step.pace * (step.x - was.level)', '-step.up / 2', 'step.up / 2') %}
-    {% set followed = airlock._clamped(moved,
-        'case when was.level >= step.lowest then step.lowest end', 'case when was.level <= step.highest then step.highest end') %}
-    {% set level %}
-        case
-            when {{ is_back }} then was.former
-            when {{ fits }} then {{ followed }}
-            when {{ is_let_in }} then step.x
-            else was.level
-        end
-    {% endset %}
-    {% set former %}
-        case
-            when {{ is_back }} then null
-            when {{ is_let_in }} then coalesce(was.former, was.level)
-            when was.since < 7 then was.former
-        end
-    {% endset %}
-    {{ return({
-        'level': {'first': 'step.usual', 'next': level},
-        'former': {'first': 'null', 'next': former},
-        'since': {'first': '0', 'next': 'case when %s then 1 else was.since + 1 end' % is_let_in}}) }}
-{% endmacro %}
-
-{% macro _is_near(level) -%}
-    (step.x - {{ level }} <= step.up and (step.down is null or {{ level }} - step.x <= step.down))
-{%- endmacro %}
-
-{% macro _is_back() -%}
-    ({{ airlock._is_near('was.former') }} and abs(step.x - was.former) <= abs(step.x - was.level))
 {%- endmacro %}

@@ -1,13 +1,16 @@
 {# The statistics of each batch, which both `airlock learn` and `as_usual` use. Each is an `amount` over a `total`.
-   These are stages for `_in_stages` that end in `words`, for the texts of each batch, and `parts`. The table's own
-   statistics have the column ''. The cells that the query `unparsed` counts are not taken for missing. #}
-{% macro _measuring_stages(relation, subject, roles, time, unparsed=none) %}
+   These CTEs end in `words`, for the texts of each batch, and `parts`. The table's own statistics have the column ''.
+   The cells that the query `unparsed` counts are not taken for missing. #}
+{% macro _batch_statistics_of(relation, subject, roles, time, unparsed=none) %}
     {% set readings = airlock._usual_readings(relation, roles) %}
-    {{ return([
-        ['batches', 'batches as (%s)' % airlock._batches_in_order(relation, subject, time)],
-        ['value_counts', airlock.profile(relation, readings, '_batch')],
-        ['words', airlock._batch_words()],
-        ['parts', airlock._batch_parts(relation, readings, unparsed)]]) }}
+    batches as ({{ airlock._batches_in_order(relation, subject, time) }}),
+
+    -- How often each value occurs in each batch.
+    {{ airlock._value_counts(relation, readings, '_batch') }},
+    {{ airlock._batch_words() }},
+
+    -- The statistics of each batch, each as an amount and a total.
+    {{ airlock._batch_parts(relation, readings, unparsed) }}
 {% endmacro %}
 
 {% macro _batch_words() %}
@@ -128,41 +131,32 @@
    values came, or became common. Coming in a batch whose place the query `doubted` returns counts for no later one. #}
 {% macro _new_parts(doubted) %}
     {% set double = airlock._type('double') %}
-    sightings as (
+    {% set is_common = 'n > 1 and 25 * n >= present' %}
+    firsts as (
         select
-            words.*,
-            case when place not in ({{ doubted }}) then place end as good_place,
-            case when n > 1 and 25 * n >= present then 1 else 0 end as is_common
-        from words
+            column_name, category, min(good_place) as value_came,
+            min(min(good_place)) over (partition by column_name, shape) as shape_came,
+            min(case when {{ is_common }} then good_place end) as became_common
+        from (select words.*, case when place not in ({{ doubted }}) then place end as good_place from words) as sightings
+        group by column_name, category, shape
     ),
 
     origins as (
         select
-            place, column_name, sum(n) as n, max(present) as present,
+            place, column_name, cast(sum(n) as {{ double }}) as n, cast(max(present) as {{ double }}) as present,
             case when value_came < place then value_came else place end as value_place,
             case when shape_came < place then shape_came else place end as shape_place,
-            case when is_common = 0 then null when became_common < place then became_common else place end as common_place
-        from sightings
-        inner join (
-            select
-                column_name, category, min(good_place) as value_came,
-                min(min(good_place)) over (partition by column_name, shape) as shape_came,
-                min(case when is_common = 1 then good_place end) as became_common
-            from sightings
-            group by column_name, category, shape
-        ) as firsts using (column_name, category)
+            case when not ({{ is_common }}) then null when became_common < place then became_common else place end as common_place
+        from words
+        inner join firsts using (column_name, category)
         group by 1, 2, 5, 6, 7
     ),
 
     new_parts as (
-        {% for statistic, origin in {'unseen': 'value_place', 'patterns': 'shape_place', 'surge': 'common_place'}.items() %}
-        {{ 'union all' if not loop.first }}
-        select
-            place, column_name, {{ origin }} as first_place, '{{ statistic }}' as statistic,
-            cast(sum(n) as {{ double }}) as amount, cast(max(present) as {{ double }}) as total
-        from origins
-        group by place, column_name, {{ origin }}
-        {% endfor %}
+        {{ airlock._unpivoted(
+            'origins', {'place': 'place', 'column_name': 'column_name', 'amount': 'n', 'total': 'present'},
+            ['statistic', 'first_place'],
+            [["'unseen'", 'value_place'], ["'patterns'", 'shape_place'], ["'surge'", 'common_place']]) }}
     )
 {% endmacro %}
 

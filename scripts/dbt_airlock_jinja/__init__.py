@@ -26,11 +26,12 @@ class AirlockPlugin(dbtPlugin):
     def initialize(self) -> None:
         bear_a_full_disk()
         functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256, "explain": explain}
-        module = {
+        module: dict[str, Any] = {
             **functions,
             "note_unfinished": begin_attempt(),
             "print_last": LastWords().add,
             "exit_with_1": exit_with_1,
+            "declarations": {},
         }
         jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
 

@@ -3,7 +3,7 @@
 {% endmacro %}
 
 {% macro duckdb__joined(texts, separator) %}
-    {{ return("concat_ws('%s', %s)" % (separator, texts | join(', '))) }}
+    {{ return('concat_ws(%s)' % airlock._in_a_list(["'%s'" % separator] + texts)) }}
 {% endmacro %}
 
 {% macro duckdb__row_json(alias, columns, cells) %}
@@ -33,9 +33,10 @@
 {%- endmacro %}
 
 {% macro duckdb__unpivoted(relation, kept, names, cells) %}
-    select {{ airlock._aliased(kept) }}
+    select
+        {{ airlock._aliased(kept) }}
         {%- for name in names %},
-        unnest([{{ cells | map(attribute=loop.index0) | join(', ') }}]) as {{ name }}
+        unnest([{{ airlock._in_a_list(cells | map(attribute=loop.index0)) }}]) as {{ name }}
         {%- endfor %}
     from {{ relation }}
 {% endmacro %}

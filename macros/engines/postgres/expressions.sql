@@ -29,9 +29,10 @@
 {% endmacro %}
 
 {% macro postgres__unpivoted(relation, kept, names, cells) %}
-    select {{ airlock._aliased(kept) }}
+    select
+        {{ airlock._aliased(kept) }}
         {%- for name in names %},
-        unnest(array[{{ cells | map(attribute=loop.index0) | join(', ') }}]) as {{ name }}
+        unnest(array[{{ airlock._in_a_list(cells | map(attribute=loop.index0)) }}]) as {{ name }}
         {%- endfor %}
     from {{ relation }}
 {% endmacro %}

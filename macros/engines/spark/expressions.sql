@@ -4,7 +4,6 @@
 {% endmacro %}
 
 {% macro spark__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
-{% macro spark__repeats_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro spark__steady_sum(number) %}{{ return('sum(%s)' % number) }}{% endmacro %}
 
 {% macro spark__day_text(days) %}
@@ -74,12 +73,18 @@
         {% do first.append("'%s', cast(%s as double)" % (name, value.first)) %}
         {% do next.append("'%s', cast(%s as double)" % (name, value.next)) %}
     {% endfor %}
-    select series, inline(aggregate(
-        in_order,
-        transform(slice(in_order, 1, 1), step -> named_struct({{ first | join(', ') }})),
-        (states, step) -> concat(states, transform(slice(states, -1, 1), was -> named_struct({{ next | join(', ') }})))
-    ))
+    select pair.in_order.*{% for name in state %}, pair.states.{{ name }}{% endfor %}
     from (
-        select series, sort_array(collect_list(struct(nth as sort_key, *))) as in_order from {{ steps }} group by series
-    ) as gathered
+        select
+            in_order,
+            aggregate(
+                slice(in_order, 1, size(in_order) - 1),
+                transform(slice(in_order, 1, 1), step -> named_struct({{ first | join(', ') }})),
+                (states, step) -> concat(states, transform(slice(states, -1, 1), was -> named_struct({{ next | join(', ') }})))
+            ) as states
+        from (
+            select sort_array(collect_list(struct(nth as sort_key, *))) as in_order from {{ steps }} group by series
+        ) as gathered
+    ) as folded
+    lateral view explode(arrays_zip(in_order, states)) pairs as pair
 {% endmacro %}

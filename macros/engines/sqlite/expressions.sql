@@ -33,16 +33,18 @@
 
 {% macro sqlite__values_table(rows, width) %}{{ return('(values %s) as listed' % rows) }}{% endmacro %}
 
-{# One select for each cell, in groups, since a union takes no more than 500. #}
+{# In groups, since a `case` takes as long as it has cells. A select for each cell would pass the limit on how often a
+   statement may name a table. #}
 {% macro sqlite__unpivoted(relation, kept, names, cells) %}
-    {% set shared = airlock._aliased(kept) %}
-    {% for group in cells | batch(100) %}
-        select * from (
-            {% for cell in group %}
-            select {{ shared }}, {{ airlock._aliased(dict(zip(names, cell))) }} from {{ relation }}
-            {{ 'union all' if not loop.last }}
-            {% endfor %}
-        )
+    {% for group in cells | batch(20) %}
+        select {{ airlock._aliased(kept) }}
+            {%- for name in names %},
+            case _airlock_cell
+                {% for value in group | map(attribute=loop.index0) %} when {{ loop.index }} then {{ value }} {% endfor %}
+            end as {{ name }}
+            {%- endfor %}
+        from {{ relation }}
+        cross join (select column1 as _airlock_cell from (values ({{ range(1, group | length + 1) | join('), (') }})))
         {{ 'union all' if not loop.last }}
     {% endfor %}
 {% endmacro %}
@@ -97,6 +99,3 @@
 
 {# A name in double quotes that is no column would be taken for text. #}
 {% macro sqlite__quote_name(name) %}{{ return('`' ~ name | replace('`', '``') ~ '`') }}{% endmacro %}
-
-{# It writes a CTE out for each reader, and allows a statement 65,535 references to one table. #}
-{% macro sqlite__repeats_ctes() %}{{ return(true) }}{% endmacro %}

@@ -1,53 +1,49 @@
 {# One row for each column (and batch) whose values are spread over the baseline's bins too differently. #}
 {% test distribution(model, baseline, column_name=none, columns=none, exclude=[], method='l_infinity', threshold=none,
                      bins=10, by_column={}, min_rows=30, by_batch=false, by_season=true, on_fail='stop') %}
-    {% set names, tuned = airlock._listed_columns(column_name, columns), airlock._as_mapping('by_column', by_column) %}
-    {% set plans = airlock._drift_plans(tuned, method, threshold, bins) %}
-    {% set needs = dict(airlock._needing(names, ['number', 'time', 'category']), columns=names + tuned | map('string') | list,
+    {%- set names, tuned = airlock._listed_columns(column_name, columns), airlock._as_mapping('by_column', by_column) %}
+    {%- set plans = airlock._drift_plans(tuned, method, threshold, bins) %}
+    {%- set needs = dict(airlock._needing(names, ['number', 'time', 'category']), columns=names + tuned | map('string') | list,
         excluded=airlock._as_list(exclude), bins=dict(zip(plans, plans.values() | map(attribute='bins')))) %}
-    {% set rule = airlock._declare_measured(
+    {%- call airlock._measured_rule(
         'the distribution of %s is as in the baseline' % (names | join(', ') or 'each column'), on_fail, by_batch,
         kind='accuracy', reads=names or none, needs=needs, implied={'threshold': plans[''].threshold},
         looser={'threshold': 'higher', 'min_rows': 'higher', 'exclude': 'longer', 'columns': 'shorter'},
         damage={'how': 'shift'},
         dial={'argument': 'threshold', 'tightest': 0, 'fixed_columns': tuned | map('string') | list},
-        unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_number('min_rows', min_rows, 0) %}
+        takes={'min_rows': {'min': 0}}, unknown=kwargs) %}
         {% set against = airlock._against(model, baseline, names, ['measure', 'category'], by_season) %}
         {% do airlock._check_drift_columns(against, baseline, tuned | list, airlock._as_list(exclude), needs.bins) %}
         {% set floored = 'case when %s < 0.0001 then 0.0001 else %s end' %}
         {% set p, q = floored % ('p', 'p'), floored % ('q', 'q') %}
         {% set psi = 'case when q is not null then (%s - %s) * ln(%s / %s) end' % (q, p, q, p) %}
-        {% call airlock._outside_limits(rule) %}
-            with {{ airlock._paired_shares(
-                model, baseline, against.readings, airlock._batch_if(by_batch, on_fail), against.season) }},
+        with {{ airlock._paired_shares(
+            model, baseline, against.readings, airlock._batch_if(by_batch, on_fail), against.season) }},
 
-            distances as (
-                select
-                    batch, season, column_name, sum(n) as present,
-                    max(abs(p - q)) as l_infinity, {{ airlock._steady_sum(psi) }} as psi
-                from paired
-                group by batch, season, column_name
-                union all
-                select null, '', column_name, 0, null, null
-                from ({{ airlock._text_rows(['column_name'], against.readings | batch(1) | list) }}) as every_column
-                where not exists (select 1 from value_counts)
-            )
+        distances as (
+            select
+                batch, season, column_name, sum(n) as present,
+                max(abs(p - q)) as l_infinity, {{ airlock._steady_sum(psi) }} as psi
+            from paired
+            group by batch, season, column_name
+            union all
+            select null, '', column_name, 0, null, null
+            from ({{ airlock._text_rows(['column_name'], against.readings | batch(1) | list) }}) as every_column
+            where not exists (select 1 from value_counts)
+        )
 
-            select * from (
-                {% for key, plan in plans.items() %}
-                select {{ airlock._drift_measurement(plan, min_rows, baseline) }}
-                from distances
-                left join usual using (season, column_name)
-                left join too_coarse using (season, column_name)
-                where lower(column_name) {{ 'in' if key else 'not in' }} ({{ airlock.literals([key] if key else plans) }})
-                {{ 'union all' if not loop.last }}
-                {% endfor %}
-            ) as by_method
-            {{ airlock._skipped_columns(against, method) }}
-        {% endcall %}
-    {% endif %}
+        select * from (
+            {% for key, plan in plans.items() %}
+            select {{ airlock._drift_measurement(plan, min_rows, baseline) }}
+            from distances
+            left join usual using (season, column_name)
+            left join too_coarse using (season, column_name)
+            where lower(column_name) {{ 'in' if key else 'not in' }} ({{ airlock.literals([key] if key else plans) }})
+            {{ 'union all' if not loop.last }}
+            {% endfor %}
+        ) as by_method
+        {{ airlock._skipped_columns(against, method) }}
+    {% endcall %}
 {% endtest %}
 
 {% macro _drift_measurement(plan, min_rows, baseline) %}

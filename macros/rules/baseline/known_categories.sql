@@ -1,11 +1,10 @@
 {# Rows with a value that the baseline never had, in any season. #}
 {% test known_categories(model, baseline, column_name=none, columns=none, mostly=1, on_fail='stop') %}
-    {% set names = airlock._listed_columns(column_name, columns) %}
-    {% set rule = airlock._declare('the baseline has every value of ' ~ (names | join(', ') or 'each category'), on_fail,
+    {%- set names = airlock._listed_columns(column_name, columns) %}
+    {%- call(rule) airlock._rule('the baseline has every value of ' ~ (names | join(', ') or 'each category'), on_fail,
         mostly=mostly, kind='validity', reads=names or none, looser={'columns': 'shorter'},
         needs=dict(airlock._needing(names, ['category']), every_value=true),
         damage={'how': 'unknown_category'}, unknown=kwargs) %}
-    {% if execute %}
         {% set against = airlock._against(model, baseline, names, ['category'], by_season=false) %}
         {% set breaches, known = {}, [] %}
         {% set with_digests = airlock._columns_with_digests(baseline) if against.readings else [] %}
@@ -37,5 +36,5 @@
         {% call airlock._broken_rows(model, rule, blind) %}
             {{ airlock._breaching_rows(model, breaches, joins) }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

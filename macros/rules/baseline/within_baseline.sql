@@ -1,17 +1,15 @@
 {# Rows with a value below the baseline's minimum or above its maximum, by more than `margin` times that range. #}
 {% test within_baseline(model, baseline, column_name=none, columns=none, margin=0, by_season=true, mostly=1,
                         on_fail='stop') %}
-    {% set names = airlock._listed_columns(column_name, columns) %}
-    {% set rule = airlock._declare("the baseline's range covers " ~ (names | join(', ') or 'each number'), on_fail,
-        mostly=mostly, kind='accuracy', reads=names or none, needs=airlock._needing(names, ['number']), measures=true,
+    {%- set names = airlock._listed_columns(column_name, columns) %}
+    {%- call(rule) airlock._rule("the baseline's range covers " ~ (names | join(', ') or 'each number'), on_fail,
+        mostly=mostly, kind='accuracy', reads=names or none, needs=airlock._needing(names, ['number']),
         looser={'margin': 'higher', 'columns': 'shorter'}, damage={'how': 'past_baseline', 'size': margin},
-        dial={'argument': 'margin', 'tightest': 0}, unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_number('margin', margin, 0) %}
+        dial={'argument': 'margin', 'tightest': 0},
+        takes={'margin': {'min': 0}}, unknown=kwargs) %}
         {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
         {% set readings = against.readings if names else airlock._numbers_of(against, names) %}
         {% set measuring = airlock._with_outcomes(airlock._beyond_range(model, baseline, against, readings, margin)) %}
-        {% do airlock._write_notes(rule, measuring) %}
 
         {% set breaches, limits = {}, [] %}
         {% for name, reading in readings.items() %}
@@ -39,9 +37,9 @@
             ) as limits_{{ loop.index }} on _airlock_season_{{ loop.index }} = judged._airlock_season
             {% endfor %}
         {% endset %}
-        {% set unjudged = '(select count(*) = 0 or count(not_judged) > 0 from (%s) as measured_now)' % measuring %}
+        {% set unjudged = '(select count(*) = 0 or count(not_judged) > 0 from _airlock_measured)' %}
         {% call airlock._broken_rows(
-            model, rule, blind=unjudged ~ ' or ' ~ airlock._lacks_values(model, readings | list)) %}
+            model, rule, blind=unjudged ~ ' or ' ~ airlock._lacks_values(model, readings | list), earlier=measuring) %}
             with {{ airlock._frozen(baseline) }},
 
             _airlock_limits as (
@@ -59,7 +57,7 @@
 
             {{ airlock._breaching_rows(model, breaches, joins, against.season) }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# How far each batch's values reach beyond the baseline's range, as a share of that range. #}

@@ -20,6 +20,17 @@
     {% endfor %}
 {% endmacro %}
 
+{# `takes` has, for some of the arguments, a list of the choices, or the `min` and the `max` of a number. #}
+{% macro _check_arguments(takes) %}
+    {% for name, value in (airlock._given_arguments() if execute and takes else {}).items() if name in takes %}
+        {% if takes[name] is mapping %}
+            {% do airlock._check_number(name, value, takes[name].min, takes[name].get('max')) %}
+        {% else %}
+            {% do airlock._check_choice(name, value, takes[name]) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
 {% macro _check_choice(name, value, choices) %}
     {% if value not in choices %}
         {% do airlock._refuse('%s is one of %s here, not %r.' % (name, choices | join(', '), value)) %}
@@ -134,7 +145,7 @@
 
 {# What follows `from` for those rows of another table that meet a condition, if there is one. #}
 {% macro _rows_where(relation, condition) %}
-    {{ return('(select * from %s where (%s\n)) as chosen' % (relation, condition) if condition else relation) }}
+    {{ return('(select * from %s where %s) as chosen' % (relation, airlock._enclosed(condition)) if condition else relation) }}
 {% endmacro %}
 
 {% macro _refuse_superseded(relation, argument) %}

@@ -6,14 +6,20 @@
     {%- if execute and rows_of and airlock._subject().name != rows_of -%}
         {%- do airlock._refuse('rows_of names %r, which this test does not read.' % rows_of) -%}
     {%- endif -%}
+    {{- airlock._heading('A row fails for this reason: ' ~ reason if reason else 'Each row that is returned fails', action) -}}
+{% endmacro %}
+
+{# A generic rule. The caller gets its declaration, and gives its query. While dbt parses, a rule only declares itself. #}
+{% macro _rule(claim, on_fail) %}
+    {% set rule = airlock._declare(claim, on_fail, **kwargs) %}
+    {{ return(airlock._heading(claim, rule.on_fail) ~ airlock._laid_out(caller(rule)) if execute else '') }}
 {% endmacro %}
 
 {# All that Airlock knows of a generic rule, which the gate, prove, review, calibrate and the page read.
-   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy`, `remembers`
-   and `scope`.
+   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy`, `remembers`,
+   `scope` and `takes`.
    The others:
      returns   rows (of its table), other_rows, measurements, columns or files
-     measures  it records figures, by `_write_notes`
      by_kind   the action for each kind of finding on a file, where that is not always `on_fail`
      implied   the values of arguments whose default depends on another argument
      needs     what its baseline must have frozen
@@ -23,11 +29,12 @@
      taught_until  the last batch of the history that it was learnt from
      unknown   the arguments that the rule has no name for #}
 {% macro _declare(claim, on_fail, returns='rows', mostly=1, kind='consistency', reads=none, looser={}, damage=none,
-                  dial=none, remedy=none, measures=false, by_kind={}, implied={}, needs=none, key=none, splits=none,
+                  dial=none, remedy=none, takes={}, by_kind={}, implied={}, needs=none, key=none, splits=none,
                   is_releasable=false, remembers=false, scope='files', taught_until=none, unknown=none) %}
     {% if unknown is not none %}
         {% do airlock._check_argument_names(unknown) %}
     {% endif %}
+    {% do airlock._check_arguments(takes) %}
     {% set choices = {
         'rows': ['stop', 'hold_batch', 'set_aside', 'warn'],
         'measurements': ['stop', 'hold_batch', 'warn'],
@@ -47,8 +54,10 @@
     {% do airlock._configure(declaration, {
         'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
         'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}
-    {% if execute and not measures %}
-        {% do airlock._write_notes(declaration) %}
+    {% if execute and airlock._experiment() is not none %}
+        {# For the `airlock` command, which needs the values of this run and not those that dbt parsed. #}
+        {% do airlock._python_module().declarations.update({model.unique_id: {
+            'settings': declaration, 'arguments': airlock._plain(airlock._given_arguments())}}) %}
     {% endif %}
     {{ return(declaration) }}
 {% endmacro %}

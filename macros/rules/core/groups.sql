@@ -7,7 +7,7 @@
         {% if modules.re.search('(?i)\\s(asc|desc)\\s*$', text) and text | lower not in names %}
             {% do airlock._refuse('%r is no column or expression. Leave out its last word.' % text) %}
         {% endif %}
-        {% do parts.append(airlock.column(names[text | lower]) if text | lower in names else '(%s\n)' % text) %}
+        {% do parts.append(airlock.column(names[text | lower]) if text | lower in names else airlock._enclosed(text)) %}
     {% endfor %}
     {{ return(parts) }}
 {% endmacro %}
@@ -56,7 +56,7 @@
                 else {{ text }}
             end
         {% endset %}
-        {% do parts.append(part) %}
+        {% do parts.append(part | trim) %}
     {% endfor %}
     {{ return(parts | join(" || ', ' || ") or airlock._text('null')) }}
 {% endmacro %}

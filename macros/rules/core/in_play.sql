@@ -1,18 +1,19 @@
 {# Which rows a rule sees is decided here, for every rule. No rule sees a dismissed batch. In a feed of updates, a
-   rule whose `scope` is the table sees the live rows, and a rule on values sees no deletions, which may have only a key. #}
-{% macro _on_rows_in_play(query, rule) %}
+   rule whose `scope` is the table sees the live rows, and a rule on values sees no deletions, which may have only a key.
+   `query` is what follows `with`. #}
+{% macro _with_rows_in_play(query, rule) %}
     {% set ctes, scoped = [], namespace(query=query) %}
-    {% for id in (airlock._this_node().parents | unique if execute else []) %}
+    {% for id in airlock._this_node().parents | unique %}
         {% set node = airlock._node(id) %}
         {% set condition = none if node.is_ephemeral else airlock._in_play(node, rule) %}
         {% if condition %}
             {% set name = '_airlock_in_play_%s' % loop.index %}
-            {% do ctes.append('%s as (select * from %s as candidate where %s)' % (name, node.relation_name, condition)) %}
+            {% do ctes.append('%s as (\nselect * from %s as candidate\nwhere %s\n),' % (name, node.relation_name, condition)) %}
             {% set mention = '(?<![\\w.])%s(?!\\w)' % modules.re.escape(node.relation_name) %}
             {% set scoped.query = modules.re.sub(mention, name, scoped.query) %}
         {% endif %}
     {% endfor %}
-    {{ return('with %s\nselect * from (%s\n) as on_rows_in_play' % (ctes | join(',\n'), scoped.query) if ctes else query) }}
+    {{ return('with ' ~ (ctes + [scoped.query | trim]) | join('\n')) }}
 {% endmacro %}
 
 {# The condition on the row `candidate`; none if the rule sees all rows. #}

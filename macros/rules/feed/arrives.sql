@@ -2,14 +2,12 @@
    files still publish, and someone must get the file or dismiss the period. #}
 {% test arrives(model, every, due='0 days', counted_from='end', as_of=none, since=none, except_for=[],
                 on_fail='hold_batch') %}
-    {% set claim = 'a file arrives for every %s, at most %s after its %s' % (every, due, counted_from) %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='timeliness', reads=[], damage={'how': 'missing_file'},
+    {%- set claim = 'a file arrives for every %s, at most %s after its %s' % (every, due, counted_from) %}
+    {%- call airlock._measured_rule(claim, on_fail, kind='timeliness', reads=[], damage={'how': 'missing_file'},
         looser={'due': 'higher', 'since': 'later', 'except_for': 'longer', 'counted_from': ['start', 'end']},
         remedy='Ask the sender for the file. If there is none, dismiss the period or list it under `except_for`.',
-        scope='build', unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_choice('every', every, airlock._period_lengths()) %}
-        {% do airlock._check_choice('counted_from', counted_from, ['end', 'start']) %}
+        scope='build',
+        takes={'every': airlock._period_lengths(), 'counted_from': ['end', 'start']}, unknown=kwargs) %}
         {% set seed = airlock._loaded_subject(model) %}
         {% if not seed.settings.get('period') %}
             {% do airlock._refuse('This rule needs the seed\'s `period`, such as `period: "%Y-%m"`.') %}
@@ -23,48 +21,46 @@
             {% do excused.append(airlock._period_number(airlock._moment_of(day), every)) %}
         {% endfor %}
 
-        {% call airlock._outside_limits(rule) %}
-            with present as ({{ airlock._numbered_periods(airlock._beside(seed, 'files'), every) }}),
+        with present as ({{ airlock._numbered_periods(airlock._beside(seed, 'files'), every) }}),
 
-            arrived as (
+        arrived as (
+            select number from present
+            {% set ledger = airlock._ledger_if_any(needing='files') if airlock._mode_of(seed) == 'upsert' %}
+            {% if ledger %}
+            {# An update may leave the inbox once later ones have replaced its rows. #}
+            union {{ airlock._numbered_periods('(select * from %s where seed = %s and run_id in (select run_id from %s))'
+                % (ledger.files, airlock.literal(seed.name), ledger.inputs), every) }}
+            {% endif %}
+        ),
+
+        span as (
+            select
+                {% if airlock._mode_of(seed) == 'snapshot' %} max(case when number <= {{ current }} then number end)
+                {% elif since %} {{ airlock._period_number(airlock._moment_of(since), every) }}
+                {% else %} min(number)
+                {% endif %} as first_number,
+                {# A period that a later file has overtaken is missing, whether or not it is due. #}
+                coalesce(max(case when number between {{ last_due }} and {{ current }} then number end), {{ last_due }})
+                    as last_number
+            from present
+        ),
+
+        expected as (
+            select number, {{ airlock._period_name('number', every) }} as name
+            from (
+                select first_number + steps.n as number
+                from span cross join ({{ airlock._counting_to_99999() }}) as steps
+                where first_number + steps.n <= last_number
+                union
                 select number from present
-                {% set ledger = airlock._ledger_if_any(needing='files') if airlock._mode_of(seed) == 'upsert' %}
-                {% if ledger %}
-                {# An update may leave the inbox once later ones have replaced its rows. #}
-                union {{ airlock._numbered_periods('(select * from %s where seed = %s and run_id in (select run_id from %s))'
-                    % (ledger.files, airlock.literal(seed.name), ledger.inputs), every) }}
-                {% endif %}
-            ),
+            ) as numbers
+            where number not in ({{ excused | join(', ') }})
+        )
 
-            span as (
-                select
-                    {% if airlock._mode_of(seed) == 'snapshot' %} max(case when number <= {{ current }} then number end)
-                    {% elif since %} {{ airlock._period_number(airlock._moment_of(since), every) }}
-                    {% else %} min(number)
-                    {% endif %} as first_number,
-                    {# A period that a later file has overtaken is missing, whether or not it is due. #}
-                    coalesce(max(case when number between {{ last_due }} and {{ current }} then number end), {{ last_due }})
-                        as last_number
-                from present
-            ),
-
-            expected as (
-                select number, {{ airlock._period_name('number', every) }} as name
-                from (
-                    select first_number + steps.n as number
-                    from span cross join ({{ airlock._counting_to_99999() }}) as steps
-                    where first_number + steps.n <= last_number
-                    union
-                    select number from present
-                ) as numbers
-                where number not in ({{ excused | join(', ') }})
-            )
-
-            select {{ airlock.measurement('files', 'case when arrived.number is null then 0 else 1 end', min=1,
-                batch="case when arrived.number is null then 'missing-' || name end", label='name',
-                reason=airlock._sentence(['no file has arrived for ', 'name'])) }}
-            from expected
-            left join (select distinct number from arrived) as arrived on expected.number = arrived.number
-        {% endcall %}
-    {% endif %}
+        select {{ airlock.measurement('files', 'case when arrived.number is null then 0 else 1 end', min=1,
+            batch="case when arrived.number is null then 'missing-' || name end", label='name',
+            reason=airlock._sentence(['no file has arrived for ', 'name'])) }}
+        from expected
+        left join (select distinct number from arrived) as arrived on expected.number = arrived.number
+    {% endcall %}
 {% endtest %}

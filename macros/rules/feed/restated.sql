@@ -1,15 +1,14 @@
 {# The rows that readers have of this published table, and that it has now changed or lost. Up to `max_share` of them are
    tolerated, but none whose `column_name` is earlier than `before`. #}
 {% test restated(model, key=none, columns=none, max_share=0, column_name=none, before=none, on_fail='stop') %}
-    {% set claim = 'at most %g%% of the published rows change or go' % (100 * max_share)
+    {%- set claim = 'at most %g%% of the published rows change or go' % (100 * max_share)
         if max_share is number and max_share else 'no published row changes or goes' %}
-    {% set rule = airlock._declare(claim ~ (', and none with %s before %s' % (column_name, before) if before else ''),
+    {%- call(rule) airlock._rule(claim ~ (', and none with %s before %s' % (column_name, before) if before else ''),
         on_fail, returns='other_rows', reads=[], is_releasable=true, looser={'max_share': 'higher', 'columns': 'shorter'},
         scope='build',
-        remedy='If the change is right, accept it with `airlock release DATASET TABLE --reason TEXT`.', unknown=kwargs) %}
-    {% if execute %}
+        remedy='If the change is right, accept it with `airlock release DATASET TABLE --reason TEXT`.',
+        takes={'max_share': {'min': 0, 'max': 1}}, unknown=kwargs) %}
         {% set table = airlock._subject() %}
-        {% do airlock._check_number('max_share', max_share, 0, 1) %}
         {% if not table.settings.get('publish') %}
             {% do airlock._refuse('This rule belongs on a table with `publish`, and %s has none.' % table.name) %}
         {% elif (column_name is none) != (before is none) %}
@@ -40,7 +39,7 @@
         {% set was_published = has_readers or airlock._standing_table(airlock._ledger_if_any('publications'),
             airlock._datasets_of(table.settings) | first, table.alias) %}
         {{ airlock._with_action(action, airlock._has_no_rows(old ~ ' as counted') if was_published else '1 = 0') }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# The keys of the rows of `old` that have no equal in `new`, on these columns or on all that both have. #}

@@ -2,28 +2,22 @@
    `usual`, and each follows the good batches before the one that it judges. `columns` gives each column's role.
    Up to the batch `taught_until`, this rule alone judges a column that is wholly empty. #}
 {% test as_usual(model, usual, columns, time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
-    {% set roles = airlock._as_mapping('columns', columns) %}
-    {% set rule = airlock._declare_measured('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
+    {%- set roles = airlock._as_mapping('columns', columns) %}
+    {%- call airlock._measured_rule('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
         reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter'}, damage={'how': 'unusual'},
         taught_until=taught_until, remedy='If a change is real and lasts, release the first batch that has it. The later ones then pass.',
-        unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_number('slack', slack, 0) %}
+        takes={'slack': {'min': 0}}, unknown=kwargs) %}
         {% do airlock._check_usual(usual) %}
         {% if time %}
             {% do airlock._check_is_time(model, time) %}
         {% endif %}
         {% set subject = airlock._subject() %}
-        {% set calendar = airlock._usual_calendar(airlock._released_batches()) %}
-        {% set stages = airlock._measuring_stages(model, subject, roles, time, airlock._unparsed_counts(model, subject))
-            + [[none, airlock._usual_bands(usual, slack)], [none, calendar]] + airlock._judging_stages() %}
-        {% call airlock._outside_limits(rule, is_costly=true) %}
-            with {{ airlock._in_stages(stages, rule) }}
-
-            {{ airlock._unusual_measurements(roles, usual) }}
-        {% endcall %}
-        {% do airlock._drop_stages(stages) %}
-    {% endif %}
+        with {{ airlock._batch_statistics_of(model, subject, roles, time, airlock._unparsed_counts(model, subject)) | trim }},
+        {{ airlock._usual_bands(usual, slack) }},
+        {{ airlock._usual_calendar(airlock._released_batches()) }},
+        {{ airlock._judged_figures() }},
+        {{ airlock._unusual_measurements(roles, usual) }}
+    {% endcall %}
 {% endtest %}
 
 {% macro _check_usual(usual) %}

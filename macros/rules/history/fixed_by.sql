@@ -1,10 +1,9 @@
 {# Rows whose value is not the right one for their `by`. That is the value which most batches up to `taught_until` have,
    or else the first. One that was released is right too, from then on. Rows that lack a value are passed over. #}
 {% test fixed_by(model, column_name, by, taught_until=none, mostly=1, on_fail='stop') %}
-    {% set name, key = airlock._unquoted(column_name), airlock._listed_columns(none, by) %}
-    {% set rule = airlock._declare('%s is fixed by %s' % (name, key | join(', ')), on_fail, mostly=mostly,
+    {%- set name, key = airlock._unquoted(column_name), airlock._listed_columns(none, by) %}
+    {%- call(rule) airlock._rule('%s is fixed by %s' % (name, key | join(', ')), on_fail, mostly=mostly,
         reads=[name] + key, remembers=true, looser={'by': 'longer'}, damage={'how': 'other_value'}, unknown=kwargs) %}
-    {% if execute %}
         {% set keys = airlock._column_list(airlock._kinds_of(model, key)) %}
         {% set value = airlock._column_list(airlock._kinds_of(model, [name])) %}
         {% set blind = airlock._has_one_batch(model) ~ ' or ' ~ airlock._lacks_values(model, [name] + key) %}
@@ -52,5 +51,5 @@
             where (_airlock_rank > 1 or _airlock_place = _airlock_first)
                 and (_airlock_released is null or _airlock_place <= _airlock_released)
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

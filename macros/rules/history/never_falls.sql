@@ -2,16 +2,14 @@
    its `per`, or than before an earlier fall. So one total that is too high puts no blame on the next, and one that has
    fallen sets no new level. A batch that is released or listed in `revised_in` does. #}
 {% test never_falls(model, column_name=none, columns=none, per=none, tolerance=0, revised_in=none, mostly=1, on_fail='stop') %}
-    {% set names, key = airlock._listed_columns(column_name, columns), airlock._listed_columns(none, per) %}
-    {% set scope = (' by more than %g%%' % (100 * tolerance) if tolerance is number and tolerance else '')
+    {%- set names, key = airlock._listed_columns(column_name, columns), airlock._listed_columns(none, per) %}
+    {%- set scope = (' by more than %g%%' % (100 * tolerance) if tolerance is number and tolerance else '')
         ~ (' for one ' ~ key | join(', ') if key else '') %}
-    {% set rule = airlock._declare('%s never fall%s%s' % (names | join(', '), 's' if names | length == 1, scope), on_fail,
+    {%- call(rule) airlock._rule('%s never fall%s%s' % (names | join(', '), 's' if names | length == 1, scope), on_fail,
         mostly=mostly, reads=names, remembers=true, damage={'how': 'fall'},
         looser={'columns': 'shorter', 'per': 'longer', 'tolerance': 'higher', 'revised_in': 'longer'},
         remedy='If a total was revised for good, release the first batch that has it. The later ones then pass.',
-        unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_number('tolerance', tolerance, 0, 1) %}
+        takes={'tolerance': {'min': 0, 'max': 1}}, unknown=kwargs) %}
         {% set cells = [] %}
         {% for name, kind in airlock._kinds_of(model, airlock._named_columns(column_name, columns)).items() %}
             {% if kind not in ('number', 'double', none) %}
@@ -91,7 +89,7 @@
             inner join _airlock_falls as falls on _airlock_place = falls.place and _airlock_whose = falls.whose
             where not {{ airlock._is_among_batches('judged', revised) }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# A query for the steps at which a total comes back from a leap to over eight times as much, as when a wrong unit ends.

@@ -12,8 +12,10 @@
     select
         batch,
         row_number() over (order by coalesce(order_key, ''), length(batch), batch) as place,
-        cast(floor(coalesce({{ airlock.seconds_between(epoch, 'substr(%s, 1, 10)' % named) }}, seconds) / 86400)
-            as {{ airlock._type('integer') }}) as day
+        cast(floor(coalesce(
+            {{ airlock.seconds_between(epoch, 'substr(%s, 1, 10)' % named) }},
+            seconds
+        ) / 86400) as {{ airlock._type('integer') }}) as day
     from (
         select {{ airlock._text('_batch') }} as batch, round(avg(cast({{ seconds }} as {{ airlock._type('double') }}))) as seconds
         from {{ relation }}
@@ -28,16 +30,18 @@
 {% endmacro %}
 
 {% macro _files_as_batches(subject) %}
-    {{ airlock._text_rows(['file', 'order_key', 'period'], []) }}
     {% for seed in airlock._loaded_seeds_of(subject) if not seed.settings.get('batch') %}
-    union all select file, order_key, period from {{ airlock._beside(seed, 'files') }}
+    {{ 'union all' if not loop.first }}
+    select file, order_key, period from {{ airlock._beside(seed, 'files') }}
+    {% else %}
+    {{ airlock._text_rows(['file', 'order_key', 'period'], []) }}
     {% endfor %}
 {% endmacro %}
 
 {# A query for the rows of the current rule's table, each with the `_airlock_place` of its batch. #}
 {% macro _placed_rows(model) %}
     select unplaced.*, in_order.place as _airlock_place
-    from (select * from {{ model }}) as unplaced
+    from {{ airlock._as(model, 'unplaced') }}
     left join ({{ airlock._batches_in_order(model, airlock._subject()) }}) as in_order
         on {{ airlock._text('unplaced._batch') }} = in_order.batch
 {% endmacro %}

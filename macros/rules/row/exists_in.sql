@@ -1,13 +1,12 @@
 {# Rows whose `columns` all have a value, and are not found together in the columns `field` of `to`. By default those
    have the same names. #}
 {% test exists_in(model, column_name=none, to=none, field=none, mostly=1, on_fail='stop', columns=none, to_where=none) %}
-    {% set names, lookup = airlock._listed_columns(column_name, columns), airlock._name_of(to, 'to') %}
-    {% set place = lookup ~ (' where ' ~ airlock._on_one_line(to_where) if to_where else '') %}
-    {% set shown, is_compound = names | join(', '), names | length > 1 %}
-    {% set rule = airlock._declare('%s %s in %s' % (shown, 'exist together' if is_compound else 'exists', place), on_fail,
+    {%- set names, lookup = airlock._listed_columns(column_name, columns), airlock._name_of(to, 'to') %}
+    {%- set place = lookup ~ (' where ' ~ airlock._on_one_line(to_where) if to_where else '') %}
+    {%- set shown, is_compound = names | join(', '), names | length > 1 %}
+    {%- call(rule) airlock._rule('%s %s in %s' % (shown, 'exist together' if is_compound else 'exists', place), on_fail,
         mostly=mostly, reads=names, looser={'columns': 'shorter'}, damage={'how': 'unknown_value'},
         unknown=kwargs) %}
-    {% if execute %}
         {% if not to %}
             {% do airlock._refuse('This rule needs the argument `to`.') %}
         {% endif %}
@@ -32,13 +31,13 @@
                 {{ airlock.literal(shown) }} as _airlock_column,
                 {{ airlock._key_text(names) if is_compound else airlock._text(airlock.column(shown)) }} as _airlock_value,
                 {{ airlock.literal('%s must exist%s in %s' % (shown, ' together' if is_compound else '', place)) }} as _airlock_reason
-            from (select * from {{ model }}) as judged
+            from {{ airlock._as(model, 'judged') }}
             where {{ is_whole }} and not exists (
-                select 1 from (select * from {{ airlock._rows_where(to, to_where) }}) as lookup
+                select 1 from {{ airlock._as(airlock._rows_where(to, to_where), 'lookup') }}
                 where {{ is_found | join(' and ') }}
             )
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# A row must not pass for a partner that readers never get. #}

@@ -1,18 +1,16 @@
 {# Rows for which `expression` is false, or is unknown (unless `unknown` is 'pass'). #}
 {% test holds(model, expression, column_name=none, unknown='fail', reason=none, mostly=1, on_fail='stop') %}
-    {% set written = airlock._on_one_line(expression) %}
-    {% set rule = airlock._declare(reason or written ~ ' holds', on_fail, mostly=mostly,
+    {%- set written = airlock._on_one_line(expression) %}
+    {%- call(rule) airlock._rule(reason or written ~ ' holds', on_fail, mostly=mostly,
         reads=airlock._as_list(expression) + airlock._as_list(column_name), looser={'unknown': ['fail', 'pass']},
-        damage={'how': 'any', 'condition': expression | string}, unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_choice('unknown', unknown, ['fail', 'pass']) %}
+        damage={'how': 'any', 'condition': expression | string},
+        takes={'unknown': ['fail', 'pass']}, unknown=kwargs) %}
         {% do airlock._refuse_aggregate(written) %}
         {% set names = airlock._columns_in(expression, airlock._columns(model)) %}
         {% set outcomes %}
             (
-                select judged.*, ({{ expression }}
-                ) as _airlock_holds
-                from (select * from {{ model }}) as judged
+                select judged.*, {{ airlock._enclosed(expression) }} as _airlock_holds
+                from {{ airlock._as(model, 'judged') }}
             ) as judged
         {% endset %}
         {% set always_unknown = airlock._lacks_values(outcomes, ['_airlock_holds']) if unknown == 'pass' else none %}
@@ -26,7 +24,7 @@
             where not coalesce(_airlock_holds, {{ 'true' if unknown == 'pass' else 'false' }})
                 and not {{ airlock._is_unreadable(names) }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {% macro _refuse_aggregate(expression) %}

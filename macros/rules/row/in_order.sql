@@ -2,17 +2,15 @@
    earlier row leaves the others in order when these are set aside. A number that is not finite fails, and is compared
    with no other: engines put NaN above every number. #}
 {% test in_order(model, column_name, order_by=none, group_by=none, descending=false, strictly=false, mostly=1, on_fail='stop') %}
-    {% set name = airlock._unquoted(column_name) %}
-    {% set way = ('falls' if descending else 'rises') if strictly else ('never rises' if descending else 'never falls') %}
-    {% set claim = '%s %s %s%s' % (name, way, 'with ' ~ airlock._as_list(order_by) | join(', ') if order_by else 'down its file',
+    {%- set name = airlock._unquoted(column_name) %}
+    {%- set way = ('falls' if descending else 'rises') if strictly else ('never rises' if descending else 'never falls') %}
+    {%- set claim = '%s %s %s%s' % (name, way, 'with ' ~ airlock._as_list(order_by) | join(', ') if order_by else 'down its file',
         airlock._for_each(group_by)) %}
-    {% set rule = airlock._declare(claim, on_fail, mostly=mostly, reads=[name],
-        looser={'group_by': 'longer', 'strictly': [true, false]}, damage={'how': 'reversed'}, unknown=kwargs) %}
-    {% if execute %}
+    {%- call(rule) airlock._rule(claim, on_fail, mostly=mostly, reads=[name],
+        looser={'group_by': 'longer', 'strictly': [true, false]}, damage={'how': 'reversed'},
+        takes={'descending': [true, false], 'strictly': [true, false]}, unknown=kwargs) %}
         {% set value, columns = airlock.column(name), airlock._columns(model) %}
         {% set is_odd = 'not ' ~ airlock._is_finite(value) if airlock._kind_of(model, name) == 'double' else none %}
-        {% do airlock._check_choice('descending', descending, [true, false]) %}
-        {% do airlock._check_choice('strictly', strictly, [true, false]) %}
         {% if not order_by and '_row_id' not in columns and airlock._runs_rules() %}
             {% do airlock._refuse('A table has no order of its own, and this one has no _row_id. Give `order_by`.') %}
         {% endif %}
@@ -44,7 +42,7 @@
                     {{ furthest }}({{ value }}) over {{ earlier }} as _airlock_before,
                     case when 1 = 0 then {{ value }} end as _airlock_after
                     {% endif %}
-                from (select * from {{ model }}) as candidates
+                from {{ airlock._as(model, 'candidates') }}
                 {{ seniors or '' }}
                 where {{ value }} is not null {% for place in places %} and {{ place }} is not null{% endfor %}
             ) as judged
@@ -65,5 +63,5 @@
             from {{ placed }}
             where {{ is_behind }} or {{ value }} {{ ahead }}{{ '=' if strictly }} _airlock_after{{ ' or ' ~ is_odd if is_odd }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

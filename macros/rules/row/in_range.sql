@@ -1,20 +1,19 @@
 {# Rows whose value is present and is below `min`, above `max`, or not a finite number. `columns` may give several
    columns a {min, max} each. #}
 {% test in_range(model, column_name=none, min=none, max=none, columns=none, mostly=1, on_fail='stop') %}
-    {% do airlock._check_argument_names(kwargs) %}
-    {% set bounds, claims = {}, [] %}
-    {% for name in airlock._named_columns(column_name, columns) %}
-        {% set own = airlock._as_mapping(name, columns.get(name) or {}) if columns is mapping else {} %}
-        {% for key in own %}
-            {% do airlock._check_choice('a bound', key, ['min', 'max']) %}
-        {% endfor %}
-        {% do bounds.update({name: {'min': own.get('min', min), 'max': own.get('max', max)}}) %}
-        {% do claims.append(airlock._range_words(bounds[name].min, bounds[name].max)) %}
-    {% endfor %}
-    {% set rule = airlock._declare(zip(bounds, claims) | map('join', ' is ') | join('; '), on_fail, mostly=mostly,
+    {%- do airlock._check_argument_names(kwargs) %}
+    {%- set bounds, claims = {}, [] %}
+    {%- for name in airlock._named_columns(column_name, columns) %}
+        {%- set own = airlock._as_mapping(name, columns.get(name) or {}) if columns is mapping else {} %}
+        {%- for key in own %}
+            {%- do airlock._check_choice('a bound', key, ['min', 'max']) %}
+        {%- endfor %}
+        {%- do bounds.update({name: {'min': own.get('min', min), 'max': own.get('max', max)}}) %}
+        {%- do claims.append(airlock._range_words(bounds[name].min, bounds[name].max)) %}
+    {%- endfor %}
+    {%- call(rule) airlock._rule(zip(bounds, claims) | map('join', ' is ') | join('; '), on_fail, mostly=mostly,
         kind='validity', reads=bounds | list, looser={'min': 'lower', 'max': 'higher', 'columns': 'shorter'},
         damage={'how': 'past_bounds', 'bounds': bounds}) %}
-    {% if execute %}
         {% set kinds, breaches = airlock._kinds_of(model, bounds), {} %}
         {% for name, words in zip(bounds, claims) %}
             {% set value, kind, low, high = airlock.column(name), kinds[name], bounds[name].min, bounds[name].max %}
@@ -29,5 +28,5 @@
         {% call airlock._broken_rows(model, rule, blind=airlock._lacks_values(model, bounds | list)) %}
             {{ airlock._breaching_rows(model, breaches) }}
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

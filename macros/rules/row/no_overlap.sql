@@ -1,12 +1,10 @@
 {# Rows whose range from `start` to `end` overlaps another's, or ends before it starts. One with no end is still open. #}
 {% test no_overlap(model, start, end, group_by=none, end_included=false, gaps='pass', mostly=1, on_fail='stop') %}
-    {% set ranges = 'the ranges from %s to %s' % (airlock._on_one_line(start), airlock._on_one_line(end)) %}
-    {% set rule = airlock._declare('%s have no %s%s' % (ranges, 'gap or overlap' if gaps == 'fail' else 'overlap',
+    {%- set ranges = 'the ranges from %s to %s' % (airlock._on_one_line(start), airlock._on_one_line(end)) %}
+    {%- call(rule) airlock._rule('%s have no %s%s' % (ranges, 'gap or overlap' if gaps == 'fail' else 'overlap',
         airlock._for_each(group_by)), on_fail, mostly=mostly, reads=[start, end], damage={'how': 'repeat'},
-        looser={'group_by': 'longer', 'end_included': [true, false], 'gaps': ['fail', 'pass']}, unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_choice('gaps', gaps, ['pass', 'fail']) %}
-        {% do airlock._check_choice('end_included', end_included, [true, false]) %}
+        looser={'group_by': 'longer', 'end_included': [true, false], 'gaps': ['fail', 'pass']},
+        takes={'gaps': ['pass', 'fail'], 'end_included': [true, false]}, unknown=kwargs) %}
         {% if end_included and gaps == 'fail' %}
             {% do airlock._refuse('To find gaps, a range must end where the next starts. Leave out end_included, '
                 ~ 'and give an end such as `last_day + 1`.') %}
@@ -45,7 +43,7 @@
             ) as judged
             where _airlock_fault is not null
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# SQL for whether one of these ends, by name, is NaN, which engines put above every number. Empty if none can be. #}

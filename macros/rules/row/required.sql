@@ -1,10 +1,9 @@
 {# Rows in which any of `columns` is missing or is only spaces. #}
 {% test required(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
-    {% set names = airlock._listed_columns(column_name, columns) %}
-    {% set rule = airlock._declare(names | join(', ') ~ (' are' if names | length > 1 else ' is') ~ ' present', on_fail,
+    {%- set names = airlock._listed_columns(column_name, columns) %}
+    {%- call(rule) airlock._rule(names | join(', ') ~ (' are' if names | length > 1 else ' is') ~ ' present', on_fail,
         mostly=mostly, kind='completeness', reads=names, looser={'columns': 'shorter'}, damage={'how': 'missing'},
         unknown=kwargs) %}
-    {% if execute %}
         {% set kinds = airlock._kinds_of(model, airlock._named_columns(column_name, columns)) %}
         {% set is_unreadable, faults = airlock._each_is_unreadable(names) %}
         {% set is_missing, gaps = [], [] %}
@@ -12,7 +11,7 @@
             {% do is_missing.append(
                 airlock._is_blank(name) if kinds[name] == 'text' else airlock.column(name) ~ ' is null') %}
             {% do gaps.append(
-                'case when %s and not %s then %s end' % (is_missing[-1], is_unreadable[name], airlock.literal(name))) %}
+                'case\nwhen %s\nand not %s\nthen %s\nend' % (is_missing[-1], is_unreadable[name], airlock.literal(name))) %}
         {% endfor %}
         {% call airlock._broken_rows(model, rule) %}
             select
@@ -20,16 +19,21 @@
                 {{ airlock._text('null') }} as _airlock_value,
                 _airlock_column || ' must be present' as _airlock_reason
             from (
-                select judged.*, {{ airlock._joined(gaps, ', ') }} as _airlock_column
-                from (select * from {{ model }} where {{ airlock._any(is_missing) }}) as judged
+                select
+                    judged.*,
+                    {{ airlock._joined(gaps, ', ') }} as _airlock_column
+                from (
+                    select * from {{ model }}
+                    where {{ airlock._any(is_missing) }}
+                ) as judged
                 {{ faults }}
             ) as gaps
             where _airlock_column <> ''
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {% macro _is_blank(name) -%}
     {% set text = airlock._text(airlock.column(name)) -%}
-    ({{ text }} is null or {{ text }} = '' or ({{ text }} like ' %' and trim({{ text }}) = ''))
+    (coalesce({{ text }}, '') = '' or ({{ text }} like ' %' and trim({{ text }}) = ''))
 {%- endmacro %}

@@ -2,18 +2,16 @@
    Missing parts count as equal, unless the whole key is missing. In a feed of snapshots or updates, a key must be
    unique within each file, and there for each value of `newest_by`. #}
 {% test unique_key(model, column_name=none, columns=none, blame='all', mostly=1, on_fail='stop') %}
-    {% set names = airlock._listed_columns(column_name, columns) %}
-    {% set shown = names | reject('eq', '_batch') | list or names %}
-    {% set is_compound = names | length > 1 %}
-    {% set unique = 'unique' ~ (' together' if shown | length > 1 else '') ~ (' in each batch' if shown != names else '') %}
-    {% set rule = airlock._declare('%s %s %s' % (shown | join(', '), 'are' if shown | length > 1 else 'is', unique), on_fail,
+    {%- set names = airlock._listed_columns(column_name, columns) %}
+    {%- set shown = names | reject('eq', '_batch') | list or names %}
+    {%- set is_compound = names | length > 1 %}
+    {%- set unique = 'unique' ~ (' together' if shown | length > 1 else '') ~ (' in each batch' if shown != names else '') %}
+    {%- call(rule) airlock._rule('%s %s %s' % (shown | join(', '), 'are' if shown | length > 1 else 'is', unique), on_fail,
         mostly=mostly, kind='uniqueness', reads=names, key=names if blame == 'all' and '_batch' not in names else none,
         remembers=blame == 'later', looser={'columns': 'longer', 'blame': ['all', 'later']}, damage={'how': 'repeat'},
         remedy='Keep one row for each key. All rows with a repeated key are counted, the right one too.'
             if blame == 'all' and on_fail == 'stop' else none,
-        unknown=kwargs) %}
-    {% if execute %}
-        {% do airlock._check_choice('blame', blame, ['all', 'later']) %}
+        takes={'blame': ['all', 'later']}, unknown=kwargs) %}
         {% set key = airlock._column_list(airlock._kinds_of(model, airlock._named_columns(column_name, columns))) %}
         {% set changed_at = airlock._as_list(airlock._subject().settings.get('newest_by')) %}
         {% set scope = key ~ (', ' ~ airlock._column_list(['_batch'] + changed_at) if airlock._judged_mode() != 'append' else '') %}
@@ -41,7 +39,8 @@
                     count(*) over (partition by {{ scope }}) as _airlock_copies
                     {% endif %}
                 from (
-                    select * from {{ rows }} where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}
+                    select * from {{ rows }}
+                    where {{ has_key }} and {{ airlock._may_repeat(model, scope) }}
                 ) as candidates
                 {{ seniors or '' }}
                 {% if is_compound %}
@@ -50,7 +49,7 @@
             ) as judged
             where _airlock_copies > 1
         {% endcall %}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# A join that gives `_airlock_senior` to the rows of files that readers have, so that only a newcomer which repeats

@@ -1,26 +1,23 @@
 {# One row for each column that is missing, extra, of another type or, with `ordered`, out of place. `columns` maps
    names to types; without it, the columns described in the table's YAML count. #}
 {% test has_columns(model, columns=none, on_fail='stop', extra='fail', ordered=false) %}
-    {% set agreed = dict(columns) if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
-    {% for name, described in (airlock._subject().columns.items() if execute and columns is none else []) %}
-        {% do agreed.update({name: described.data_type}) %}
-    {% endfor %}
-    {% set claim = 'the table has %s the agreed columns and types%s'
+    {%- set agreed = dict(columns) if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
+    {%- for name, described in (airlock._subject().columns.items() if execute and columns is none else []) %}
+        {%- do agreed.update({name: described.data_type}) %}
+    {%- endfor %}
+    {%- set claim = 'the table has %s the agreed columns and types%s'
         % ('at least' if extra == 'pass' else 'exactly', ', in their order' if ordered else '') %}
-    {% do airlock._declare(claim, on_fail, returns='columns', kind='validity', reads=[],
+    {%- call(rule) airlock._rule(claim, on_fail, returns='columns', kind='validity', reads=[],
         looser={'extra': ['fail', 'pass'], 'ordered': [true, false], 'columns': 'shorter' if extra == 'pass' else none},
-        unknown=kwargs,
+        takes={'extra': ['fail', 'pass'], 'ordered': [true, false]}, unknown=kwargs,
         damage={'how': 'lose_columns', 'columns': (agreed | map('string') | list)[:1]} if extra == 'pass' else {'how': 'add_columns'}) %}
-    {% if execute %}
-        {% do airlock._check_choice('extra', extra, ['fail', 'pass']) %}
-        {% do airlock._check_choice('ordered', ordered, [true, false]) %}
         {% if extra == 'pass' and not agreed %}
             {% do airlock._refuse('This rule needs `columns`, or columns in the YAML of its table.') %}
         {% endif %}
         {% set actual = airlock._columns(model) %}
         {% set faults = airlock._schema_faults(actual, agreed, extra == 'pass') %}
         {{ airlock._column_faults(dict(airlock._order_faults(actual, agreed) if ordered else {}, **faults), on_fail) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# Among the columns that are both agreed and there, so that one fault does not put all later columns out of place. #}

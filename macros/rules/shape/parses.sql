@@ -2,35 +2,36 @@
    their spelling warns, the first such row of each file and column stands for the rest. #}
 {% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_total_row=none,
                on_decimal_point='warn', on_mixed_order=none) %}
-    {% set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
-    {% set given = {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
+    {%- set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}
+    {%- set given = {'unreadable': on_unreadable, 'fraction': on_fraction, 'ragged': on_ragged,
                     'total_row': on_total_row, 'mixed_order': on_mixed_order, 'decimal_point': on_decimal_point} %}
-    {% set by_kind, implied, looser = {'mixed_zones': 'warn', 'other_order': 'warn'}, {}, {} %}
-    {% for kind, action in given.items() %}
-        {% set allowed = choices + (['pass'] if kind in ('total_row', 'decimal_point') else []) %}
-        {% do by_kind.update({kind: airlock._action(action or on_fail, allowed, 'on_' ~ kind if action else 'on_fail')}) %}
-        {% do implied.update({'on_' ~ kind: by_kind[kind]}) %}
-        {% do looser.update({'on_' ~ kind: allowed}) %}
-    {% endfor %}
-    {% do airlock._declare("every value is of its column's type", on_fail, kind='validity', reads=[], by_kind=by_kind,
-        implied=implied, looser=looser, damage={'how': 'bad_row_in_file'}, unknown=kwargs) %}
-    {% if execute %}
+    {%- set kinds = airlock._actions_on_kinds(
+        given, {'mixed_zones': 'warn', 'other_order': 'warn'}, on_fail, choices, may_pass=['total_row', 'decimal_point']) %}
+    {%- call(rule) airlock._rule("every value is of its column's type", on_fail, kind='validity', reads=[],
+        damage={'how': 'bad_row_in_file'}, unknown=kwargs, **kinds) %}
         {% set seed = airlock._loaded_subject(model) %}
-        with faults as (
+        {% set warnings = ['mixed_zones', 'other_order'] + (['decimal_point'] if rule.by_kind.decimal_point == 'warn' else []) %}
+        with cells as (
             select
-                row_id, column_name, value, {{ airlock._action_by_kind(by_kind) }} as action,
-                coalesce(column_name || ' ', 'the row ') || problem as reason
+                *,
+                {{ airlock._action_by_kind(rule.by_kind) }} as action
             from {{ airlock._beside(seed, 'cells') }}
-            where {{ airlock._action_by_kind(by_kind) }} <> 'pass'
-                and not (kind = 'decimal_point' and '{{ by_kind.decimal_point }}' = 'warn')
+            where kind not in ({{ airlock.literals(warnings) }})
+        ),
+
+        faults as (
+            select row_id, column_name, value, action, coalesce(column_name || ' ', 'the row ') || problem as reason
+            from cells
+            where action <> 'pass'
             union all
-            select row_id, column_name, null, 'warn', message from {{ airlock._beside(seed, 'findings') }}
-            where kind in ('decimal_point', 'mixed_zones', 'other_order') and {{ airlock._action_by_kind(by_kind) }} = 'warn'
+            select row_id, column_name, null, 'warn', message
+            from {{ airlock._beside(seed, 'findings') }}
+            where kind in ({{ airlock.literals(warnings) }})
         ),
 
         _airlock_broken as (
             select judged.*, by_row._airlock_column, by_row._airlock_value, by_row._airlock_reason
-            from (select * from {{ model }}) as judged
+            from {{ airlock._as(model, 'judged') }}
             inner join (
                 select
                     row_id,
@@ -45,12 +46,12 @@
 
         {% set strictest %}
             case
-                {% for action in choices[:-1] if action in by_kind.values() %}
+                {% for action in choices[:-1] if action in rule.by_kind.values() %}
                 when _row_id in (select row_id from faults where action = '{{ action }}') then '{{ action }}'
                 {% endfor %}
                 when 1 = 1 then 'warn'
             end
         {% endset %}
         {{ airlock._with_action(strictest, airlock._has_no_rows(model)) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

@@ -1,11 +1,14 @@
-{# What the rules on splits declare alike. #}
-{% macro _declare_splits(claim, on_fail, splits, damage) %}
-    {% set names = airlock._names_of(splits, 'splits') if splits else [] %}
-    {% do airlock._declare(claim, on_fail, returns='other_rows', scope='feed',
+{# A rule on splits. The caller gives the CTEs `pooled`, which it judges, and `_airlock_broken`. #}
+{% macro _splits_rule(claim, on_fail, splits, damage) %}
+    {%- set names, ctes = airlock._names_of(splits, 'splits') if splits else [], caller %}
+    {%- call(rule) airlock._rule(claim, on_fail, returns='other_rows', scope='feed',
         splits=names, looser={'splits': 'shorter'}, damage={'how': damage, 'tables': names}, **kwargs) %}
-    {% if not splits or splits is string or splits is not sequence or splits.render is defined %}
-        {% do airlock._refuse("`splits` is a list, such as [ref('train'), ref('test')].") %}
-    {% endif %}
+        {% if not splits or splits is string or splits is not sequence or splits.render is defined %}
+            {% do airlock._refuse("`splits` is a list, such as [ref('train'), ref('test')].") %}
+        {% endif %}
+        {{ ctes() }}
+        {{ airlock._with_action(airlock.literal(rule.on_fail), airlock._has_no_rows('pooled')) }}
+    {% endcall -%}
 {% endmacro %}
 
 {# The rows of all splits in the table's columns, with `_airlock_split` (a name) and `_airlock_order`. #}

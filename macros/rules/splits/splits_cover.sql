@@ -1,9 +1,8 @@
 {# Rows of the table that no split holds, and rows that the splits hold more often than the table does.
    Rows are compared on `key`, or else on every column. #}
 {% test splits_cover(model, splits, key=none, on_fail='stop') %}
-    {% do airlock._declare_splits('the splits together are exactly the table', on_fail, splits, 'lose_or_repeat_in',
+    {%- call airlock._splits_rule('the splits together are exactly the table', on_fail, splits, 'lose_or_repeat_in',
         kind='completeness', reads=[], unknown=kwargs) %}
-    {% if execute %}
         {% set own = airlock._data_columns(airlock._columns(model)) %}
         {% for split in splits if own and not key and airlock._runs_rules() %}
             {% if airlock._data_columns(airlock._columns(split)) | sort != own | sort %}
@@ -37,6 +36,5 @@
             where (_airlock_order = 0 and _airlock_surplus < 0) or (_airlock_order > 0 and _airlock_surplus > 0)
         )
 
-        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

@@ -1,9 +1,8 @@
 {# Rows whose `key` is in more than one split, from each of those splits. Missing parts of a key count as equal. #}
 {% test splits_disjoint(model, splits, key, on_fail='stop') %}
-    {% set key = airlock._listed_columns(none, key) %}
-    {% do airlock._declare_splits('no ' ~ key | join(', ') ~ ' is in two splits', on_fail, splits, 'copy_between',
+    {%- set key = airlock._listed_columns(none, key) %}
+    {%- call airlock._splits_rule('no ' ~ key | join(', ') ~ ' is in two splits', on_fail, splits, 'copy_between',
         kind='uniqueness', reads=key, unknown=kwargs) %}
-    {% if execute %}
         {% set names = airlock._split_columns(model, splits) %}
         {% set has_key = airlock._has_any_value(airlock._named_columns(none, key)) %}
         with pooled as (select * from ({{ airlock._split_rows(splits, names) }}) as split_rows where {{ has_key }}),
@@ -24,6 +23,5 @@
             ) as shared on {{ airlock._same_key('pooled', 'shared', key) }}
         )
 
-        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

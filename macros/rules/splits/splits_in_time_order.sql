@@ -1,8 +1,7 @@
 {# Rows whose `time` is missing, or is not after every row of the splits listed before theirs. #}
 {% test splits_in_time_order(model, splits, time, on_fail='stop') %}
-    {% do airlock._declare_splits('the splits follow each other in ' ~ time, on_fail, splits, 'copy_between',
+    {%- call airlock._splits_rule('the splits follow each other in ' ~ time, on_fail, splits, 'copy_between',
         kind='timeliness', reads=time, unknown=kwargs) %}
-    {% if execute %}
         {% set names = airlock._split_columns(model, splits) %}
         {% set moment = 'pooled.' ~ airlock.column(time) %}
         with pooled as ({{ airlock._split_rows(splits, names) }}),
@@ -31,6 +30,5 @@
             where {{ moment }} is null or {{ moment }} <= ends.earlier_end
         )
 
-        {{ airlock._with_action(airlock.literal(on_fail), airlock._has_no_rows('pooled')) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}

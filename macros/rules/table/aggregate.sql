@@ -3,22 +3,21 @@
 {% test aggregate(model, expression, column_name=none, min=none, max=none, group_by=none, compare_to=none,
                   compare_expression=none, compare_group_by=none, compare_where=none, tolerance=0, tolerance_percent=0,
                   by_batch=false, on_fail='stop') %}
-    {% do airlock._check_argument_names(kwargs) %}
-    {% set written = airlock._on_one_line(expression) %}
-    {% set other = '%s of %s' % (airlock._on_one_line(compare_expression or expression), airlock._name_of(compare_to, 'compare_to'))
+    {%- do airlock._check_argument_names(kwargs) %}
+    {%- set written = airlock._on_one_line(expression) %}
+    {%- set other = '%s of %s' % (airlock._on_one_line(compare_expression or expression), airlock._name_of(compare_to, 'compare_to'))
         if compare_to else none %}
-    {% set has_limits = min is not none or max is not none or not compare_to %}
-    {% set margins = [tolerance if tolerance, tolerance_percent ~ '%' if tolerance_percent] | select | join(' or ') %}
-    {% set subject = '%s minus %s' % (written, other) if other and has_limits else written %}
-    {% set limit = airlock._range_words(min, max) if has_limits
+    {%- set has_limits = min is not none or max is not none or not compare_to %}
+    {%- set margins = [tolerance if tolerance, tolerance_percent ~ '%' if tolerance_percent] | select | join(' or ') %}
+    {%- set subject = '%s minus %s' % (written, other) if other and has_limits else written %}
+    {%- set limit = airlock._range_words(min, max) if has_limits
         else 'within %s of %s' % (margins, other) if margins else 'equal to ' ~ other %}
-    {% set rule = airlock._declare_measured('%s is %s%s' % (subject, limit, airlock._for_each(group_by)), on_fail,
+    {%- call airlock._measured_rule('%s is %s%s' % (subject, limit, airlock._for_each(group_by)), on_fail,
         kind='consistency' if compare_to else 'accuracy', reads=airlock._as_list(expression) + airlock._as_list(column_name),
         looser={'min': 'lower', 'max': 'higher', 'tolerance': 'higher', 'tolerance_percent': 'higher', 'where': none,
                 'group_by': 'coarser' if not has_limits else none},
         implied={} if has_limits else {'min': 0, 'max': 0}, by_batch=by_batch, scope='feed',
         damage={'how': 'aggregate', 'condition': expression | string}) %}
-    {% if execute %}
         {% do airlock._check_aggregate_limits(min, max, compare_to, {
             'compare_expression': compare_expression, 'compare_group_by': compare_group_by, 'compare_where': compare_where,
             'tolerance': tolerance, 'tolerance_percent': tolerance_percent}) %}
@@ -40,22 +39,20 @@
         {% set found = [written ~ ' is ', 'own'] + ([' and %s is ' % other, 'theirs'] if other else []) %}
         {% set demand = 'it must be ' ~ limit if not other else 'the difference must be ' ~ limit if has_limits
             else 'the first must be ' ~ limit | replace(other, 'the second') %}
-        {% call airlock._outside_limits(rule) %}
-            select {{ airlock.measurement(
-                'difference' if compare_to else 'aggregate', airlock._judged_figure(exact, min, max, 'double' in kinds),
-                reason=airlock._sentence(found + ['', "coalesce(' for ' || label, '')", '; ' ~ demand]),
-                batch='batch', label='label', column=airlock.literal(column_name), computed={'min': 'low', 'max': 'high'},
-                not_judged='case when own is null and theirs is null then %s end' % airlock.literal(written ~ ' has no value')) }}
-            from (
-                select
-                    pairs.*
-                    {%- for name, number in dict(limits, figure=exact).items() %},
-                    cast({{ 'null' if number is none else number }} as {{ airlock._type('double') }}) as {{ name }}
-                    {%- endfor %}
-                from ({{ airlock._paired_figures(here, there) }}) as pairs
-            ) as figures
-        {% endcall %}
-    {% endif %}
+        select {{ airlock.measurement(
+            'difference' if compare_to else 'aggregate', airlock._judged_figure(exact, min, max, 'double' in kinds),
+            reason=airlock._sentence(found + ['', "coalesce(' for ' || label, '')", '; ' ~ demand]),
+            batch='batch', label='label', column=airlock.literal(column_name), computed={'min': 'low', 'max': 'high'},
+            not_judged='case when own is null and theirs is null then %s end' % airlock.literal(written ~ ' has no value')) }}
+        from (
+            select
+                pairs.*
+                {%- for name, number in dict(limits, figure=exact).items() %},
+                cast({{ 'null' if number is none else number }} as {{ airlock._type('double') }}) as {{ name }}
+                {%- endfor %}
+            from ({{ airlock._paired_figures(here, there) }}) as pairs
+        ) as figures
+    {% endcall %}
 {% endtest %}
 
 {% macro _check_aggregate_limits(min, max, compare_to, comparing) %}

@@ -18,8 +18,7 @@
 {% macro _aggregated_where_empty(model, expression, is_by_batch) %}
     select batch, {{ airlock._text('null') }}, figure, 0
     from ({{ airlock._emptied_batches(model, is_by_batch) }}) as emptied
-    cross join (select ({{ expression }}
-    ) as figure from {{ model }} where 1 = 0) as of_no_rows
+    cross join (select {{ airlock._enclosed(expression) }} as figure from {{ model }} where 1 = 0) as of_no_rows
 {% endmacro %}
 
 {# SQL for the `low` and the `high` limit of a difference from `theirs`. #}
@@ -50,13 +49,12 @@
     select
         {{ '_airlock_batch' if is_split else airlock._text('null') }} as batch,
         {{ '_airlock_label' if is_split else airlock._text('null') }} as label,
-        ({{ expression }}
-        ) as figure,
+        {{ airlock._enclosed(expression) }} as figure,
         {# Beside this, an expression that is no aggregate is an error. #}
         count(*) as row_count
     from (
         select given.*, {{ batch }} as _airlock_batch, {{ airlock._group_label(rows, group_by) }} as _airlock_label
-        from (select * from {{ rows }}) as given
+        from {{ airlock._as(rows, 'given') }}
     ) as grouped
     {{ 'group by _airlock_batch, _airlock_label' if is_split }}
 {% endmacro %}

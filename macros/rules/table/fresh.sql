@@ -1,30 +1,27 @@
 {# One row if the newest time up to `as_of` is more than `max_age` before it, or there is none. Later times are
    ignored, or one mistyped year would keep a table fresh for good. #}
 {% test fresh(model, column_name, as_of, max_age, by_batch=false, on_fail='stop', group_by=none) %}
-    {% set name, limit = airlock._unquoted(column_name), 'at most %s before %s' % (max_age, as_of) %}
-    {% set rule = airlock._declare_measured('the newest %s is %s%s' % (name, limit, airlock._for_each(group_by)), on_fail,
+    {%- set name, limit = airlock._unquoted(column_name), 'at most %s before %s' % (max_age, as_of) %}
+    {%- call airlock._measured_rule('the newest %s is %s%s' % (name, limit, airlock._for_each(group_by)), on_fail,
         kind='timeliness', reads=[name], looser={'max_age': 'higher', 'group_by': 'coarser'},
         by_batch=by_batch, scope='feed', damage={'how': 'too_old', 'value': as_of}, unknown=kwargs) %}
-    {% if execute %}
         {% set time, now = airlock.column(name), airlock.timestamp(as_of) %}
         {% do airlock._check_is_time(model, name) %}
-        {% call airlock._outside_limits(rule) %}
-            select {{ airlock.measurement('age_seconds', airlock.seconds_between('newest', now),
-                max=airlock._seconds_in('max_age', max_age), batch='batch', label='label', column=airlock.literal(name),
-                reason=airlock._sentence(['the newest %s is ' % name, 'newest', '', "coalesce(' for ' || label, '')",
-                    '; it must be ' ~ limit])) }}
-            from (
-                select
-                    {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                    {{ airlock._group_label(model, group_by) }} as label,
-                    max(case when {{ time }} <= {{ now }} then {{ time }} end) as newest
-                from {{ model }}
-                {{ 'group by 1, 2' if group_by or airlock._is_by_batch(by_batch, on_fail) }}
-                {% if group_by %}
-                union all
-                select batch, null, null from ({{ airlock._emptied_batches(model, false) }}) as emptied
-                {% endif %}
-            ) as ages
-        {% endcall %}
-    {% endif %}
+        select {{ airlock.measurement('age_seconds', airlock.seconds_between('newest', now),
+            max=airlock._seconds_in('max_age', max_age), batch='batch', label='label', column=airlock.literal(name),
+            reason=airlock._sentence(['the newest %s is ' % name, 'newest', '', "coalesce(' for ' || label, '')",
+                '; it must be ' ~ limit])) }}
+        from (
+            select
+                {{ airlock._batch_if(by_batch, on_fail) }} as batch,
+                {{ airlock._group_label(model, group_by) }} as label,
+                max(case when {{ time }} <= {{ now }} then {{ time }} end) as newest
+            from {{ model }}
+            {{ 'group by 1, 2' if group_by or airlock._is_by_batch(by_batch, on_fail) }}
+            {% if group_by %}
+            union all
+            select batch, null, null from ({{ airlock._emptied_batches(model, false) }}) as emptied
+            {% endif %}
+        ) as ages
+    {% endcall %}
 {% endtest %}

@@ -2,53 +2,50 @@
    apart. A gap between batches counts against the later one. `time_zone` says that the times are local to it. The
    days in `except_for` are cut out of the calendar, with their rows. #}
 {% test no_gaps(model, column_name, every, group_by=none, time_zone=none, by_batch=false, on_fail='stop', except_for=none) %}
-    {% set name = airlock._unquoted(column_name) %}
-    {% set claim = '%s has no gap of more than %s%s'
+    {%- set name = airlock._unquoted(column_name) %}
+    {%- set claim = '%s has no gap of more than %s%s'
         % (name, every, ', except for ' ~ airlock._some(airlock._as_list(except_for)) if except_for else '') %}
-    {% set rule = airlock._declare_measured(claim, on_fail, kind='completeness', reads=[name],
+    {%- call airlock._measured_rule(claim, on_fail, kind='completeness', reads=[name],
         by_batch=by_batch, scope='feed',
         looser={'every': 'higher', 'except_for': 'longer', 'group_by': 'coarser'}, damage={'how': 'gap'}, unknown=kwargs) %}
-    {% if execute %}
         {% set scale = airlock._gap_scale(model, name, every, time_zone, airlock._excused_days(except_for)) %}
         {% if scale.measure != 'gap_seconds' and (except_for or time_zone) %}
             {% do airlock._refuse('except_for and time_zone need an `every` in weeks or less, such as "1 day".') %}
         {% endif %}
         {% set series = 'label, batch' if airlock._judged_mode() == 'snapshot' else 'label' %}
-        {% call airlock._outside_limits(rule) %}
-            with moments as (
-                select distinct
-                    {{ airlock._batch_if(by_batch, on_fail) }} as batch,
-                    {{ airlock._group_label(model, group_by) }} as label,
-                    {{ airlock.column(name) }} as moment
-                from {{ model }}
-                where {{ airlock.column(name) }} is not null
-            ),
+        with moments as (
+            select distinct
+                {{ airlock._batch_if(by_batch, on_fail) }} as batch,
+                {{ airlock._group_label(model, group_by) }} as label,
+                {{ airlock.column(name) }} as moment
+            from {{ model }}
+            where {{ airlock.column(name) }} is not null
+        ),
 
-            steps as (
-                select batch, label, earlier, {{ scale.gap }} as gap, case when first_moment = last_moment then 1 end as is_alone
-                from (
-                    select
-                        moments.*,
-                        lag(moment) over (partition by {{ series }} order by moment, batch) as earlier,
-                        min(moment) over (partition by {{ series }}) as first_moment,
-                        max(moment) over (partition by {{ series }}) as last_moment
-                    from moments
-                    where {{ scale.get('counts', '1 = 1') }}
-                ) as pairs
-            )
+        steps as (
+            select batch, label, earlier, {{ scale.gap }} as gap, case when first_moment = last_moment then 1 end as is_alone
+            from (
+                select
+                    moments.*,
+                    lag(moment) over (partition by {{ series }} order by moment, batch) as earlier,
+                    min(moment) over (partition by {{ series }}) as first_moment,
+                    max(moment) over (partition by {{ series }}) as last_moment
+                from moments
+                where {{ scale.get('counts', '1 = 1') }}
+            ) as pairs
+        )
 
-            select {{ airlock.measurement(scale.measure, 'coalesce(max(gap), 0)', max=scale.limit, batch='batch', label='label',
-                column=airlock.literal(name),
-                not_judged="case when max(is_alone) = 1 then 'a gap needs two different %s, and there is one' end"
-                    % ('numbers' if scale.measure == 'gap' else 'times'),
-                reason=airlock._sentence([
-                    name ~ ' has gaps of more than ' ~ every, "coalesce(' in ' || label, '')", ': ',
-                    'count(case when gap > %s then 1 end)' % scale.limit,
-                    ', the first after ', 'min(case when gap > %s then earlier end)' % scale.limit])) }}
-            from steps
-            group by batch, label
-        {% endcall %}
-    {% endif %}
+        select {{ airlock.measurement(scale.measure, 'coalesce(max(gap), 0)', max=scale.limit, batch='batch', label='label',
+            column=airlock.literal(name),
+            not_judged="case when max(is_alone) = 1 then 'a gap needs two different %s, and there is one' end"
+                % ('numbers' if scale.measure == 'gap' else 'times'),
+            reason=airlock._sentence([
+                name ~ ' has gaps of more than ' ~ every, "coalesce(' in ' || label, '')", ': ',
+                'count(case when gap > %s then 1 end)' % scale.limit,
+                ', the first after ', 'min(case when gap > %s then earlier end)' % scale.limit])) }}
+        from steps
+        group by batch, label
+    {% endcall %}
 {% endtest %}
 
 {# The name of the `measure`, its `limit`, and SQL for the `gap` from `earlier` to `moment` and for whether a moment `counts`. #}

@@ -1,26 +1,24 @@
 {# Rows of `source` that are not in this table, were not set aside or held on the way, and meet none of the
    `dropped` conditions; and one row for each key that this table has more often than it should. #}
 {% test reconciles(model, source, dropped={}, key=none, on_fail='stop') %}
-    {% set source_name = airlock._name_of(source, 'source') %}
-    {% set rule = airlock._declare('every row of %s is accounted for' % source_name, on_fail, returns='other_rows',
-        kind='completeness', reads=[], measures=true, looser={'dropped': 'longer'}, damage={'how': 'lose_row'},
+    {%- set source_name = airlock._name_of(source, 'source') %}
+    {%- call(rule) airlock._rule('every row of %s is accounted for' % source_name, on_fail, returns='other_rows',
+        kind='completeness', reads=[], looser={'dropped': 'longer'}, damage={'how': 'lose_row'},
         remedy='Mend the model, or give the reason for dropping such rows under `dropped`.', unknown=kwargs) %}
-    {% if execute %}
         {% set key = airlock._as_list(key) or airlock._shared_key(model, source) %}
         {% set names = airlock._columns(source) | list or key %}
-        {% set account = airlock._account_of_rows(model, source, key, airlock._as_mapping('dropped', dropped)) %}
-        {% set measuring %}
-            with {{ account }}
+        with {{ airlock._account_of_rows(model, source, key, airlock._as_mapping('dropped', dropped)) | trim }},
 
-            select {{ airlock.measurement('dropped', 'count(_airlock_excuse)', airlock._text('null'),
-                label='reasons.reason') }}, 'pass' as outcome
+        {% if dropped %}
+        _airlock_measured as (
+            select
+                {{ airlock.measurement('dropped', 'count(_airlock_excuse)', airlock._text('null'), label='reasons.reason') }},
+                'pass' as outcome
             from ({{ airlock._text_rows(['reason'], dropped | batch(1) | list) }}) as reasons
             left join lost on reasons.reason = lost._airlock_excuse
             group by reasons.reason
-        {% endset %}
-        {% do airlock._write_notes(rule, measuring if dropped else none) %}
-
-        with {{ account }},
+        ),
+        {% endif %}
 
         _airlock_broken as (
             select
@@ -44,7 +42,7 @@
 
         {{ airlock._with_action(
             airlock.literal(on_fail), airlock._has_no_rows('excused') ~ ' and ' ~ airlock._has_no_rows('here')) }}
-    {% endif %}
+    {% endcall %}
 {% endtest %}
 
 {# CTEs that end in `lost`: the rows of the source that are not `here`, each with its excuse if it has one. #}
@@ -64,7 +62,7 @@
                     then {{ airlock.literal(reason | string) }}
                 {% endfor %}
             end as _airlock_excuse
-        from (select * from {{ source }}) as source_row
+        from {{ airlock._as(source, 'source_row') }}
     ),
 
     {# Of several rows with one key, those with no excuse are the first to count as kept. #}
