@@ -160,6 +160,9 @@
 
 {# Statements, which the caller runs. #}
 
+{# Give the current connection what it needs to run a compiled rule. #}
+{% macro _prepare_connection() %}{% do adapter.dispatch('prepare_connection', 'airlock')() %}{% endmacro %}
+
 {# Open a transaction for the current node, where the engine has those and none is open. #}
 {% macro _begin() %}{% do adapter.dispatch('begin_work', 'airlock')() %}{% endmacro %}
 

@@ -92,6 +92,7 @@
 {% macro default__trusts_stock_seeds() %}{{ return(not airlock._has_python()) }}{% endmacro %}
 {% macro default__staged_name(name) %}{{ return('_airlock_next_' ~ local_md5(name)) }}{% endmacro %}
 
+{% macro default__prepare_connection() %}{% endmacro %}
 {% macro default__begin_work() %}{% do airlock._execute(['select 1']) %}{% endmacro %}
 {% macro default__retyping(table) %}{{ return([]) }}{% endmacro %}
 {% macro default__one_at_a_time() %}{{ return([]) }}{% endmacro %}

@@ -66,8 +66,14 @@
     {{ return('regexp_replace(%s, %s)' % (text, airlock.literals([pattern, replacement]))) }}
 {% endmacro %}
 
+{# Spark resolves a query one layer at a time, and by default gives up after 100. #}
+{% macro spark__prepare_connection() %}
+    {% do airlock._transact(['set spark.sql.analyzer.maxIterations = 1000'] if airlock._may_read_tables() else []) %}
+{% endmacro %}
+
 {# A fold over each series. A recursive query would start a job for every step. #}
 {% macro spark__carried(steps, state) %}
+    {% do airlock.spark__prepare_connection() %}
     {% set first, next = ["'nth', 1"], ["'nth', was.nth + 1"] %}
     {% for name, value in state.items() %}
         {% do first.append("'%s', cast(%s as double)" % (name, value.first)) %}

@@ -53,16 +53,21 @@
     {% do airlock._refuse('SQLite knows no time zones. State `time_zone` in the contract, to load times as UTC.') %}
 {% endmacro %}
 
-{# SQLite has no regular expressions, so this connection borrows those that dbt gives to Jinja. #}
-{% macro sqlite__replaced(text, pattern, replacement) %}
+{# SQLite has no regular expressions and no hash, so the connection borrows those that dbt gives to Jinja. #}
+{% macro sqlite__prepare_connection() %}
     {% if execute %}
         {% do airlock._driver_connection().create_function('airlock_sub', 3, modules.re.sub) %}
+        {% do airlock._driver_connection().create_function('airlock_md5', 1, local_md5) %}
     {% endif %}
+{% endmacro %}
+
+{% macro sqlite__replaced(text, pattern, replacement) %}
+    {% do airlock.sqlite__prepare_connection() %}
     {{ return("airlock_sub(%s, coalesce(%s, ''))" % (airlock.literals([pattern, replacement]), text)) }}
 {% endmacro %}
 
 {% macro sqlite__md5_of(text) %}
-    {% do airlock._driver_connection().create_function('airlock_md5', 1, local_md5) %}
+    {% do airlock.sqlite__prepare_connection() %}
     {{ return('airlock_md5(%s)' % text) }}
 {% endmacro %}
 

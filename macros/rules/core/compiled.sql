@@ -12,6 +12,7 @@
 {# Give each of a dataset's rules what was known only when it ran: its sentence, which may have a value of that run,
    and as `measuring` a query for all its measurements, passes too. #}
 {% macro _read_notes(dataset) %}
+    {% do airlock._prepare_connection() %}
     {% set noted = airlock._python_module().declarations if airlock._experiment() is not none else {} %}
     {% for rule in dataset.rules if rule.rule_type and rule.has_looked %}
         {% set heading = modules.re.search('(?s)-- (.*?)\\.\n-- A failure ', rule.sql) %}
