@@ -228,8 +228,12 @@ def test_dbts_own_tests_keep_their_thresholds(project, sent):
     }
     tests = [{"not_null": {"name": name, "column_name": "amount", "config": each}} for name, each in configs.items()]
     project.feed("sales", COLUMNS, {}, tests)
+    inlined = {"not_null": {"name": "inlined", "column_name": "amount"}}
+    project.model("passing", "select * from {{ ref('sales') }}", [inlined], {"materialized": "ephemeral"})
+    project.model("shown", "select * from {{ ref('passing') }}", publish="sales")
     found = check(project, sent("w1.csv", "id,amount\n1,5\n2,\n"), expect=1)
-    assert {each["name"]: each["status"] for each in found["rules"] if each["name"] in configs} == {
+    assert {each["name"]: each["status"] for each in found["rules"] if each["name"] in [*configs, "inlined"]} == {
+        "inlined": "stop",
         "under": "pass",
         "between": "warn",
         "unstored": "stop",
@@ -331,6 +335,20 @@ def test_rows_set_aside_in_models_that_mix_or_renumber_them(project, sent):
     assert "shifted: 20 of 90 rows were set aside" in messages(pairs(300, 10) + pairs(310, 20, 500))
     result = dbt_airlock.check(sent("w3.csv", week(3).replace("305,5", "305,500")), project_dir=project.path)
     assert (len(result.passed), "cannot be traced" in result.failed.fetchall()[0][-1]) == (0, True)
+
+
+@pytest.mark.slow
+def test_a_waived_limit_holds_for_its_own_batch_alone(project, sent):
+    def rows(first):
+        return text(pairs(first, 8) + pairs(first + 8, 2, 500) + pairs(first + 100, 60))
+
+    project.feed("sales", COLUMNS, {"w1.csv": rows(100)}, RULES[:1], batch="id // 100")
+    project.build(expect=1)
+    assert project.airlock("release", "sales", "1", "--reason", "Known").code == 0
+    project.build()
+    assert check(project, sent("w1.csv", rows(100)))["verdict"] == "set_aside"
+    found = check(project, sent("w2.csv", rows(300)), expect=1)
+    assert "in 3, 2 of 10 rows were set aside" in found["findings"][0]["message"]
 
 
 def test_long_work_shows_on_a_terminal_and_not_in_a_log():

@@ -7,13 +7,17 @@
         given={'losses': 'select * from _airlock_check.tables', 'overwritten': 'select * from _airlock_check.overwritten'}) %}
     {# Any other batch was released, or it would not have been published. #}
     {% set own = 'select unnest([batch, file]) from _airlock_check.failures where is_own' %}
-    {% set waived = airlock._decisions_on(dataset, 'waivers') | map(attribute='content') | list %}
+    {% set waivers = [] %}
+    {% for waiver in airlock._decisions_on(dataset, 'waivers') %}
+        {% do waivers.append([waiver.batch, waiver.rule, waiver.content]) %}
+    {% endfor %}
     {% set names = dataset.nodes | map(attribute='name') | list %}
     {% set query %}
         with
             nodes as ({{ airlock._checked_node_rows(dataset) }}),
             results as ({{ airlock._text_rows(['rule_id', 'action'],
                 zip(dataset.rules | map(attribute='unique_id'), dataset.rules | map(attribute='on_fail')) | list) }}),
+            waivers as ({{ airlock._text_rows(['batch', 'name', 'content'], waivers) }}),
             steps as (select * from _airlock_check.steps where table_name in ({{ airlock.literals(names) }})),
             quarantine as (select * from _airlock_check.failures where table_name in ({{ airlock.literals(names) }})),
             {% for name in ('files', 'batches', 'delivered') %}
@@ -25,10 +29,14 @@
             {{ airlock._text('item') }} as item, {{ airlock._text('detail') }} as detail
         from ({{ reason.query }}) as found
         where {{ 'item in (%s)' % own if reason.limit == 'max_set_aside' else 'true' }}
-        {% if reason.limit and waived %}
-            {# The content that `_after_waivers` gives it. #}
-            and md5(md5({{ reason.terms }}) || coalesce((select string_agg(sha256, '') from files where file = found.item), ''))
-                not in ({{ airlock.literals(waived) }})
+        {% if reason.limit %}
+            {# As `_after_waivers` matches them. #}
+            and not exists (
+                select 1 from waivers
+                where waivers.batch = coalesce(found.item, '') and waivers.name = {{ airlock.literal(reason.limit) }}
+                    and waivers.content = md5(md5({{ reason.terms }})
+                        || coalesce((select string_agg(sha256, '') from files where file = found.item), ''))
+            )
         {% endif %}
         {{ 'union all' if not loop.last }}
         {% endfor %}
