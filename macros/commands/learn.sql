@@ -19,6 +19,7 @@
         'types': airlock._data_types(columns),
         'calendar_parts': airlock._calendar_parts(),
         'batches': airlock._batches_in_order(table.relation_name, table),
+        'levels': airlock._with_levels('steps'),
         'is_held': is_held,
         'last_held': airlock._last_held_by(outdated)}) }}
 {% endmacro %}

@@ -46,7 +46,7 @@ def fit(history: History, budget: float) -> Fitted:
     # numpy warns of each statistic that some stretch of batches lacks.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         series = series_of(history, columns, query)
-        widths = Widths(series, forecast(series), budget)
+        widths = Widths(series, forecast(series, history.facts.levels), budget)
         odd = widths.odd_places
         parts = _held_out_parts(len(history.batches), odd)
 

@@ -1,11 +1,12 @@
 """Choosing for each statistic the cycle and the pace with which it is best foreseen from the batches before."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from dbt_airlock import sql
 from dbt_airlock.learn.series import OF_NEW_VALUES, ONLY_RISES_MATTER, Figures, Series
 
 PACES = (0.25, 0.5, 1.0)
@@ -28,12 +29,13 @@ class Forecast:
     """By the label of a weekday or a month."""
 
 
-def forecast(series: Series) -> Forecast:
-    is_fixed, room = series.among(OF_NEW_VALUES), series.room
+def forecast(series: Series, levels_query: str) -> Forecast:
+    is_fixed, only_rises, room = series.among(OF_NEW_VALUES), series.among(ONLY_RISES_MATTER), series.room
     # A share that was low for a while must not make its return look like a rise.
-    lowest = np.where(series.among(ONLY_RISES_MATTER), np.nanquantile(series.figures, 0.1, axis=0), np.nan)
+    lowest = np.where(only_rises, np.nanquantile(series.figures, 0.1, axis=0), np.nan)
     steps = np.nanquantile(abs(np.diff(series.figures, axis=0)), 0.75, axis=0)
     reach = np.fmax(np.maximum(series.least, series.few_values), 5 * steps)
+    band = {"up": reach * room, "down": np.where(only_rises, np.nan, reach * room), "lowest": lowest}
 
     count = len(series.keys)
     best = Forecast(np.zeros_like(room), np.zeros_like(room), np.zeros(count), lowest, [{} for _ in series.keys])
@@ -45,9 +47,7 @@ def forecast(series: Series) -> Forecast:
         optimism = np.sqrt((len(plain) + len(swings)) / (len(plain) - len(swings)))
         for pace in PACES:
             paces = np.where(is_fixed, 0, pace)
-            levels = _follow(
-                plain, np.fmax(start, lowest), paces, reach * room, lowest, series.among(ONLY_RISES_MATTER)
-            )
+            levels = _follow(levels_query, {"x": plain, "usual": np.fmax(start, lowest), "pace": paces, **band})
             errors = optimism * (plain - levels[:-1]) / room
             loss = np.sqrt(np.nanmean(np.minimum(abs(errors), reach) ** 2, axis=0)) * (WORTH_A_CYCLE if swings else 1)
             for at in np.flatnonzero((loss < least_loss - 1e-9) & ~(is_fixed & bool(swings))):
@@ -83,21 +83,20 @@ def _running_mean(figures: Figures, window: int) -> Figures:
     return np.array([np.nanmean(figures[start : start + window], axis=0) for start in starts])
 
 
-def _follow(
-    figures: Figures, start: Figures, paces: Figures, reach: Figures, lowest: Figures, only_rises: NDArray[np.bool_]
-) -> Figures:
-    """The level before each batch and after the last, as `as_usual` has it where every leap is accepted."""
-    level, former, since = start, np.full_like(start, np.nan), np.zeros_like(start)
-    levels = []
-    for figure, width in zip(figures, reach, strict=True):
-        is_back = (abs(figure - former) <= width) & (abs(figure - former) <= abs(figure - level))
-        level = np.where(is_back, former, level)
-        levels.append(level)
-        error = np.nan_to_num(figure - level)
-        leaps = (error > width) | ((-error > width) & ~only_rises)
-        former = np.where(is_back | (since >= 7), np.nan, former)
-        former = np.where(leaps & np.isnan(former), level, former)
-        since = np.where(leaps, 1, since + 1)
-        followed = np.fmax(level + np.clip(paces * error, -width / 2, width / 2), lowest)
-        level = np.where(leaps, figure, np.where(is_back, level, followed))
-    return np.array([*levels, level])
+def _follow(query: str, steps: Mapping[str, Figures]) -> Figures:
+    """The level before each batch and after the last, by the query of `as_usual`. Every leap is taken as accepted.
+
+    `steps` has its columns, each by batch and series, or by series alone.
+    """
+    batches, count = steps["x"].shape
+    shape = (batches + 1, count)
+    nth, series = np.indices(shape)
+    columns: dict[str, Any] = {"nth": nth + 1, "series": series, "is_accepted": 1, "is_released": 0, "highest": np.nan}
+    for name, values in steps.items():
+        columns[name] = np.vstack([values, np.full(count, np.nan)]) if values.ndim == 2 else values
+    with sql.connect() as connection:
+        # DuckDB reads numpy's NaN as null.
+        connection.register("given", {name: np.broadcast_to(each, shape).flatten() for name, each in columns.items()})
+        connection.execute("create table steps as from given")
+        centres = connection.execute(f"select centre from ({query}) order by nth, series").fetchnumpy()["centre"]
+    return np.asarray(centres, dtype=np.float64).reshape(shape)

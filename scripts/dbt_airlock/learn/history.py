@@ -37,6 +37,8 @@ class Facts(Message):
     types: dict[str, str]
     calendar_parts: list[CalendarPart]
     batches: str
+    levels: str
+    """The query by which a band's level follows the table `steps`."""
     is_held: list[str]
     """Each of these is also true of what was dismissed."""
     last_held: list[str]
