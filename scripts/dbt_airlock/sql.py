@@ -40,6 +40,11 @@ def path_literal(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
+def beside(module: str, name: str, **parts: str) -> str:
+    """The query in a file beside a module, with SQL for each of its `{parts}`."""
+    return Path(module).with_name(f"{name}.sql").read_text(encoding="utf-8").format(**parts)
+
+
 def matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {literal(pattern)})"
 

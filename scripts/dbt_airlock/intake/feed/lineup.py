@@ -54,7 +54,7 @@ class Lineup:
         feed, names = seed.contract.feed, [file.name for file in files]
         yield from (copy.finding for copy in self.copies if not self.keeps_copies)
         yield from dismissed_before(files, {file.name for file in self.every_file}, seed.past)
-        yield from empty_columns(files, seed.past, {(found.file, found.column_name) for found in of_cells})
+        yield from empty_columns(self.store, files, {(found.file, found.column_name) for found in of_cells})
         if feed.mode == "append":
             yield from [] if seed.past.key_actions or feed.keep_copies else overlaps(self.store, files)
             return
