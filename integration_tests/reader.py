@@ -13,9 +13,9 @@ import yaml
 from dbt_airlock import sql
 from dbt_airlock.intake.contract import WrittenColumn, read_contract
 from dbt_airlock.intake.feed.past import Delivered, Past
-from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.load import load
 from dbt_airlock.intake.locate import Export
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.store import Seed
 from harness import REFERENCE, airlock
 
@@ -107,7 +107,7 @@ def read(files, columns, /, delivered=None, dismissed=None, **settings):
     with tempfile.TemporaryDirectory() as folder, sql.connect() as connection:
         load(connection, seed, [Export(path.name, path) for path in save(folder, files)])
         rows = connection.execute("select * exclude (_row_id, _batch) from raw order by _row_id").fetchall()
-        findings = [Finding(*row) for row in connection.execute("from raw__findings").fetchall()]
+        findings = [Remark(*row) for row in connection.execute("from raw__findings").fetchall()]
         skipped = connection.execute("select file, skipped from raw__files").fetchall()
     return Read(files, columns, settings, rows, findings, {file: json.loads(counts) for file, counts in skipped})
 

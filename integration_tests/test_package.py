@@ -68,3 +68,14 @@ def test_rows_that_reach_a_source_after_dbts_own_test_are_not_published(shop):
     shop.model("train", "select * from {{ source('erp', 'items') }}", config=loading, publish="ml")
     assert "the source erp.items changed during this run" in shop.build(expect=1).out
     assert shop.query("select * from information_schema.tables where table_schema = 'main_published'") == []
+
+
+def test_a_project_without_airlock_gets_dbt_as_it_is(project):
+    project.write(
+        "macros/probe.sql", "{% macro probe() %}{{ print('has it: ' ~ ('airlock' in modules)) }}{% endmacro %}"
+    )
+    assert "has it: True" in project.dbt("run-operation", "probe").out
+    for name in ("packages.yml", "macros/airlock.sql", "dbt_packages/airlock/dbt_project.yml"):
+        (project.path / name).unlink()
+    (project.path / "dbt_packages/airlock").rmdir()
+    assert "has it: False" in project.dbt("run-operation", "probe").out

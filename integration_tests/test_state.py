@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from dbt_airlock_jinja import DBT_MODULES
 from feeds import COLUMNS, send, week
 from harness import Project, rule
 
@@ -131,7 +130,6 @@ def test_a_foreign_test_under_its_threshold_for_errors_only_warns(project):
 
 def test_without_python_the_verdict_is_a_plain_list_and_a_held_batch_still_exits_1(project, monkeypatch):
     monkeypatch.setattr("dbt_airlock_jinja.AirlockPlugin.initialize", lambda _: None)
-    monkeypatch.setattr("dbt.context.base.get_context_modules", DBT_MODULES)
     project.write(
         "profiles.yml",
         {"guarded": {"target": "dev", "outputs": {"dev": {"type": "duckdb", "path": "warehouse.duckdb"}}}},

@@ -5,35 +5,36 @@ its own, and imports Airlock only when a macro calls.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from dbt.context import base as jinja_context
 from dbt.plugins import dbtPlugin
 
-from dbt_airlock_jinja.invocation import LastWords, bear_a_full_disk, begin_attempt, exit_with_1, refuse_an_empty_retry
-
-DBT_MODULES = jinja_context.get_context_modules
+from dbt_airlock_jinja import invocation, patches
 
 
 class AirlockPlugin(dbtPlugin):
     def __init__(self, project_name: str) -> None:
+        self.command = invocation.airlock_command()
         # Not in `initialize`, whose errors dbt turns into its own.
-        refuse_an_empty_retry()
+        if self.command:
+            invocation.refuse_an_empty_retry(self.command)
         super().__init__(project_name)
 
     def initialize(self) -> None:
-        bear_a_full_disk()
-        functions = {"answer": answer, "serves": serves, "reply": reply, "sha256": sha256, "explain": explain}
+        if not self.command:
+            return
+        self.command.with_resource(patches.brief_on_a_full_disk())
         module: dict[str, Any] = {
-            **functions,
-            "note_unfinished": begin_attempt(),
-            "print_last": LastWords().add,
-            "exit_with_1": exit_with_1,
+            **{function.__name__: function for function in (answer, explain, serves, reply, sha256)},
+            "note_unfinished": invocation.begin_attempt(self.command),
+            "print_last": invocation.LastWords(self.command).add,
+            "exit_with_1": partial(invocation.exit_with_1, self.command),
             "declarations": {},
         }
-        jinja_context.get_context_modules = lambda: {**DBT_MODULES(), "airlock": module}
+        self.command.with_resource(patches.module_in_jinja(module))
 
 
 def answer(request: Mapping[str, Any]) -> dict[str, Any]:

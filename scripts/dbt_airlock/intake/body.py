@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dbt_airlock.intake.finding import Finding, remark
 from dbt_airlock.intake.header import Header, is_comment
 from dbt_airlock.intake.looks import Row, filled
+from dbt_airlock.intake.remarks import Remark, remark
 from dbt_airlock.settings.schema import Layout
 
 SAMPLE_ROWS = 200
@@ -75,7 +75,7 @@ class Body:
             return False
         return not (len(self.header.names) == len(row.cells) == 1 and row.text.strip() and row.line > self.header.line)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Remark]:
         for place, rows in (("above the header", self.header.above), ("in the footer", list(self.footer))):
             for row in rows[:LINES_QUOTED]:
                 yield remark("skipped", f"line {row.line} is {place} and was skipped: {row.excerpt}", row.line)

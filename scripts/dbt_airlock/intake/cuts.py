@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.finding import remark
 from dbt_airlock.intake.looks import LONGEST_VALUE, Row, amount, is_blank
+from dbt_airlock.intake.remarks import remark
 from dbt_airlock.intake.table import Ending, Table
 from dbt_airlock.intake.transcript import fits
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.offers import yaml_line
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.renames import Rename, find_renames, same_places
 from dbt_airlock.intake.survey import Survey, survey_table
 from dbt_airlock.intake.table import Table
@@ -18,7 +18,7 @@ def header_findings(
     positions: Mapping[str, int],
     known_values: Mapping[str, Survey],
     contract_path: str,
-) -> Iterator[Finding]:
+) -> Iterator[Remark]:
     new = sorted(set(table.positions) - set(positions.values()))
     renames = _renames(table, columns, positions, new, known_values)
     line, labels = table.header.line, table.header.labels
@@ -36,21 +36,21 @@ def header_findings(
             remedy = f"If it was renamed, set `{alias}` in the column's meta.airlock in {contract_path}."
         elif column.optional:
             remedy = "Its values are missing in this file's rows."
-        yield Finding(file, kind, message, remedy, column.name, line)
+        yield Remark(file, kind, message, remedy, column.name, line)
     for position in sorted(set(new) - {rename.new.position for rename in renames.values()}):
         name = labels[position]
         remedy = f"To load it, add it to {contract_path}."
-        yield Finding(file, "new", f"column {name} is new and is not loaded", remedy, name, line)
+        yield Remark(file, "new", f"column {name} is new and is not loaded", remedy, name, line)
 
 
-def _unlisted_names(file: str, table: Table, column: Column, position: int, contract_path: str) -> Iterator[Finding]:
+def _unlisted_names(file: str, table: Table, column: Column, position: int, contract_path: str) -> Iterator[Remark]:
     """Names that vary within one file may be two fields, so the contract must list each."""
     lines = table.spellings.get(position, {})
     if unlisted := [name for name in lines if name not in (column.name, *column.headers)]:
         message = f"column {column.name} is called {table.spelt(position)}"
         alias = yaml_line("aliases", [*column.aliases, *unlisted])
         remedy = f"If they are one column, set `{alias}` in the column's meta.airlock in {contract_path}."
-        yield Finding(file, "renamed", message, remedy, column.name, lines[unlisted[0]])
+        yield Remark(file, "renamed", message, remedy, column.name, lines[unlisted[0]])
 
 
 def _renames(

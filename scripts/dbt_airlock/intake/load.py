@@ -16,7 +16,6 @@ from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.lineup import Lineup
 from dbt_airlock.intake.feed.overwritten import sampled
 from dbt_airlock.intake.feed.stamps import Stamp
-from dbt_airlock.intake.finding import FINDINGS_COLUMNS, Finding
 from dbt_airlock.intake.formats import packed
 from dbt_airlock.intake.formats.opening import open_table
 from dbt_airlock.intake.header_findings import header_findings
@@ -24,6 +23,7 @@ from dbt_airlock.intake.locate import Export
 from dbt_airlock.intake.names import match_columns
 from dbt_airlock.intake.odd_cells import list_odd_cells
 from dbt_airlock.intake.offers import with_offers_for_a_contract
+from dbt_airlock.intake.remarks import FINDINGS_COLUMNS, Remark
 from dbt_airlock.intake.remedies import Remedies
 from dbt_airlock.intake.store import Elsewhere, Opened, Seed, Store, Stored, may_be_large
 from dbt_airlock.intake.survey import Survey, survey_table
@@ -126,7 +126,7 @@ def members_of(exports: Sequence[Export], contract: Contract) -> list[Export]:
     return [member for each in exports for member in packed.members_of(each, contract.for_file(each.name).layout)]
 
 
-def _findings(reader: Reader, lineup: Lineup) -> list[Finding]:
+def _findings(reader: Reader, lineup: Lineup) -> list[Remark]:
     store, files = lineup.store, sorted(lineup.files, key=lambda file: file.name)
     of_files = list(_file_findings(reader, files))
     remedies = Remedies(store.seed, {file.name: file for file in files}, reader.table)
@@ -146,7 +146,7 @@ def _open(reader: Reader, name: str) -> Stored:
     except UnreadableFile as fault:
         remedy = fault.remedy + packed.if_it_is_not_data(reader.exports[name], reader.exports.values())
         return Stored(
-            name, "", 0, [Finding(name, "unreadable_file", fault.cause, remedy, line=fault.line, offers=fault.offers)]
+            name, "", 0, [Remark(name, "unreadable_file", fault.cause, remedy, line=fault.line, offers=fault.offers)]
         )
     findings = [finding._replace(file=name) for finding in table.findings]
     file = Stored(
@@ -213,7 +213,7 @@ def _unended(files: Sequence[Stored], delivered: frozenset[tuple[str, str]]) -> 
     return {file.name for file in texts if file.ending == Ending.OPEN and file.name not in had}
 
 
-def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Finding]:
+def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Remark]:
     seed = reader.seed
     known_values: dict[str, Survey] = {}
     unended = _unended(files, seed.past.checksums)
@@ -221,16 +221,16 @@ def _file_findings(reader: Reader, files: Sequence[Stored]) -> Iterator[Finding]
         yield from file.findings
         if passed_over := reader.exports[file.name].passed_over:
             names = ", ".join(passed_over[:5]) + (" and more" if len(passed_over) > 5 else "")
-            yield Finding(file.name, "skipped", f"its archive also holds {names}, which `members` leaves out")
+            yield Remark(file.name, "skipped", f"its archive also holds {names}, which `members` leaves out")
         if file.name in unended:
             message = "the file may be cut off: it has no last line end, although the feed's files usually have one"
-            yield Finding(file.name, "unended", message, cuts.REMEDY)
+            yield Remark(file.name, "unended", message, cuts.REMEDY)
         if file.positions == {} and (
             hint := packed.if_it_is_not_data(reader.exports[file.name], reader.exports.values())
         ):
-            yield Finding(file.name, "unreadable_file", "the file has none of the contract's columns", hint.strip())
+            yield Remark(file.name, "unreadable_file", "the file has none of the contract's columns", hint.strip())
         if file.positions is not None and not file.rows:
-            yield Finding(
+            yield Remark(
                 file.name, "no_rows", "the file has a header but no rows", "Ask the sender whether the export failed."
             )
         if file.positions is not None and _could_be_renamed(file, seed):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dbt_airlock.errors import AirlockError, NoFiles
 from dbt_airlock.intake.feed import passed_over, remote
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.settings.per_file import is_named_by
 from dbt_airlock.settings.schema import Feed
 
@@ -35,7 +35,7 @@ class Inbox:
     origin: str
     """Where a seed's files come from in this run: `airlock_files`, `files` or `seed`."""
     exports: Sequence[Export]
-    passed_over: Sequence[Finding] = ()
+    passed_over: Sequence[Remark] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dbt_airlock import sql
 from dbt_airlock.intake import times
 from dbt_airlock.intake.causes import CAUSES, cause_of, noun_of
 from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.remedies import Remedies, Remedy
 from dbt_airlock.intake.store import ROW_ID, Seed
 from dbt_airlock.intake.traits import Trait, traits_of
@@ -40,7 +40,7 @@ class Group(NamedTuple):
     examples: list[str]
 
 
-def list_odd_cells(connection: sql.Connection, remedies: Remedies, rows: str) -> list[Finding]:
+def list_odd_cells(connection: sql.Connection, remedies: Remedies, rows: str) -> list[Remark]:
     """`rows` is `Store.all_rows`."""
     seed = remedies.seed
     traits = list(traits_of(seed.contract))
@@ -99,7 +99,7 @@ def _groups(connection: sql.Connection, seed: Seed) -> list[Group]:
 
 def _cell_findings(
     connection: sql.Connection, remedies: Remedies, ordered: Mapping[str, Sequence[str]], rows: str
-) -> list[Finding]:
+) -> list[Remark]:
     by_column: dict[str | None, dict[str, list[Group]]] = {}
     for group in _groups(connection, remedies.seed):
         by_column.setdefault(group.column_name, {}).setdefault(group.file, []).append(group)
@@ -123,7 +123,7 @@ def _column_findings(
     by_file: Mapping[str, list[Group]],
     read: Mapping[str, int],
     ordered: Sequence[str],
-) -> Iterator[Finding]:
+) -> Iterator[Remark]:
     """Causes that share a remedy are one finding. `read` is how many values of each file did parse."""
     odd = {
         file: {group.cause: [value.strip() for value in group.examples] for group in failing}
@@ -147,14 +147,14 @@ def _plain_remedy(remedies: Remedies, group: Group) -> Remedy:
     return remedies.of_row(group.file, group.cause, group.line, group.examples[0])
 
 
-def _finding(groups: Sequence[Group], out_of: str, noun: str, remedy: Remedy) -> Finding:
+def _finding(groups: Sequence[Group], out_of: str, noun: str, remedy: Remedy) -> Remark:
     first, cells = groups[0], sum(group.cells for group in groups)
     problem = CAUSES[first.cause if len(groups) == 1 else "other"].problem.format(type=noun)
     message = f"{cells:,} of {out_of} {'is' if cells == 1 else 'are'} {problem}"
     message += f" (first: line {first.line}, {first.examples[0]!r})"
     name, kind = first.column_name, CAUSES[first.cause].kind
     message = f"{name}: {message}" if name else message
-    return Finding(first.file, kind, message, remedy.words, name, first.line, first.row_id, remedy.offers)
+    return Remark(first.file, kind, message, remedy.words, name, first.line, first.row_id, remedy.offers)
 
 
 def _orders(connection: sql.Connection, trait: Trait, rows: str) -> list[Order]:
@@ -181,7 +181,7 @@ def _out_of_order(trait: Trait, usual: Order, rows: str) -> str:
     return f"select _airlock_file, _airlock_line, {cell} {_showing_order(trait, rows)} and {in_file} and {differs}"
 
 
-def _other_orders(trait: Trait, orders: Sequence[Order]) -> Iterator[Finding]:
+def _other_orders(trait: Trait, orders: Sequence[Order]) -> Iterator[Remark]:
     name = trait.column.name
     for order in orders[1:]:
         if order.is_day_first != orders[0].is_day_first:
@@ -190,10 +190,10 @@ def _other_orders(trait: Trait, orders: Sequence[Order]) -> Iterator[Finding]:
                 f"{name}: the sender mixes two orders: the {own} is first here, and the {other} in {orders[0].file}"
             )
             remedy = "Each date was read in the only way possible. Ask the sender for one order."
-            yield Finding(order.file, "other_order", message, remedy, name, order.line, order.row_id)
+            yield Remark(order.file, "other_order", message, remedy, name, order.line, order.row_id)
 
 
-def _zones(connection: sql.Connection, seed: Seed, trait: Trait, rows: str) -> Iterator[Finding]:
+def _zones(connection: sql.Connection, seed: Seed, trait: Trait, rows: str) -> Iterator[Remark]:
     name = trait.column.name
     present = f"from ({rows}) where {sql.identifier(name)} is not null"
     first = f"select _airlock_file, _airlock_line, {ROW_ID} {present} and {trait.name} order by 1, 2 limit 1"
@@ -203,4 +203,4 @@ def _zones(connection: sql.Connection, seed: Seed, trait: Trait, rows: str) -> I
             remedy = (
                 f"State their zone, such as `time_zone: UTC`, in the column's meta.airlock in {seed.contract_path}."
             )
-            yield Finding(file, "mixed_zones", message, remedy, name, line, row_id)
+            yield Remark(file, "mixed_zones", message, remedy, name, line, row_id)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from dbt_airlock.errors import Offer
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.settings.per_file import PerFile
 from dbt_airlock.settings.schema import COUNTED_TIMES
 
@@ -55,8 +55,8 @@ def for_some_files(settings: Mapping[str, Any], names: Sequence[str], per_file: 
 
 
 def with_offers_for_a_contract(
-    findings: Sequence[Finding], files: Collection[str], per_file: PerFile, contract_path: str
-) -> Iterator[Finding]:
+    findings: Sequence[Remark], files: Collection[str], per_file: PerFile, contract_path: str
+) -> Iterator[Remark]:
     """A setting is offered for the whole seed only if every file wants it."""
     wanting: dict[str, dict[str, None]] = {}
     for finding in findings:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from dbt_airlock.intake.finding import Finding, remark
 from dbt_airlock.intake.footers import Footers, is_sparse
 from dbt_airlock.intake.likeness import Usual
 from dbt_airlock.intake.looks import Row, filled, is_blank, look
+from dbt_airlock.intake.remarks import Remark, remark
 from dbt_airlock.intake.transcript import fits
 
 IF_IT_IS_NOT = "If it is not, give `matches_header` `on_skipped_data: pass`."
 
 
-def skipped_data(footers: Footers) -> Iterator[Finding]:
+def skipped_data(footers: Footers) -> Iterator[Remark]:
     body, rows = footers.body, footers.rows
     if not body.footer and not body.comments:
         return

@@ -19,7 +19,7 @@ from dbt_airlock.disk import digest_of
 from dbt_airlock.errors import AirlockError, Offer
 from dbt_airlock.intake.contract import Contract
 from dbt_airlock.intake.feed.past import Past, Profile
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.traits import traits_of
 from dbt_airlock.intake.typed_rows import ODD_CELLS_TYPE, batch_of, plain_columns, typed_rows
@@ -49,7 +49,7 @@ class Seed:
     origin: str
     """Where the files came from: `seed`, `files` or `airlock_files`."""
     past: Past = field(default_factory=Past)
-    passed_over: Sequence[Finding] = ()
+    passed_over: Sequence[Remark] = ()
     """On what lies in the inbox and is not read."""
 
     def table(self, suffix: str = "") -> str:
@@ -69,7 +69,7 @@ class Stored:
     name: str
     sha256: str
     rows: int
-    findings: Sequence[Finding]
+    findings: Sequence[Remark]
     positions: Mapping[str, int] | None = None
     """None if the file was unreadable."""
     width: int = 0
@@ -160,7 +160,7 @@ class Store:
                 and state["positions"] is not None
                 and (state["suffix"] or "__rows") in existing
             ):
-                recalled[state["name"]] = Stored(**state | {"findings": [Finding(*row) for row in state["findings"]]})
+                recalled[state["name"]] = Stored(**state | {"findings": [Remark(*row) for row in state["findings"]]})
         return recalled
 
     def can_stand_alone(self, table: Table) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from dbt_airlock import sql
 from dbt_airlock.errors import Offer
-from dbt_airlock.intake.finding import Finding
 from dbt_airlock.intake.header import Header
 from dbt_airlock.intake.looks import BrokenCell, StoredNumber, StoredText, StoredTime, reach
+from dbt_airlock.intake.remarks import Remark
 
 MAX_RECORD_CHARACTERS = 4_000_000
 
@@ -34,7 +34,7 @@ class Table:
     and the cells `c0`, `c1`, ..., empty ones as NULL."""
     marks: frozenset[str] = frozenset()
     """Those that occur."""
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Remark] = ()
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines the query leaves out, by reason."""
     misfit_cause: str = "misfit"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dbt_airlock import sql
 from dbt_airlock.intake.feed.order import start_of, stem_of
 from dbt_airlock.intake.feed.past import Past
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.seals import row_values
 from dbt_airlock.intake.store import Store, Stored
 
@@ -25,15 +25,15 @@ class Copy:
     """If not, its name promises other rows."""
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> Remark:
         if self.original is None:
             message = "it is a copy of what another file held before that was changed, so it stays out"
-            return Finding(self.name, "repeat", message, "Remove it. If its rows should count, give it a new name.")
+            return Remark(self.name, "repeat", message, "Remove it. If its rows should count, give it a new name.")
         message = f"it is a copy of {self.original}, so its rows count once"
         if self.is_named_so:
-            return Finding(self.name, "copy", message)
+            return Remark(self.name, "copy", message)
         remedy = "Ask the sender for the right file. If equal files can be right, set `keep_copies: true`."
-        return Finding(self.name, "repeat", message, remedy)
+        return Remark(self.name, "repeat", message, remedy)
 
 
 def are_namesakes(name: str, other: str, period: str | None) -> bool:
@@ -94,12 +94,12 @@ def _is_the_same(store: Store, file: Stored, other: Stored) -> bool:
     return not sql.first_row(store.connection, f"select count(*) from ({own} except all {theirs})")[0]
 
 
-def same_as_last(files: Sequence[Stored]) -> Iterator[Finding]:
+def same_as_last(files: Sequence[Stored]) -> Iterator[Remark]:
     if len(files) > 1 and files[-1].rows and files[-1].values_hash == files[-2].values_hash:
-        yield Finding(files[-1].name, "same_as_last", f"it has the same rows as {files[-2].name}, the snapshot before")
+        yield Remark(files[-1].name, "same_as_last", f"it has the same rows as {files[-2].name}, the snapshot before")
 
 
-def sent_again(files: Sequence[Stored], past: Past) -> Iterator[Finding]:
+def sent_again(files: Sequence[Stored], past: Past) -> Iterator[Remark]:
     """A new snapshot or update that is an old one byte for byte, and so would undo those in between."""
     first_with: dict[str, Stored] = {}
     for before, file in zip([*files[:1], *files], files, strict=False):
@@ -108,10 +108,10 @@ def sent_again(files: Sequence[Stored], past: Past) -> Iterator[Finding]:
         if is_new and first is not file and before.sha256 != file.sha256 and file.rows >= FEWEST_ROWS_SENT_AGAIN:
             message = f"it is a copy of the older {first.name}, and would undo what {before.name} changed"
             remedy = "Ask the sender for the right file. If that can be right, give matches_header `on_overlap: pass`."
-            yield Finding(file.name, "overlap", message, remedy)
+            yield Remark(file.name, "overlap", message, remedy)
 
 
-def dismissed_before(files: Sequence[Stored], names: Collection[str], past: Past) -> Iterator[Finding]:
+def dismissed_before(files: Sequence[Stored], names: Collection[str], past: Past) -> Iterator[Remark]:
     """A new name must not let in what was dismissed. `names` are of all files in the inbox.
 
     Before the first delivery, a dismissed file that is still there may well be the copy.
@@ -120,4 +120,4 @@ def dismissed_before(files: Sequence[Stored], names: Collection[str], past: Past
     for file in files:
         if file.rows and file.sha256 in twins and (file.name, file.sha256) not in past.checksums:
             message = f"it has the content of {twins[file.sha256]}, which was dismissed"
-            yield Finding(file.name, "overlap", message, "Remove it. If its rows should count, delete that dismissal.")
+            yield Remark(file.name, "overlap", message, "Remove it. If its rows should count, delete that dismissal.")

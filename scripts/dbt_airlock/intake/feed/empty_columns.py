@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from dbt_airlock import sql
 from dbt_airlock.intake.feed.past import Profile
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.store import Store, Stored
 
 REMEDY = "Ask the sender. If it can be empty, give matches_header `on_empty_column: warn` for one build."
 
 
-def empty_columns(store: Store, files: Sequence[Stored], unread: set[tuple[str, str | None]]) -> Iterator[Finding]:
+def empty_columns(store: Store, files: Sequence[Stored], unread: set[tuple[str, str | None]]) -> Iterator[Remark]:
     """`files` are in order. `unread` are the files and columns with values that did not parse.
 
     The history that was given to `airlock learn` is left to the rules that were learnt from it.
@@ -35,4 +35,4 @@ def empty_columns(store: Store, files: Sequence[Stored], unread: set[tuple[str, 
         if place > taught and name in (file.positions or {}) and (file.name, name) not in unread:
             share = f"at least {int(100 * filled)}%"
             message = f"column {name} is empty in all {file.rows} rows, and the files before fill {share} of it"
-            yield Finding(file.name, "empty_column", message, REMEDY, name)
+            yield Remark(file.name, "empty_column", message, REMEDY, name)

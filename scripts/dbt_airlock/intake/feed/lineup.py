@@ -9,7 +9,7 @@ from dbt_airlock.intake.feed import order, overwritten
 from dbt_airlock.intake.feed.copies import Copy, copies_among, dismissed_before, same_as_last, sent_again
 from dbt_airlock.intake.feed.empty_columns import empty_columns
 from dbt_airlock.intake.feed.overlaps import overlaps
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.store import Loss, Place, Store, Stored
 from dbt_airlock.words import counted
 
@@ -48,7 +48,7 @@ class Lineup:
             places[file.name] = Place(number, key, str(start) if start else None, is_senior, loss)
         return places
 
-    def findings(self, of_cells: Sequence[Finding]) -> Iterator[Finding]:
+    def findings(self, of_cells: Sequence[Remark]) -> Iterator[Remark]:
         seed = self.store.seed
         files = [file for file in self.files if (file.name, file.sha256) not in seed.past.dismissed]
         feed, names = seed.contract.feed, [file.name for file in files]
@@ -64,7 +64,7 @@ class Lineup:
         yield from [] if feed.keep_copies else sent_again(files, seed.past)
         yield from same_as_last(files) if feed.mode == "snapshot" else self._undated(files)
 
-    def _undated(self, files: Sequence[Stored]) -> Iterator[Finding]:
+    def _undated(self, files: Sequence[Stored]) -> Iterator[Remark]:
         """A value that does not parse is a fault of its own."""
         if not (column := self.store.seed.contract.feed.newest_by):
             return
@@ -72,4 +72,4 @@ class Lineup:
         query = f"select _airlock_file, count(*), min(_airlock_line) {undated} group by 1 order by 1"
         for name, rows, line in self.store.connection.execute(query).fetchall():
             message = f"{column} is missing in {counted(rows, 'row')} (first: line {line}), so their order is unknown"
-            yield Finding(name, "undated", message, "Ask the sender to fill it in.", column, line)
+            yield Remark(name, "undated", message, "Ask the sender to fill it in.", column, line)

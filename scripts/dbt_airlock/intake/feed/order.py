@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from dbt_airlock.intake.feed.past import Past
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.settings.periods import period_of
 
 NUMBER = re.compile(r"\d+", re.ASCII)
@@ -43,28 +43,28 @@ def in_order(names: Sequence[str], period: str | None) -> list[str]:
     return sorted(names, key=lambda name: (order_key(name, period), name))
 
 
-def doubts(names: Sequence[str], period: str | None) -> Iterator[Finding]:
+def doubts(names: Sequence[str], period: str | None) -> Iterator[Remark]:
     """Wherever the order of these files, which are `in_order`, cannot be told."""
     names = [name for name in names if name != UNNAMED]
     if not period and (rival := _rival_of_last(names)):
         message = f"the names do not say whether it is later than {rival}"
-        yield Finding(names[-1], "unordered", message, SET_PERIOD)
+        yield Remark(names[-1], "unordered", message, SET_PERIOD)
         return
     by_key = defaultdict(list)
     for name in names:
         if period and not period_of(name, period):
             message = f"the name has no period like {period}, so the file has no place in the order"
-            yield Finding(name, "unordered", message, "Rename it, mend `period`, or list it under `ignore`.")
+            yield Remark(name, "unordered", message, "Rename it, mend `period`, or list it under `ignore`.")
         else:
             by_key[order_key(name, period)].append(name)
     for tied in by_key.values():
         for name in tied if len(tied) > 1 else []:
             other = next(other for other in tied if other != name)
             message = f"it has the same {'period' if period else 'number'} as {other}, so neither is the later"
-            yield Finding(name, "unordered", message, KEEP_ONE)
+            yield Remark(name, "unordered", message, KEEP_ONE)
 
 
-def moved(checksums: Mapping[str, str], past: Past, period: str | None) -> Iterator[Finding]:
+def moved(checksums: Mapping[str, str], past: Past, period: str | None) -> Iterator[Remark]:
     """Files that readers have, and whose new names put them in another order. `checksums` are of the files now."""
     new_names = {sha256: name for name, sha256 in checksums.items() if (name, sha256) not in past.checksums}
     renamed = {
@@ -78,14 +78,14 @@ def moved(checksums: Mapping[str, str], past: Past, period: str | None) -> Itera
         if passed := [other for other in sorted(was) if _swap(was, now, old, other)]:
             message = f"it was {old} before, and its new name puts it on the other side of {passed[0]}"
             remedy = "Give it its old name. If the new order is right, give matches_header `on_overlap: pass` once."
-            yield Finding(new, "overlap", message, remedy)
+            yield Remark(new, "overlap", message, remedy)
 
 
 def _swap(was: Mapping[str, str], now: Mapping[str, str], name: str, other: str) -> bool:
     return was[name] != was[other] and (was[name] < was[other]) != (now[name] < now[other])
 
 
-def far_ahead(names: Sequence[str], period: str | None, now: datetime) -> Iterator[Finding]:
+def far_ahead(names: Sequence[str], period: str | None, now: datetime) -> Iterator[Remark]:
     """A slip in the year would make a file the newest for good. A yearly file may well be next year's."""
     is_yearly = not re.search("%[^YyG]", period or "")
     limit = now + timedelta(days=MOST_DAYS_AHEAD + 365 * is_yearly)
@@ -93,7 +93,7 @@ def far_ahead(names: Sequence[str], period: str | None, now: datetime) -> Iterat
         if (start := start_of(name, period)) and start > limit:
             message = f"its period, {start:%Y-%m-%d}, is so far ahead that it would supersede the files still to come"
             remedy = "Rename it. If that can be right, give matches_header `on_far_ahead: pass`."
-            yield Finding(name, "far_ahead", message, remedy)
+            yield Remark(name, "far_ahead", message, remedy)
 
 
 def _rival_of_last(names: Sequence[str]) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dbt_airlock import sql
 from dbt_airlock.intake.feed.copies import are_namesakes
 from dbt_airlock.intake.feed.order import stem_of
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 from dbt_airlock.intake.seals import row_values
 from dbt_airlock.intake.store import Store, Stored
 
@@ -22,7 +22,7 @@ REMEDY = (
 )
 
 
-def overlaps(store: Store, files: Sequence[Stored]) -> Iterator[Finding]:
+def overlaps(store: Store, files: Sequence[Stored]) -> Iterator[Remark]:
     """`files` are in order. A row belongs to the first file that has it, and those that readers have come first."""
     delivered = store.seed.past.checksums
     ranked = sorted(files, key=lambda file: ((file.name, file.sha256) not in delivered, _is_marked(file.name)))
@@ -37,7 +37,7 @@ def _is_marked(name: str) -> bool:
     return bool(VERSION_MARK.search(stem_of(name)))
 
 
-def _repeating(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Finding]:
+def _repeating(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
     coded = f"select _airlock_file as file, hash(hash({row_values(store)})) as code from ({store.all_rows(ranked)})"
     facts = {
         "files": [{"file": file.name, "rank": rank, "is_new": file.name in new} for rank, file in enumerate(ranked)],
@@ -47,13 +47,13 @@ def _repeating(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterato
     for name, other, share, is_enough in found.fetchall():
         if other is None:
             message = "it has its rows twice, and no other file repeats its rows"
-            yield Finding(name, "overlap", message, f"Ask the sender for it again. {MAY_REPEAT}")
+            yield Remark(name, "overlap", message, f"Ask the sender for it again. {MAY_REPEAT}")
         elif is_enough or are_namesakes(name, other, store.seed.contract.feed.period):
             message = f"{share:.0%} of its rows are in {other} or another file, and would count twice"
-            yield Finding(name, "overlap", message, REMEDY)
+            yield Remark(name, "overlap", message, REMEDY)
 
 
-def _versions(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Finding]:
+def _versions(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
     """Files such as `march.csv` and `march_v2.csv`, in which some column of ids has mostly the same values."""
     by_stem: dict[str, list[Stored]] = {}
     for file in ranked:
@@ -62,7 +62,7 @@ def _versions(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator
         for file in later:
             if file.name in new and (column := _shared_ids(store, file, other)):
                 message = f"it is named as a version of {other.name}, and repeats that file's values of {column}"
-                yield Finding(file.name, "overlap", message, REMEDY)
+                yield Remark(file.name, "overlap", message, REMEDY)
 
 
 def _shared_ids(store: Store, file: Stored, other: Stored) -> str | None:

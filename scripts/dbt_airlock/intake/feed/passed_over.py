@@ -4,7 +4,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from dbt_airlock.intake.finding import Finding
+from dbt_airlock.intake.remarks import Remark
 
 PARTIAL_ENDINGS = (".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".download", ".swp", "~")
 TABLE_ENDINGS = {".csv", ".tsv", ".gz", ".zip", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"}
@@ -31,11 +31,11 @@ def is_near(name: str, pattern: str) -> bool:
     return own.suffix in TABLE_ENDINGS and fnmatchcase(own.name, any_ending)
 
 
-def finding_on(name: str, written_at: float, pattern: str) -> Finding:
+def finding_on(name: str, written_at: float, pattern: str) -> Remark:
     if not is_partial(name):
         remedy = "If it is data, move it, or widen `files` (`**` reaches into folders). If not, list it under `ignore`."
-        return Finding(name, "unmatched", f"it is not read, because it does not match {pattern}", remedy)
+        return Remark(name, "unmatched", f"it is not read, because it does not match {pattern}", remedy)
     if time.time() - written_at < STALE_HOURS * 3600:
-        return Finding(name, "partial", "it is not read, because its name says that it is still arriving")
+        return Remark(name, "partial", "it is not read, because its name says that it is still arriving")
     message = f"it is not read: its name says that it is still arriving, but it has not grown for {STALE_HOURS} hours"
-    return Finding(name, "abandoned", message, "Ask the sender for it again, and remove this one.")
+    return Remark(name, "abandoned", message, "Ask the sender for it again, and remove this one.")

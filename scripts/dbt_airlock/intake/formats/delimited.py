@@ -13,7 +13,6 @@ from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.cuts import with_ending
 from dbt_airlock.intake.edges import with_edges
-from dbt_airlock.intake.finding import Finding, remark
 from dbt_airlock.intake.formats import text
 from dbt_airlock.intake.formats.regular import DELIMITERS, open_if_regular
 from dbt_airlock.intake.header import (
@@ -27,6 +26,7 @@ from dbt_airlock.intake.header import (
 )
 from dbt_airlock.intake.looks import Row
 from dbt_airlock.intake.names import match_columns
+from dbt_airlock.intake.remarks import Remark, remark
 from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS, Table
 from dbt_airlock.intake.transcript import transcribe
 from dbt_airlock.settings.schema import Layout
@@ -151,7 +151,7 @@ def _fit(head: Head, columns: Sequence[Column], layout: Layout) -> tuple[int, ..
     return known, alike * is_table, is_table and alike > 1 and head.delimiter != ",", width * is_table
 
 
-def _padding(head: Head, body: Body, loaded: Sequence[Column]) -> Iterator[Finding]:
+def _padding(head: Head, body: Body, loaded: Sequence[Column]) -> Iterator[Remark]:
     """As in a file that was typed. Whether the space is part of the text, only the user can say."""
     quote = body.layout.quote
     later_cells = [

@@ -11,7 +11,6 @@ from dbt_airlock.intake import times
 from dbt_airlock.intake.body import Body
 from dbt_airlock.intake.contract import Column
 from dbt_airlock.intake.edges import with_edges
-from dbt_airlock.intake.finding import Finding, remark
 from dbt_airlock.intake.formats.ods import ods_sheets
 from dbt_airlock.intake.formats.sheet import Range, Sheet, Value, cell_name, column_name
 from dbt_airlock.intake.formats.shown import ANY_TEXT, as_text
@@ -20,6 +19,7 @@ from dbt_airlock.intake.formats.xlsx import xlsx_sheets
 from dbt_airlock.intake.header import HEAD_ROWS, LONG_HEAD_ROWS, find_header, first_rows, known_names, shows_a_table
 from dbt_airlock.intake.looks import Row, StoredText, StoredTime, filled, is_names, reach
 from dbt_airlock.intake.names import match_columns
+from dbt_airlock.intake.remarks import Remark, remark
 from dbt_airlock.intake.table import Table
 from dbt_airlock.intake.transcript import transcribe
 from dbt_airlock.settings.schema import Layout
@@ -122,7 +122,7 @@ def _last_line(body: Body) -> int:
     return max((row.line for row in body.sample), default=0)
 
 
-def _merged(merged: Sequence[Range], table: Table, body: Body, loaded: Sequence[int]) -> list[Finding]:
+def _merged(merged: Sequence[Range], table: Table, body: Body, loaded: Sequence[int]) -> list[Remark]:
     """Only the user knows whether a merged value holds for each of its cells."""
     not_data = {*table.mends, *table.questioned, *(row.line for row in body.comments)}
     last_line = _last_line(body)
@@ -142,7 +142,7 @@ def _merged(merged: Sequence[Range], table: Table, body: Body, loaded: Sequence[
     return [remark("merged", f"the cells {min(areas)} are merged{others}", min(areas).top + 1, offers=offers)]
 
 
-def _half_read_dates(body: Body, loaded: Sequence[int]) -> Iterator[Finding]:
+def _half_read_dates(body: Body, loaded: Sequence[int]) -> Iterator[Remark]:
     """A spreadsheet that opens day-first text as month-first turns round what it can, and leaves the rest as text."""
     for position in loaded:
         cells = [row.cells[position] for row in body.sample]
@@ -156,7 +156,7 @@ def _half_read_dates(body: Body, loaded: Sequence[int]) -> Iterator[Finding]:
             yield remark("swapped_dates", message, remedy="Ask the sender for the file from before it was opened.")
 
 
-def _hidden(sheet: Sheet, body: Body) -> Iterator[Finding]:
+def _hidden(sheet: Sheet, body: Body) -> Iterator[Remark]:
     first, last, width = body.header.line, _last_line(body), len(body.header.names)
     rows = sorted(
         row for hidden in sheet.hidden_rows for row in range(max(hidden.start, first), min(hidden.stop, last))

@@ -1,19 +1,35 @@
-"""What dbt does on a full disk: a traceback for each line of its log, and exit 2 after Airlock has published."""
+"""All that Airlock changes in dbt itself. Each change lasts for one command, in a project that uses Airlock."""
 
 import errno
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
 from typing import Any
+from unittest.mock import patch
+
+from dbt.context import base as jinja_context
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def module_in_jinja(module: Mapping[str, Any]) -> AbstractContextManager[Any]:
+    """`modules.airlock`. dbt gives a package no other way to reach Python on every adapter."""
+    modules = jinja_context.get_context_modules
+    return patch.object(jinja_context, "get_context_modules", lambda: {**modules(), "airlock": module})
+
+
+def run_counted_as_failed() -> AbstractContextManager[Any]:
+    """A hook can fail a run only by an SQL error, which dbt would print above the verdict."""
+    from dbt.task.runnable import GraphRunnableTask
+
+    return patch.object(GraphRunnableTask, "interpret_results", staticmethod(lambda _: False))
+
+
 @contextmanager
-def said_briefly() -> Iterator[None]:
-    """Meanwhile dbt's log and its record of the run are done without if there is no room, and one line says so."""
+def brief_on_a_full_disk() -> Iterator[None]:
+    """dbt would print a traceback for each line of its log, and exit 2 after Airlock has published."""
     from dbt.artifacts.schemas.run import RunExecutionResult
     from dbt.task import runnable
 
@@ -21,17 +37,15 @@ def said_briefly() -> Iterator[None]:
     screen = logging.getLogger("stdout_log")
     writers = [(runnable, "write_manifest"), (RunExecutionResult, "write")]
     writers += [(handler, "flush") for handler in logging.getLogger("file_log").handlers]
-    originals = [(owner, name, getattr(owner, name)) for owner, name in writers]
-    for owner, name, write in originals:
-        setattr(owner, name, _if_there_is_room(write, causes))
     raised, logging.raiseExceptions = logging.raiseExceptions, False
     screen.addFilter(_is_no_traceback_for_room)
     try:
-        yield
+        with ExitStack() as patched:
+            for owner, name in writers:
+                patched.enter_context(patch.object(owner, name, _if_there_is_room(getattr(owner, name), causes)))
+            yield
     finally:
         screen.removeFilter(_is_no_traceback_for_room)
-        for owner, name, write in originals:
-            setattr(owner, name, write)
         # dbt logs a little more on its way out.
         logging.raiseExceptions = raised and not causes
         if causes:

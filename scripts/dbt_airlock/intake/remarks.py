@@ -1,4 +1,4 @@
-"""What is odd about a file, in words. Findings only describe: `matches_header` and `parses` judge them."""
+"""What is odd about a file, for `__findings`. A remark only describes: `matches_header` and `parses` judge it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dbt_airlock.errors import Offer
 
 
-class Finding(NamedTuple):
+class Remark(NamedTuple):
     file: str
     kind: str
     message: str
@@ -23,6 +23,6 @@ FINDINGS_COLUMNS = (
 )
 
 
-def remark(kind: str, message: str, line: int | None = None, remedy: str = "", offers: Sequence[Offer] = ()) -> Finding:
-    """A finding by a reader, which does not know the file's name in its feed."""
-    return Finding("", kind, message, remedy or None, line=line, offers=offers)
+def remark(kind: str, message: str, line: int | None = None, remedy: str = "", offers: Sequence[Offer] = ()) -> Remark:
+    """One by a reader, which does not know the file's name in its feed."""
+    return Remark("", kind, message, remedy or None, line=line, offers=offers)
