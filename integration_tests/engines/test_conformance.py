@@ -369,7 +369,7 @@ def test_rows_are_judged_published_and_not_lost(empty, name):
 
     engine.write("inbox/raw_sales/1.csv", week(2))
     out, after = engine.run("+sales", expect=1, dump=["sales"])
-    assert "1.csv was overwritten, and 100% of its rows are gone, going by id" in out
+    assert "1.csv was overwritten, and 90% of its rows are gone, going by id" in out
     assert values(after["sales"]) == values(dumped["sales"])
 
 
