@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from dbt_airlock.scaffold import project as scaffold
+from dbt_airlock.contracts.scaffold import project as scaffold
 
 from benchmark.peers.contract import RANGES, RATE, REQUIRED, TYPES, VALUES
 

@@ -15,7 +15,7 @@ from dbt_airlock.checking.findings import verdict_of
 from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.checking.rows import failures_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from harness import Project
 
 OF_LAST_BUILD = "run_id = (select arg_max(run_id, recorded_at) from audit.results)"

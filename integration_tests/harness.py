@@ -18,8 +18,8 @@ import yaml
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 from dbt_airlock import cli
+from dbt_airlock.contracts.scaffold import project as scaffold
 from dbt_airlock.delivery.standing import report_paths
-from dbt_airlock.scaffold import project as scaffold
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT.parent / "shared" / "reference"

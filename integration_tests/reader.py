@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 import yaml
 from dbt_airlock import sql
-from dbt_airlock.intake.contract import WrittenColumn, read_contract
-from dbt_airlock.intake.feed.past import Delivered, Past
-from dbt_airlock.intake.load import load
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.remarks import Remark
-from dbt_airlock.intake.store import Seed
+from dbt_airlock.read.contract import WrittenColumn, read_contract
+from dbt_airlock.read.feed.past import Delivered, Past
+from dbt_airlock.read.load import load
+from dbt_airlock.read.locate import Export
+from dbt_airlock.read.remarks import Remark
+from dbt_airlock.read.store import Seed
 from harness import REFERENCE, airlock
 
 CASES = REFERENCE.parent / "cases"

@@ -8,7 +8,7 @@ import duckdb
 import jsonschema
 import pytest
 import yaml
-from dbt_airlock.standard import patterns
+from dbt_airlock.contracts.standard import patterns
 from harness import INTAKE_RULES, ROOT, Project, airlock, rule
 
 SCHEMA = json.loads((files("open_data_contract_standard") / "schema.json").read_text())

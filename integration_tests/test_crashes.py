@@ -11,7 +11,7 @@ import duckdb
 import pytest
 from dbt_airlock import plugin
 from dbt_airlock.engines import locks
-from dbt_airlock.intake import load, store
+from dbt_airlock.read import load, store
 from feeds import webhook
 from harness import BIN, Project, airlock, process, rule
 from warm import warm

@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import groupby
 
 import pytest
-from dbt_airlock.intake.formats.opening import open_table
-from dbt_airlock.intake.locate import Export
+from dbt_airlock.read.formats.opening import open_table
+from dbt_airlock.read.locate import Export
 from dbt_airlock.settings.schema import Layout
 from harness import REFERENCE, needs_reference
 from reader import draft, read

@@ -10,8 +10,8 @@ import layouts
 import openpyxl
 import pytest
 from agreement import assert_check_agrees
-from dbt_airlock.intake.header import MAX_COLUMNS
-from dbt_airlock.intake.table import MAX_RECORD_CHARACTERS
+from dbt_airlock.read.header import MAX_COLUMNS
+from dbt_airlock.read.table import MAX_RECORD_CHARACTERS
 from harness import rule
 
 COLUMNS = {"billing": "text", "shipping": "text", "qty": "integer"}

@@ -45,7 +45,7 @@ def test_each_command_is_documented_with_its_options(name):
     pages = [text for path, text in PAGES.items() if path.parent.name == "docs" and f"airlock {name}" in text]
     assert pages
     parser = ArgumentParser(add_help=False)
-    import_module(f"dbt_airlock.commands.{name}").add_arguments(parser)
+    import_module(f"dbt_airlock.cli.{name}").add_arguments(parser)
     shared = MANUAL.partition("## Options that the commands share")[2].partition("\n#")[0]
     as_settings = [f"--{setting.replace('_', '-')}" for setting in settings_of(*schema.ALL)]
     options = set(re.findall(r"--[a-z-]+", parser.format_usage())) - set(as_settings)

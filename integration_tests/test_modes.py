@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import pytest
-from dbt_airlock.scaffold.feed import periods_that_fit
+from dbt_airlock.contracts.scaffold.feed import periods_that_fit
 from dbt_airlock.settings.periods import period_of
 from feeds import COLUMNS, HOLDING, pairs, readers_have, remove, send, text, week
 from harness import rule

@@ -350,7 +350,7 @@ class TestOnlyCheckedRowsAreDelivered:
     @pytest.mark.parametrize("large", [False, True])
     def test_g8_rows_that_were_altered_in_the_warehouse_are_read_again(self, project, monkeypatch, large):
         if large:
-            monkeypatch.setattr("dbt_airlock.intake.store.LARGE_FILE_BYTES", 60)
+            monkeypatch.setattr("dbt_airlock.read.store.LARGE_FILE_BYTES", 60)
         project.feed("sales", COLUMNS, {"a.csv": GOOD})
         project.build()
         version = project.latest("sales")

@@ -10,9 +10,9 @@ from decimal import Decimal
 import layouts
 import pytest
 from dbt_airlock.errors import UnreadableFile
-from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.formats.opening import open_table
-from dbt_airlock.intake.locate import Export
+from dbt_airlock.read.contract import Column
+from dbt_airlock.read.formats.opening import open_table
+from dbt_airlock.read.locate import Export
 from dbt_airlock.settings.schema import Layout
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.feed.remote import mirrored
+from dbt_airlock.read.feed.remote import mirrored
 from feeds import COLUMNS, pairs, readers_have, serving, week
 from s3fs import S3FileSystem
 

@@ -1,7 +1,7 @@
 """The runner, as commands use it."""
 
 import pytest
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.run.sandbox import open_sandbox
 from feeds import COLUMNS, pairs, text
 from harness import rule

@@ -14,22 +14,70 @@ DBTS_OWN = re.compile(
 )
 
 
+MACRO_FOLDERS = [
+    "basics",
+    "dbt",
+    "engines",
+    "ledger",
+    "rows",
+    "rules",
+    "gate",
+    "report",
+    "publish",
+    "commands",
+    "hooks",
+]
+PACKAGES = ["settings", "explain", "read", "engines", "delivery", "drift", "bridge", "project", "run", "contracts"]
+PACKAGES += ["checking", "api", "baseline", "evidence", "learn", "review", "erasure", "operate", "pages", "cli"]
+"""Each calls or imports only those before it."""
+
+
+def macros_by_folder():
+    code = {}
+    for path in ROOT.glob("macros/*/**/*.sql"):
+        folder = path.relative_to(ROOT).parts[1]
+        code[folder] = code.get(folder, "") + re.sub(r"(?s){#.*?#}", "", path.read_text())
+    return code
+
+
 def test_only_one_folder_of_macros_touches_dbts_internals():
-    code = {path: re.sub(r"(?s){#.*?#}", "", path.read_text()) for path in ROOT.glob("macros/**/*.sql")}
-    assert {path.parent.name for path, text in code.items() if DBTS_OWN.search(text)} == {"dbt"}
+    assert {folder for folder, text in macros_by_folder().items() if DBTS_OWN.search(text)} == {"dbt"}
 
 
-def test_the_python_packages_import_each_other_in_layers():
+def test_the_folders_of_macros_call_one_way():
+    code = macros_by_folder()
+    assert sorted(code) == sorted(MACRO_FOLDERS)
+    home = {name: folder for folder, text in code.items() for name in re.findall(r"{% macro (\w+)", text)}
+    # Messages name public macros, so a call of one counts only where an expression can start.
+    calls = {
+        folder: re.findall(r"(?:airlock\.(?=_)|[{=(,~%] *airlock\.)(\w+)\(", text) for folder, text in code.items()
+    }
+    backward = {
+        (folder, name)
+        for folder, names in calls.items()
+        for name in names
+        if name != "materialization_seed_default" and MACRO_FOLDERS.index(home[name]) > MACRO_FOLDERS.index(folder)
+    }
+    assert backward == set()
+
+
+def test_the_python_packages_import_one_way():
     imports = {}
     for path in SOURCE.rglob("*.py"):
         part = path.relative_to(SOURCE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("dbt_airlock."):
                 imports.setdefault(part, set()).update({node.module.split(".")[1]} - {part})
-    layers = list(TopologicalSorter(imports).static_order())
-    assert imports["__init__"] == {"api", "errors"}
-    assert layers.index("intake") < min(layers.index("drift"), layers.index("engines"))
-    assert layers.index("engines") < layers.index("bridge")
+    # It raises for a circle, also one through the single modules beside the packages.
+    TopologicalSorter(imports).prepare()
+    assert sorted(path.parent.name for path in SOURCE.glob("*/__init__.py")) == sorted(PACKAGES)
+    later = {name: imports.get(name, set()) & set(PACKAGES[place:]) for place, name in enumerate(PACKAGES)}
+    assert later == {name: set() for name in PACKAGES}
+
+
+def test_nodes_rules_feeds_and_findings_are_each_defined_once():
+    classes = re.findall(r"(?m)^class (\w+)", "".join(path.read_text() for path in SOURCE.rglob("*.py")))
+    assert [classes.count(name) for name in ("Node", "Rule", "Feed", "Finding")] == [1, 1, 1, 1]
 
 
 def test_no_command_knows_a_rule_by_its_name():
@@ -45,7 +93,9 @@ def test_the_settings_page_and_macros_are_what_the_schema_writes():
 
 def test_the_workflows_use_actions_that_run_on_a_supported_node():
     first_on_node_24 = {"checkout": 5, "setup-python": 6}
-    text = (ROOT / ".github/workflows/airlock.yml").read_text() + (SOURCE / "scaffold/workflow.yml").read_text()
+    text = (ROOT / ".github/workflows/airlock.yml").read_text() + (
+        SOURCE / "contracts/scaffold/workflow.yml"
+    ).read_text()
     used = set(re.findall(r"uses: actions/([\w-]+)@v(\d+)", text))
     assert {name for name, version in used if int(version) >= first_on_node_24[name]} == first_on_node_24.keys()
     assert len(used) == len(first_on_node_24)

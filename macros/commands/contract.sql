@@ -1,4 +1,4 @@
-{# What `airlock contract` needs to know of a dataset, or of a feed's seed. `dbt_airlock.standard.subject` has the same
+{# What `airlock contract` needs to know of a dataset, or of a feed's seed. `dbt_airlock.contracts.standard.subject` has the same
    shape as types. Rules are as written, so nothing has to be built but a published table, for its columns. #}
 {% macro _contract_of(name) %}
     {% set datasets, feeds = airlock._dataset_names(), airlock._loaded_seed_names() %}

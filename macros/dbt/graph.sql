@@ -140,3 +140,11 @@
     {% endfor %}
     {% do airlock._refuse(relation ~ ' is not a ref() or source() that this target has built.') %}
 {% endmacro %}
+
+{% macro _keeps_history(node) %}
+    {{ return(node.config.get('materialized') in ('incremental', 'snapshot')) }}
+{% endmacro %}
+
+{% macro _holds_no_rows(node) %}
+    {{ return(node.config.get('materialized') in ('view', 'ephemeral')) }}
+{% endmacro %}

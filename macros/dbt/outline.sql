@@ -90,3 +90,8 @@
     {% endfor %}
     {{ return(false) }}
 {% endmacro %}
+
+{# The datasets that a table with these settings is published in. #}
+{% macro _datasets_of(settings) %}
+    {{ return(airlock._as_list(settings.get('publish') or none) | map('string') | unique(case_sensitive=true) | list) }}
+{% endmacro %}

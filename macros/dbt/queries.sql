@@ -42,13 +42,6 @@
     {% do adapter.commit() %}
 {% endmacro %}
 
-{# Run statements, all or none. The transaction is Airlock's own, so it holds where dbt's are switched off. #}
-{% macro _transact(statements) %}
-    {% for statement in (airlock._as_transaction(statements) if statements else []) %}
-        {% do adapter.add_query(statement, auto_begin=false) %}
-    {% endfor %}
-{% endmacro %}
-
 {# Tell dbt that a relation which it may have listed is no longer there. #}
 {% macro _forget_relation(relation) %}
     {% set listed = load_cached_relation(relation) %}

@@ -108,3 +108,11 @@
     {% set tests = builtins.ref.manifest.unit_tests.values() | selectattr('depends_on.nodes') | list %}
     {{ return(dict(zip(tests | map(attribute='unique_id'), tests | map(attribute='depends_on.nodes.0')))) }}
 {% endmacro %}
+
+{% macro _keeps_rows_out(rule) %}
+    {{ return('set_aside' in rule.actions or 'hold_batch' in rule.actions) }}
+{% endmacro %}
+
+{% macro _claim_of(rule) %}
+    {{ return(rule.settings.get('claim') or rule.description or rule.name) }}
+{% endmacro %}

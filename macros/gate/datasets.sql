@@ -27,11 +27,6 @@
     {{ return(members) }}
 {% endmacro %}
 
-{# The datasets that a table with these settings is published in. #}
-{% macro _datasets_of(settings) %}
-    {{ return(airlock._as_list(settings.get('publish') or none) | map('string') | unique(case_sensitive=true) | list) }}
-{% endmacro %}
-
 {# A joint test belongs to the datasets that hold them all, so that a table which two
    datasets share does not tie their fates together; failing that, to each that holds any. #}
 {% macro _owners(parents, members) %}
@@ -133,4 +128,29 @@
         {{ return(table.settings[key]) }}
     {% endfor %}
     {{ return(known.default) }}
+{% endmacro %}
+
+{# Whether this run publishes the dataset if all is well, or is a trial of the very files that would be published. #}
+{% macro _stands_for_a_publication(dataset) %}
+    {% set is_plain_trial = airlock._trial_reason() == 'airlock_check_only is set' and airlock._experiment() is none %}
+    {{ return(dataset.name and (not airlock._cannot_publish(dataset) or (is_plain_trial and not airlock._other_files()))) }}
+{% endmacro %}
+
+{# Why this run cannot publish the dataset whatever its rules say, if it cannot. #}
+{% macro _cannot_publish(dataset) %}
+    {% if dataset.name is none %}
+        {{ return('no model with meta.airlock.publish depends on them') }}
+    {% elif airlock._trial_reason() or 'stale' in dataset %}
+        {{ return(airlock._trial_reason()) }}
+    {% elif airlock._is_retry() %}
+        {{ return('a retry runs only part of a build, so follow it with `dbt run-operation airlock.publish`') }}
+    {% elif airlock._command() != 'build' %}
+        {{ return('only `dbt build` and `dbt run-operation airlock.publish` publish') }}
+    {% endif %}
+    {% set left_out = (dataset.nodes + dataset.rules)
+        | selectattr('status', 'eq', 'not_selected')
+        | rejectattr('unique_id', 'in', airlock._selection())
+        | rejectattr('resource_type', 'eq', 'source') | rejectattr('is_ephemeral') | selectattr('config.enabled')
+        | map(attribute='name') | list %}
+    {{ return('the selection leaves out ' ~ airlock._some(left_out) if left_out else none) }}
 {% endmacro %}

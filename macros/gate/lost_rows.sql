@@ -39,12 +39,6 @@
     {{ return({'query': query, 'problems': problems}) }}
 {% endmacro %}
 
-{# The columns that identify a published table's rows: its `key`, or else that of a seed above it. #}
-{% macro _declared_key(table) %}
-    {{ return(airlock._as_list(table.settings.get('key')
-        or airlock._loaded_seeds_of(table) | map(attribute='settings.key') | select | first) | map('string') | list) }}
-{% endmacro %}
-
 {# {column: SQL for its value} for the columns that match a row of `published` with one of `table`. Without a key they
    are the first four. One with a single value is then taken for the date of an export, and tells nothing. #}
 {% macro _matching_values(table, published, old_types, key) %}

@@ -6,7 +6,7 @@
         'overwritten': airlock._overwritten_files(dataset.nodes | selectattr('was_loaded'))}) %}
     {% set problems = (airlock._stale_problems(dataset) if dataset.stale else [])
         + airlock._ask_reasons(dataset, readers, reasons) + compared.problems
-        + (airlock._lingering_problems(dataset) if dataset.keeps_history else []) %}
+        + (airlock._problems_of_rows_taken_in(dataset) if dataset.keeps_history else []) %}
     {% set judged = airlock._after_waivers(dataset, problems) if problems else {'problems': [], 'waivers': []} %}
     {# That something was skipped is no news beside a failure. #}
     {{ return(dict(judged, problems=judged.problems | rejectattr('is_last_resort') | list or judged.problems)) }}

@@ -1,4 +1,4 @@
-{# What a node read when it ran. A source changes without any run, so a hash of the rows is kept beside the turn. #}
+{# What a node read when it ran. A source changes without any run, so a hash of the rows is kept beside its end. #}
 
 {# What one macro has looked up, so that it asks only once. `judged` has the tables whose rows some rule sees. #}
 {% macro _survey(datasets=[]) %}
@@ -25,10 +25,6 @@
     {{ return(survey.nodes[id]) }}
 {% endmacro %}
 
-{% macro _holds_no_rows(node) %}
-    {{ return(node.config.get('materialized') in ('view', 'ephemeral')) }}
-{% endmacro %}
-
 {# {id: node} for a node's parents, and for all that those show if they are views. #}
 {% macro _inputs(survey, node) %}
     {% if node.unique_id not in survey.inputs %}
@@ -45,7 +41,7 @@
     {{ return(dict({node.unique_id: node}, **(airlock._inputs(survey, node) if airlock._holds_no_rows(node) else {}))) }}
 {% endmacro %}
 
-{# {relation: what it holds now} for all that a node's turn depends on. A view depends only on which rules it heeds. #}
+{# {relation: what it holds now} for all that a node's result depends on. A view depends only on which rules it heeds. #}
 {% macro _contents_read(survey, node, tables=none) %}
     {% set contents = {} %}
     {% for relation, table in (tables or airlock._tables_read(survey, node)).items() %}

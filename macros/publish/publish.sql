@@ -135,3 +135,7 @@
         'files': dataset.files if report.status == 'published' else none,
         'delivers_files': airlock._delivers_files(), 'published_at': published_at})) }}
 {% endmacro %}
+
+{% macro _publishing_problem(dataset, error) %}
+    {{ return(airlock._problem('publishing_failed', dataset.name, error, summary='%s could not be published.' % dataset.name)) }}
+{% endmacro %}

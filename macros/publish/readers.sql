@@ -46,34 +46,3 @@
     {% endif %}
     {{ return(found) }}
 {% endmacro %}
-
-{# A query for the last publication of each table, in any dataset, that has not been retired since. #}
-{% macro _standing_publications(ledger) %}
-    select * from (
-        select publications.*, row_number() over (partition by lower(table_name) order by recorded_at desc, state) as nth
-        from {{ ledger.publications }} as publications
-    ) as numbered
-    where nth = 1 and state = 'published'
-{% endmacro %}
-
-{# A query for what now has these names in the published schema: its `name`, its `kind`, and whether it `is_own`:
-   a table that Airlock published, and that still has those columns. Format 1 did not record the columns. #}
-{% macro _occupants(ledger, names) %}
-    {% set kinds = airlock._published_relations() %}
-    {% set rows = [] %}
-    {% for name in names if name | lower in kinds %}
-        {% set kind = kinds[name | lower] %}
-        {% set columns = airlock._column_names(airlock._published(name)) if kind == 'table' else [] %}
-        {% do rows.append([name, kind, tojson(columns)]) %}
-    {% endfor %}
-    select
-        places.name,
-        places.kind,
-        places.kind = 'own' or (
-            places.kind = 'table'
-            and standing.table_name is not null
-            and coalesce(standing.column_names, places.column_names) = places.column_names
-        ) as is_own
-    from ({{ airlock._text_rows(['name', 'kind', 'column_names'], rows) }}) as places
-    left join ({{ airlock._standing_publications(ledger) }}) as standing on lower(places.name) = lower(standing.table_name)
-{% endmacro %}

@@ -50,10 +50,6 @@
         'uses_baseline': declared.get('needs') is not none}) }}
 {% endmacro %}
 
-{% macro _claim_of(rule) %}
-    {{ return(rule.settings.get('claim') or rule.description or rule.name) }}
-{% endmacro %}
-
 {# What a message calls a rule. dbt names one that has no `name` after all its arguments, which is too long to read. #}
 {% macro _label_of(rule) %}
     {% set made_up = '%s_(source_)?%s_' % (rule.namespace, rule.generic) if rule.namespace
@@ -63,15 +59,4 @@
     {% endif %}
     {% set column = rule.written.get('column_name') %}
     {{ return('%s on %s' % (rule.generic, column) if column else rule.generic) }}
-{% endmacro %}
-
-{# The report of the last build that set out to publish; empty if there is none. #}
-{% macro _last_real_report(ledger, dataset_name) %}
-    {% set query %}
-        select report from {{ ledger.runs }}
-        where dataset = {{ airlock.literal(dataset_name or '') }} and status <> 'checked'
-        order by recorded_at desc
-        limit 1
-    {% endset %}
-    {{ return(fromjson(airlock._fetch(query) | map('first') | first | default('{}'))) }}
 {% endmacro %}

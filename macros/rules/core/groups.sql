@@ -36,13 +36,6 @@
     {% endif %}
 {% endmacro %}
 
-{% macro _window(series, order, rows=none) -%}
-    {%- set frames = {'earlier': 'unbounded preceding and 1 preceding', 'so far': 'unbounded preceding and current row',
-                      'later': '1 following and unbounded following'} -%}
-    ({{ 'partition by ' ~ series | join(', ') if series }} order by {{ order | join(', ') }}
-    {{- ' rows between ' ~ frames[rows] if rows }})
-{%- endmacro %}
-
 {# SQL for the name of a row's group, which no other group has; null with no `group_by`. #}
 {% macro _group_label(relation, group_by) %}
     {% set given, parts = airlock._columns_or_expressions(airlock._columns(relation) if group_by else {}, group_by), [] %}

@@ -82,16 +82,6 @@
     {{ return(airlock._batch_name('_batch') if airlock._is_by_batch(by_batch, on_fail) else airlock._text('null')) }}
 {% endmacro %}
 
-{# SQL that joins text: strings at even places stand for themselves, those at odd places are SQL. #}
-{% macro _sentence(parts) %}
-    {% set pieces = [] %}
-    {% for text, value in parts | batch(2, '') %}
-        {% do pieces.extend([airlock.literal(text)] if text else []) %}
-        {% do pieces.extend(["coalesce(%s, 'none')" % airlock._text(value)] if value else []) %}
-    {% endfor %}
-    {{ return(pieces | join(' || ')) }}
-{% endmacro %}
-
 {# A share as a percentage, with more places where one would round it to nothing. #}
 {% macro _percent(share) -%}
     {%- set places = 'case when %s < 0.00001 then 9 when %s < 0.001 then 4 else 1 end' % (share, share) -%}

@@ -38,18 +38,6 @@
     where {{ 'coalesce(%s, false)' % is_broken if 'or ' in is_broken else is_broken }}
 {% endmacro %}
 
-{% macro _any(conditions) %}
-    {% set conditions = conditions | list %}
-    {% if conditions | length < 2 %}
-        {{ return(conditions | first | default('1 = 0')) }}
-    {% endif %}
-    {% set each = [] %}
-    {% for condition in conditions %}
-        {% do each.append('(%s)' % condition) %}
-    {% endfor %}
-    {{ return(airlock._chain(each, 'or' if each | join | length < 70 else '\nor')) }}
-{% endmacro %}
-
 {# SQL for whether any of these columns has no value at all, so that a rule on values had nothing to look at. #}
 {% macro _lacks_values(model, names) %}
     {% if names | length == 1 %}
@@ -90,10 +78,6 @@
     {{ airlock._with_rows_in_play(query, rule) }}
 {% endmacro %}
 
-{% macro _has_no_rows(relation) %}
-    {{ return('not exists (select 1 from %s)' % relation) }}
-{% endmacro %}
-
 {# The rows of `_airlock_broken`. If `blind` holds, also one empty row that keeps dbt from showing a pass. #}
 {% macro _with_action(action, blind) %}
     {{ airlock._before_last_select() }}
@@ -105,13 +89,4 @@
     from (select 1 as one) as one_row
     left join (select * from _airlock_broken where 1 = 0) as nothing_to_judge on 1 = 1
     where {{ blind }}
-{% endmacro %}
-
-{# SQL for whether a key has any part: one that is wholly missing is `required`'s business. #}
-{% macro _has_any_value(names) %}
-    {% set present = [] %}
-    {% for name in names %}
-        {% do present.append(airlock.column(name) ~ ' is not null') %}
-    {% endfor %}
-    {{ return('(%s)' % airlock._any(present)) }}
 {% endmacro %}

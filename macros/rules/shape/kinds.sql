@@ -21,3 +21,16 @@
     {% endfor %}
     {{ return(declared) }}
 {% endmacro %}
+
+{# The seed that a shape rule is on. #}
+{% macro _loaded_subject(model) %}
+    {% set seed = airlock._subject() %}
+    {% if seed.resource_type != 'seed' %}
+        {% do airlock._refuse('This rule judges the files of a seed. On a model or source, use has_columns.') %}
+    {% elif config.get('where') %}
+        {% do airlock._refuse('This rule judges whole files, and takes no `where`.') %}
+    {% elif airlock._runs_rules() and '_row_id' not in airlock._column_names(model) %}
+        {% do airlock._refuse(seed.name ~ ' ' ~ airlock._shim_message()) %}
+    {% endif %}
+    {{ return(seed) }}
+{% endmacro %}

@@ -17,8 +17,8 @@ from dbt_airlock.checking.check import Check, run_check
 from dbt_airlock.checking.findings import verdict_of
 from dbt_airlock.checking.verdict import MOST_FINDINGS, Failure, Verdict
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.feed.order import UNNAMED
-from dbt_airlock.project.runner import Dbt, StrPath
+from dbt_airlock.project.dbt import Dbt, StrPath
+from dbt_airlock.read.feed.order import UNNAMED
 from dbt_airlock.terminal import printable
 
 Table = TypeVar("Table")

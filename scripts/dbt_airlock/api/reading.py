@@ -12,8 +12,8 @@ from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.dbt import Dbt, StrPath
 from dbt_airlock.project.place import target_of
-from dbt_airlock.project.runner import Dbt, StrPath
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.facts import LoadedFile
 from dbt_airlock.explain.report import Report
-from dbt_airlock.intake.feed.past import Delivered
-from dbt_airlock.intake.feed.stamps import refuse_if_any_changes
-from dbt_airlock.intake.locate import Inbox
-from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import as_plain
+from dbt_airlock.read.feed.past import Delivered
+from dbt_airlock.read.feed.stamps import refuse_if_any_changes
+from dbt_airlock.read.locate import Inbox
+from dbt_airlock.read.request import SeedRequest
 from dbt_airlock.terminal import working
 
 PROTOCOL = 3

@@ -14,7 +14,7 @@ from dbt_airlock import disk
 from dbt_airlock.checking import sources
 from dbt_airlock.checking.compiled import CompiledProject
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.terminal import working
 
 PLAN = "plan.json"

@@ -17,8 +17,8 @@ from dbt_airlock.checking.feeds import LoadedFeed, Loader
 from dbt_airlock.checking.given import Inboxes, by_feed
 from dbt_airlock.checking.shares import Share, share_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
+from dbt_airlock.read.locate import Export
 from dbt_airlock.run.plan import Node, Rule, Step
 
 MOST_RULES_AT_ONCE = 4

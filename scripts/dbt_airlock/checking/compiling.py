@@ -18,8 +18,8 @@ from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import replace_text
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
-from dbt_airlock.project.runner import Dbt
 from dbt_airlock.project.scratch import empty_scratch
 from dbt_airlock.run.build import build_past_failures
 from dbt_airlock.run.plan import Plan

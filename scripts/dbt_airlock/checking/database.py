@@ -58,7 +58,7 @@ class CheckDatabase(Runner):
         return rows
 
     def _with_lists(self, query: str) -> str:
-        """See macros/checks/late_lists.sql."""
+        """See macros/commands/check/late_lists.sql."""
         for marker, listing in self.plan.late_lists.items():
             if marker in query:
                 with self._listing:

@@ -13,12 +13,12 @@ from dbt_airlock.checking.given import Inboxes
 from dbt_airlock.delivery.folder import DeliveredFile
 from dbt_airlock.delivery.readers import Had, what_readers_have
 from dbt_airlock.disk import digest_of, state_of
-from dbt_airlock.intake.contract import Contract
-from dbt_airlock.intake.feed.copies import Copy
-from dbt_airlock.intake.feed.lineup import Lineup
-from dbt_airlock.intake.load import load, members_of
-from dbt_airlock.intake.locate import Export, Inbox
-from dbt_airlock.intake.store import Elsewhere, Seed, Store, Stored
+from dbt_airlock.read.contract import Contract
+from dbt_airlock.read.feed.copies import Copy
+from dbt_airlock.read.feed.lineup import Lineup
+from dbt_airlock.read.load import load, members_of
+from dbt_airlock.read.locate import Export, Inbox
+from dbt_airlock.read.store import Elsewhere, Seed, Store, Stored
 from dbt_airlock.run.plan import Node
 
 _KEEPING = threading.Lock()

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from dbt_airlock.checking.compiled import CompiledProject
 from dbt_airlock.errors import AirlockError, NoFiles, UnreadableFile
-from dbt_airlock.intake.contract import Contract
-from dbt_airlock.intake.formats.opening import open_table
-from dbt_airlock.intake.load import members_of
-from dbt_airlock.intake.locate import Export, find_exports, name_of
-from dbt_airlock.intake.names import match_columns
+from dbt_airlock.read.contract import Contract
+from dbt_airlock.read.formats.opening import open_table
+from dbt_airlock.read.load import members_of
+from dbt_airlock.read.locate import Export, find_exports, name_of
+from dbt_airlock.read.names import match_columns
 from dbt_airlock.run.plan import Node, Plan
 
 

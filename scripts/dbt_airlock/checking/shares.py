@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dbt_airlock import sql
 from dbt_airlock.checking.feeds import LoadedFeed
-from dbt_airlock.intake.store import LINE_DIGITS
+from dbt_airlock.read.store import LINE_DIGITS
 from dbt_airlock.run.plan import Node
 from dbt_airlock.run.runner import Runner
 from dbt_airlock.run.saved import BATCH_OF_ROW

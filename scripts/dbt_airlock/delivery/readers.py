@@ -10,8 +10,8 @@ from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
 from dbt_airlock.delivery.manifest import QUALITY_REPORT
 from dbt_airlock.delivery.standing import standing_of
 from dbt_airlock.delivery.target import Target, output_of
-from dbt_airlock.intake.feed.past import Delivered
 from dbt_airlock.messages import Message
+from dbt_airlock.read.feed.past import Delivered
 
 
 class Failed(Message):

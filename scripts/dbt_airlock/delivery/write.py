@@ -16,7 +16,7 @@ from dbt_airlock.delivery.plan import InputFile, Plan
 from dbt_airlock.disk import as_json, sha256_of, sync
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Report
-from dbt_airlock.intake.contract import RESERVED_NAME
+from dbt_airlock.read.contract import RESERVED_NAME
 
 DRAFT = ".draft"
 MOST_TWINS_TRIED = 5

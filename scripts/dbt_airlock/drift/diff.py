@@ -7,12 +7,12 @@ from typing import Any
 
 from dbt_airlock.disk import digest_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.given_files import GivenFiles, Reading
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.names import folded
-from dbt_airlock.intake.renames import find_renames, same_places
-from dbt_airlock.intake.survey import Survey, survey_table
+from dbt_airlock.read.contract import Column
+from dbt_airlock.read.given_files import GivenFiles, Reading
+from dbt_airlock.read.locate import Export
+from dbt_airlock.read.names import folded
+from dbt_airlock.read.renames import find_renames, same_places
+from dbt_airlock.read.survey import Survey, survey_table
 
 SHIFT = 3
 

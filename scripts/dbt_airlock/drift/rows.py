@@ -10,11 +10,11 @@ from dbt_airlock import sql
 from dbt_airlock.delivery import verify
 from dbt_airlock.disk import replace_text
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL, is_present, read_cell
-from dbt_airlock.intake.contract import Column
-from dbt_airlock.intake.given_files import GivenFiles, Reading
-from dbt_airlock.intake.names import folded
-from dbt_airlock.intake.survey import Source, Survey, survey
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL, is_present, read_cell
+from dbt_airlock.read.contract import Column
+from dbt_airlock.read.given_files import GivenFiles, Reading
+from dbt_airlock.read.names import folded
+from dbt_airlock.read.survey import Source, Survey, survey
 from dbt_airlock.spreadsheet import as_sheet
 from dbt_airlock.words import counted
 

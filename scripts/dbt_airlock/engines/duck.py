@@ -7,9 +7,9 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.engines.locks import Claim, Release, lock_on_this_machine
 from dbt_airlock.engines.warehouse import Loaded
-from dbt_airlock.intake.load import load
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.store import Seed
+from dbt_airlock.read.load import load
+from dbt_airlock.read.locate import Export
+from dbt_airlock.read.store import Seed
 
 
 class DuckDb:

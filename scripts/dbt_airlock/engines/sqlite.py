@@ -9,7 +9,7 @@ from dbt_airlock.engines.fetching import FetchingWarehouse
 from dbt_airlock.engines.locks import Claim, Release, lock_file
 from dbt_airlock.engines.staged import Columns
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.contract import DECIMAL
+from dbt_airlock.read.contract import DECIMAL
 
 ROWS_AT_A_TIME = 10_000
 EXACT_DIGITS_OF_A_DOUBLE = 15

@@ -13,9 +13,9 @@ from dbt_airlock import sql
 from dbt_airlock.engines.locks import Claim, Release
 from dbt_airlock.engines.warehouse import Loaded
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.load import load
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.store import Seed
+from dbt_airlock.read.load import load
+from dbt_airlock.read.locate import Export
+from dbt_airlock.read.store import Seed
 
 SUFFIXES = ("", "__files", "__findings", "__cells")
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypedDict
 
 from dbt_airlock.engines.locks import Claim, Release
-from dbt_airlock.intake.locate import Export
-from dbt_airlock.intake.store import Seed
+from dbt_airlock.read.locate import Export
+from dbt_airlock.read.store import Seed
 
 
 class Loaded(TypedDict):

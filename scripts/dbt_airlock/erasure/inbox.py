@@ -10,10 +10,10 @@ from dbt_airlock import sql
 from dbt_airlock.erasure import traces
 from dbt_airlock.erasure.subject import Rows, Subject
 from dbt_airlock.errors import NoFiles
-from dbt_airlock.intake.feed.remote import is_url
-from dbt_airlock.intake.load import load
-from dbt_airlock.intake.request import SeedRequest
-from dbt_airlock.intake.store import Seed, Store
+from dbt_airlock.read.feed.remote import is_url
+from dbt_airlock.read.load import load
+from dbt_airlock.read.request import SeedRequest
+from dbt_airlock.read.store import Seed, Store
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 from dbt_airlock.delivery import standing
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.erasure.subject import Subject
-from dbt_airlock.intake.feed.past import Profile
-from dbt_airlock.project.runner import Dbt, from_environment
+from dbt_airlock.project.dbt import Dbt, from_environment
+from dbt_airlock.read.feed.past import Profile
 
 QUOTING_LISTS = ("findings", "changes", "reasons")
 PROSE = ("message", "problems", "note", "label", "summary", "batch", "reason")

@@ -27,9 +27,9 @@ from dbt_airlock.erasure.search import Stores
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
 from dbt_airlock.project.remote import connected
-from dbt_airlock.project.runner import Dbt
 
 LOCK_WAIT_SECONDS = 10
 HASH_ROUNDS = 600_000

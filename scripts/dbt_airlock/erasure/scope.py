@@ -1,8 +1,8 @@
 """Where a dataset's rows may be, as the dbt package describes it."""
 
 from dbt_airlock import sql
-from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import Message
+from dbt_airlock.read.request import SeedRequest
 
 
 class Place(Message):
@@ -35,7 +35,7 @@ class Scope(Message):
     ledger_places: dict[str, Place]
     past_rules: list[str]
     layouts: list[str]
-    """How the `layout` of each table's passages starts."""
+    """How the `layout` of each table's rows in `passages` starts."""
     lineage: dict[str, frozenset[str]]
     """By a table's name or alias, the names of the loaded seeds that it is built from."""
 

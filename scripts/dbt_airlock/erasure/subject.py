@@ -10,7 +10,7 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.erasure import traces
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.contract import RESERVED_NAME
+from dbt_airlock.read.contract import RESERVED_NAME
 
 SHORTEST_VALUE = 4
 SHORTEST_TELLING_VALUE = 12

@@ -11,7 +11,7 @@ from dbt_airlock.erasure import traces
 from dbt_airlock.erasure.ledger import Ledger
 from dbt_airlock.erasure.scope import Place, Scope
 from dbt_airlock.erasure.subject import Reach, Rows, Subject, types_of
-from dbt_airlock.intake.store import OWN_TABLE
+from dbt_airlock.read.store import OWN_TABLE
 
 
 @dataclass(frozen=True)

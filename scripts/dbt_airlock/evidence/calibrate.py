@@ -13,7 +13,7 @@ from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.evidence.dials import Turned
 from dbt_airlock.evidence.limits import FOLDS, Choice, batches_to_measure, block_length, choose_limits, firing
 from dbt_airlock.evidence.tables import baseline_figures, baseline_of, baselines_read, require_built_from, trusted_rows
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL
 from dbt_airlock.run.build import run_exactly, selectors_of
 from dbt_airlock.run.plan import Node, Rule
 from dbt_airlock.run.sandbox import Sandbox

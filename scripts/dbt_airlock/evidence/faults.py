@@ -8,7 +8,7 @@ from typing import Any
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.fault_kinds import KINDS, OF_TEXT, OF_WHOLE_ROWS
 from dbt_airlock.evidence.results import CLEAN
-from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.read.cells import NUMERIC
 from dbt_airlock.run.runner import Runner
 from dbt_airlock.run.saved import BATCH, ROW, Saved
 from dbt_airlock.settings.reading import refuse_unknown

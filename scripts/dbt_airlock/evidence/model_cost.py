@@ -12,7 +12,7 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.evidence.faults import Fault
 from dbt_airlock.evidence.limits import block_length
 from dbt_airlock.evidence.tables import baseline_of, trusted_rows
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL
 from dbt_airlock.run.plan import Node
 from dbt_airlock.run.sandbox import Sandbox
 from dbt_airlock.run.saved import BATCH, ROW, Saved, as_table

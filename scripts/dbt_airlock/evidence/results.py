@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dbt_airlock.disk import as_json, replace_text
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.run.sandbox import Sandbox
 
 CLEAN = "none"

@@ -8,8 +8,8 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, FellShort
-from dbt_airlock.intake.feed import order
 from dbt_airlock.messages import Message
+from dbt_airlock.read.feed import order
 from dbt_airlock.rule_names import is_learnt
 from dbt_airlock.run.plan import Node, Rule
 from dbt_airlock.run.runner import SCHEMA

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dbt_airlock import sql
+from dbt_airlock.contracts.scaffold.contract_yaml import Reference
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.files import Files
 from dbt_airlock.learn.fitting import Fitted
@@ -15,7 +16,6 @@ from dbt_airlock.learn.series import settling
 from dbt_airlock.rule_names import is_learnt, learnt_name
 from dbt_airlock.run.build import run_exactly
 from dbt_airlock.run.plan import Rule
-from dbt_airlock.scaffold.contract_yaml import Reference
 
 MOST_ROUNDS = 4
 

@@ -4,8 +4,8 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from dbt_airlock.intake.cells import NUMERIC
 from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE, CalendarPart, History
+from dbt_airlock.read.cells import NUMERIC
 from dbt_airlock.sql import identifier
 
 MOMENTS = ("date", "timestamp", "timestamptz")

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from dbt_airlock import sql
+from dbt_airlock.contracts.scaffold.contract_yaml import WIDTH, argument_lines, written
 from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
 from dbt_airlock.rule_names import learnt_name
 from dbt_airlock.run.plan import Rule
-from dbt_airlock.scaffold.contract_yaml import WIDTH, argument_lines, written
 
 COMMENT = "# Learnt: "
 ON_MANY_COLUMNS = ("required", "in_range", "never_falls")

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
+from dbt_airlock.contracts.scaffold.contract_yaml import without_offers
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.rules import COMMENT
 from dbt_airlock.rule_names import is_learnt
-from dbt_airlock.scaffold.contract_yaml import without_offers
 
 
 def with_rules(

@@ -9,7 +9,7 @@ from dbt_airlock.disk import read_csv_rows, replace_text
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Hold, Releasable
 from dbt_airlock.messages import Message
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 
 HEADERS = {
     "waivers": ("dataset", "batch", "table_name", "rule", "content", "reason"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.formats import packed
-from dbt_airlock.intake.formats.opening import open_table
-from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import Message
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
+from dbt_airlock.read.formats import packed
+from dbt_airlock.read.formats.opening import open_table
+from dbt_airlock.read.request import SeedRequest
 
 OUTCOMES = {"stop": "stops the dataset", "hold_batch": "holds the batch", "set_aside": "set aside", "warn": "warning"}
 WHOLE_LINE = "the line as written"

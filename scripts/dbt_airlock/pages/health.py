@@ -22,8 +22,8 @@ from dbt_airlock.pages.problems import problems_of
 from dbt_airlock.pages.rules import listed_rules
 from dbt_airlock.pages.states import STATE_OF_ACTION, STATES
 from dbt_airlock.pages.sums import sums_of
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
-from dbt_airlock.project.runner import Dbt
 from dbt_airlock.templating import render
 
 SAMPLE_ROWS = 25

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dbt_airlock.delivery.target import PLUGIN, Target
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.scratch import rendered_target
 
 

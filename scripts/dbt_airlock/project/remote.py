@@ -8,7 +8,7 @@ from dbt_airlock import sql
 from dbt_airlock.engines.fetching import FetchingWarehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 
 MOST_SOURCE_ROWS = 5_000_000
 

@@ -14,8 +14,8 @@ import yaml
 from dbt_airlock import sql
 from dbt_airlock.delivery.target import PLUGIN
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.dbt import Dbt, cause_of, from_environment
 from dbt_airlock.project.remote import copy_sources
-from dbt_airlock.project.runner import Dbt, cause_of, from_environment
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.explain.report import Report
-from dbt_airlock.intake.contract import RESERVED_NAME
+from dbt_airlock.read.contract import RESERVED_NAME
 from dbt_airlock.review.revisions import Revision
 from dbt_airlock.run.plan import Node
 

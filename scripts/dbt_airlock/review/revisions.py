@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dbt_airlock.contracts.scaffold.project import POINTER, VENDORED
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.feed.remote import is_url
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
+from dbt_airlock.read.feed.remote import is_url
 from dbt_airlock.run.build import Build, build_past_failures
-from dbt_airlock.scaffold.project import POINTER, VENDORED
 from dbt_airlock.terminal import progress
 
 

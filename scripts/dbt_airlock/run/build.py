@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Report
-from dbt_airlock.project.runner import Dbt
+from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.run.plan import Plan, Rule, Step
 
 

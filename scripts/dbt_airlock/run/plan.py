@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.request import SeedRequest
 from dbt_airlock.messages import Message
+from dbt_airlock.read.request import SeedRequest
 from dbt_airlock.run.declaration import Declaration, declaration_of, defaults_in
 
 
@@ -39,7 +39,7 @@ class Node(Step):
     materialized: str | None
     load: SeedRequest | None
 
-    # The rest is only in a plan for `airlock check`: see macros/checks/queries.sql.
+    # The rest is only in a plan for `airlock check`: see macros/commands/check/queries.sql.
     columns: list[str] = []
     key: list[str] = []
     key_text: str | None = None

@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.project.runner import Answer, Dbt
+from dbt_airlock.project.dbt import Answer, Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
 from dbt_airlock.run.build import build_past_failures, unbuilt_plan
 from dbt_airlock.run.plan import Node, Plan

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.contract import RESERVED_NAME
+from dbt_airlock.read.contract import RESERVED_NAME
 
 ROW = "_airlock_row"
 """Numbers the rows of a saved table, in the order of its files."""

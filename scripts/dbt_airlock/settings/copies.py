@@ -40,7 +40,7 @@ A misspelt setting stops its dataset, and the message suggests the nearest corre
 
 def copies() -> dict[Path, str]:
     """Each file's text, by its path in the checkout."""
-    return {Path("macros/settings/schema.sql"): _macros(), Path("docs/settings.md"): _page()}
+    return {Path("macros/basics/settings.sql"): _macros(), Path("docs/settings.md"): _page()}
 
 
 def _macros() -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.plan import Node
 from dbt_airlock.run.saved import ROW, Saved

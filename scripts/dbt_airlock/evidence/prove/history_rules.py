@@ -5,7 +5,7 @@ from typing import Any
 
 from dbt_airlock.evidence.faults import Fault
 from dbt_airlock.evidence.prove.damage import Demand, Target, for_each_column
-from dbt_airlock.intake.cells import NUMERIC
+from dbt_airlock.read.cells import NUMERIC
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.saved import BATCH, ROW
 from dbt_airlock.sql import identifier

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, for_each_measured_column
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.saved import ROW
 from dbt_airlock.sql import identifier, literal

@@ -9,8 +9,8 @@ from typing import Any
 from dbt_airlock.evidence.prove.damage import Damage, Demand, Target, among, for_each_column
 from dbt_airlock.evidence.prove.general import STRANGE_TEXT, general_damages
 from dbt_airlock.evidence.tables import baseline_figures, baselines_read
-from dbt_airlock.intake.cells import NUMERIC, TEMPORAL
-from dbt_airlock.intake.contract import DECIMAL
+from dbt_airlock.read.cells import NUMERIC, TEMPORAL
+from dbt_airlock.read.contract import DECIMAL
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.saved import ROW, Saved
 from dbt_airlock.sql import identifier, literal

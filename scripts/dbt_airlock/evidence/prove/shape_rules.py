@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import date
 
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.intake.load import load
-from dbt_airlock.intake.locate import Export, Inbox
+from dbt_airlock.read.load import load
+from dbt_airlock.read.locate import Export, Inbox
 from dbt_airlock.run.build import run_exactly, selectors_of
 from dbt_airlock.run.declaration import Harm
 from dbt_airlock.run.plan import Rule

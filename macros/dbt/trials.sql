@@ -1,0 +1,36 @@
+{# Runs that judge, but must not publish. #}
+
+{% macro _is_check_only() %}
+    {{ return(airlock._flag(var('airlock_check_only', false)) != false or airlock._experiment() is not none) }}
+{% endmacro %}
+
+{# What the `airlock` command wants of a build that it runs in scratch space; none in any other run. #}
+{% macro _experiment() %}
+    {{ return(var('airlock_experiment', none)) }}
+{% endmacro %}
+
+{# Whether this build has no rows, and is only there to give `airlock check` its SQL. #}
+{% macro _compiles_checks() %}
+    {{ return((airlock._experiment() or {}).get('checks', false)) }}
+{% endmacro %}
+
+{% macro _other_files() %}
+    {% set files = var('airlock_files', {}) %}
+    {{ return(files if files is mapping else {files | string: none}) }}
+{% endmacro %}
+
+{% macro _forgotten_files() %}
+    {{ return(airlock._as_list(var('airlock_forget_files', none)) | map('string') | list) }}
+{% endmacro %}
+
+{# Why this run's data is not the real thing, if it is not. Its failures then leave `quarantine_open` alone. #}
+{% macro _trial_reason() %}
+    {% if airlock._builds_no_rows() %}
+        {{ return('--empty builds no rows') }}
+    {% elif airlock._builds_a_sample() %}
+        {{ return('--sample leaves rows out') }}
+    {% elif airlock._is_check_only() %}
+        {{ return('airlock_check_only is set') }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}

@@ -1,0 +1,113 @@
+"""Write rules from a feed's history, within a budget of false alarms, and say what they catch."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from dbt_airlock.cli.budget import add_budget_option
+from dbt_airlock.cli.output import add_json_option, show
+from dbt_airlock.cli.project_options import add_project_options, dbt_of
+from dbt_airlock.errors import AirlockError
+from dbt_airlock.run.sandbox import open_sandbox
+from dbt_airlock.words import counted, some
+
+MOST_NAMED = 10
+MOST_COLUMNS = 40
+WITHOUT_SEED = "Put that seed back. Or, to start again, delete the learnt_ rules and that `depends_on` line."
+_some = partial(some, most=MOST_NAMED)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", metavar="DATASET")
+    add_budget_option(parser, default=0.02)
+    parser.add_argument("--table", help="the table to learn (default: the dataset's one loaded seed)")
+    parser.add_argument("--with-held", action="store_true", help="take the batches that learnt rules hold as good")
+    add_json_option(parser)
+    add_project_options(parser)
+
+
+def run(given: Namespace) -> int:
+    # numpy is slow to import, and the other commands do without it.
+    from dbt_airlock.learn.run import learn
+
+    try:
+        with open_sandbox(dbt_of(given), given.dataset) as sandbox:
+            results = learn(sandbox, given.table, given.false_alarms, given.with_held)
+    except AirlockError as error:
+        if "_usual' which was not found" not in str(error):
+            raise
+        raise AirlockError(f"{error}. {WITHOUT_SEED}") from None
+    parts = [_rules(results), _false_alarms(results), _history(results), _faults(results), _next(results)]
+    show(given, results, "\n\n".join(filter(None, map("\n".join, parts))))
+    return 0
+
+
+def _rules(results: dict[str, Any]) -> Iterator[str]:
+    first, last = results["period"]
+    rules = counted(len(results["rules"]), "rule")
+    yield f"Learnt {rules} for {results['table']} from {results['batches']} batches, {first} to {last}."
+    cycles = "".join(f", {count} with a {name} cycle" for name, count in results["cycles"].items())
+    yield f"  {'as_usual':<12} {results['statistics']} statistics{cycles}"
+    columns: dict[str, list[str]] = {}
+    for rule in results["rules"]:
+        columns.setdefault(rule["rule"], []).extend(rule["columns"])
+    columns.pop("as_usual", None)
+    yield from (f"  {rule:<12} {_some(list(dict.fromkeys(names)))}" for rule, names in columns.items())
+
+
+def _false_alarms(results: dict[str, Any]) -> Iterator[str]:
+    (low, high), budget = results["interval"], f"{100 * results['budget']:g}%"
+    yield (
+        f"False alarms: {results['false_alarms']} of {results['held_out']} batches that it had not seen, "
+        f"or {results['rate']:.1%} (95% interval: {low:.1%} to {high:.1%}). The budget is {budget}."
+    )
+    if results["batches"] < results["batches_needed"]:
+        yield (
+            f"  The history is too short, so Airlock cannot promise {budget}. "
+            f"That needs about {results['batches_needed']} batches: learn again when there are more."
+        )
+    elif not results["within_budget"]:
+        yield f"  The history changed too often, so Airlock cannot promise {budget}. For fewer alarms, raise `slack`."
+
+
+def _history(results: dict[str, Any]) -> Iterator[str]:
+    odd = list(results["odd_batches"].items())
+    if odd:
+        yield "These batches of the history are odd. The build lets them through, but would hold a new one like them:"
+        yield from (f"  {batch}: {reason}." for batch, reason in odd[:MOST_NAMED])
+        yield from [f"  Also: {_some([batch for batch, _ in odd[MOST_NAMED:]])}."] if len(odd) > MOST_NAMED else []
+    if refused := [batch for batch in results["left_out"] if batch not in results["held_by_learnt"]]:
+        yield f"Not learnt from, since the contract or your own rules hold or stop them: {_some(refused)}."
+        yield "  The next build does so too, and says why. Mend the files or those rules, and learn again."
+    if results["held_by_learnt"]:
+        yield f"Not learnt from, since they are held by learnt rules or dismissed: {_some(results['held_by_learnt'])}."
+        yield "  If they were held wrongly, learn again with --with-held."
+    if results["let_in"]:
+        yield f"  The new rules no longer hold these, and the next build publishes them: {_some(results['let_in'])}."
+
+
+def _faults(results: dict[str, Any]) -> Iterator[str]:
+    def total(tallies: Sequence[Mapping[str, int]]) -> str:
+        return f"{sum(each['caught'] for each in tallies)} of {sum(each['tried'] for each in tallies)}"
+
+    faults = results["faults"]
+    every = [tally for own in faults.values() for tally in own.values()]
+    yield f"Faults caught, when put into later batches of the history: {total(every)}."
+    missed = {name: [fault for fault, n in own.items() if n["caught"] < n["tried"]] for name, own in faults.items()}
+    shown = sorted(faults, key=lambda name: not missed[name])[:MOST_COLUMNS]
+    labels = {name: f"{name} ({results['roles'][name]})" if name else "whole batch" for name in shown}
+    for name, label in labels.items():
+        misses = f"; may miss: {', '.join(missed[name])}" if missed[name] else ""
+        yield f"  {label:<{max(map(len, labels.values()))}}  {total(list(faults[name].values()))}{misses}"
+    if len(faults) > len(shown):
+        yield f"  --json has the other {len(faults) - len(shown)} columns."
+    if results["not_tried"]:
+        yield f"  {counted(results['not_tried'], 'fault')} could not be tried, or changed nothing."
+    yield "These go unseen unless they break a row rule: one wrong cell, a shuffled column, a number less than twice"
+    yield "as large or small, and a change in under 4% of the rows."
+
+
+def _next(results: dict[str, Any]) -> Iterator[str]:
+    yield f"Wrote {', '.join(map(str, results['files']))}." if results["files"] else "Nothing changed."
+    yield "Next: dbt build"

@@ -1,0 +1,1 @@
+"""Drafting a project and its contracts, and the Open Data Contract Standard."""
