@@ -1,15 +1,19 @@
 """All that Airlock changes in dbt itself. Each change lasts for one command, in a project that uses Airlock."""
 
 import errno
+import hashlib
 import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
+from importlib.metadata import version
 from typing import Any
 from unittest.mock import patch
 
+import jinja2
 from dbt.context import base as jinja_context
+from dbt_common.clients import jinja as dbt_jinja
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -18,6 +22,30 @@ def module_in_jinja(module: Mapping[str, Any]) -> AbstractContextManager[Any]:
     """`modules.airlock`. dbt gives a package no other way to reach Python on every adapter."""
     modules = jinja_context.get_context_modules
     return patch.object(jinja_context, "get_context_modules", lambda: {**modules(), "airlock": module})
+
+
+def macros_compiled_once() -> AbstractContextManager[Any]:
+    """dbt compiles each macro anew in every command, which is most of what the hooks of a small build cost.
+
+    Jinja keeps the code of Airlock's own macros in a temporary folder that only this user can read or write.
+    """
+    templates, environment = dbt_jinja.template_cache, dbt_jinja.get_environment()
+    compiled_by_dbt, sources = templates.get_node_template, dict[str, str]()
+    environment.loader = jinja2.DictLoader(sources)
+    versions = f"{jinja2.__version__} {version('dbt-common')}"
+    with suppress(OSError, RuntimeError):
+        environment.bytecode_cache = jinja2.FileSystemBytecodeCache()
+
+    def template_of(macro: Any) -> Any:
+        if getattr(macro, "package_name", None) == "airlock" and macro.macro_sql not in templates.file_cache:
+            name = hashlib.sha256(f"{versions} {macro.macro_sql}".encode()).hexdigest()
+            sources[name] = macro.macro_sql
+            # dbt then compiles it, and words any mistake in it.
+            with suppress(OSError, EOFError, jinja2.TemplateError):
+                templates.file_cache[macro.macro_sql] = environment.get_template(name)
+        return compiled_by_dbt(macro)
+
+    return patch.object(templates, "get_node_template", template_of)
 
 
 def run_counted_as_failed() -> AbstractContextManager[Any]:

@@ -24,6 +24,6 @@
 {# Run statements, all or none. The transaction is Airlock's own, so it holds where dbt's are switched off. #}
 {% macro _transact(statements) %}
     {% for statement in (airlock._as_transaction(statements) if statements else []) %}
-        {% do adapter.add_query(statement, auto_begin=false) %}
+        {% do airlock._cursor(statement) %}
     {% endfor %}
 {% endmacro %}
