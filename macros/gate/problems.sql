@@ -35,7 +35,7 @@
 {% endmacro %}
 
 {# Declares a reason to stop. The body of the call is a query for `subject`, `item` and `detail`. It sees this run's rows
-   of the ledger under the tables' plain names, and as `delivered` the files that readers have.
+   of the ledger under the names in `_ask_reasons`, and as `delivered` the files that readers have.
      sentence        tells of the rows that differ only in their item: `items` is the first few, `all_items` a JSON list
      summary         stands for it in alerts, if the detail may quote a value
      when            `always`; `all_rows`, unless the run leaves rows out; `dataset`; or `publishing`, if the run could
