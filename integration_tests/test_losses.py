@@ -58,6 +58,35 @@ def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
     assert project.delivered("sales") == [(6150,)]
 
 
+def test_rows_may_move_to_a_new_file_unless_that_is_held(sales):
+    send(sales, "w3.csv", week(40))
+    send(sales, "w13.csv", week(3) + "399,x\n")
+    assert "w3.csv was overwritten, and 100% of its rows are gone" in sales.build(expect=1).out
+    assert readers_have(sales) == all_weeks()
+    send(sales, "w13.csv", week(3))
+    sales.build()
+    assert readers_have(sales) == all_weeks() + pairs(4000)
+
+
+@pytest.mark.slow
+def test_a_file_is_known_by_what_tells_its_rows_from_all_others(project):
+    def shops(number):
+        return "shop,week,amount\n" + "".join(f"{shop},{number},5\n\n" for shop in range(150))
+
+    def export(day):
+        return "id,exported\n" + "".join(f"{key},2026-01-0{day}\n" for key in range(20))
+
+    project.seed("raw_sales", dict.fromkeys(["shop", "week", "amount"], "integer"), {"1.csv": shops(1)})
+    project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
+    project.feed("staff", {"id": "integer", "exported": "date"}, {"all.csv": export(1)}, [ONCE])
+    project.build()
+    send(project, "2.csv", shops(2))
+    project.write("inbox/raw_staff/all.csv", export(2))
+    project.build()
+    send(project, "1.csv", shops(3))
+    assert "1.csv was overwritten, and 100% of its rows are gone, going by shop, week" in project.build(expect=1).out
+
+
 def test_a_published_file_that_is_now_held_stays_until_it_is_dismissed(sales):
     sales.edit(
         "seeds/raw_sales.yml",

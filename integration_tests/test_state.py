@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from feeds import COLUMNS, send, week
+from feeds import COLUMNS, HOLDING, send, week
 from harness import Project, rule
 
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="hold_batch")
@@ -148,3 +148,11 @@ def test_without_python_the_verdict_is_a_plain_list_and_a_held_batch_still_exits
     assert project.query("select count(*) from published.sales") == [(100,)]
     monkeypatch.undo()
     assert "1 row breaks the rule" in page(project)
+
+
+@pytest.mark.slow
+def test_dbt_test_tells_of_a_bad_file_that_an_earlier_run_loaded(project):
+    project.feed("sales", COLUMNS, {"w1.csv": week(1), "w2.csv": week(2, 5, "x")}, intake=HOLDING)
+    held = [line for line in project.build(expect=1).out.splitlines() if line.startswith("  HELD  w2.csv")]
+    assert len(held) == 1
+    assert held[0] in project.dbt("test").out

@@ -21,7 +21,7 @@
         {% set place = {'schema_name': node.schema, 'name': node.alias} %}
         {% set above = airlock._loaded_seeds_of(node) | map(attribute='name') | list %}
         {% do scope.lineage.update({node.name: above, node.alias or node.name: above}) %}
-        {% do scope.lasting.extend([place] if node.config.materialized in ('incremental', 'snapshot') else []) %}
+        {% do scope.lasting.extend([place] if airlock._keeps_history(node) else []) %}
         {% do scope.layouts.extend([airlock._layout_start(node)] if node.guards else []) %}
         {% do scope.published_models.extend([node.name] if node.settings.get('publish') else []) %}
         {% if node.is_loaded %}

@@ -5,7 +5,8 @@
     {{ return(2) }}
 {% endmacro %}
 
-{# Each table's columns, after run_id, recorded_at and dataset. They are text unless typed here. #}
+{# Each table's columns, after run_id, recorded_at and dataset. They are text unless typed here. `inlined_hash` is
+   no longer filled. #}
 {% macro _ledger_tables() %}
     {{ return({
         'runs': ['format_version integer', 'command', 'status', 'outcome', 'version', 'fingerprint', 'report'],

@@ -17,7 +17,7 @@
         causes=airlock._records(airlock._failure_groups(ledger, dataset.rules)) if dataset.failures else [],
         measurements=airlock._records(airlock._reported_measurements(ledger))
             if dataset.rules | selectattr('measuring') | list else []) %}
-    {% for rule in dataset.rules if dataset.remarks and rule.has_looked and rule.settings.get('by_kind') %}
+    {% for rule in dataset.rules if rule.has_looked and rule.settings.get('by_kind') and (dataset.remarks or rule.failures) %}
         {% do facts.file_faults.update(
             {rule.unique_id: airlock._records(airlock._file_findings(ledger, rule, dataset.by_id[rule.subject_id]))}) %}
         {% if rule.rule_type == 'matches_header' %}

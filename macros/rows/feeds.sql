@@ -17,6 +17,7 @@
         'other_files': (other_files[seed.name] or []) if seed.name in other_files else none,
         'rival_files': airlock._files_of_other_seeds(seed),
         'key_actions': rules | selectattr('settings.key') | map(attribute='on_fail') | list,
+        'unique': rules | map(attribute='settings.key') | select | first | default([]) | map('lower') | list,
         'dismissed': zip(dismissals | map(attribute='batch'), dismissals | map(attribute='content')) | map('list') | list,
         'taught_until': rules | selectattr('settings.taught_until') | map(attribute='settings.taught_until') | list,
     }) }}

@@ -43,13 +43,14 @@
 
 {% macro _stopping_files() %}select coalesce(file, batch, '') from quarantine where action = 'stop'{% endmacro %}
 
-{# For each file of these seeds that took the name of a delivered one, the share of that one's rows which is gone. #}
+{# For each file of these seeds that took the name of a delivered one, the share of that one's rows which is gone, and the
+   share that has moved to new files. #}
 {% macro _overwritten_files(seeds) %}
-    select '' as seed, '' as file, 0.0 as lost_share, '' as lost_by
+    select '' as seed, '' as file, 0.0 as lost_share, 0.0 as moved_share, '' as lost_by
     {% for seed in seeds %}
     union all
-    select {{ airlock.literal(seed.name) }}, file, lost_share, lost_by from {{ airlock._beside(seed, 'files') }}
-    where lost_share > 0
+    select {{ airlock.literal(seed.name) }}, file, lost_share, moved_share, lost_by from {{ airlock._beside(seed, 'files') }}
+    where lost_share + moved_share > 0
     {% endfor %}
 {% endmacro %}
 
@@ -98,7 +99,11 @@
         end as is_meant
     from (
         select
-            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_share, lost_by,
+            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_by,
+            {# Rows that have moved may be in a file that stays out. #}
+            lost_share + case
+                when had.seed in (select seed from files where fate in ('held', 'dismissed')) then moved_share else 0
+            end as lost_share,
             files.file as successor, files.passed as passed_now, files.fate,
             case when files.sha256 = had.sha256 then 1 else 0 end as is_unchanged,
             case

@@ -97,8 +97,9 @@ def load(
             added = [replace(file, sha256=checksums[file.name].result()) for file in stored]
             # With nothing to compare it with, now or later, a file's sums would only cost time.
             is_lone = elsewhere is not None and len(members) == 1 and not seed.past.delivered
-            added = added if is_lone else sampled(store, seals.sealed(store, added))
+            added = added if is_lone else seals.sealed(store, added)
             files = sorted([*borrowed.values(), *kept.values(), *added], key=lambda file: file.name)
+            files = sampled(store, files) if added and not is_lone else files
             say("comparing its files")
             lineup = Lineup.of(store, files)
             worded = with_offers_for_a_contract(

@@ -25,6 +25,7 @@ class SeedRequest(Message):
     rival_files: list[str]
     """The `files` of the project's other seeds."""
     key_actions: list[str]
+    unique: list[str]
     dismissed: list[tuple[str, str]]
     taught_until: list[str]
 
@@ -41,6 +42,6 @@ class SeedRequest(Message):
         copies = frozenset((file.file, file.sha256) for file in delivered if file.is_copy)
         originals = tuple(file for file in delivered if not file.is_copy)
         actions, taught_until = frozenset(self.key_actions), frozenset(self.taught_until)
-        past = Past(originals, actions, copies, taught_until, frozenset(self.dismissed))
+        past = Past(originals, actions, copies, taught_until, frozenset(self.dismissed), frozenset(self.unique))
         place = self.database or "", self.schema_name, self.name
         return Seed(*place, contract, self.contract_path, inbox.origin, past, inbox.passed_over)

@@ -38,6 +38,8 @@ class Past:
     """The last file of each history that rules were learnt from."""
     dismissed: frozenset[tuple[str, str]] = frozenset()
     """By name and checksum."""
+    unique: frozenset[str] = frozenset()
+    """The columns that the first rule on a key names, in lower case."""
 
     @property
     def checksums(self) -> frozenset[tuple[str, str]]:
