@@ -1,4 +1,41 @@
 macros:
+  - {name: test_matches_header, description: "Rule: each file can be read, has rows, and has the contract's columns."}
+  - {name: test_parses, description: "Rule: each row fits the header, and each value is of its column's type."}
+  - {name: test_has_columns, description: "Rule: the table has exactly these columns and types."}
+  - {name: test_never_columns, description: "Rule: the table has none of these columns."}
+  - {name: test_required, description: "Rule: these columns are never missing or blank."}
+  - {name: test_unique_key, description: "Rule: no two rows share these columns' values."}
+  - {name: test_one_of, description: "Rule: each value is one of a list."}
+  - {name: test_in_range, description: "Rule: each value is from `min` to `max`."}
+  - {name: test_matches, description: "Rule: each value matches a regular expression from end to end."}
+  - {name: test_exists_in, description: "Rule: each value, or each combination of values, is found in another table."}
+  - {name: test_holds, description: "Rule: a SQL expression is true of each row."}
+  - {name: test_in_order, description: "Rule: a column never falls, or never rises, from row to row."}
+  - {name: test_no_overlap, description: "Rule: no two rows' ranges overlap."}
+  - {name: test_aggregate, description: "Rule: an aggregate is from `min` to `max`, or agrees with that of another table."}
+  - {name: test_row_count, description: "Rule: the table, or each batch, has from `min` to `max` rows."}
+  - {name: test_rate_between, description: "Rule: the share of rows that meet a condition is in a range, overall and by group."}
+  - {name: test_not_stuck, description: "Rule: a column takes enough different values."}
+  - {name: test_no_gaps, description: "Rule: no two times or numbers in a row are too far apart."}
+  - {name: test_fresh, description: "Rule: the newest time is near enough to a stated one."}
+  - {name: test_arrives, description: "Rule: a seed has a file for each period that is due."}
+  - {name: test_restated, description: "Rule: the rows that readers have do not change or go."}
+  - {name: test_as_usual, description: "Rule: each batch's statistics are like those of the good batches before it."}
+  - {name: test_fixed_by, description: "Rule: a column has the same value as before wherever other columns do."}
+  - {name: test_never_falls, description: "Rule: a running total does not fall from batch to batch."}
+  - {name: test_reconciles, description: "Rule: each row of a source is here, was kept out, or was dropped for a named reason."}
+  - {name: test_splits_cover, description: "Rule: the splits together are exactly the table."}
+  - {name: test_splits_disjoint, description: "Rule: no key is in two splits."}
+  - {name: test_splits_in_time_order, description: "Rule: each split starts after the ones before it end."}
+  - {name: test_same_schema, description: "Rule: the table has the baseline's columns and types."}
+  - {name: test_distribution, description: "Rule: values are spread as in the baseline, by L-infinity or PSI."}
+  - {name: test_special_values, description: "Rule: the share of named values, such as missing or -999, stays as in the baseline."}
+  - {name: test_within_baseline, description: "Rule: each value is between the baseline's minimum and maximum."}
+  - {name: test_known_categories, description: "Rule: each value is one that the baseline has."}
+  - {name: test_mean_shift, description: "Rule: each batch's mean is near the baseline's batch means."}
+  - {name: test_median_ratio, description: "Rule: the median is less than `factor` times off the baseline's."}
+  - {name: test_agrees_with, description: "Rule: the difference from a second source stays near its frozen usual value."}
+
   - {name: passed, description: "A query for the rows of a `ref()` or `source()` that its rules left in."}
   - {name: publish, description: "For `dbt run-operation`: publishes what several earlier commands built and judged."}
   - {name: published, description: "A published table, as readers have it."}
