@@ -46,7 +46,7 @@ class Trained:
         timing.run([timing.BIN / "dbt", "build", *TRIAL], self.folder, expect=None)
         for name in changed:
             write_batch(inbox, name, self.feed.batches[name])
-        rules = json.loads((self.folder / "reports/feed.json").read_bytes())["rules"]
+        rules = json.loads((self.folder / "reports/feed.trial.json").read_bytes())["rules"]
         learnt = [rule for rule in rules if rule["name"].startswith("learnt_")]
         if not learnt or any(rule["status"] in ("error", "skipped") for rule in learnt):
             raise SystemExit(f"A learnt rule did not run. See {self.folder / 'benchmark.log'}.")
