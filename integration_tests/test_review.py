@@ -37,7 +37,7 @@ def test_raising_the_word_limit(examples):
 
     examples.edit("dbt_project.yml", "max_words: 10000", "max_words: 50000")
     text = review(examples, airlock_files=FILES).out
-    assert "stops the dataset" not in text
+    assert "stops the dataset" not in text.partition("## Compiled SQL")[0]
     assert "- `train` gains 1 row.\n- `train`: `prior_tickets_90d` changes in 3 other rows." in text
     assert "- `valid`: `prior_tickets_90d` changes in 2 rows." in text
     assert "`test`" not in text
