@@ -47,7 +47,9 @@ def test_a_file_that_is_overwritten_with_other_keys_stops_until_released(sales, 
 
 @pytest.mark.parametrize("settings", [{"key": ["id"], "mode": "upsert"}, pytest.param({}, marks=pytest.mark.slow)])
 def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
-    project.seed("raw_sales", COLUMNS, {"1.csv": text(pairs(0, 1000)), "2.csv": week(20)}, **settings)
+    project.seed(
+        "raw_sales", COLUMNS, {"1.csv": text(pairs(0, 500) + pairs(500, 500, 6)), "2.csv": week(20)}, **settings
+    )
     project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
     project.build()
     send(project, "1.csv", text(pairs(50, 1000, amount=6)))
@@ -87,6 +89,44 @@ def test_a_file_is_known_by_what_tells_its_rows_from_all_others(project):
     assert "1.csv was overwritten, and 100% of its rows are gone, going by shop, week" in project.build(expect=1).out
 
 
+@pytest.mark.slow
+def test_a_lone_file_without_a_key_is_known_by_its_week_too(project):
+    def shops(number, amount):
+        return "shop,week,amount\n" + "".join(f"{shop},{number},{amount + shop}\n" for shop in range(20))
+
+    project.seed("raw_sales", dict.fromkeys(["shop", "week", "amount"], "integer"), {"all.csv": shops(1, 5)})
+    project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
+    project.build()
+    send(project, "all.csv", shops(1, 6))
+    project.build()
+    send(project, "all.csv", shops(2, 7))
+    assert "100% of its rows are gone, going by shop, week" in project.build(expect=1).out
+    assert project.delivered("sales") == [(310,)]
+
+
+@pytest.mark.slow
+def test_an_overwritten_file_whose_rows_cannot_be_looked_for_stops_until_released(sales):
+    with duckdb.connect(sales.path / "warehouse.duckdb") as connection:
+        connection.execute("update audit.files set profile = null")
+    send(sales, "w3.csv", week(40))
+    assert "w3.csv was overwritten, and Airlock has no record by which to look" in sales.build(expect=1).out
+    assert readers_have(sales) == all_weeks()
+    assert sales.airlock("release", "sales", "w3.csv", "--reason", "The ids were wrong").code == 0
+    sales.build()
+    assert readers_have(sales) == all_weeks(but=3) + pairs(4000)
+
+
+@pytest.mark.slow
+def test_after_an_erasure_only_the_erased_rows_may_leave_a_file(sales):
+    send(sales, "w3.csv", text(pairs(305, 25)))
+    assert sales.airlock("erase", "sales", "--where", "id between 300 and 304", "--reason", "Asked", "--yes").code == 0
+    send(sales, "w3.csv", text(pairs(4000, 25)))
+    assert "w3.csv was overwritten, and 100% of its rows are gone, going by id" in sales.build(expect=1).out
+    send(sales, "w3.csv", text(pairs(305, 25)))
+    sales.build()
+    assert readers_have(sales) == [row for row in all_weeks() if not 300 <= row[0] <= 304]
+
+
 def test_a_published_file_that_is_now_held_stays_until_it_is_dismissed(sales):
     sales.edit(
         "seeds/raw_sales.yml",
@@ -112,7 +152,7 @@ def test_a_forgotten_file_excuses_no_other_loss(sales):
 @pytest.mark.slow
 def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
     def day(number, amount):
-        return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount}\n" for shop in "abc")
+        return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount + ord(shop)}\n" for shop in "abc")
 
     project.feed("sales", {"day": "date", "shop": "text", "amount": "integer"}, {"sales.csv": day(1, 5)})
     project.build()

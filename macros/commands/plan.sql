@@ -7,7 +7,7 @@
     {% set datasets, by_id = [], {} %}
     {% for name, ids in memberships.items() %}
         {% set dataset = airlock._dataset(name, airlock._lineage(ids), outcomes) %}
-        {% do airlock._read_notes(dataset) %}
+        {% do airlock._add_run_time_facts(dataset) %}
         {% do datasets.append(dataset) %}
         {% do plan.datasets.update({name or '': {
             'tables': dataset.tables | map(attribute='unique_id') | list,

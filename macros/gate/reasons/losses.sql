@@ -6,6 +6,7 @@
     {% set of_a_file = airlock._sentence(['', 'passed_now', ' of its rows pass, where ', 'passed', ' did before']) %}
     {% set of_its_keys = airlock._sentence(
         ['', 'cast(round(100 * lost_share) as integer)', '% of its rows are gone, going by ', 'lost_by']) %}
+    {% set unsought = airlock.literal('Airlock has no record by which to look for its earlier rows') %}
     {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
     {% call airlock._reason(gate, '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
         ~ 'raise `max_shrink` on %(subject)s.', when='dataset', in_check=true, limit='max_shrink', terms='terms') %}
@@ -20,7 +21,11 @@
         select
             seed as subject,
             successor as item,
-            successor || change || case when has_fewer = 1 then {{ of_a_file }} else {{ of_its_keys }} end as detail,
+            successor || change || case
+                when has_fewer = 1 then {{ of_a_file }}
+                when lost_by = '' then {{ unsought }}
+                else {{ of_its_keys }}
+            end as detail,
             {{ of_a_file }} as terms
         from file_losses
         where has_fewer + has_others > 0 and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})

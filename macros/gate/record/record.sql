@@ -1,7 +1,7 @@
 {# Recording a run. Each part reads what it needs and returns statements, which are then run as one transaction. #}
 
 {% macro _record(dataset) %}
-    {% do airlock._read_notes(dataset) %}
+    {% do airlock._add_run_time_facts(dataset) %}
     {% do airlock._mark_tried_nodes(dataset) if dataset.nodes | rejectattr('was_built') | list %}
     {% set steps = airlock._steps(dataset) %}
     {% set results = airlock._results(dataset, steps) %}

@@ -11,7 +11,7 @@
 
 {# Give each of a dataset's rules what was known only when it ran: its sentence, which may have a value of that run,
    and as `measuring` a query for all its measurements, passes too. #}
-{% macro _read_notes(dataset) %}
+{% macro _add_run_time_facts(dataset) %}
     {% do airlock._prepare_connection() %}
     {% set noted = airlock._python_module().declarations if airlock._experiment() is not none else {} %}
     {% for rule in dataset.rules if rule.rule_type and rule.has_looked %}
@@ -21,9 +21,8 @@
         {% endif %}
         {% set ctes = rule.sql.rpartition(airlock._before_last_select()) | first %}
         {% if '_airlock_measured as (' in ctes %}
-            {# Of a rule that measures the whole history in each run, the ledger keeps only the recent passes. #}
-            {% set is_long = '_airlock_age' in ctes and airlock._experiment() is none %}
-            {% set kept = " where outcome <> 'pass' or _airlock_age < 90" if is_long else '' %}
+            {% set recorded = rule.settings.get('recorded') if airlock._experiment() is none %}
+            {% set kept = ' where ' ~ recorded if recorded else '' %}
             {% do rule.update(measuring=ctes ~ '\nselect * from _airlock_measured' ~ kept) %}
         {% endif %}
         {% do rule.update(noted.get(rule.unique_id, {})) %}

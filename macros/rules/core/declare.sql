@@ -27,10 +27,11 @@
      splits    the tables that it takes as splits
      is_releasable  `airlock release` can accept its failures, which it tells apart by `_airlock_value`
      taught_until  the last batch of the history that it was learnt from
+     recorded  a condition on the measurements that the ledger keeps, if that is not all of them
      unknown   the arguments that the rule has no name for #}
 {% macro _declare(claim, on_fail, returns='rows', mostly=1, kind='consistency', reads=none, looser={}, damage=none,
                   dial=none, remedy=none, takes={}, by_kind={}, implied={}, needs=none, key=none, splits=none,
-                  is_releasable=false, remembers=false, scope='files', taught_until=none, unknown=none) %}
+                  is_releasable=false, remembers=false, scope='files', taught_until=none, recorded=none, unknown=none) %}
     {% if unknown is not none %}
         {% do airlock._check_argument_names(unknown) %}
     {% endif %}
@@ -50,7 +51,7 @@
         'reads': none if reads is none else airlock._as_list(reads) | map('string') | list,
         'looser': looser, 'damage': damage, 'dial': dial, 'remedy': remedy, 'by_kind': by_kind, 'implied': implied,
         'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable, 'remembers': remembers,
-        'scope': scope, 'taught_until': taught_until}) %}
+        'scope': scope, 'taught_until': taught_until, 'recorded': recorded}) %}
     {% do airlock._configure(declaration, {
         'fail_calc': "count(case when _airlock_action <> 'tolerated' then 1 end)",
         'error_if': "> 0 and count(case when _airlock_action = 'stop' then 1 end) > 0"}) %}

@@ -1,12 +1,13 @@
 {# One row for each batch and statistic that is outside its usual band. `airlock learn` writes the bands into the seed
    `usual`, and each follows the good batches before the one that it judges. `columns` gives each column's role.
-   Up to the batch `taught_until`, this rule alone judges a column that is wholly empty. #}
+   Up to the batch `taught_until`, this rule alone judges a column that is wholly empty. It measures the whole history
+   in each run, so of its passes the ledger keeps only the recent ones. #}
 {% test as_usual(model, usual, columns, time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
     {%- set roles = airlock._as_mapping('columns', columns) %}
     {%- call airlock._measured_rule('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
         reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter'}, damage={'how': 'unusual'},
         taught_until=taught_until, remedy='If a change is real and lasts, release the first batch that has it. The later ones then pass.',
-        takes={'slack': {'min': 0}}, unknown=kwargs) %}
+        recorded="outcome <> 'pass' or _airlock_age < 90", takes={'slack': {'min': 0}}, unknown=kwargs) %}
         {% do airlock._check_usual(usual) %}
         {% if time %}
             {% do airlock._check_is_time(model, time) %}

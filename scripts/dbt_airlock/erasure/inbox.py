@@ -2,7 +2,8 @@
 
 import glob
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from dbt_airlock import sql
 from dbt_airlock.erasure import traces
 from dbt_airlock.erasure.subject import Rows, Subject
 from dbt_airlock.errors import NoFiles
+from dbt_airlock.read.feed.overwritten import files_with
+from dbt_airlock.read.feed.past import Profile
 from dbt_airlock.read.feed.remote import is_url
 from dbt_airlock.read.load import load
 from dbt_airlock.read.request import SeedRequest
@@ -27,9 +30,14 @@ class InboxFile:
     """Of the subject."""
     has_unread_trace: bool
     """A value of the subject is in it, though not among what was read."""
+    keys: frozenset[str]
+    """Hashes of the sampled rows that it has taken over from a published file."""
 
 
-def files_of(request: SeedRequest, seeds: frozenset[str], project: Path, subject: Subject) -> Iterator[InboxFile]:
+def files_of(
+    request: SeedRequest, seeds: frozenset[str], project: Path, subject: Subject, samples: Mapping[str, Profile]
+) -> Iterator[InboxFile]:
+    """`samples` are those of the published files, by checksum."""
     is_apart = subject.seed is not None and subject.seed not in seeds
     try:
         inbox = request.inbox(project)
@@ -41,14 +49,18 @@ def files_of(request: SeedRequest, seeds: frozenset[str], project: Path, subject
     paths = {export.name: export.path for export in inbox.exports}
     needed = {column.name for column in contract.columns if subject.mentions(column.name)}
     with tempfile.TemporaryDirectory(prefix="airlock-") as folder, sql.connect(Path(folder, "inbox.duckdb")) as own:
-        load(own, seed, inbox.exports)
+        lineup = load(own, seed, inbox.exports)
+        present, keys = {file.sha256 for file in lineup.files}, defaultdict(set)
+        for profile in (profile for sha256, profile in samples.items() if sha256 not in present):
+            for key, names in files_with(lineup.store, profile, lineup.files).items():
+                keys[names[0]].add(key)
         lines = {} if is_apart else _lines(seed, seeds, replace(subject, connection=own))
         read = Store(own, seed).recall()
         for name, sha256 in own.execute(f"select file, sha256 from {seed.table('__files')} order by 1").fetchall():
             is_unread = name not in read or not needed <= set(read[name].positions or {})
             has_trace = is_unread and not is_apart and name in paths and traces.holds(paths[name], subject.named)
             path = None if is_unread else paths.get(name)
-            yield InboxFile(request.name, name, sha256, path, lines.get(name, []), has_trace)
+            yield InboxFile(request.name, name, sha256, path, lines.get(name, []), has_trace, frozenset(keys[name]))
 
 
 def files_beside(request: SeedRequest, project: Path) -> Iterator[Path]:

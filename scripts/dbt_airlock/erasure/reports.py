@@ -25,16 +25,25 @@ def without_quotes(value: Any, subject: Subject, key: str = "") -> Any:
     return subject.scrubbed(value) if is_prose else value
 
 
-def without_keys(profile: str) -> str:
-    return Profile.model_validate_json(profile).model_copy(update={"keys": []}).model_dump_json()
+def samples(output: Path, datasets: Sequence[str]) -> dict[str, Profile]:
+    """Those of the published files, by checksum."""
+    standings = filter(None, (standing.standing_of(output, name) for name in datasets))
+    seeds = [profiles for each in standings for profiles in each.profiles.values()]
+    return {sha256: Profile.model_validate_json(text) for profiles in seeds for sha256, text in profiles.items()}
 
 
-def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str]) -> None:
+def with_only(keys: Collection[str], text: str) -> str:
+    """A profile in which the hash of any other sampled row is blank, so that the row counts as gone."""
+    profile = Profile.model_validate_json(text)
+    return profile.model_copy(update={"keys": [key if key in keys else "" for key in profile.keys]}).model_dump_json()
+
+
+def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str], keys: Collection[str]) -> None:
     for name in datasets:
         if kept := standing.standing_of(output, name):
             for profiles in kept.profiles.values():
                 profiles.update(
-                    {sha256: without_keys(text) for sha256, text in profiles.items() if sha256 not in inbox}
+                    {sha256: with_only(keys, text) for sha256, text in profiles.items() if sha256 not in inbox}
                 )
             replace_text(output / standing.FOLDER / f"{name}.json", as_json(kept.model_dump()))
 

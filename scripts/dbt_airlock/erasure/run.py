@@ -70,7 +70,7 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
         subject = stores.subject(request.where, request.seed)
         if subject.scrubbed(request.reason) != request.reason:
             raise AirlockError("--reason is kept, so it may not quote the rows. Give a ticket's number instead.")
-        files = stores.clean_inbox(dbt.folder, subject)
+        files = stores.clean_inbox(dbt.folder, subject, reports.samples(_output_folder(dbt), scope.datasets))
         inbox = {file.sha256 for file in files}
         erasure = _listing(dbt, stores, subject, inbox)
         sources, likenesses = stores.files_behind(subject) - inbox, set(subject.likenesses(stores.everything()))
@@ -94,7 +94,7 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
             )
         now = _listing(dbt, stores, subject, inbox)
         erasure = replace(now, rows=erasure.rows | now.rows, rebuilt=erasure.rebuilt)
-        _carry_out(dbt, stores, subject, inbox, request, erasure)
+        _carry_out(dbt, stores, subject, files, request, erasure)
     erasure.still_in += sorted(_files_left(dbt, scope, files, subject, likenesses))
     return erasure
 
@@ -160,9 +160,12 @@ def _listing(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str]) -> Era
     )
 
 
-def _carry_out(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str], request: Request, erasure: Erasure) -> None:
+def _carry_out(
+    dbt: Dbt, stores: Stores, subject: Subject, files: Sequence[InboxFile], request: Request, erasure: Erasure
+) -> None:
     warehouse, root, now = stores.warehouse, _output_folder(dbt), datetime.now(UTC)
     scope, dataset = warehouse.scope, request.dataset
+    inbox, keys = {file.sha256 for file in files}, {key for file in files for key in file.keys}
     reports.erase_in_reports(root, scope.datasets, [dbt.folder / name for name in erasure.files], subject)
     # Deliveries come first, since the cached rows tell which of their tables can be asked.
     successors = {
@@ -170,8 +173,8 @@ def _carry_out(dbt: Dbt, stores: Stores, subject: Subject, inbox: set[str], requ
         for name, deliveries in stores.deliveries.items()
     }
     warehouse.erase(subject)
-    warehouse.ledger.forget_keys(inbox)
-    reports.forget_keys(root, scope.datasets, inbox)
+    warehouse.ledger.forget_keys(inbox, keys)
+    reports.forget_keys(root, scope.datasets, inbox, keys)
     if cache_of(dbt).exists():
         shutil.rmtree(cache_of(dbt))
     receipt = _receipt(erasure, request.where, request.reason, now) | {"dataset": dataset, "new_versions": successors}

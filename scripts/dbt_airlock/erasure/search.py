@@ -10,6 +10,7 @@ from dbt_airlock.erasure.mirror import Mirror
 from dbt_airlock.erasure.subject import Key, Rows, Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.read.feed.past import Profile
 from dbt_airlock.words import counted
 
 SHOWN_LINES = 5
@@ -55,11 +56,11 @@ class Stores:
                 keys |= dict.fromkeys(scope.seeds_of(seed.name), Key(columns))
         return keys
 
-    def clean_inbox(self, project: Path, subject: Subject) -> list[InboxFile]:
+    def clean_inbox(self, project: Path, subject: Subject, samples: Mapping[str, Profile]) -> list[InboxFile]:
         """The files in the inbox. Refuses if one has the rows."""
         scope, files = self.warehouse.scope, list[InboxFile]()
         for seed in scope.seeds:
-            files += files_of(seed, scope.seeds_of(seed.name), project, subject)
+            files += files_of(seed, scope.seeds_of(seed.name), project, subject, samples)
         if holding := [_where_in(file) for file in files if file.lines or file.has_unread_trace]:
             has_choice = len(scope.seeds) > 1 and not subject.seed
             raise FellShort(

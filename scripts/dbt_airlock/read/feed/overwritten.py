@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from statistics import fmean
 
 from dbt_airlock import sql
 from dbt_airlock.read.feed.past import Profile
-from dbt_airlock.read.store import Loss, Seed, Store, Stored
+from dbt_airlock.read.store import Loss, Store, Stored
 
 SAMPLE_ROWS = 100
 MOST_LEADING_COLUMNS = 4
@@ -18,14 +20,13 @@ def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
     """All of a seed's files, each with hashes of what identifies some of its rows."""
     if store.seed.contract.feed.mode == "snapshot":
         return list(files)
-    identities = _identities(store.seed)
     sizes = ", ".join(f"({sql.literal(file.name)}, {file.rows})" for file in files)
-    query = f"""
-        select _airlock_file, {", ".join(map(_hash_of, identities))}
+    sample = f"""
         from ({store.all_rows(files)})
         inner join (values {sizes}) as sizes (_airlock_file, _airlock_rows) using (_airlock_file)
         where (_airlock_line * {GOLDEN_RATIO}::double) % 1 * _airlock_rows < {SAMPLE_ROWS}"""
-    rows = store.connection.execute(query).fetchall()
+    identities = _identities(store, sample)
+    rows = store.connection.execute(f"select _airlock_file, {', '.join(map(_hash_of, identities))} {sample}").fetchall()
     # The first identity that tells the most rows apart, within files and between them.
     best = max(range(len(identities)), key=lambda nth: len({row[1 + nth] for row in rows}))
     keys = defaultdict(list)
@@ -34,14 +35,19 @@ def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
     return [replace(file, identity=identities[best], keys=sorted(keys[file.name])) for file in files]
 
 
-def _identities(seed: Seed) -> list[list[str]]:
-    """The key. Without one, the first date and the first few columns, since a correction may change the others."""
-    columns = seed.contract.columns
+def _identities(store: Store, sample: str) -> list[list[str]]:
+    """The key. Without one, the first few columns, since a correction may change the others. With them goes what says
+    which period a file is of: its first date, and any of the first columns that has one value throughout each file."""
+    seed, columns = store.seed, store.seed.contract.columns
     if key := seed.contract.key or [column.name for column in columns if column.name.lower() in seed.past.unique]:
         return [list(key)]
     leading = [column.name for column in columns[:MOST_LEADING_COLUMNS]]
-    first_date = [column.name for column in columns if column.kind in ("date", "timestamp")][:1]
-    return [list(dict.fromkeys([*leading[:width], *first_date])) for width in range(1, len(leading) + 1)]
+    tests = ", ".join(f"count(distinct {name}) = 1 as {name}" for name in map(sql.identifier, leading))
+    by_file = f"select {tests} {sample} group by _airlock_file having count(*) > 1"
+    is_constant = sql.first_row(store.connection, f"select bool_and(columns(*)) from ({by_file})")
+    period = [column.name for column in columns if column.kind in ("date", "timestamp")][:1]
+    period += compress(leading, is_constant)
+    return [list(dict.fromkeys([*leading[:width], *period])) for width in range(1, len(leading) + 1)]
 
 
 def _hash_of(names: Sequence[str]) -> str:
@@ -50,23 +56,38 @@ def _hash_of(names: Sequence[str]) -> str:
 
 def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
     """`files` are in order. A row may move to another file, but an update is not made good by an earlier one."""
-    contract, delivered, found = store.seed.contract, store.seed.past.checksums, {}
+    mode, delivered, found = store.seed.contract.feed.mode, store.seed.past.checksums, {}
     places = {file.name: place for place, file in enumerate(files)}
     for before in store.seed.past.delivered:
         place, profile = places.get(before.file), before.profile or Profile()
-        identity = profile.identity or contract.key
-        is_comparable = profile.keys and identity and {*identity} <= {column.name for column in contract.columns}
-        if place is None or files[place].sha256 == before.sha256 or not is_comparable:
+        if place is None or files[place].sha256 == before.sha256 or mode == "snapshot":
             continue
-        sought_in = files[place:] if contract.feed.mode == "upsert" else files
-        known = [file for file in sought_in if file.name == before.file or (file.name, file.sha256) in delivered]
-        gone, not_in_known = (_share_missing(store, profile.keys, identity, each) for each in (sought_in, known))
-        found[before.file] = Loss(gone, not_in_known - gone, ", ".join(identity))
+        if not (identity := _identity_of(store, profile)):
+            # Rows that cannot be looked for are not known to have stayed.
+            found[before.file] = Loss(share=1, moved=0, columns="")
+            continue
+        holders = files_with(store, profile, files[place:] if mode == "upsert" else files)
+        known = {before.file, *(file.name for file in files if (file.name, file.sha256) in delivered)}
+        gone = fmean(key not in holders for key in profile.keys)
+        moved = fmean(key in holders and known.isdisjoint(holders[key]) for key in profile.keys)
+        found[before.file] = Loss(gone, moved, ", ".join(identity))
     return found
 
 
-def _share_missing(store: Store, hashes: Sequence[str], identity: Sequence[str], files: Sequence[Stored]) -> float:
+def _identity_of(store: Store, profile: Profile) -> Sequence[str]:
+    """Nothing, if the profile has no sample, or the contract no longer has its columns."""
+    contract = store.seed.contract
+    identity = profile.identity or contract.key or []
+    return identity if profile.keys and {*identity} <= {column.name for column in contract.columns} else []
+
+
+def files_with(store: Store, profile: Profile, files: Sequence[Stored]) -> dict[str, list[str]]:
+    """For each sampled row that is still in these files, the names of those that have it."""
+    if not (identity := _identity_of(store, profile)):
+        return {}
     query = f"""
-        select avg(case when sampled in (select {_hash_of(identity)} from ({store.all_rows(files)})) then 0 else 1 end)
-        from (select unnest([{sql.literals(hashes)}]) as sampled)"""
-    return float(sql.first_row(store.connection, query)[0])
+        select {_hash_of(identity)} as _airlock_key, list(distinct _airlock_file)
+        from ({store.all_rows(files)})
+        where _airlock_key in ({sql.literals(profile.keys)})
+        group by 1"""
+    return dict(store.connection.execute(query).fetchall())
