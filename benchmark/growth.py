@@ -10,44 +10,48 @@ from pathlib import Path
 import duckdb
 
 from benchmark import projects
-from benchmark.data import write_tickets
+from benchmark.data import FIRST_TICKET, Tickets, Work
 from benchmark.projects import airlock_project, rule
-from benchmark.timing import BIN, Cost, build, median, run
+from benchmark.timing import BIN, Cost, Row, build, median, run
 
+HEADER = ("What grows", "Smaller size", "Wall", "Wall at ten times the size", "Ratio")
 ROOT = Path(__file__).parents[1]
 EXAMPLE_PARTS = ("macros", "example_macros", "models", "seeds", "tests", "analyses", "samples")
 
 
-def _tickets(work: Path, rows: int = 100_000) -> Path:
-    return write_tickets(work / f"data/tickets-{rows}.csv", rows)
+def _tickets(work: Work, rows: int = 100_000) -> Path:
+    return work.file(Tickets(rows))
 
 
-def files(work: Path, count: int) -> Cost:
-    paths = [write_tickets(work / f"data/small/{n:04}.csv", 1000, start=10_000_000 + 1000 * n) for n in range(count)]
-    return build(airlock_project(work / "growth", paths, projects.ticket_rules("set_aside")), expect=0)
+def files(work: Work, count: int) -> Cost:
+    paths = work.files([Tickets(1000, start=FIRST_TICKET + 1000 * n) for n in range(count)])
+    return build(airlock_project(work.folder / "growth", paths, projects.ticket_rules("set_aside")), expect=0)
 
 
-def batches(work: Path, count: int) -> Cost:
+def batches(work: Work, count: int) -> Cost:
     rules = [
         rule("row_count", min=1, on_fail="hold_batch"),
         rule("not_stuck", columns=["word_count"], by_batch=True, on_fail="warn"),
     ]
     return build(
-        airlock_project(work / "growth", [_tickets(work)], rules, batch=f"ticket_id[3:]::int % {count}"), expect=0
+        airlock_project(work.folder / "growth", [_tickets(work)], rules, batch=f"ticket_id[3:]::int % {count}"),
+        expect=0,
     )
 
 
-def columns(work: Path, count: int) -> Cost:
-    types, path = {f"c{n}": "integer" for n in range(count)}, work / "data/wide.csv"
+def columns(work: Work, count: int) -> Cost:
+    types, path = {f"c{n}": "integer" for n in range(count)}, work.folder / "data/wide.csv"
     duckdb.execute(
         f"copy (select {', '.join(f'range + {n} as c{n}' for n in range(count))} from range(10000)) to '{path}'"
     )
-    return build(airlock_project(work / "growth", [path], [rule("required", columns=list(types))], types), expect=0)
+    return build(
+        airlock_project(work.folder / "growth", [path], [rule("required", columns=list(types))], types), expect=0
+    )
 
 
-def baseline_columns(work: Path, count: int) -> Cost:
+def baseline_columns(work: Work, count: int) -> Cost:
     """`within_baseline` on every column of 50 rows."""
-    folder = projects.empty_project(work / "growth")
+    folder = projects.empty_project(work.folder / "growth")
     cells = ", ".join(f"range + {n} as c{n}" for n in range(count))
     within = rule("within_baseline", baseline="ref('base')")
     projects.add_model(folder, "wide", f"select {cells} from range(50)", [within], publish="wide")
@@ -56,19 +60,19 @@ def baseline_columns(work: Path, count: int) -> Cost:
     return build(folder, expect=0)
 
 
-def rules(work: Path, count: int) -> Cost:
+def rules(work: Work, count: int) -> Cost:
     many = [rule("in_range", column_name="word_count", max=1000 + n, on_fail="set_aside") for n in range(count)]
-    return build(airlock_project(work / "growth", [_tickets(work)], many), expect=0)
+    return build(airlock_project(work.folder / "growth", [_tickets(work)], many), expect=0)
 
 
-def failing_rows(work: Path, count: int) -> Cost:
-    failing = rule("holds", expression=f"ticket_id[3:]::int >= {10_000_000 + count}", on_fail="set_aside")
-    return build(airlock_project(work / "growth", [_tickets(work, 1_000_000)], [failing]), expect=0)
+def failing_rows(work: Work, count: int) -> Cost:
+    failing = rule("holds", expression=f"ticket_id[3:]::int >= {FIRST_TICKET + count}", on_fail="set_aside")
+    return build(airlock_project(work.folder / "growth", [_tickets(work, 1_000_000)], [failing]), expect=0)
 
 
-def past_runs(work: Path, count: int) -> Cost:
+def past_runs(work: Work, count: int) -> Cost:
     """The audit rows of one real run, copied to earlier days."""
-    folder = airlock_project(work / "growth", [_tickets(work)], projects.ticket_rules("set_aside"))
+    folder = airlock_project(work.folder / "growth", [_tickets(work)], projects.ticket_rules("set_aside"))
     build(folder, expect=0)
     with duckdb.connect(folder / "warehouse.duckdb") as connection:
         ledger = "select table_name from duckdb_tables() where schema_name = 'audit' and table_name <> 'rule_sql'"
@@ -81,8 +85,8 @@ def past_runs(work: Path, count: int) -> Cost:
     return build(folder, expect=0, keep_warehouse=True)
 
 
-def _examples(work: Path) -> Path:
-    folder = work / "examples"
+def _examples(work: Work) -> Path:
+    folder = work.folder / "examples"
     shutil.rmtree(folder, ignore_errors=True)
     for part in EXAMPLE_PARTS:
         shutil.copytree(ROOT / part, folder / part)
@@ -91,12 +95,12 @@ def _examples(work: Path) -> Path:
     return folder
 
 
-def help_desks(work: Path, count: int) -> Cost:
+def help_desks(work: Work, count: int) -> Cost:
     """The shipped sample, that many times over, each copy with ids of its own."""
     folder, files = _examples(work), {}
     for seed in folder.glob("seeds/helpdesk/*.csv"):
         header, *rows = csv.reader(seed.read_text().splitlines())
-        files[seed.stem] = str(work / f"data/{seed.name}")
+        files[seed.stem] = str(work.folder / f"data/{seed.name}")
         with Path(files[seed.stem]).open("w", newline="") as file:
             csv.writer(file).writerow(header)
             for copy in range(count):
@@ -110,7 +114,7 @@ def help_desks(work: Path, count: int) -> Cost:
     return build(folder, 0, False, "--select", "tag:helpdesk", "--vars", json.dumps({"airlock_files": files}))
 
 
-GROWTHS: dict[str, tuple[Callable[[Path, int], Cost], int]] = {
+GROWTHS: dict[str, tuple[Callable[[Work, int], Cost], int]] = {
     "files of 1,000 rows": (files, 50),
     "batches": (batches, 1000),
     "columns": (columns, 50),
@@ -122,21 +126,23 @@ GROWTHS: dict[str, tuple[Callable[[Path, int], Cost], int]] = {
 }
 
 
-def growths(work: Path) -> Iterator[tuple[str, int, Cost, Cost]]:
+def rows(work: Work, only: str) -> Iterator[Row]:
     for name, (measure, count) in GROWTHS.items():
-        yield name, count, measure(work, count), measure(work, 10 * count)
+        if only in name:
+            small, large = measure(work, count), measure(work, 10 * count)
+            yield name, f"{count:,}", small.time, large.time, f"{large.wall / small.wall:.1f}"
 
 
-def backtest_beside_build(work: Path, variables: str) -> tuple[Cost, Cost]:
+def backtest_beside_build(work: Work, variables: str) -> tuple[Cost, Cost]:
     folder, options = _examples(work), ("--vars", variables)
     run([BIN / "airlock", "freeze", "weather", *options], folder)
     built = build(folder, 0, False, "--select", "tag:weather", *options)
     return built, run([BIN / "airlock", "backtest", "weather", *options], folder)
 
 
-def unrelated_run(work: Path, repeats: int, models: int = 300) -> tuple[Cost, Cost]:
+def unrelated_run(work: Work, models: int = 300) -> tuple[Cost, Cost]:
     """One model that has nothing to do with a large dataset, with the package's hooks and without them."""
-    folder = projects.empty_project(work / "unrelated")
+    folder = projects.empty_project(work.folder / "unrelated")
     projects.add_model(folder, "m0", "select 1 as n", [rule("row_count", min=1)])
     for n in range(1, models):
         settings = {"publish": "chain"} if n == models - 1 else {}
@@ -144,8 +150,8 @@ def unrelated_run(work: Path, repeats: int, models: int = 300) -> tuple[Cost, Co
     (folder / "models/lone.sql").write_text("select 1 as n")
     run_lone = partial(run, [BIN / "dbt", "run", "--select", "lone"], folder)
     run_lone()
-    with_hooks = median(repeats, run_lone)
+    with_hooks = median(work.repeats, run_lone)
     package = folder / "dbt_packages/airlock/dbt_project.yml"
     package.write_text(package.read_text().partition("on-run-start")[0])
     run_lone()
-    return with_hooks, median(repeats, run_lone)
+    return with_hooks, median(work.repeats, run_lone)

@@ -72,12 +72,6 @@ def airlock_project(
     return folder
 
 
-def limit_memory(folder: Path, limit: str) -> None:
-    profiles = yaml.safe_load((folder / "profiles.yml").read_text())
-    profiles["guarded"]["outputs"]["duckdb"]["config_options"]["memory_limit"] = limit
-    _write(folder / "profiles.yml", profiles)
-
-
 def stock_project(folder: Path, file: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     flags = {"send_anonymous_usage_stats": False}

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,28 +13,37 @@ BIN = Path(sys.executable).parent
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "GX_ANALYTICS_ENABLED": "false"}
 
 
+Row = tuple[str, ...]
+
+
 @dataclass(frozen=True, order=True)
 class Cost:
     wall: float
-    cpu: float
     gibibytes: float
+    output: str = ""
 
-    def __str__(self) -> str:
-        return f"{self.wall:.1f} s | {self.cpu:.1f} s | {self.gibibytes:.2f} GiB"
+    @property
+    def time(self) -> str:
+        return f"{self.wall:.{1 + (self.wall < 3)}f} s"
+
+    @property
+    def memory(self) -> str:
+        return f"{self.gibibytes:.2f} GiB"
 
 
 def run(command: Sequence[object], folder: Path, expect: int | None = 0) -> Cost:
-    log = folder / "benchmark.log"
-    with log.open("w") as out:
+    with tempfile.TemporaryFile("w+") as out:
         start = time.perf_counter()
         child = subprocess.Popen(
             list(map(str, command)), cwd=folder, env=os.environ | NO_TELEMETRY, stdout=out, stderr=out
         )
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
+        out.seek(0)
+        output = out.read()
     if expect not in (None, os.waitstatus_to_exitcode(status)):
-        raise SystemExit(f"{command[0]} did not exit with {expect}:\n{log.read_text()[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+        raise SystemExit(f"{command[0]} did not exit with {expect}:\n{output[-3000:]}")
+    return Cost(wall, usage.ru_maxrss / 2**20, output)
 
 
 def median(repeats: int, measure: Callable[[], Cost]) -> Cost:

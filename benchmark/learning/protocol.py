@@ -43,13 +43,13 @@ class Trained:
         inbox = self.folder / "inbox/feed"
         for name, batch in changed.items():
             write_batch(inbox, name, batch)
-        timing.run([timing.BIN / "dbt", "build", *TRIAL], self.folder, expect=None)
+        built = timing.run([timing.BIN / "dbt", "build", *TRIAL], self.folder, expect=None)
         for name in changed:
             write_batch(inbox, name, self.feed.batches[name])
         rules = json.loads((self.folder / "reports/feed.trial.json").read_bytes())["rules"]
         learnt = [rule for rule in rules if rule["name"].startswith("learnt_")]
         if not learnt or any(rule["status"] in ("error", "skipped") for rule in learnt):
-            raise SystemExit(f"A learnt rule did not run. See {self.folder / 'benchmark.log'}.")
+            raise SystemExit(f"A learnt rule did not run.\n{built.output}")
         return {batch.removesuffix(".csv") for rule in learnt for batch in rule["failed_batches"]}
 
 
@@ -57,16 +57,17 @@ def train(feed: Feed, work: Path, with_times: bool) -> Trained:
     folder, airlock = work / feed.name / "project", timing.BIN / "airlock"
     shutil.rmtree(folder.parent, ignore_errors=True)
     files = [write_batch(folder.parent / "history", name, feed.batches[name]) for name in feed.history]
-    timing.run([airlock, "init", folder, "--name", "feed", "--json", "--from", *files], folder.parent)
-    types = json.loads((folder.parent / "benchmark.log").read_bytes())["columns"].values()
+    drafted = timing.run([airlock, "init", folder, "--name", "feed", "--json", "--from", *files], folder.parent)
+    types = json.loads(drafted.output)["columns"].values()
     kinds = dict(zip(feed.batches[feed.history[0]], map(_kind, types), strict=True))
 
     seconds = {}
     if with_times:
         seconds["first build"] = timing.build(folder, 0).wall
         seconds["build"] = timing.build(folder, 0, keep_warehouse=True).wall
-    seconds["learn"] = timing.run([airlock, "learn", "feed", "--false-alarms", "2%"], folder).wall
-    shutil.copy(folder / "benchmark.log", folder.parent / "account.txt")
+    learnt = timing.run([airlock, "learn", "feed", "--false-alarms", "2%"], folder)
+    seconds["learn"] = learnt.wall
+    (folder.parent / "account.txt").write_text(learnt.output)
     timing.build(folder, 0, keep_warehouse=True)
     if with_times:
         seconds["build with learnt rules"] = timing.build(folder, 0, keep_warehouse=True).wall

@@ -23,10 +23,25 @@ schema = pa.DataFrameSchema(
     },
     checks=pa.Check(lambda data: data.lazyframe.select(pl.col("escalated_72h").mean().is_between(*RATE))),
 )
-tickets = pl.scan_csv(sys.argv[2:], schema=types).collect()
-try:
-    schema.validate(tickets, lazy=True)
-    bad = []
-except pa.errors.SchemaErrors as errors:
-    bad = errors.failure_cases["index"].drop_nulls().unique()
-tickets[bad].write_csv(sys.argv[1])
+
+
+def read(paths: list[str]) -> pl.DataFrame:
+    if paths[0].endswith(".parquet"):
+        return pl.read_parquet(paths)
+    if paths[0].endswith(".jsonl"):
+        return pl.read_ndjson(paths, schema=types)
+    if paths[0].endswith(".xlsx"):
+        return pl.read_excel(paths[0]).cast(types)
+    return pl.scan_csv(paths, schema_overrides=types).collect()
+
+
+def bad_rows(tickets: pl.DataFrame) -> pl.DataFrame:
+    try:
+        schema.validate(tickets, lazy=True)
+    except pa.errors.SchemaErrors as errors:
+        return tickets[errors.failure_cases["index"].drop_nulls().unique()]
+    return tickets.clear()
+
+
+if __name__ == "__main__":
+    bad_rows(read(sys.argv[2:])).write_csv(sys.argv[1])
