@@ -47,6 +47,7 @@ class Read:
     rows: list
     findings: list
     skipped: dict
+    lines: list
 
     @property
     def faults(self):
@@ -109,7 +110,8 @@ def read(files, columns, /, delivered=None, dismissed=None, **settings):
         rows = connection.execute("select * exclude (_row_id, _batch) from raw order by _row_id").fetchall()
         findings = [Remark(*row) for row in connection.execute("from raw__findings").fetchall()]
         skipped = connection.execute("select file, skipped from raw__files").fetchall()
-    return Read(files, columns, settings, rows, findings, {file: json.loads(counts) for file, counts in skipped})
+        lines = [int(row_id[-10:]) for (row_id,) in connection.execute("select _row_id from raw order by 1").fetchall()]
+    return Read(files, columns, settings, rows, findings, {file: json.loads(counts) for file, counts in skipped}, lines)
 
 
 @dataclass

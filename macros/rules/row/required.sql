@@ -35,5 +35,5 @@
 
 {% macro _is_blank(name) -%}
     {% set text = airlock._text(airlock.column(name)) -%}
-    (coalesce({{ text }}, '') = '' or ({{ text }} like ' %' and trim({{ text }}) = ''))
+    case when {{ text }} like ' %' then trim({{ text }}) = '' else coalesce({{ text }}, '') = '' end
 {%- endmacro %}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dbt_airlock.read.header import Header, is_comment
-from dbt_airlock.read.looks import Row, filled
+from dbt_airlock.read.looks import Row, Run, filled
 from dbt_airlock.read.remarks import Remark, remark
 from dbt_airlock.settings.schema import Layout
 
@@ -39,9 +39,15 @@ class Body:
     def is_all_sampled(self) -> bool:
         return self.count == len(self.first) + len(self.last)
 
-    def take(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Those of a file's rows that are data."""
+    def take(self, rows: Iterable[Row | Run]) -> Iterator[Row | Run]:
+        """Those of a file's rows that are data. More of them follow a run than a sample and a footer need."""
         for row in rows:
+            if isinstance(row, Run):
+                while self.footer:
+                    yield self.keep(self.footer.popleft())
+                self.count += len(row.rows)
+                yield row
+                continue
             self.final = row
             if is_comment(row, self.layout):
                 self.skipped["comment"] += 1

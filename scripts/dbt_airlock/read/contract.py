@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from dbt_airlock.errors import AirlockError
@@ -35,7 +36,7 @@ class Column:
     optional: bool = False
     spelling: Spelling = field(default_factory=Spelling)
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return self.type.partition("(")[0]
 

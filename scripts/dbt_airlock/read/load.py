@@ -170,7 +170,8 @@ def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
     if file.positions is None or not store.can_stand_alone(reader.table(file.name)):
         return file
     suffix, rows = store.add_alone(reader.opened(file))
-    return _with_rows(replace(file, suffix=suffix), reader.table(file.name), rows)
+    table = reader.table(file.name)
+    return _with_rows(replace(file, suffix=suffix, first_line=table.header.line + 1), table, rows)
 
 
 def _add_small(store: Store, reader: Reader, files: Iterable[Stored]) -> list[Stored]:
@@ -181,7 +182,8 @@ def _add_small(store: Store, reader: Reader, files: Iterable[Stored]) -> list[St
         if file.positions is None or file.suffix:
             return None
         table, columns = reader.table(file.name), store.seed.contract.for_file(file.name).columns
-        reading = table.marks, table.misfit_cause, table.has_empty_text, bool(table.unnumbered), table.header.line > 0
+        cells = table.marks, table.typed, table.declared, table.has_empty_text
+        reading = cells, table.misfit_cause, bool(table.unnumbered), table.lines is None, table.header.line > 0
         return file.name if table.questioned or has_window else (table.header.names, file.positions, columns, reading)
 
     added: list[Stored] = []

@@ -1,9 +1,11 @@
 """Rows of text, and what their cells look like before any type is known."""
 
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 MISSING_WORD = r"(?i)n/?a|n\.a\.|#n/a|nan|nat|null|none|nil|missing|unknown|\\N|-+|\?|\."
@@ -44,6 +46,20 @@ class Row(NamedTuple):
     @property
     def excerpt(self) -> str:
         return repr(self.text.rstrip()[:200])
+
+
+class Run(NamedTuple):
+    """Rows of delimited text that fit their header, each as it is written."""
+
+    rows: Sequence[str]
+    line: int = 0
+
+    def starts(self) -> Iterator[int]:
+        """The line of each row, and then the one after."""
+        return accumulate((row.count("\n") for row in self.rows), initial=self.line)
+
+    def lines(self) -> Iterator[str]:
+        return io.StringIO("".join(self.rows), newline="")
 
 
 def filled(cells: Sequence[str]) -> int:

@@ -75,6 +75,8 @@ class Stored:
     width: int = 0
     suffix: str | None = None
     """Of its own table, if it has one."""
+    first_line: int = 0
+    """That of the first row in that table."""
     rows_hash: str | None = None
     """Of its rows as they were stored."""
     skipped: Mapping[str, int] = field(default_factory=dict)
@@ -132,7 +134,7 @@ class Elsewhere:
 
 def may_be_large(path: Path) -> bool:
     """Before the file is opened."""
-    return path.suffix.lower() in (".gz", ".zip") or path.stat().st_size >= LARGE_FILE_BYTES
+    return path.suffix.lower() in (".gz", ".zip", ".parquet", ".pq") or path.stat().st_size >= LARGE_FILE_BYTES
 
 
 class Store:
@@ -186,7 +188,7 @@ class Store:
 
     def _typed(self, file: Opened, carried: Sequence[str]) -> str:
         contract = self.seed.contract.for_file(file.name)
-        is_small = file.size < SURVEYED_BYTES_A_COLUMN * len(contract.columns)
+        is_small = max(file.size, file.table.size) < SURVEYED_BYTES_A_COLUMN * len(contract.columns)
         plain = plain_columns(self.connection, file.table, contract, file.positions) if is_small else set()
         return typed_rows(file.table, self.seed.contract, file.name, file.positions, plain, carried)
 
@@ -243,7 +245,7 @@ class Store:
         names = sql.literals(["", *(file.name for file in files if not file.suffix)])
         shared = f"select * from {self.seed.table('__rows')} where _airlock_file in ({names})"
         alone = (
-            "select * exclude (_airlock_is_empty), rowid + 2 as _airlock_line, "
+            f"select * exclude (_airlock_is_empty), rowid + {file.first_line} as _airlock_line, "
             + f"{sql.literal(file.name)} as _airlock_file"
             + ("" if self.seed.contract.batch else f", {sql.literal(file.name)} as _batch")
             + f" from {self.seed.table(file.suffix)} where not _airlock_is_empty"

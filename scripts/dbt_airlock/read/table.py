@@ -50,12 +50,15 @@ class Table:
     has_empty_text: bool = False
     spellings: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
     """For a column that records name in several ways: each name, and its first line."""
+    typed: Mapping[int, str] = field(default_factory=dict)
+    """The columns whose every value the file holds just as its text would be read. The query gives them in the
+    contract's type, as `t0`, `t1`, ... Each has here the sign of its zone, if it has one."""
     unnumbered: str | None = None
-    """The query without `line`, where its rows are exactly the lines from the second on, none of them a header."""
-    lines: int | None = None
-    """How many those are. Blank ones are among them."""
+    """The query without `line`, where its rows are exactly the lines below the header, none of them a header."""
     size: int = 0
-    """And their bytes."""
+    """About how many bytes those have as text."""
+    lines: int | None = None
+    """How many they are, if blank ones may be among them."""
 
     @property
     def positions(self) -> range:
@@ -68,7 +71,7 @@ class Table:
         """The rows that fit the header, those that do not, and the line of the first that does not."""
         with sql.connect() as connection:
             has_value = " or ".join(f"c{position} is not null" for position in self.positions)
-            fits = has_value if self.unnumbered else "misfit is null"
+            fits = "misfit is null" if self.lines is None else has_value
             counts = f"count(*) filter ({fits}), count(misfit), min(line) filter (misfit is not null)"
             return sql.first_row(connection, f"select {counts} from ({self.query}) where not {self.is_questioned}")
 
@@ -88,10 +91,10 @@ class Table:
         return f"case when {is_number} then replace(c{position}, '.', ',') else c{position} end"
 
 
-def read_csv(path: Path, columns: Iterable[str], options: str) -> str:
+def read_csv(paths: Sequence[Path], columns: Iterable[str], options: str, quote: str = '"') -> str:
     """A `read_csv` call that leaves nothing to DuckDB's sniffer."""
-    types = ", ".join(f"'{name}': 'varchar'" for name in columns)
+    files, types = ", ".join(map(sql.path_literal, paths)), ", ".join(f"'{name}': 'varchar'" for name in columns)
     return (
-        f"read_csv({sql.path_literal(path)}, columns = {{{types}}}, auto_detect = false, strict_mode = true, "
-        f"""quote = '"', escape = '"', hive_partitioning = false, compression = 'none', {options})"""
+        f"read_csv([{files}], columns = {{{types}}}, auto_detect = false, strict_mode = true, "
+        f"quote = '{quote}', escape = '{quote}', hive_partitioning = false, compression = 'none', {options})"
     )

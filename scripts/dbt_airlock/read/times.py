@@ -41,7 +41,7 @@ def common_form(column: Column) -> str | None:
         return None
     if column.kind == "date":
         return ISO_DATE
-    return None if column.spelling.time_zone else ISO_TIMESTAMP
+    return None if column.spelling.time_zone else f"{ISO_TIMESTAMP}Z?"
 
 
 def turns_iso_round(column: Column) -> bool:

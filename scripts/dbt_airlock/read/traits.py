@@ -33,7 +33,7 @@ def traits_of(contract: Contract) -> Iterator[Trait]:
 def _has_offset(column: Column, cell: str, is_common: str) -> str:
     if column.spelling.time_zone:
         return "null"
-    return f"case when {is_common} then false else {sql.matches(cell, times.WITH_OFFSET)} end"
+    return f"case when {is_common} then ends_with({cell}, 'Z') else {sql.matches(cell, times.WITH_OFFSET)} end"
 
 
 def _if_it_shows_its_order(column: Column, cell: str, is_common: str) -> str:

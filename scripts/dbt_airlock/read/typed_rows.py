@@ -33,7 +33,9 @@ def plain_columns(connection: Connection, table: Table, contract: Contract, posi
     tests = {}
     for column in contract.columns:
         position = positions.get(column.name)
-        if position is not None and column.kind != "text" and not table.holds(position, BrokenCell):
+        if position is None or position in table.typed or column.kind == "text":
+            continue
+        if not table.holds(position, BrokenCell):
             text = text_of(table, position, column)
             is_real = f" and ({text} is null or try_cast({text} as {column.sql_type}) is not null)"
             tests[column.name] = f"bool_and({is_common(text, column)}{is_real * (column.kind in TEMPORAL)})"
@@ -71,6 +73,12 @@ def typed_rows(
             values.append(f"cast(null as {column.sql_type}) as v{index}")
             continue
         position = positions[column.name]
+        if position in table.typed:
+            # Of its text, it only matters whether there is any, and whether that ends in a zone.
+            text = f"case when t{position} is not null then '0{table.typed[position]}' end"
+            cells[column.name] = Cell(column, text, ALWAYS, f"v{index}", None)
+            values.append(f"t{position} as v{index}")
+            continue
         text, common = text_of(table, position, column), ALWAYS if column.name in plain else f"p{index}"
         cell = cells[column.name] = Cell(column, text, common, f"v{index}", table.holds(position, BrokenCell))
         flags += [] if column.kind == "text" or common == ALWAYS else [f"{is_common(text, column)} as p{index}"]
@@ -108,7 +116,7 @@ def _value(table: Table, position: int, cell: Cell) -> str:
 def _marked_rows(table: Table, query: str) -> str:
     """With `is_empty`. A second header, as left by joining two exports, becomes a misfit."""
     cells = [f"c{position}" for position in table.positions]
-    if table.unnumbered:
+    if table.lines is not None:
         content = " or ".join(f"regexp_matches({cell}, '[^\\s\\pZ]')" for cell in cells)
         is_empty = f"case when c0 > '!' and c0 < '~' then false else ({content}) is not true end"
         return f"select *, {is_empty} as is_empty from ({query})"

@@ -3,18 +3,20 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dbt_airlock.errors import UnreadableFile
-from dbt_airlock.read.body import Body
+from dbt_airlock.read.body import SAMPLE_ROWS, Body
 from dbt_airlock.read.contract import Column
 from dbt_airlock.read.cuts import with_ending
 from dbt_airlock.read.edges import with_edges
 from dbt_airlock.read.formats import text
-from dbt_airlock.read.formats.regular import DELIMITERS, open_if_regular
+from dbt_airlock.read.formats.regular import DELIMITERS, is_usual_dialect, open_if_regular
+from dbt_airlock.read.formats.runs import lines_and_runs
 from dbt_airlock.read.header import (
     HEAD_ROWS,
     LONG_HEAD_ROWS,
@@ -24,7 +26,7 @@ from dbt_airlock.read.header import (
     known_names,
     shows_a_table,
 )
-from dbt_airlock.read.looks import Row
+from dbt_airlock.read.looks import Row, Run
 from dbt_airlock.read.names import match_columns
 from dbt_airlock.read.remarks import Remark, remark
 from dbt_airlock.read.table import MAX_RECORD_CHARACTERS, Table
@@ -51,7 +53,7 @@ def open_delimited(path: Path, layout: Layout, columns: Sequence[Column], scratc
 
     body = Body(find_header(head.rows, columns, layout), layout)
     table = open_if_regular(path, head.delimiter, body, _rows(path, layout, head.delimiter))
-    table = table or transcribe(body.header, body.take(_rows(path, layout, head.delimiter)), scratch, with_marks=False)
+    table = table or _transcribed(path, head.delimiter, body, scratch)
     positions = match_columns(body.header.labels, columns)
     loaded = {positions[column.name]: column for column in columns if column.name in positions}
     table = replace(table, findings=list(_padding(head, body, list(loaded.values()))))
@@ -60,13 +62,40 @@ def open_delimited(path: Path, layout: Layout, columns: Sequence[Column], scratc
     return with_ending(table, body, loaded.get(len(body.header.names) - 1))
 
 
+def _transcribed(path: Path, delimiter: str, body: Body, scratch: Path) -> Table:
+    if not is_usual_dialect(body.layout, delimiter, body.header):
+        return transcribe(body.header, body.take(_rows(path, body.layout, delimiter)), scratch, with_marks=False)
+    pieces = lines_and_runs(text.lines_of(path, body.layout.encoding), delimiter, body)
+    rows = _parsed(pieces, path, body.layout, delimiter, may_skip=lambda: len(body.first) == SAMPLE_ROWS)
+    return transcribe(body.header, body.take(rows), scratch, with_marks=False, delimiter=delimiter)
+
+
 def _rows(path: Path, layout: Layout, delimiter: str) -> Iterator[Row]:
+    rows = _parsed(text.lines_of(path, layout.encoding), path, layout, delimiter, may_skip=lambda: False)
+    return cast(Iterator[Row], rows)
+
+
+def _parsed(
+    pieces: Iterable[str | Run], path: Path, layout: Layout, delimiter: str, may_skip: Callable[[], bool]
+) -> Iterator[Row | Run]:
     record: list[str] = []
+    runs: list[Run] = []
     start, size = 1, 0
+
+    def lines_between_runs() -> Iterator[str]:
+        nonlocal start
+        for piece in pieces:
+            if isinstance(piece, str):
+                yield piece
+            elif record or not may_skip():
+                yield from piece.lines()
+            else:
+                runs.append(piece._replace(line=start))
+                start = max(runs[-1].starts())
 
     def lines() -> Iterator[str]:
         nonlocal size
-        for line in text.lines_of(path, layout.encoding):
+        for line in lines_between_runs():
             size += len(line)
             if size > MAX_RECORD_CHARACTERS:
                 raise text.too_long(start)
@@ -90,6 +119,8 @@ def _rows(path: Path, layout: Layout, delimiter: str) -> Iterator[Row]:
     )
     try:
         for cells in reader:
+            if runs:
+                yield runs.pop()
             yield Row(start, cells, "".join(record))
             start, size = start + len(record), 0
             record.clear()
@@ -118,7 +149,9 @@ def _quote_fault(path: Path, layout: Layout, delimiter: str, line: int, record: 
     quote, mark = re.escape(layout.quote), re.escape(delimiter)
     quoted_cell = re.compile(rf"(^|{mark}) *{quote}([^{quote}]|{quote}{quote})*{quote}({mark}|\r?$)")
     is_last = not record.endswith(("\n", "\r")) and "\n" not in record
-    if is_last or any(map(quoted_cell.search, text.lines_of(path, layout.encoding))):
+    # Not the whole file: each delimiter that is tried in vain comes here.
+    nearby = islice(text.lines_of(path, layout.encoding), line + LONG_HEAD_ROWS)
+    if is_last or any(map(quoted_cell.search, nearby)):
         return UnreadableFile(
             cause, "The file may be cut off. Ask the sender for it again." if is_last else remedy, line
         )

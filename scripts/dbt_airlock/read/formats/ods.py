@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from dbt_airlock.errors import UnreadableFile
-from dbt_airlock.read.formats.sheet import MOST_CELLS, Range, Sheet, Value, calamine_rows, checked_archive
+from dbt_airlock.read.formats.sheet import MOST_CELLS, Range, Sheet, Value, calamine_reader, checked_archive
 
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -25,7 +25,7 @@ def ods_sheets(path: Path, only: str | None) -> Iterator[Sheet]:
         for event, element in ElementTree.iterparse(xml, ("start", "end")):
             if event == "start" and element.tag == f"{TABLE}table":
                 title = element.get(f"{TABLE}name", "")
-                sheets.append(Sheet(title, partial(calamine_rows, path, title)))
+                sheets.append(Sheet(title, partial(calamine_reader(path), title)))
                 row = column = 0
             elif event == "end" and element.tag == f"{TABLE}table-column":
                 columns = _repeated(element, column, "columns")

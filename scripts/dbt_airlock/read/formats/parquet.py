@@ -2,25 +2,38 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 import duckdb
 
 from dbt_airlock import sql
+from dbt_airlock.read.cells import TEMPORAL
 from dbt_airlock.read.contract import Column
 from dbt_airlock.read.formats.arrow_schema import ArrowType, arrow_types
 from dbt_airlock.read.header import Header, unnamed
 from dbt_airlock.read.looks import StoredNumber, StoredText, StoredTime
 from dbt_airlock.read.names import match_columns
+from dbt_airlock.read.numbers import DOUBLE_DIGITS
 from dbt_airlock.read.table import MARKS, Table
 
 MOST_DECIMAL_DIGITS = 38
 MOST_INTEGER_BITS = 64
 INT96 = 'STRUCT(date DATE, "time" TIME_NS)'
+BYTES_A_CELL = 6
+INTEGERS = "U?(TINY|SMALL|BIG)INT|U?INTEGER"
+ZONED = "TIMESTAMP WITH TIME ZONE"
+CAST_FROM = {
+    **dict.fromkeys(("integer", "double"), f"{INTEGERS}|DOUBLE"),
+    "decimal": rf"{INTEGERS}|DOUBLE|DECIMAL\(\d+,\d+\)",
+    "boolean": "BOOLEAN",
+    "date": "DATE|TIMESTAMP(_S|_MS|_NS)?",
+    "timestamp": f"DATE|TIMESTAMP(_S|_MS|_NS)?|{ZONED}",
+}
 CONTRACT_TYPES = {
     re.escape(INT96): "timestamp",
     "UBIGINT": "decimal(20,0)",
-    "U?(TINY|SMALL|BIG)INT|U?INTEGER": "integer",
+    INTEGERS: "integer",
     "FLOAT|DOUBLE": "double",
     "BOOLEAN": "boolean",
     "DATE": "date",
@@ -61,26 +74,54 @@ def open_parquet(path: Path, columns: Sequence[Column]) -> Table:
             if zones[at]:
                 texts[at] = _on_local_clock(texts[at], zones[at])
                 read.append(texts[at])
+        tests = {
+            place: (column, test)
+            for column in columns
+            if (place := positions.get(column.name)) is not None and place not in {*durations, *unreadable}
+            if (test := _is_exact(f"#{place + 1}", types[place], column))
+        }
         empty = [f"{texts[position]} = ''" for position, stored in enumerate(types) if stored == "VARCHAR"]
         # Damage inside the file must show here, where it fails this file alone.
-        checks = f"max(hash({', '.join(read) or 1})), bool_or({' or '.join(empty) or 'false'})"
-        _, has_empty_text = sql.first_row(connection, f"select {checks} from {source}")
+        checks = [f"max(hash({', '.join(read) or 1}))", "count(*)", f"bool_or({' or '.join(empty) or 'false'})"]
+        checks += [test for _, test in tests.values()]
+        _, rows, has_empty_text, *are_exact = sql.first_row(connection, f"select {', '.join(checks)} from {source}")
 
+    typed = {at: tests[at][0] for at in compress(tests, are_exact)}
     declared = {position: _contract_type(stored) for position, stored in enumerate(types) if stored != '"NULL"'}
     marks = [
         _mark(text, "double" if position in durations else declared.get(position, "text"))
         for position, text in enumerate(texts)
     ]
-    cells = ", ".join(f"nullif({text}, '') as c{position}" for position, text in enumerate(texts))
+    cells = [f"nullif({text}, '') as c{position}" for position, text in enumerate(texts)]
+    cells += [f"cast(#{at + 1} as {column.sql_type}) as t{at}" for at, column in typed.items()]
+    selected = f"cast(null as varchar) as misfit, concat({', '.join(marks)}) as marks, {', '.join(cells)} from {source}"
     return Table(
         header,
-        f"select row_number() over () as line, cast(null as varchar) as misfit, concat({', '.join(marks)}) as marks, "
-        f"{cells} from {source}",
+        f"select row_number() over () as line, {selected}",
         marks=frozenset(MARKS[kind] for kind in (StoredNumber, StoredText, StoredTime)),
         declared=declared | dict.fromkeys([*unreadable, *durations], "text"),
         unreadable=unreadable,
         has_empty_text=bool(has_empty_text),
+        typed={at: "Z" * (types[at] == ZONED) for at in typed},
+        unnumbered=f"select {selected}",
+        size=rows * len(types) * BYTES_A_CELL,
     )
+
+
+def _is_exact(value: str, stored: str, column: Column) -> str | None:
+    """An aggregate for whether a cast gives each value just as reading its text would. None if it may not."""
+    if not re.fullmatch(CAST_FROM.get(column.kind, ""), stored) or column.spelling.missing or column.spelling.time_zone:
+        return None
+    tests = ["true"]
+    if stored != column.sql_type.upper():
+        tests.append(f"count({value}) = count_if(try(cast({value} as {column.sql_type}) = {value}))")
+    if column.kind in TEMPORAL:
+        tests.append(f"isfinite(min({value})) and isfinite(max({value}))")
+        tests.append(f"year(min({value})) >= 1000 and year(max({value})) <= 9999")
+    elif "double" in (stored.lower(), column.kind):
+        most = "'inf'::double" if stored.lower() == column.kind else f"1e{DOUBLE_DIGITS - column.scale}"
+        tests.append(f"min({value}) > -({most}) and max({value}) < {most}")
+    return f"count({value}) = 0 or ({' and '.join(tests)})"
 
 
 def _source(connection: sql.Connection, path: Path) -> str:

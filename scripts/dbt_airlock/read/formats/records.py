@@ -1,17 +1,20 @@
 """JSON Lines, and a JSON array of records. Numbers keep their digits, and nested values become JSON text."""
 
+import codecs
 import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dbt_airlock import sql
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.read.contract import Column
-from dbt_airlock.read.formats import text
+from dbt_airlock.read.formats import json_lines, text
 from dbt_airlock.read.header import MAX_COLUMNS, Header, unnamed
 from dbt_airlock.read.looks import Row, StoredNumber, StoredText
 from dbt_airlock.read.names import folded, squeezed
@@ -72,8 +75,22 @@ DECODER = json.JSONDecoder(
 def open_records(path: Path, layout: Layout, columns: Sequence[Column], scratch: Path) -> Table:
     text.refuse_if_it_would_garble(path, layout.encoding)
     keys = _Keys(columns)
+    if not _is_by_line(path, layout):
+        return _table_of(lambda: _in_document(path, layout), keys, columns, scratch)
+    with sql.connect() as connection:
+        if codecs.lookup(layout.encoding).name == "utf-8" and (quick := json_lines.scanned(connection, path)):
+            table = _table_of(lambda: _on_lines(quick.for_python()), keys, columns, scratch)
+            table = replace(table, has_empty_text=table.has_empty_text or quick.has_empty_text)
+            if json_lines.can_be_fields([list(keys.column_of)]) and len(keys.column_of) <= MAX_COLUMNS:
+                return quick.with_the_rest(table, keys.by_column())
+    lines = partial(text.lines_of, path, layout.encoding)
+    return _table_of(lambda: _on_lines(enumerate(lines(), start=1)), _Keys(columns), columns, scratch)
+
+
+def _table_of(records: Callable[[], Iterator[Record]], keys: _Keys, columns: Sequence[Column], scratch: Path) -> Table:
+    """The records are read twice, the first time for their keys."""
     first, blank, has_empty_text = None, 0, False
-    for record in _records(path, layout):
+    for record in records():
         if not record.text.strip():
             blank += 1
             continue
@@ -92,7 +109,7 @@ def open_records(path: Path, layout: Layout, columns: Sequence[Column], scratch:
     renamed = {key: lead for lead, group in zip(leading, groups, strict=True) for key in group if key != lead}
     rows = (
         Row(line, [] if cells is None else _in_order(cells, leading, renamed), written)
-        for line, cells, written in _records(path, layout)
+        for line, cells, written in records()
         if written.strip()
     )
     return replace(
@@ -110,23 +127,28 @@ def _in_order(cells: dict[str, str], keys: Sequence[str], renamed: dict[str, str
     return [cells.get(key, "") for key in keys]
 
 
-def _records(path: Path, layout: Layout) -> Iterator[Record]:
+def _is_by_line(path: Path, layout: Layout) -> bool:
     start = list(itertools.islice(filter(str.strip, text.lines_of(path, layout.encoding)), 2))
     if not start:
         raise UnreadableFile("the file is empty", "Ask the sender for it again.")
-    is_by_line = path.suffix.lower() != ".json" or (len(start) > 1 and _on_one_line(1, start[0]).cells is not None)
-    if is_by_line and not re.match(r"\s*\[\s*(\{|\]|$)", start[0]):
-        for number, line in enumerate(text.lines_of(path, layout.encoding), start=1):
-            if len(line) > MAX_RECORD_CHARACTERS:
-                raise text.too_long(number)
-            yield _on_one_line(number, line.removeprefix("\ufeff"))
-        return
+    may_be = path.suffix.lower() != ".json" or (len(start) > 1 and _on_one_line(1, start[0]).cells is not None)
+    return may_be and not re.match(r"\s*\[\s*(\{|\]|$)", start[0])
+
+
+def _on_lines(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
+    for number, line in lines:
+        if len(line) > MAX_RECORD_CHARACTERS:
+            raise text.too_long(number)
+        yield _on_one_line(number, line.removeprefix("\ufeff"))
+
+
+def _in_document(path: Path, layout: Layout) -> Iterator[Record]:
     if path.stat().st_size > MOST_DOCUMENT_BYTES:
         cause = f"the JSON document is over the limit of {MOST_DOCUMENT_BYTES // 10**6:,} MB"
         raise UnreadableFile(cause, "Ask the sender for JSON Lines, which have no limit.")
     document = "".join(text.lines_of(path, layout.encoding))
     try:
-        items = _items(document) if start[0].lstrip().startswith("[") else _inside(DECODER.decode(document), layout)
+        items = _items(document) if re.match(r"\s*\[", document) else _inside(DECODER.decode(document), layout)
         for number, (item, written) in enumerate(items, start=1):
             if len(written) > MAX_RECORD_CHARACTERS:
                 raise text.too_long(number)

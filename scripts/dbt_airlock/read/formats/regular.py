@@ -39,16 +39,20 @@ def open_if_regular(path: Path, delimiter: str, body: Body, rows: Iterable[Row])
     # DuckDB sets aside sixteen times the longest line, which would take longer than reading a small file.
     size = path.stat().st_size
     options = f"header = true, delim = {sql.literal(delimiter)}, max_line_size = {min(size, 2 * BLOCK_BYTES) + 2}"
-    query = f"select cast(null as varchar) as misfit, '' as marks, * from {read_csv(path, cells, options)}"
+    query = f"select cast(null as varchar) as misfit, '' as marks, * from {read_csv([path], cells, options)}"
     numbered = f"select row_number() over () + 1 as line, * from ({query})"
     return Table(header, numbered, unnumbered=query, lines=lines, size=size)
 
 
+def is_usual_dialect(layout: Layout, delimiter: str, header: Header) -> bool:
+    """Whether DuckDB would split a row as Python does."""
+    is_special = layout.quote != '"' or layout.escape or layout.comment or len(layout.delimiter or "") > 1
+    return not is_special and delimiter in DELIMITERS and len(header.names) == reach(header.names) > 1
+
+
 def _may_be_regular(layout: Layout, delimiter: str, header: Header) -> bool:
-    is_usual_text = codecs.lookup(layout.encoding).name == "utf-8" and layout.quote == '"' and not layout.escape
-    skips_something = layout.comment or layout.footer_lines or len(layout.delimiter or "") > 1
-    is_all_named = len(header.names) == reach(header.names) > 1
-    return is_usual_text and not skips_something and is_all_named and header.line == 1 and delimiter in DELIMITERS
+    is_whole = codecs.lookup(layout.encoding).name == "utf-8" and header.line == 1 and not layout.footer_lines
+    return is_whole and is_usual_dialect(layout, delimiter, header)
 
 
 def _count_lines(path: Path, delimiter: str, width: int) -> int | None:

@@ -5,10 +5,11 @@ import itertools
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from python_calamine import CalamineWorkbook, CellError
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from dbt_airlock.errors import UnreadableFile
 from dbt_airlock.read.formats.packed import refuse_if_too_large
@@ -83,9 +84,18 @@ def checked_archive(path: Path) -> zipfile.ZipFile:
     return archive
 
 
-def calamine_rows(path: Path, title: str) -> Iterator[list[Value]]:
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+def calamine_reader(path: Path) -> Callable[[str], Iterator[list[Value]]]:
+    """For the rows of a sheet, by its title. The last sheet stays loaded, since its head is read before the rest."""
+
+    @lru_cache(maxsize=1)
+    def load(title: str) -> CalamineSheet:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            return book.get_sheet_by_name(title, load_merged_cells=False)
+
+    return lambda title: _rows_of(load(title))
+
+
+def _rows_of(sheet: CalamineSheet) -> Iterator[list[Value]]:
     if sheet.start is None:
         return
     # It starts at the first row, but at the first column that holds something.

@@ -69,6 +69,8 @@ def from_serial(number: float, code: str, is_1904: bool) -> Value:
 
 def as_text(value: Value, code: str = "", column: Column = ANY_TEXT) -> str:
     """`code` is the cell's number format, and `column` the contract's."""
+    if type(value) is float and not code and 0 < abs(value) < 10**DIGITS and value.is_integer():
+        return StoredNumber(int(value))
     if isinstance(value, str) and column.kind in ("decimal", "integer") and _is_float_in_full(value):
         value = float(value)
     if isinstance(value, str):

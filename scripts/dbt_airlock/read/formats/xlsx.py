@@ -5,13 +5,14 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import IO, Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from dbt_airlock.read.formats import shown
-from dbt_airlock.read.formats.sheet import Range, Sheet, calamine_rows, checked_archive
+from dbt_airlock.read.formats.sheet import Range, Sheet, calamine_reader, checked_archive
 
 BUILT_IN_FORMATS = {
     **dict.fromkeys([14, 15, 16, 17], "yyyy-mm-dd"),
@@ -19,6 +20,11 @@ BUILT_IN_FORMATS = {
     **{45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"},
 }
 YES = ("1", "true")
+BLOCK_BYTES = 1_000_000
+MOST_SHAPES = 1000
+ROW_START = re.compile(rb'\s*<row r="(\d+)"')
+VALUE = re.compile(rb"<v>([^<&]*)</v>")
+ORDINARY_ROW = re.compile(rb'\s*<row r=""[^<>]*>(?:\s*<c r="[A-Z]+"[^<>]*>(?:<v/></c>)?)+\s*</row>')
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Book:
 
 
 def xlsx_sheets(path: Path, only: str | None) -> Iterator[Sheet]:
+    rows_of = calamine_reader(path)
     with checked_archive(path) as archive:
         workbook = _part(archive, "xl/workbook.xml")
         targets = {link.get("Id"): link.get("Target", "") for link in _part(archive, "xl/_rels/workbook.xml.rels")}
@@ -45,9 +52,9 @@ def xlsx_sheets(path: Path, only: str | None) -> Iterator[Sheet]:
             link = next(value for key, value in listed.items() if key.endswith("}id"))
             title, part = listed.get("name", ""), posixpath.normpath(posixpath.join("/xl", targets[link]))
             if only in (None, title) and "chartsheets/" not in part:
-                sheet = Sheet(title, partial(calamine_rows, path, title))
+                sheet = Sheet(title, partial(rows_of, title))
                 with archive.open(_named(archive, part[1:])) as xml:
-                    _scan(ElementTree.iterparse(xml), sheet, book)
+                    _scan(_elements(xml, sheet, book), sheet, book)
                 yield sheet
 
 
@@ -93,13 +100,58 @@ def _if_spaced(item: Element) -> str | None:
     return re.sub("_x([0-9A-Fa-f]{4})_", lambda escape: chr(int(escape[1], 16)), "".join(runs))
 
 
-def _scan(events: Iterator[tuple[str, Element]], sheet: Sheet, book: Book) -> None:
+def _elements(xml: IO[bytes], sheet: Sheet, book: Book) -> Iterator[Element]:
+    """Without the rows that differ from an earlier one only in ordinary values. They get that one's formats."""
+    parser: Any = ElementTree.XMLPullParser()
+    rows_by_shape: dict[bytes, int] = {}
+    for text in _after_each_row(xml):
+        row, shape = _shape_of(text, book)
+        like = rows_by_shape.get(shape)
+        if like is None or (like in sheet.formats and b"<v>-" in text):
+            parser.feed(text)
+            yield from (element for _, element in parser.read_events())
+            if shape and sheet.height == row + 1 and len(rows_by_shape) < MOST_SHAPES:
+                rows_by_shape[shape] = row
+        else:
+            sheet.reaches(row, 0)
+            if like in sheet.formats:
+                sheet.formats[row] = sheet.formats[like]
+    parser.close()
+    yield from (element for _, element in parser.read_events())
+
+
+def _after_each_row(xml: IO[bytes]) -> Iterator[bytes]:
+    """The XML in pieces, most of which are one row."""
+    while block := xml.read(BLOCK_BYTES):
+        *rows, rest = block.split(b"</row>")
+        yield from (row + b"</row>" for row in rows)
+        yield rest
+
+
+def _shape_of(text: bytes, book: Book) -> tuple[int, bytes]:
+    """A whole row's place, and its XML without that and its values. Nothing, for a row that needs a closer look."""
+    found = ROW_START.match(text)
+    # A higher number cannot be taken for that of a style.
+    if not found or int(found[1]) < len(book.formats) or not text.endswith(b"</row>"):
+        return 0, b""
+    parts = VALUE.split(text)
+    has_spaces = book.spaced_texts and any(value.decode() in book.spaced_texts for value in parts[1::2])
+    shape = b"<v/>".join(parts[::2]).replace(found[1] + b'"', b'"')
+    return int(found[1]) - 1, b"" if has_spaces or not _is_ordinary(shape) else shape
+
+
+@lru_cache(maxsize=MOST_SHAPES)
+def _is_ordinary(shape: bytes) -> bool:
+    return ORDINARY_ROW.fullmatch(shape) is not None and b"hidden" not in shape
+
+
+def _scan(elements: Iterator[Element], sheet: Sheet, book: Book) -> None:
     row = -1
     results: dict[int, tuple[int, bool]] = {}
-    for _, element in events:
+    for element in elements:
         tag = _local(element.tag)
         if tag == "row":
-            row = int(float(element.get("r", row + 2))) - 1
+            row = int(float(element.get("r", max(row + 1, sheet.height) + 1))) - 1
             if element.get("hidden") in YES:
                 sheet.hidden_rows.append(range(row, row + 1))
             _scan_row(element, row, sheet, book, results)
