@@ -67,6 +67,7 @@ def airlock_project(
     _write(folder / "seeds/raw_tickets.csv", ",".join(types) + "\n")
     _write(folder / "models/tickets.sql", "{{ airlock.passed(ref('raw_tickets')) }}")
     published = {"publish": "tickets", "order_by": list(types)[:1], "max_set_aside": 1}
+    published |= {} if "batch" in settings else {"partition_by": "_batch"}
     config = {"materialized": "view", "meta": {"airlock": published}}
     _write(folder / "models/tickets.yml", {"models": [{"name": "tickets", "config": config}]})
     return folder

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import duckdb
+import pyarrow.parquet
 import pytest
 import xlsxwriter
 from dbt_airlock.read import store, transcript
@@ -55,7 +56,20 @@ PLAIN_VALUES = ["1", "-2", "1.5", "1.125", "0.30000000000000004", "null", "true"
 PLAIN_VALUES += ['"null"', '"[1]"', '[1, {"a b": null}]', "123456789012345678901234567890", "NaN", '"2026-01-01"']
 ODD_VALUES = ["1.10", "1e5", "-0", "0.1234567890123456789012", r'"\u00e9"', r'"\u0000"', "[1.50]", "nan", "01", "[1,]"]
 ODD_VALUES += ["-NaN", "[Inf]", "Infinity"]
-ODD_LINES = ["", "  ", "[1]", "7", '{"a":1,}', '{"a":1', ' {"a":1}', '{"a":1} {"a":2}', '{"a":1,"a":1.10}', "{}"]
+ODD_LINES = [
+    '{"a":1}\x01',
+    '{"a":1}\t',
+    "",
+    "  ",
+    "[1]",
+    "7",
+    '{"a":1,}',
+    '{"a":1',
+    ' {"a":1}',
+    '{"a":1} {"a":2}',
+    '{"a":1,"a":1.10}',
+    "{}",
+]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -128,6 +142,13 @@ def test_a_typed_column_of_parquet_is_taken_only_where_its_text_gives_the_same(k
     assert any(tables)
     monkeypatch.setattr(parquet, "CAST_FROM", {})
     assert quick == outcome(files, columns)
+
+
+def test_a_nan_that_the_statistics_of_a_parquet_file_leave_out_does_not_parse():
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"v": [1.0, float("nan")]}), out)
+    got = read({"a.parquet": out.getvalue()}, {"v": "double"})
+    assert (got.rows, got.kinds) == ([(1.0,), (None,)], ["unreadable"])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -4,6 +4,7 @@
     {{ return({
         'publish': {'takes': 'anything', 'default': None},
         'order_by': {'takes': 'anything', 'default': None},
+        'partition_by': {'takes': 'text', 'default': None},
         'key': {'takes': 'anything', 'default': None},
         'max_shrink': {'takes': 'share', 'default': 0.1},
         'counts': {'takes': 'mapping', 'default': None},

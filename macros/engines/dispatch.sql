@@ -184,6 +184,11 @@
     {{ return(adapter.dispatch('swap_tables', 'airlock')(dataset, tables, retired)) }}
 {% endmacro %}
 
+{# The published table, if `_swap` could change its rows alone: it takes out those that are `leaving`, and adds the copy. #}
+{% macro _changeable_in_place(table) %}
+    {{ return(adapter.dispatch('changeable_in_place', 'airlock')(table)) }}
+{% endmacro %}
+
 {# Give a table that was staged from a delivery the published table's own types, where the files cannot tell those. #}
 {% macro _retyping(table) %}{{ return(adapter.dispatch('retyping', 'airlock')(table)) }}{% endmacro %}
 

@@ -218,6 +218,8 @@
     {%- endfor %}
 {%- endmacro %}
 
+{% macro default__changeable_in_place(table) %}{{ return(none) }}{% endmacro %}
+
 {# Statements that drop these published tables. #}
 {% macro _dropping_published(names) %}
     {% set statements = [] %}

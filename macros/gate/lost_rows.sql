@@ -20,7 +20,9 @@
     {% set own = airlock._fetch('select name from (%s) as occupants where is_own'
         % airlock._occupants(dataset.ledger, built | map(attribute='place'))) | map('first') | list if built else [] %}
     {% set rows, problems = [], [] %}
-    {% for table in built if table.place in own and airlock._max_shrink(table) < 1 %}
+    {# A table to which parts were only added has lost nothing. #}
+    {% for table in built if table.place in own and airlock._max_shrink(table) < 1
+           and (table.get('comparison') or {}).get('leaving') != 'false' %}
         {% set published = airlock._published(table.place) %}
         {% set query = airlock._loss_of(table, published, airlock._columns(published)) %}
         {% set loss = airlock._first_row(query, true) %}

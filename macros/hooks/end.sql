@@ -96,7 +96,9 @@
     {% set readers = airlock._what_readers_have(dataset) %}
     {% set unrestored = airlock._restore_tables(dataset, readers)
         if airlock._stands_for_a_publication(dataset) and airlock._tables_lack_delivery(dataset, readers) else [] %}
-    {% set judged, may_publish = airlock._problems(dataset, readers), not airlock._cannot_publish(dataset) %}
+    {% set may_publish = not airlock._cannot_publish(dataset) %}
+    {% do airlock._compare_parts(dataset, readers) if may_publish and readers.version and airlock._delivers_files() %}
+    {% set judged = airlock._problems(dataset, readers) %}
     {% set problems = judged.problems + unrestored %}
     {% if readers.error %}
         {% do problems.append(airlock._problem('deliveries', dataset.name, readers.error)) %}

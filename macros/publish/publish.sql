@@ -4,8 +4,10 @@
     {% set tables = [] %}
     {% for node in dataset.tables %}
         {% set table = airlock._table_plan(node, dataset) %}
-        {% for name in table.order_by if name | lower not in table.sortable %}
-            {{ return({'error': '%s: order_by names %s, which is not one of its columns.' % (node.name, name)}) }}
+        {% for setting in ('order_by', 'partition_by') %}
+            {% for name in airlock._as_list(table[setting]) if name | lower not in table.sortable %}
+                {{ return({'error': '%s: %s names %s, which is not one of its columns.' % (node.name, setting, name)}) }}
+            {% endfor %}
         {% endfor %}
         {% do tables.append(table) %}
     {% endfor %}
@@ -34,8 +36,22 @@
         'like': {'database': node.database, 'schema': node.schema, 'alias': node.alias}, 'has_constraints': true,
         'grants': node.config.get('grants') or {},
         'order_by': airlock._as_list(node.settings.get('order_by')) | map('string') | list,
+        'partition_by': node.settings.get('partition_by'), 'comparison': node.get('comparison'),
         'sortable': types | map('lower') | list,
         'rows': (dataset.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
+{% endmacro %}
+
+{# Give each table in parts that may be changed in place its `comparison` with what readers have. If that fails,
+   publishing meets the same error, and says so. #}
+{% macro _compare_parts(dataset, readers) %}
+    {% for node in dataset.tables if node.settings.get('partition_by') and node.was_built and not node.is_unreadable %}
+        {% set table = airlock._table_plan(node, dataset) %}
+        {% set published = airlock._changeable_in_place(table) if table.partition_by | lower in table.sortable %}
+        {% if published %}
+            {% set request = {'dataset': dataset.name, 'version': readers.version, 'table': dict(table, published=published)} %}
+            {% do node.update(comparison=airlock._ask_python('compare_parts', request).get('result')) %}
+        {% endif %}
+    {% endfor %}
 {% endmacro %}
 
 {# Copy the tables aside, and write their files where there are any. The result names the new version. #}

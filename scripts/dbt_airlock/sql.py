@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
+SORTING_BYTES_A_THREAD = 600_000_000
 
 
 def connect(path: Path | None = None) -> Connection:
@@ -76,6 +77,41 @@ def in_utc(connection: Connection) -> Iterator[None]:
     finally:
         with suppress(duckdb.Error):  # as in `transaction`
             connection.execute(f"set session TimeZone = {literal(zone)}")
+
+
+@contextmanager
+def without_statistics(connection: Connection) -> Iterator[None]:
+    """DuckDB draws conclusions from what a file or a whole table says of its values, without looking at them."""
+    (before,) = first_row(connection, "select current_setting('disabled_optimizers')")
+    connection.execute("set disabled_optimizers = 'statistics_propagation'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # as in `transaction`
+            connection.execute(f"set disabled_optimizers = {literal(before)}")
+
+
+def sort(connection: Connection, statement: str) -> tuple[Any, ...]:
+    """Runs a statement that sorts many rows, in little memory if that is enough."""
+    with suppress(duckdb.OutOfMemoryException), _little_memory(connection):
+        return first_row(connection, statement)
+    return first_row(connection, statement)
+
+
+@contextmanager
+def _little_memory(connection: Connection) -> Iterator[None]:
+    """A sort would keep the whole table in memory several times over. Spilling to disk is hardly slower."""
+    settings = "select current_setting('memory_limit'), current_setting('threads')"
+    before, threads = first_row(connection, settings)
+    (most,) = first_row(connection, f"select parse_formatted_bytes({literal(before)})")
+    if most <= threads * SORTING_BYTES_A_THREAD:
+        yield
+        return
+    connection.execute(f"set memory_limit = '{threads * SORTING_BYTES_A_THREAD}B'")
+    try:
+        yield
+    finally:
+        connection.execute(f"set memory_limit = {literal(before)}")
 
 
 def first_row(connection: Connection, query: str) -> tuple[Any, ...]:

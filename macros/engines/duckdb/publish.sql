@@ -1,7 +1,17 @@
-{# Each table is made anew, with the constraints, indexes and comments that dbt gave its model. #}
+{# A table is made anew, with the constraints, indexes and comments that dbt gave its model, unless only some of its
+   parts have changed. #}
 {% macro duckdb__swap_tables(dataset, tables, retired) %}
-    {% set statements = airlock._dropping_published(tables | map(attribute='place') | list + retired) %}
-    {% for table in tables %}
+    {% set in_place = tables | selectattr('comparison') | selectattr('comparison.leaving') | list %}
+    {% set anew = tables | reject('in', in_place) | list %}
+    {% set statements = airlock._dropping_published(anew | map(attribute='place') | list + retired) %}
+    {% for table in in_place %}
+        {% set published = airlock._published(table.place) %}
+        {% do statements.extend([
+            'delete from %s where %s' % (published, table.comparison.leaving),
+            'insert into %s select * from %s' % (published, table.staged),
+            'drop table %s' % table.staged]) %}
+    {% endfor %}
+    {% for table in anew %}
         {% set published, fittings = airlock._published(table.place), airlock._duckdb_fittings(table) %}
         {% set constraints = fittings | selectattr('kind', 'in', ['constraint', 'not_null']) | list %}
         {% if constraints %}
@@ -20,6 +30,14 @@
         {% do statements.extend(airlock._commenting(published, fittings)) %}
     {% endfor %}
     {{ return({'result': statements}) }}
+{% endmacro %}
+
+{% macro duckdb__changeable_in_place(table) %}
+    {% set place = airlock._published(table.place) %}
+    {% set as_it_is = dict(table, like={'database': place.database, 'schema': place.schema, 'alias': place.identifier}) %}
+    {% set is_as_wanted = airlock._published_relations().get(table.place | lower) == 'table'
+        and airlock._duckdb_fittings(as_it_is) | map('string') | sort == airlock._duckdb_fittings(table) | map('string') | sort %}
+    {{ return(place | string if is_as_wanted else none) }}
 {% endmacro %}
 
 {# What the table that this one is `like` has beside its rows: a `kind`, the `column_name` if it is on one, and a `text`.

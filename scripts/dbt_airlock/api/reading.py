@@ -28,7 +28,7 @@ class Delivery:
     manifest: Mapping[str, Any] = field(repr=False)
 
     def file(self, table: str | None = None) -> Path:
-        """A table's Parquet file. The name can be left out if there is only one."""
+        """A table's Parquet file, or its folder of parts. The name can be left out if there is only one."""
         names = [name for name in self.tables if table in (None, name)]
         if len(names) != 1:
             raise AirlockError(f"name one of the tables of {self.dataset}: {', '.join(self.tables)}")
@@ -36,7 +36,7 @@ class Delivery:
 
     def table(self, name: str | None = None) -> duckdb.DuckDBPyRelation:
         """Its `df()`, `pl()` and `to_arrow_table()` give a table of pandas, polars or Arrow."""
-        return sql.connect().sql(f"from read_parquet({sql.path_literal(self.file(name))}, hive_partitioning = false)")
+        return sql.connect().sql(f"from {verify.rows_in(self.file(name))}")
 
 
 def latest(

@@ -11,13 +11,15 @@ from dbt_airlock.bridge.job import Job
 from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
 from dbt_airlock.delivery import current, erased, write
 from dbt_airlock.delivery.folder import DeliveryFolder, Publication
-from dbt_airlock.delivery.plan import Plan
+from dbt_airlock.delivery.parts import Partitioned
+from dbt_airlock.delivery.plan import Plan, PlannedTable
 from dbt_airlock.delivery.readers import what_readers_have
 from dbt_airlock.delivery.staging import staged_for_delivery
 from dbt_airlock.delivery.standing import keep_standing, write_report
 from dbt_airlock.delivery.target import output_of
 from dbt_airlock.disk import read_csv_rows
 from dbt_airlock.engines import locks
+from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
@@ -121,6 +123,19 @@ class ErasedFiles(Job):
         return sorted(erased.checksums(self.target.project / output_of(self.target)))
 
 
+class CompareParts(Job):
+    """On DuckDB, so that the gate need not look for lost rows where parts were only added."""
+
+    dataset: str
+    version: str
+    table: PlannedTable
+
+    def run(self, warehouse: Warehouse) -> Any:
+        assert isinstance(warehouse, DuckDb)
+        last = DeliveryFolder(self.target, output_of(self.target), self.dataset).path / self.version
+        return Partitioned.of(warehouse.connection, self.table).compared_with(last).model_dump()
+
+
 class Deliver(Job, Plan):
     output: str
     stamps: list[str]
@@ -128,7 +143,11 @@ class Deliver(Job, Plan):
     def run(self, warehouse: Warehouse) -> Any:
         refuse_if_any_changes(self.stamps)
         folder = DeliveryFolder(self.target, self.output, str(self.report.dataset))
-        with working(f"Publishing {folder.dataset}") as say, staged_for_delivery(warehouse, self) as (connection, plan):
+        last = folder.path / self.report.previous_version if self.report.previous_version else None
+        with (
+            working(f"Publishing {folder.dataset}") as say,
+            staged_for_delivery(warehouse, self, last) as (connection, plan),
+        ):
             say("writing its files")
             try:
                 folder.claim()
@@ -184,6 +203,7 @@ JOBS: dict[str, type[Job]] = {
     "unlock": Unlock,
     "look": Look,
     "erased_files": ErasedFiles,
+    "compare_parts": CompareParts,
     "deliver": Deliver,
     "finish": Finish,
     "read_version": ReadVersion,

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from dbt_airlock import sql
 from dbt_airlock.bridge.job import Job
 from dbt_airlock.delivery import current, verify
 from dbt_airlock.delivery.folder import DeliveryFolder
@@ -54,7 +53,7 @@ class StageTable(OnDeliveries):
 
     def run(self, warehouse: Warehouse) -> None:
         path = self.folder.path / self.version / f"{self.table}.parquet"
-        query = f"from read_parquet({sql.path_literal(path)}, hive_partitioning = false)"
+        query = f"from {verify.rows_in(path)}"
         warehouse.store(query, self.database, self.schema_name, self.name)
 
 

@@ -8,7 +8,7 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.checking.check import Check, only_passes
 from dbt_airlock.checking.feeds import LoadedFeed
-from dbt_airlock.delivery.verify import read_manifest
+from dbt_airlock.delivery.verify import read_manifest, rows_in
 from dbt_airlock.explain.finding import Finding
 
 DELIVERED_COLUMNS = (
@@ -56,7 +56,7 @@ def _compare_tables(check: Check, dataset: str, feeds: Sequence[LoadedFeed]) -> 
         node = check.plan.nodes.get(id)
         if not (node and node.loss and check.concerns_given(node)):
             continue
-        rows = f"read_parquet({sql.path_literal(version / f'{node.alias}.parquet')}, hive_partitioning = false)"
+        rows = rows_in(version / f"{node.alias}.parquet")
         # A table that is new, has other columns now, or could not be made here, is left to the build.
         with suppress(duckdb.Error):
             check.rows(f"create or replace view _airlock_check.published as from {rows}")

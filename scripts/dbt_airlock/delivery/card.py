@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from dbt_airlock.delivery.manifest import csv_checksums
 from dbt_airlock.explain.report import RuleResult
 from dbt_airlock.templating import render
 
@@ -45,9 +46,8 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _parts(manifest: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    checksums = {output["file"]: output["sha256"] for output in manifest["outputs"]}
     return {
-        "Tables": {table["name"]: checksums[f"{table['name']}.csv"] for table in manifest["tables"]},
+        "Tables": csv_checksums(manifest),
         "Columns": {f"{t['name']}.{c['name']}": c["type"] for t in manifest["tables"] for c in t["columns"]},
         "Input files": {entry["file"]: entry["sha256"] for entry in manifest["inputs"]},
         "Steps": {entry["name"]: entry["sha256"] for entry in manifest["steps"]},

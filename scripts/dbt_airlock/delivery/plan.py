@@ -14,6 +14,28 @@ class PlannedColumn(Message):
     type: str
 
 
+class Part(Message):
+    name: str
+    rows: int = 0
+    content: str = ""
+    """A quick hash of all that decides its bytes."""
+    code: int = 0
+    """How SQL knows it: a hash of its value."""
+    sum: int = 0
+    """Of its rows' hashes."""
+    outputs: list[dict[str, Any]] = Field(default_factory=list)
+    """Its files in the last version, if they can be used again."""
+
+
+class Comparison(Message):
+    """Of a table in parts, with the version before."""
+
+    kept: list[Part] = Field(default_factory=list)
+    """The parts that have not changed."""
+    leaving: str | None = None
+    """If the published table can be changed in place, a condition on the rows that it must lose."""
+
+
 class PlannedTable(Message):
     name: str
     source: str
@@ -21,6 +43,12 @@ class PlannedTable(Message):
     """Where its copy waits to be swapped in."""
     columns: list[PlannedColumn]
     order_by: list[str]
+    partition_by: str | None
+    published: str | None = None
+    """The table that readers have, if it may be changed in place."""
+    comparison: Comparison | None = None
+    parts: list[Part] = Field(default_factory=list)
+    """They are known once it is staged."""
 
     @property
     def names(self) -> list[str]:

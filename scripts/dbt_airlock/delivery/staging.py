@@ -7,28 +7,33 @@ from pathlib import Path
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.delivery.plan import Plan, PlannedTable
+from dbt_airlock.delivery.parts import CODE, CONTENT, NO_ROWS, Partitioned, among
+from dbt_airlock.delivery.plan import Part, Plan, PlannedColumn, PlannedTable
 from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.fetching import FetchingWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 
-SORTING_BYTES_A_THREAD = 600_000_000
-
 
 @contextmanager
-def staged_for_delivery(warehouse: Warehouse, plan: Plan) -> Iterator[tuple[sql.Connection, Plan]]:
-    """Gives the warehouse each table's staged copy. Yields a DuckDB that has the same rows, and the plan for that."""
+def staged_for_delivery(warehouse: Warehouse, plan: Plan, last: Path | None) -> Iterator[tuple[sql.Connection, Plan]]:
+    """Gives the warehouse each table's staged copy. Yields a DuckDB that has the same rows, and the plan for that.
+
+    `last` is the folder of the version before, whose parts need no copy."""
     if isinstance(warehouse, DuckDb):
+        tables = []
         for table in plan.tables:
             with _copying(table):
-                _copy_aside(warehouse.connection, table)
+                tables.append(_staged(warehouse.connection, table, last, is_to_publish=True))
         with warehouse.for_files() as connection:
-            yield connection, plan
+            yield connection, plan.model_copy(update={"tables": tables})
+        for table in tables:
+            for column in (CODE, CONTENT) if table.parts else ():
+                warehouse.connection.execute(f"alter table {table.staged} drop column {column}")
     elif isinstance(warehouse, FetchingWarehouse):
         with warehouse.staging() as (connection, folder):
             connection.execute("set TimeZone = 'UTC'; set preserve_insertion_order = true")
-            tables = [_fetched(warehouse, table, connection, folder) for table in plan.tables]
+            tables = [_fetched(warehouse, table, connection, folder, last) for table in plan.tables]
             if plan.kept_out_query:
                 warehouse.fetch(plan.kept_out_query, connection, "kept_out", folder)
                 plan = plan.model_copy(update={"kept_out_query": "from kept_out"})
@@ -38,19 +43,20 @@ def staged_for_delivery(warehouse: Warehouse, plan: Plan) -> Iterator[tuple[sql.
 
 
 def _fetched(
-    warehouse: FetchingWarehouse, table: PlannedTable, connection: sql.Connection, folder: Path
+    warehouse: FetchingWarehouse, table: PlannedTable, connection: sql.Connection, folder: Path, last: Path | None
 ) -> PlannedTable:
     """The model is read once, so that the published table and the files agree."""
     own = table.model_copy(update={"source": "fetched", "staged": sql.identifier(f"sorted {table.name}")})
     known = set(map(str.lower, table.names))
-    only_to_sort = [sql.identifier(name) for name in sorted(set(map(str.lower, table.order_by)) - known)]
+    arranging = {name.lower() for name in [*table.order_by, table.partition_by] if name}
+    only_to_sort = [sql.identifier(name) for name in sorted(arranging - known)]
     with _copying(table):
         columns = ", ".join([*warehouse.typed_columns(table.source, table.names), *only_to_sort])
         copying = f"create table {table.staged} as select {columns} from {table.source}"
         warehouse.transact([f"drop table if exists {table.staged}", copying])
         warehouse.fetch(f"select * from {table.staged}", connection, own.source, folder)
         warehouse.transact([f"alter table {table.staged} drop column {name}" for name in only_to_sort])
-        _copy_aside(connection, own)
+        own = _staged(connection, own, last, is_to_publish=False)
         connection.execute(f"drop table {own.source}")
     return own
 
@@ -63,11 +69,35 @@ def _copying(table: PlannedTable) -> Iterator[None]:
         raise AirlockError(f"{table.name} could not be copied: {error}") from None
 
 
+def _staged(connection: sql.Connection, table: PlannedTable, last: Path | None, is_to_publish: bool) -> PlannedTable:
+    """Of a table in parts, only those that have changed are sorted, and only they need be copied."""
+    if not table.partition_by:
+        _copy_aside(connection, table)
+        return table
+    partitioned = Partitioned.of(connection, table)
+    comparison, names = table.comparison or partitioned.compared_with(last), partitioned.names()
+    kept, leaving = comparison.kept, comparison.leaving
+    changed = {
+        "source": f"(from ({partitioned.rows}) where not {among(kept)})",
+        "columns": [*table.columns, *(PlannedColumn(name=name, type="") for name in (CODE, CONTENT))],
+        "order_by": [CODE, *(table.order_by or table.names)],
+    }
+    copy = table.model_copy(update=changed)
+    _copy_aside(connection, copy)
+    staged = partitioned.parts_in(f"from {table.staged}")
+    new = [part.model_copy(update={"name": names.get(part.code, f"part-{part.code}")}) for part in staged]
+    parts = sorted([*kept, *new], key=lambda part: part.name)
+    if kept and is_to_publish and leaving != "false":
+        lacking = f"from ({partitioned.rows}) where {among(kept)} and {leaving or 'true'}"
+        connection.execute(f"insert into {table.staged} select {', '.join(map(sql.identifier, copy.names))} {lacking}")
+    return table.model_copy(update={"parts": parts or [Part(name=NO_ROWS)]})
+
+
 def _copy_aside(connection: sql.Connection, table: PlannedTable) -> None:
     names = table.names
     _copy(connection, table, table.order_by or names)
     # Sorting on every column takes several times as long, so the others break ties only if there are any.
-    if table.order_by and table.order_by != names and _may_have_ties(connection, table):
+    if table.order_by and not {*names} - {CONTENT} <= {*table.order_by} and _may_have_ties(connection, table):
         _copy(connection, table, list(dict.fromkeys([*table.order_by, *names])))
 
 
@@ -75,28 +105,7 @@ def _copy(connection: sql.Connection, table: PlannedTable, order: Sequence[str])
     columns = ", ".join(sql.identifier(column.name) for column in table.columns)
     ordering = ", ".join(f"{sql.identifier(name)} asc nulls last" for name in order)
     connection.execute(f"drop table if exists {table.staged}")
-    copying = f"create table {table.staged} as select {columns} from {table.source} order by {ordering}"
-    try:
-        with _little_memory(connection):
-            connection.execute(copying)
-    except duckdb.OutOfMemoryException:
-        connection.execute(copying)
-
-
-@contextmanager
-def _little_memory(connection: sql.Connection) -> Iterator[None]:
-    """A sort would keep the whole table in memory several times over. Spilling to disk is hardly slower."""
-    settings = "select current_setting('memory_limit'), current_setting('threads')"
-    before, threads = sql.first_row(connection, settings)
-    (most,) = sql.first_row(connection, f"select parse_formatted_bytes({sql.literal(before)})")
-    if most <= threads * SORTING_BYTES_A_THREAD:
-        yield
-        return
-    connection.execute(f"set memory_limit = '{threads * SORTING_BYTES_A_THREAD}B'")
-    try:
-        yield
-    finally:
-        connection.execute(f"set memory_limit = {sql.literal(before)}")
+    sql.sort(connection, f"create table {table.staged} as select {columns} from {table.source} order by {ordering}")
 
 
 def _may_have_ties(connection: sql.Connection, table: PlannedTable) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,29 +37,54 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def manifest_if_whole(folder: Path | None) -> dict[str, Any]:
+    """Empty if there is none, or it was edited."""
+    with suppress(AirlockError, ValueError, KeyError, TypeError):
+        if folder and version(manifest := read_manifest(folder)) == folder.name:
+            return manifest
+    return {}
+
+
+def is_untouched(folder: Path, output: Mapping[str, Any]) -> bool:
+    """A file that was last written before its manifest is not hashed again."""
+    path = folder / output["file"]
+    is_older = path.is_file() and path.stat().st_mtime_ns < (folder / MANIFEST).stat().st_mtime_ns
+    return is_older or (path.is_file() and sha256_of(path) == str(output["sha256"]))
+
+
+def rows_in(path: Path) -> str:
+    """SQL for the rows of a delivered Parquet file, or of a folder of parts."""
+    files = sorted(path.glob("part-*.parquet")) if path.is_dir() else [path]
+    return f"read_parquet([{', '.join(map(sql.path_literal, files))}], hive_partitioning = false)"
+
+
 def faults(folder: Path) -> list[str]:
     try:
-        return list(_faults(folder, read_manifest(folder)))
+        with sql.connect() as connection:
+            return list(_faults(connection, folder, read_manifest(folder)))
     except (ValueError, KeyError, TypeError) as error:
         return [f"{MANIFEST} is damaged: {error}"]
 
 
-def _faults(folder: Path, manifest: Mapping[str, Any]) -> Iterator[str]:
+def _faults(connection: sql.Connection, folder: Path, manifest: Mapping[str, Any]) -> Iterator[str]:
     if (fingerprint(manifest), version(manifest)) != (manifest["fingerprint"], manifest["version"]):
         yield f"{MANIFEST} was edited: its fingerprint or version does not follow from its content"
-    present = {path.name for path in folder.iterdir()} - FILE_MANAGER_LITTER - {MANIFEST}
+    of_parts = {folder / Path(output["file"]).parent for output in manifest["outputs"]}
+    paths = [path for each in of_parts if each.is_dir() for path in each.iterdir() if path not in of_parts]
+    present = {path.relative_to(folder).as_posix() for path in paths if path.name not in FILE_MANAGER_LITTER} - {
+        MANIFEST
+    }
     for output in manifest["outputs"]:
         name = output["file"]
         if name not in present or not (folder / name).is_file():
             yield f"{name} is missing"
         elif sha256_of(folder / name) != output["sha256"]:
             yield f"{name} has changed: its SHA-256 is not the manifest's"
-        elif name.endswith(".parquet") and (rows := _parquet_rows(folder / name)) != output["rows"]:
+        elif name.endswith(".parquet") and (rows := _parquet_rows(connection, folder / name)) != output["rows"]:
             yield f"{name} has {rows} rows, not {output['rows']}"
     for name in sorted(present - {output["file"] for output in manifest["outputs"]}):
         yield f"{name} is not part of the delivery"
 
 
-def _parquet_rows(path: Path) -> int:
-    with sql.connect() as connection:
-        return int(sql.first_row(connection, f"select count(*) from read_parquet({sql.path_literal(path)})")[0])
+def _parquet_rows(connection: sql.Connection, path: Path) -> int:
+    return int(sql.first_row(connection, f"select count(*) from {rows_in(path)}")[0])

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -11,9 +12,19 @@ from typing import Any
 from dbt_airlock import __version__, sql
 from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.card import dataset_card
-from dbt_airlock.delivery.manifest import CARD, FORMAT_VERSION, MANIFEST, QUALITY_REPORT, fingerprint, version
-from dbt_airlock.delivery.plan import InputFile, Plan
-from dbt_airlock.disk import as_json, sha256_of, sync
+from dbt_airlock.delivery.manifest import (
+    CARD,
+    FORMAT_VERSION,
+    KINDS,
+    MANIFEST,
+    QUALITY_REPORT,
+    file_of,
+    fingerprint,
+    version,
+)
+from dbt_airlock.delivery.parts import among
+from dbt_airlock.delivery.plan import InputFile, Plan, PlannedTable
+from dbt_airlock.disk import as_json, digest_of, sha256_of, sync
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Report
 from dbt_airlock.read.contract import RESERVED_NAME
@@ -32,16 +43,13 @@ def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, A
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
-        outputs = [
-            write_table(connection, draft, table.name, _rows_of(connection, table.staged), kind)
-            for table in plan.tables
-            for kind in COPY_OPTIONS
-        ]
+        last = folder / str(plan.report.previous_version)
+        outputs = [output for table in plan.tables for output in _write_files(connection, draft, table, last)]
         outputs.append(write_text(draft / QUALITY_REPORT, as_json(_quality(plan.report))))
         if plan.kept_out_query:
             outputs.append(_write_kept_out(connection, draft, plan.kept_out_query))
         for output in outputs:
-            _share_if_stored(draft / output["file"], output["sha256"], folder)
+            _share_if_stored(draft, output)
         manifest = _manifest(connection, plan, outputs)
         card = dataset_card(manifest, plan.report.rules, _previous_manifest(folder, plan.report.previous_version))
         outputs.append(write_text(draft / CARD, card))
@@ -52,10 +60,42 @@ def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, A
     return manifest
 
 
-def _share_if_stored(path: Path, sha256: str, folder: Path) -> None:
-    """Make a file a hard link to an equal one of another version, where the disk has such links."""
+def _write_files(connection: sql.Connection, draft: Path, table: PlannedTable, last: Path) -> Iterator[dict[str, Any]]:
+    rows = _rows_of(connection, table)
+    if not table.parts:
+        yield from (write_table(connection, draft, table.name, rows, kind) for kind in KINDS)
+    # Parquet's groups of rows follow the blocks in which the rows come, and a sort starts those afresh.
+    place = "row_number() over ()" if "rowid" in map(str.lower, table.names) else "rowid"
+    afresh = f" order by {place}" * (sum(not part.outputs for part in table.parts) > 1)
+    for part in table.parts:
+        yield from (take_over(last, draft, output) for output in part.outputs)
+        for kind in () if part.outputs else KINDS:
+            query = f"{rows} where {among([part])}{afresh * (kind == 'parquet')}"
+            # Or a column would be marked as required, or not, by the other parts.
+            with sql.without_statistics(connection):
+                output = write_table(connection, draft, table.name, query, kind, part.name)
+            yield output
+
+
+def take_over(source: Path, draft: Path, output: dict[str, Any]) -> dict[str, Any]:
+    """Give the draft a file of another version: as a hard link, where the disk has such links."""
+    path = draft / output["file"]
+    path.parent.mkdir(exist_ok=True)
+    try:
+        path.hardlink_to(source / output["file"])
+    except OSError:
+        shutil.copyfile(source / output["file"], path)
+        sync(path)
+    return output
+
+
+def _share_if_stored(draft: Path, output: dict[str, Any]) -> None:
+    """Make a new file a hard link to an equal one of another version, where the disk has such links."""
+    path, sha256 = draft / output["file"], output["sha256"]
+    if path.stat().st_nlink > 1:
+        return
     size = path.stat().st_size
-    twins = [each for version in folder.glob("[0-9a-f]*") if (each := version / path.name).is_file()]
+    twins = [each for version in draft.parent.glob("[0-9a-f]*") if (each := version / output["file"]).is_file()]
     sized = {twin.stat().st_ino: twin for twin in twins if twin.stat().st_size == size}
     newest = sorted(sized.values(), key=lambda twin: -twin.stat().st_mtime_ns)[:MOST_TWINS_TRIED]
     if twin := next((twin for twin in newest if sha256_of(twin) == sha256), None):
@@ -71,24 +111,28 @@ def _quality(report: Report) -> dict[str, Any]:
     return {"dataset": report.dataset, "outcome": report.outcome, "rules": rules}
 
 
-def _rows_of(connection: sql.Connection, staged: str) -> str:
+def _rows_of(connection: sql.Connection, table: PlannedTable) -> str:
     """Parquet has no 128-bit integers, which sums have; DuckDB would write them as doubles."""
-    columns = connection.execute(f"describe {staged}").fetchall()
-    narrowed = [sql.identifier(name) for name, kind, *_ in columns if kind.endswith("HUGEINT")]
-    replaced = ", ".join(f"cast({name} as bigint) as {name}" for name in narrowed)
-    return f"select * {f'replace ({replaced})' * bool(narrowed)} from {staged}"
+    columns = []
+    for name, kind, *_ in connection.execute(f"describe {table.staged}").fetchall()[: len(table.columns)]:
+        column = sql.identifier(name)
+        columns.append(f"cast({column} as bigint) as {column}" if kind.endswith("HUGEINT") else column)
+    return f"select {', '.join(columns)} from {table.staged}"
 
 
-def write_table(connection: sql.Connection, draft: Path, name: str, query: str, kind: str) -> dict[str, Any]:
+def write_table(
+    connection: sql.Connection, draft: Path, name: str, query: str, kind: str, part: str | None = None
+) -> dict[str, Any]:
     if re.search(r"[/\\]", name):
         raise AirlockError(f"the table name {name!r} cannot be a file name")
-    path = draft / f"{name}.{kind}"
+    path = draft / file_of(name, kind, part)
+    path.parent.mkdir(exist_ok=True)
     options = COPY_OPTIONS[kind]
     if kind == "csv" and len(connection.execute(f"describe {query}").fetchall()) == 1:
         query, options = _without_blank_lines(connection, query, options)
-    (rows,) = sql.first_row(connection, f"copy ({query}) to {sql.literal(str(path))} ({options})")
+    (rows,) = sql.sort(connection, f"copy ({query}) to {sql.literal(str(path))} ({options})")
     sync(path)
-    return {"file": path.name, "rows": rows, "sha256": sha256_of(path)}
+    return {"file": file_of(name, kind, part), "rows": rows, "sha256": sha256_of(path)}
 
 
 def _without_blank_lines(connection: sql.Connection, one_column: str, options: str) -> tuple[str, str]:
@@ -122,15 +166,15 @@ def write_text(path: Path, text: str) -> dict[str, Any]:
 
 def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, Any]]) -> dict[str, Any]:
     rows = {output["file"]: output.get("rows") for output in outputs}
+    in_parts = {
+        each.staged: digest_of([part.content for part in each.parts])[:32] for each in plan.tables if each.parts
+    }
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if any(table.parts for table in plan.tables) else 1,
         "dataset": plan.report.dataset,
         "version": None,
         "fingerprint": None,
-        "tables": [
-            {"name": table.name, "rows": rows[f"{table.name}.csv"], **table.model_dump(include={"columns", "order_by"})}
-            for table in plan.tables
-        ],
+        "tables": [_table(table, rows) for table in plan.tables],
         "outputs": outputs,
         "vars": dict(sorted(plan.vars.items())),
         "inputs": [_input(file) for file in plan.inputs],
@@ -138,7 +182,9 @@ def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, An
             {
                 **step.account.model_dump(),
                 "sha256": _hash_of_code(step.definition),
-                "content_hash": step.content_hash or _content_hash(connection, step.relation),
+                "content_hash": step.content_hash
+                or in_parts.get(step.relation)
+                or _content_hash(connection, step.relation),
             }
             for step in plan.steps
         ],
@@ -156,6 +202,13 @@ def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, An
     manifest["fingerprint"] = fingerprint(manifest)
     manifest["version"] = version(manifest)
     return manifest
+
+
+def _table(table: PlannedTable, rows: Mapping[str, int | None]) -> dict[str, Any]:
+    count = sum(part.rows for part in table.parts) if table.parts else rows[file_of(table.name, "csv")]
+    entry = {"name": table.name, "rows": count, **table.model_dump(include={"columns", "order_by"})}
+    parts = [part.model_dump(include={"name", "rows", "content"}) for part in table.parts]
+    return entry | {"partition_by": table.partition_by, "parts": parts} if parts else entry
 
 
 def _input(file: InputFile) -> dict[str, Any]:
@@ -176,7 +229,8 @@ def _content_hash(connection: sql.Connection, relation: str) -> str:
 
 def settle(draft: Path, target: Path) -> None:
     if not target.exists():
-        sync(draft)
+        for folder in [*filter(Path.is_dir, draft.iterdir()), draft]:
+            sync(folder)
         draft.rename(target)
         sync(target.parent)
     elif faults := verify.faults(target):

@@ -87,7 +87,7 @@ def _versions(connection: sql.Connection, old: Path, new: Path) -> Iterator[tupl
         ]
         for side in folders:
             holder = side if name in tables[side] else next(other for other in folders if other != side)
-            rows = f"read_parquet({sql.path_literal(folders[holder] / f'{name}.parquet')}, hive_partitioning = false)"
+            rows = verify.rows_in(folders[holder] / f"{name}.parquet")
             _keep(connection, side, cells, f"{rows} where {holder == side}")
         yield name, Sides(connection, shared, sorted(was.keys() ^ now.keys()), table["order_by"])
 

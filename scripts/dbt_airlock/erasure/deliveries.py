@@ -10,7 +10,8 @@ from typing import Any
 from dbt_airlock import sql
 from dbt_airlock.delivery import verify, write
 from dbt_airlock.delivery.folder import DeliveryFolder, inputs_of
-from dbt_airlock.delivery.manifest import CARD, MANIFEST, QUALITY_REPORT, fingerprint, version
+from dbt_airlock.delivery.manifest import CARD, KINDS, MANIFEST, QUALITY_REPORT, file_of, fingerprint, version
+from dbt_airlock.delivery.parts import NO_ROWS
 from dbt_airlock.disk import as_json
 from dbt_airlock.erasure.reports import without_quotes
 from dbt_airlock.erasure.scope import Scope
@@ -26,9 +27,7 @@ class Deliveries:
 
     def _tables(self, name: str) -> dict[str, Rows]:
         return {
-            path.stem: Rows(
-                f"read_parquet({sql.path_literal(path)}, hive_partitioning = false)", self.scope.seeds_of(path.stem)
-            )
+            path.stem: Rows(verify.rows_in(path), self.scope.seeds_of(path.stem))
             for path in sorted((self.folder.path / name).glob("*.parquet"))
         }
 
@@ -102,15 +101,7 @@ class Deliveries:
         source, draft = self.folder.path / name, self.folder.path / write.DRAFT
         manifest = without_quotes(verify.read_manifest(source), subject)
         draft.mkdir()
-        outputs = []
-        for table in manifest["tables"]:
-            rows = self._tables(name)[table["name"]]
-            is_subject = subject.condition_on(rows) if subject.reach(rows) is Reach.ASKED else "false"
-            kept = f"select * from {rows.relation} where not {is_subject}"
-            outputs += [
-                write.write_table(self.connection, draft, table["name"], kept, kind) for kind in write.COPY_OPTIONS
-            ]
-            table["rows"] = outputs[-1]["rows"]
+        outputs = [output for table in manifest["tables"] for output in self._files_without(subject, name, table)]
         outputs.append(write.write_text(draft / QUALITY_REPORT, subject.scrubbed(_text_of(source))))
         for entry in manifest["inputs"]:
             if entry["sha256"] not in inbox:
@@ -128,6 +119,33 @@ class Deliveries:
         write.settle(draft, self.folder.path / manifest["version"])
         shutil.rmtree(draft, ignore_errors=True)
         return str(manifest["version"])
+
+    def _files_without(self, subject: Subject, name: str, table: dict[str, Any]) -> list[dict[str, Any]]:
+        """Gives the draft a table's files, and its entry in the manifest their rows. Untouched files are shared."""
+        source, draft, rows = self.folder.path / name, self.folder.path / write.DRAFT, self._tables(name)[table["name"]]
+        is_subject = subject.condition_on(rows) if subject.reach(rows) is Reach.ASKED else "false"
+        had = {output["file"]: output for output in verify.read_manifest(source)["outputs"]}
+        outputs, left = [], []
+        for part in table.get("parts", [{"name": None, "rows": table["rows"]}]):
+            path = source / file_of(table["name"], "parquet", part["name"])
+            kept = f"from {verify.rows_in(path)} where not {is_subject}"
+            (count,) = sql.first_row(self.connection, f"select count(*) {kept}")
+            if count == part["rows"]:
+                outputs += [
+                    write.take_over(source, draft, had[file_of(table["name"], kind, part["name"])]) for kind in KINDS
+                ]
+                left.append(part)
+            # The name of a part that loses all its rows may tell whose they were.
+            elif count or not part["name"]:
+                outputs += [
+                    write.write_table(self.connection, draft, table["name"], kept, kind, part["name"]) for kind in KINDS
+                ]
+                left.append(part | {"rows": count, "content": ""})
+        if not left:
+            outputs += [write.write_table(self.connection, draft, table["name"], kept, kind, NO_ROWS) for kind in KINDS]
+            left.append({"name": NO_ROWS, "rows": 0, "content": ""})
+        table |= {"rows": sum(part["rows"] for part in left)} | ({"parts": left} if "parts" in table else {})
+        return outputs
 
 
 def _text_of(delivery: Path) -> str:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dbt_airlock import sql
+from dbt_airlock.disk import digest_of
 from dbt_airlock.erasure import traces
+from dbt_airlock.erasure.reports import Sampled
 from dbt_airlock.erasure.subject import Rows, Subject
 from dbt_airlock.errors import NoFiles
 from dbt_airlock.read.feed.overwritten import files_with
@@ -30,14 +32,18 @@ class InboxFile:
     """Of the subject."""
     has_unread_trace: bool
     """A value of the subject is in it, though not among what was read."""
-    keys: frozenset[str]
-    """Hashes of the sampled rows that it has taken over from a published file."""
+    keys: frozenset[Sampled]
+    """The sampled rows that it has taken over from a published file."""
 
 
 def files_of(
-    request: SeedRequest, seeds: frozenset[str], project: Path, subject: Subject, samples: Mapping[str, Profile]
+    request: SeedRequest,
+    seeds: frozenset[str],
+    project: Path,
+    subject: Subject,
+    samples: Mapping[tuple[str, str], Profile],
 ) -> Iterator[InboxFile]:
-    """`samples` are those of the published files, by checksum."""
+    """`samples` are those of the published files, by seed and checksum."""
     is_apart = subject.seed is not None and subject.seed not in seeds
     try:
         inbox = request.inbox(project)
@@ -51,9 +57,10 @@ def files_of(
     with tempfile.TemporaryDirectory(prefix="airlock-") as folder, sql.connect(Path(folder, "inbox.duckdb")) as own:
         lineup = load(own, seed, inbox.exports)
         present, keys = {file.sha256 for file in lineup.files}, defaultdict(set)
-        for profile in (profile for sha256, profile in samples.items() if sha256 not in present):
-            for key, names in files_with(lineup.store, profile, lineup.files).items():
-                keys[names[0]].add(key)
+        for (owner, sha256), profile in samples.items():
+            if owner in seeds and sha256 not in present:
+                for key, names in files_with(lineup.store, profile, lineup.files).items():
+                    keys[names[0]].add((digest_of(profile.keys), key))
         lines = {} if is_apart else _lines(seed, seeds, replace(subject, connection=own))
         read = Store(own, seed).recall()
         for name, sha256 in own.execute(f"select file, sha256 from {seed.table('__files')} order by 1").fetchall():

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from dbt_airlock import sql
 from dbt_airlock.erasure import traces
-from dbt_airlock.erasure.reports import with_only, without_quotes
+from dbt_airlock.erasure.reports import Sampled, with_only, without_quotes
 from dbt_airlock.erasure.scope import Scope
 from dbt_airlock.erasure.subject import Reach, Rows, Subject
 
@@ -128,7 +128,7 @@ class Ledger:
         # Rows that come again must be stored again, not referred to.
         self.connection.execute(f"update {ledger['quarantine_sets']} set content = null where {self.scope.of_datasets}")
 
-    def forget_keys(self, inbox: Collection[str], keys: Collection[str]) -> None:
+    def forget_keys(self, inbox: Collection[str], keys: Collection[Sampled]) -> None:
         """A hash of a key could confirm a guess at it. Only the files of the `inbox` are known not to have the rows,
         so only their hashes stay, and the `keys` that they took over."""
         others = f"sha256 not in ({sql.literals(['', *inbox])}) and profile is not null"

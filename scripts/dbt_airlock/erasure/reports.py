@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock.delivery import standing
-from dbt_airlock.disk import as_json, replace_text
+from dbt_airlock.disk import as_json, digest_of, replace_text
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.project.dbt import Dbt, from_environment
 from dbt_airlock.read.feed.past import Profile
@@ -25,20 +25,30 @@ def without_quotes(value: Any, subject: Subject, key: str = "") -> Any:
     return subject.scrubbed(value) if is_prose else value
 
 
-def samples(output: Path, datasets: Sequence[str]) -> dict[str, Profile]:
-    """Those of the published files, by checksum."""
+Sampled = tuple[str, str]
+"""A digest of a published file's sample, and the hash of one row in it."""
+
+
+def samples(output: Path, datasets: Sequence[str]) -> dict[tuple[str, str], Profile]:
+    """Those of the published files, by seed and checksum."""
     standings = filter(None, (standing.standing_of(output, name) for name in datasets))
-    seeds = [profiles for each in standings for profiles in each.profiles.values()]
-    return {sha256: Profile.model_validate_json(text) for profiles in seeds for sha256, text in profiles.items()}
+    return {
+        (seed, sha256): Profile.model_validate_json(text)
+        for each in standings
+        for seed, profiles in each.profiles.items()
+        for sha256, text in profiles.items()
+    }
 
 
-def with_only(keys: Collection[str], text: str) -> str:
+def with_only(keys: Collection[Sampled], text: str) -> str:
     """A profile in which the hash of any other sampled row is blank, so that the row counts as gone."""
     profile = Profile.model_validate_json(text)
-    return profile.model_copy(update={"keys": [key if key in keys else "" for key in profile.keys]}).model_dump_json()
+    sample = digest_of(profile.keys)
+    kept = [key if (sample, key) in keys else "" for key in profile.keys]
+    return profile.model_copy(update={"keys": kept}).model_dump_json()
 
 
-def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str], keys: Collection[str]) -> None:
+def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str], keys: Collection[Sampled]) -> None:
     for name in datasets:
         if kept := standing.standing_of(output, name):
             for profiles in kept.profiles.values():

@@ -56,7 +56,9 @@ class Stores:
                 keys |= dict.fromkeys(scope.seeds_of(seed.name), Key(columns))
         return keys
 
-    def clean_inbox(self, project: Path, subject: Subject, samples: Mapping[str, Profile]) -> list[InboxFile]:
+    def clean_inbox(
+        self, project: Path, subject: Subject, samples: Mapping[tuple[str, str], Profile]
+    ) -> list[InboxFile]:
         """The files in the inbox. Refuses if one has the rows."""
         scope, files = self.warehouse.scope, list[InboxFile]()
         for seed in scope.seeds:

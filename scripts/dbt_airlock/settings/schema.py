@@ -319,6 +319,13 @@ class Table:
             "`_row_id` to keep the order of the files."
         ),
     ] = None
+    partition_by: Annotated[
+        Text | None,
+        Means(
+            "A column by whose values the table is delivered [in parts](outputs.md#tables-in-parts), so that a "
+            "build writes only those that changed. Use `_batch` for one part for each file."
+        ),
+    ] = None
     key: Annotated[
         Anything,
         Means(

@@ -70,7 +70,8 @@ def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
         known = {before.file, *(file.name for file in files if (file.name, file.sha256) in delivered)}
         gone = fmean(key not in holders for key in profile.keys)
         moved = fmean(key in holders and known.isdisjoint(holders[key]) for key in profile.keys)
-        found[before.file] = Loss(gone, moved, ", ".join(identity))
+        is_guessed = not (store.seed.contract.key or store.seed.past.unique)
+        found[before.file] = Loss(gone, moved, ", ".join(identity) + ", since no `key` is declared" * is_guessed)
     return found
 
 

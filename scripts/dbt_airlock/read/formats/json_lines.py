@@ -72,7 +72,8 @@ def scanned(connection: sql.Connection, path: Path) -> JsonLines | None:
     size = path.stat().st_size
     if size < FEWEST_BYTES:
         return None
-    options = f"header = false, delim = chr(1), max_line_size = {min(size + 2, MAX_RECORD_CHARACTERS // 2)}"
+    # DuckDB forgives a delimiter at the end of a line, as JSON does a tab. Any other tab is an error here.
+    options = f"header = false, delim = chr(9), max_line_size = {min(size + 2, MAX_RECORD_CHARACTERS // 2)}"
     source = read_csv([path], ["text"], options, quote="")
     keys = f"case when {IS_PLAIN} then json_keys(text) end"
     try:

@@ -44,7 +44,8 @@ CONTRACT_TYPES = {
 
 def open_parquet(path: Path, columns: Sequence[Column]) -> Table:
     """The query gives times with zones in the connection's own, which must be UTC."""
-    with sql.connect() as connection:
+    # A writer's statistics leave NaN out, and may be wrong.
+    with sql.connect() as connection, sql.without_statistics(connection):
         source = _source(connection, path)
         types = [row[1] for row in connection.execute(f"describe select * from {source}").fetchall()]
         names, unreadable, durations, zones = [], {}, {}, []

@@ -1,0 +1,137 @@
+"""A table with `partition_by`: which of its parts are as in the last version, and which rows are yet to be copied."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dbt_airlock import sql
+from dbt_airlock.delivery import verify
+from dbt_airlock.delivery.manifest import KINDS, file_of
+from dbt_airlock.delivery.plan import Comparison, Part, PlannedTable
+from dbt_airlock.disk import digest_of
+from dbt_airlock.errors import AirlockError
+
+CODE, CONTENT = "_airlock_part", "_airlock_content"
+MOST_PARTS = 10_000
+NO_ROWS = "part-empty"
+LONGEST_NAME = 60
+ONE_TEXT_FOR_A_VALUE = r"VARCHAR|U?\w*INT(EGER)?|BOOLEAN|DATE|TIMESTAMP(_\w+)?|UUID|DECIMAL\([\d, ]+\)|ENUM\(.*\)"
+
+
+@dataclass(frozen=True)
+class Partitioned:
+    connection: sql.Connection
+    table: PlannedTable
+    types: Mapping[str, str]
+    """Of all columns of the model, by their names in lower case."""
+
+    @classmethod
+    def of(cls, connection: sql.Connection, table: PlannedTable) -> "Partitioned":
+        types = {name.lower(): kind for name, kind in _described(connection, table.source)}
+        if unknown := [name for name in table.order_by if name.lower() not in types]:
+            raise AirlockError(f"{table.name} has no column {unknown[0]}")
+        if not re.fullmatch(ONE_TEXT_FOR_A_VALUE, kind := types[str(table.partition_by).lower()], re.DOTALL):
+            raise AirlockError(f"partition_by names a column of the type {kind}. Use text, a whole number or a date.")
+        return cls(connection, table, types)
+
+    @property
+    def _value(self) -> str:
+        return sql.identifier(str(self.table.partition_by))
+
+    @property
+    def rows(self) -> str:
+        """The model's, each with its part's code, and a hash of its values and of what decides its place."""
+        content = self._hash([*self.table.names, *self.table.order_by])
+        return f"select *, hash({self._value}) as {CODE}, {content} as {CONTENT} from {self.table.source}"
+
+    def _hash(self, names: Iterable[str]) -> str:
+        """DuckDB gives equal hashes to some values that are written differently, such as 0 and -0, or [] and null."""
+        values = []
+        for name in dict.fromkeys(names):
+            value, kind = sql.identifier(name), self.types[name.lower()]
+            if kind in ("DOUBLE", "FLOAT"):
+                values += [value, f"signbit({value})"]
+            else:
+                is_exact = kind == "TIMESTAMP WITH TIME ZONE" or re.fullmatch(ONE_TEXT_FOR_A_VALUE, kind, re.DOTALL)
+                values.append(value if is_exact else f"cast({value} as varchar)")
+        return f"hash(hash({', '.join(values)}))"
+
+    def parts_in(self, rows: str) -> list[Part]:
+        """They have no names yet."""
+        query = f"select {CODE}, count(*), sum({CONTENT}), sum({self._hash(self.table.names)}) from ({rows}) group by 1"
+        # All else that decides a part's bytes.
+        types = [(name, self.types[name.lower()]) for name in self.table.names]
+        form = [duckdb.__version__, self.table.order_by, types]
+        return [
+            Part(name="", rows=rows, content=digest_of([form, code, rows, content])[:32], code=code, sum=total)
+            for code, rows, content, total in self._by_part(query)
+        ]
+
+    def names(self) -> dict[int, str]:
+        """By code."""
+        values = f"select hash({self._value}), min(cast({self._value} as varchar)) from {self.table.source} group by 1"
+        return {code: _name_of(value) for code, value in self._by_part(values)}
+
+    def _by_part(self, query: str) -> list[tuple[Any, ...]]:
+        found = self.connection.execute(f"{query} limit {MOST_PARTS + 1}").fetchall()
+        if len(found) > MOST_PARTS:
+            raise AirlockError(f"partition_by gives more than {MOST_PARTS:,} parts. Use a column with fewer values.")
+        return found
+
+    def compared_with(self, last: Path | None) -> Comparison:
+        """`last` is the folder of the version before."""
+        manifest = verify.manifest_if_whole(last)
+        tables = {table["name"]: table for table in manifest.get("tables", [])}
+        had = tables.get(self.table.name, {}).get("parts")
+        if not (last and had):
+            return Comparison()
+        now = {part.content: part for part in self.parts_in(self.rows)}
+        outputs = {output["file"]: output for output in manifest["outputs"]}
+        kept, others = [], []
+        for part in had:
+            files = [outputs[file_of(self.table.name, kind, part["name"])] for kind in KINDS]
+            if part["content"] in now and all(verify.is_untouched(last, output) for output in files):
+                kept.append(now[part["content"]].model_copy(update={"name": part["name"], "outputs": files}))
+            else:
+                others.append(last / file_of(self.table.name, "parquet", part["name"]))
+        return Comparison(kept=kept, leaving=self._leaving(kept, others))
+
+    def _leaving(self, kept: Sequence[Part], others: Sequence[Path]) -> str | None:
+        """A condition on the rows that the published table must lose, if all its other rows are those of the `kept`
+        parts. Rows are known by their values, so an equal row of a kept part leaves too, and has to be put back."""
+        table, row = self.table, self._hash(self.table.names)
+        wanted = [(name, self.types[name.lower()]) for name in table.names]
+        if not (kept and table.published) or _described(self.connection, table.published) != wanted:
+            return None
+        sums, files = f"select count(*), coalesce(sum({row}), 0)", ", ".join(map(sql.path_literal, others))
+        leaving = (
+            f"{row} in (select {row} from read_parquet([{files}], hive_partitioning = false))" if others else "false"
+        )
+        staying = sum(part.rows for part in kept), sum(part.sum for part in kept)
+        try:
+            if others:
+                staying = sql.first_row(
+                    self.connection, f"{sums} from ({self.rows}) where {among(kept)} and not {leaving}"
+                )
+            is_as_left = staying == sql.first_row(self.connection, f"{sums} from {table.published} where not {leaving}")
+        except duckdb.Error:  # the last version has other columns, or a damaged file
+            return None
+        return leaving if is_as_left else None
+
+
+def among(parts: Sequence[Part]) -> str:
+    return f"{CODE} in ({', '.join(f'{part.code}::ubigint' for part in parts)})" if parts else "false"
+
+
+def _name_of(value: str | None) -> str:
+    """It is a file's name on any disk, and no reader takes it for a hidden file or for a column's value."""
+    words = re.sub(r"[^A-Za-z0-9]+", "-", "missing" if value is None else value).strip("-")
+    return f"part-{words[:LONGEST_NAME]}-{digest_of(value)[:12]}"
+
+
+def _described(connection: sql.Connection, relation: str) -> list[tuple[str, str]]:
+    return [row[:2] for row in connection.execute(f"describe select * from {relation}").fetchall()]
