@@ -536,6 +536,22 @@ def test_the_reference_data_is_delivered_as_on_duckdb(results, name):
     assert "weather_hours" in (engine.path / "reports/weather.html").read_text()
 
 
+@pytest.mark.parametrize("name", ENGINES[1:3])
+def test_versions_share_their_parts_and_the_table_stays_whole(empty, name):
+    engine = empty(name)
+    engine.feed("parted", COLUMNS, {"a.csv": week(1)}, dataset={"partition_by": "_batch"})
+    engine.run("+parted")
+    (first,) = engine.delivery("parted").glob("parted.parquet/*")
+    engine.write("inbox/raw_parted/b.csv", week(2))
+    published = engine.run("+parted", dump=["parted"])[1]["parted"]
+    assert sorted(tuple(map(int, row)) for row in published) == pairs(100) + pairs(200)
+    assert sorted(engine.delivered("parted")) == pairs(100) + pairs(200)
+    assert [path.samefile(first) for path in sorted(engine.delivery("parted").glob("parted.parquet/*"))] == [
+        True,
+        False,
+    ]
+
+
 @pytest.mark.parametrize("name", ENGINES[:3])
 def test_the_commands_on_deliveries(empty, name, monkeypatch):
     engine = empty(name)

@@ -61,7 +61,9 @@ def _from_files(given: Namespace) -> tuple[project.FeedTexts, str, dict[str, Any
         raise AirlockError("init needs --from FILE or --contract FILE, and --table and --trust need --contract.")
     draft = draft_contract(given.files, reading_of(given), given.key, given.required, given.mode, given.period)
     headers = [column.header for column in draft.columns]
-    texts = project.FeedTexts(headers, seed_yaml(given.name, draft), model_yaml(given.name, draft.key, {}))
+    texts = project.FeedTexts(
+        headers, seed_yaml(given.name, draft), model_yaml(given.name, draft.key, draft.feed.mode, {})
+    )
     types = {column.name: column.survey.type for column in draft.columns}
     return texts, f"{draft.rows} rows", {"rows": draft.rows, "columns": types, "notes": draft.notes}
 
@@ -78,7 +80,9 @@ def _from_contract(given: Namespace) -> tuple[project.FeedTexts, str, dict[str, 
     texts = project.FeedTexts(
         [str(column.settings["header"]) for column in feed.columns],
         feed_yaml.seed_yaml(given.name, feed, given.contract.name),
-        model_yaml(given.name, feed.settings.get("key", []), feed.dataset_settings),
+        model_yaml(
+            given.name, feed.settings.get("key", []), feed.settings.get("mode", "append"), feed.dataset_settings
+        ),
         list(feed.baselines),
         feed_yaml.baseline_files(given.name, feed),
     )

@@ -71,9 +71,9 @@ class Partitioned:
             for code, rows, content, total in self._by_part(query)
         ]
 
-    def names(self) -> dict[int, str]:
+    def names_in(self, rows: str) -> dict[int, str]:
         """By code."""
-        values = f"select hash({self._value}), min(cast({self._value} as varchar)) from {self.table.source} group by 1"
+        values = f"select {CODE}, min(cast({self._value} as varchar)) from {rows} group by 1"
         return {code: _name_of(value) for code, value in self._by_part(values)}
 
     def _by_part(self, query: str) -> list[tuple[Any, ...]]:

@@ -75,7 +75,7 @@ def _staged(connection: sql.Connection, table: PlannedTable, last: Path | None, 
         _copy_aside(connection, table)
         return table
     partitioned = Partitioned.of(connection, table)
-    comparison, names = table.comparison or partitioned.compared_with(last), partitioned.names()
+    comparison = table.comparison or partitioned.compared_with(last)
     kept, leaving = comparison.kept, comparison.leaving
     changed = {
         "source": f"(from ({partitioned.rows}) where not {among(kept)})",
@@ -83,6 +83,7 @@ def _staged(connection: sql.Connection, table: PlannedTable, last: Path | None, 
         "order_by": [CODE, *(table.order_by or table.names)],
     }
     copy = table.model_copy(update=changed)
+    names = partitioned.names_in(copy.source)
     _copy_aside(connection, copy)
     staged = partitioned.parts_in(f"from {table.staged}")
     new = [part.model_copy(update={"name": names.get(part.code, f"part-{part.code}")}) for part in staged]

@@ -95,9 +95,10 @@ def seed_yaml(name: str, draft: Draft) -> str:
     return "\n".join(lines) + "\n"
 
 
-def model_yaml(name: str, key: Sequence[str], settings: Mapping[str, Any]) -> str:
+def model_yaml(name: str, key: Sequence[str], mode: str, settings: Mapping[str, Any]) -> str:
     order = written(key) if key else "[_row_id]  # as in the files"
     stated = "".join(f"\n          {setting}: {written(value)}" for setting, value in settings.items())
+    stated += "\n          partition_by: _batch  # so that a build writes only the new files' rows" * (mode == "append")
     return f"""\
 models:
   - name: {written(name)}
