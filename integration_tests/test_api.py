@@ -1,5 +1,9 @@
 """`dbt_airlock.check` and `dbt_airlock.latest`."""
 
+import csv
+import gzip
+import io
+import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
@@ -8,6 +12,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import dbt_airlock
+import layouts
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -15,8 +20,8 @@ import pyarrow as pa
 import pytest
 from dbt_airlock.checking.frames import frame_of
 from feeds import COLUMNS, pairs, week
-from harness import process, rule
-from reader import read
+from harness import Project, process, rule
+from reader import read, save
 
 TOO_MUCH = "amount must be at most 100"
 RULES = [
@@ -27,6 +32,10 @@ RULES = [
 MIXED = {"id": [1, 2, 3, 100], "amount": ["5", "500", "<b>x", "5"], "note": ["a", "b", "c", "d"]}
 REASONS = [TOO_MUCH, "amount is not a number", "id must be unique"]
 WITHOUT_TABLES = """
+import csv
+import gzip
+import io
+import random
 import sys
 sys.modules.update(dict.fromkeys(["pandas", "polars", "pyarrow"]))
 import dbt_airlock
@@ -191,3 +200,57 @@ def test_latest_opens_only_what_matches_its_checksums(shop, tmp_path):
     (project.delivery("sales") / "sales.parquet").write_bytes(b"PAR1")
     with pytest.raises(dbt_airlock.AirlockError, match=r"sales\.parquet has changed"):
         dbt_airlock.latest(deliveries=project.path / "deliveries")
+
+
+KINDS = {"id": "integer", "amount": "decimal(9,2)", "share": "double", "day": "date", "at": "timestamp", "note": "text"}
+CELLS = {
+    "amount": [Decimal("0.10"), Decimal("-7.00"), Decimal("99.99"), Decimal("100.01")],
+    "share": [0.1, 1.0, 1e-7, 123456.789, -2.5],
+    "day": [date(2026, 1, 31), date(1999, 12, 1)],
+    "at": [datetime(2026, 1, 2), datetime(2026, 1, 2, 23, 59, 1)],
+    "note": ["a", "007", "1.10", 'é, "b"\nc', " "],
+}
+
+
+@pytest.fixture(scope="module")
+def typed(tmp_path_factory):
+    project = Project.blank(tmp_path_factory.mktemp("typed"))
+    aside = {"on_fail": "set_aside"}
+    rules = [
+        rule("in_range", "small", columns={"amount": {"max": 100}, "share": {"min": 0}}, **aside),
+        rule("in_range", "recent", column_name="day", min="2000-01-01", **aside),
+        rule("required", "noted", columns=["note", "at"], **aside),
+        rule("unique_key", "once", columns=["id"], **aside),
+    ]
+    project.feed("sales", KINDS, {}, rules, dataset={"max_set_aside": 1}, key=["id"])
+    return project
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_every_format_and_kind_of_frame_gives_the_values_and_failures_of_a_csv(typed, tmp_path, seed):
+    choose, names = random.Random(seed).choice, list(KINDS)
+    rows = [[choose(range(150)), *(choose([None, *values * 3]) for values in CELLS.values())] for _ in range(60)]
+    arrow, written = pa.table(dict(zip(names, zip(*rows, strict=True), strict=True))), io.StringIO()
+    csv.writer(written).writerows([names, *rows])
+    files = {
+        "a.csv": written.getvalue(),
+        "a.csv.gz": gzip.compress(written.getvalue().encode()),
+        "a.parquet": layouts.as_parquet(KINDS, rows),
+        "a.jsonl": layouts.as_json(names, rows, by_line=True),
+        "a.json": layouts.as_json(names, rows, by_line=False),
+        "a.xlsx": layouts.as_workbook(names, rows),
+        "a.xls": layouts.as_xls(names, rows),
+        "a.ods": layouts.as_ods(names, rows),
+    }
+    frames = [arrow, arrow.to_pandas(), pl.from_arrow(arrow), pl.from_arrow(arrow).lazy()]
+    results = [dbt_airlock.check(data, project_dir=typed.path) for data in [*save(tmp_path, files), *frames]]
+    failures = [
+        sorted((each.rule, each.key, each.reason, each.value or "") for each in got.failures) for got in results
+    ]
+    assert {name for name, *_ in failures[0]} == {"small", "recent", "noted", "once"}
+    assert failures == [failures[0]] * len(results)
+    passed = results[0].passed.fetchall()
+    assert passed == [tuple(row) for row in rows if f"id={row[0]}" not in {key for _, key, *_ in failures[0]}]
+    assert [got.passed.fetchall() for got in results[: len(files)]] == [passed] * len(files)
+    assert list(results[len(files)].passed["id"].to_pylist()) == [row[0] for row in passed]

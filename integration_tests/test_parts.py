@@ -133,7 +133,7 @@ def test_files_published_one_by_one_give_the_bytes_of_all_at_once(tmp_path, seed
 @pytest.mark.slow
 def test_a_change_that_duckdb_hashes_alike_is_delivered(project):
     def publish(values):
-        select = f"select 'a/b' as part, {values} union all select null, 1, [1]"
+        select = f"select 'a/b' as part, {values} union all by name select null as part"
         project.model(
             "sales",
             select,
@@ -148,6 +148,8 @@ def test_a_change_that_duckdb_hashes_alike_is_delivered(project):
     assert publish("0.0::double as x, null::int[] as y") == ["part,x,y\na/b,0.0,\n"]
     assert publish("'-0.0'::double as x, null::int[] as y") == ["part,x,y\na/b,-0.0,\n"]
     assert publish("'-0.0'::double as x, []::int[] as y") == ["part,x,y\na/b,-0.0,[]\n"]
+    for first, second in (("0::hugeint", "-1::hugeint"), ("'a' collate nocase", "'A' collate nocase")):
+        assert publish(f"1::double as x, [1] as y, {first} as w") != publish(f"1::double as x, [1] as y, {second} as w")
     for column, cause in (("x", "a column of the type DOUBLE"), ("z", "z, which is not one of its columns")):
         project.write(
             "models/sales.yml",

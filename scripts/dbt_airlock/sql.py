@@ -91,11 +91,13 @@ def without_statistics(connection: Connection) -> Iterator[None]:
             connection.execute(f"set disabled_optimizers = {literal(before)}")
 
 
-def sort(connection: Connection, statement: str) -> tuple[Any, ...]:
+def sort(connection: Connection, statement: str) -> None:
     """Runs a statement that sorts many rows, in little memory if that is enough."""
-    with suppress(duckdb.OutOfMemoryException), _little_memory(connection):
-        return first_row(connection, statement)
-    return first_row(connection, statement)
+    try:
+        with _little_memory(connection):
+            connection.execute(statement)
+    except duckdb.OutOfMemoryException:
+        connection.execute(statement)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ CODE, CONTENT = "_airlock_part", "_airlock_content"
 MOST_PARTS = 10_000
 NO_ROWS = "part-empty"
 LONGEST_NAME = 60
+HASHED_EXACTLY = r"U?(TINY|SMALL|BIG)INT|U?INTEGER|BOOLEAN|DATE|TIMESTAMP[\w ]*|DECIMAL\((\d|1[0-8]),\d+\)"
 ONE_TEXT_FOR_A_VALUE = r"VARCHAR|U?\w*INT(EGER)?|BOOLEAN|DATE|TIMESTAMP(_\w+)?|UUID|DECIMAL\([\d, ]+\)|ENUM\(.*\)"
 
 
@@ -39,25 +40,22 @@ class Partitioned:
         return cls(connection, table, types)
 
     @property
-    def _value(self) -> str:
-        return sql.identifier(str(self.table.partition_by))
-
-    @property
     def rows(self) -> str:
         """The model's, each with its part's code, and a hash of its values and of what decides its place."""
         content = self._hash([*self.table.names, *self.table.order_by])
-        return f"select *, hash({self._value}) as {CODE}, {content} as {CONTENT} from {self.table.source}"
+        code = self._hash([str(self.table.partition_by)])
+        return f"select *, {code} as {CODE}, {content} as {CONTENT} from {self.table.source}"
 
     def _hash(self, names: Iterable[str]) -> str:
-        """DuckDB gives equal hashes to some values that are written differently, such as 0 and -0, or [] and null."""
+        """DuckDB gives equal hashes to some values that differ: 0 and -0, [] and null, 0 and -1 in 128 bits, and texts
+        that a collation takes as one. So most types go by the bytes of their text."""
         values = []
         for name in dict.fromkeys(names):
             value, kind = sql.identifier(name), self.types[name.lower()]
             if kind in ("DOUBLE", "FLOAT"):
                 values += [value, f"signbit({value})"]
             else:
-                is_exact = kind == "TIMESTAMP WITH TIME ZONE" or re.fullmatch(ONE_TEXT_FOR_A_VALUE, kind, re.DOTALL)
-                values.append(value if is_exact else f"cast({value} as varchar)")
+                values.append(value if re.fullmatch(HASHED_EXACTLY, kind) else f"encode(cast({value} as varchar))")
         return f"hash(hash({', '.join(values)}))"
 
     def parts_in(self, rows: str) -> list[Part]:
@@ -73,7 +71,8 @@ class Partitioned:
 
     def names_in(self, rows: str) -> dict[int, str]:
         """By code."""
-        values = f"select {CODE}, min(cast({self._value} as varchar)) from {rows} group by 1"
+        value = sql.identifier(str(self.table.partition_by))
+        values = f"select {CODE}, min(cast({value} as varchar)) from {rows} group by 1"
         return {code: _name_of(value) for code, value in self._by_part(values)}
 
     def _by_part(self, query: str) -> list[tuple[Any, ...]]:

@@ -70,10 +70,8 @@ def _faults(connection: sql.Connection, folder: Path, manifest: Mapping[str, Any
     if (fingerprint(manifest), version(manifest)) != (manifest["fingerprint"], manifest["version"]):
         yield f"{MANIFEST} was edited: its fingerprint or version does not follow from its content"
     of_parts = {folder / Path(output["file"]).parent for output in manifest["outputs"]}
-    paths = [path for each in of_parts if each.is_dir() for path in each.iterdir() if path not in of_parts]
-    present = {path.relative_to(folder).as_posix() for path in paths if path.name not in FILE_MANAGER_LITTER} - {
-        MANIFEST
-    }
+    paths = {path for each in of_parts if each.is_dir() for path in each.iterdir()} - of_parts - {folder / MANIFEST}
+    present = {path.relative_to(folder).as_posix() for path in paths if path.name not in FILE_MANAGER_LITTER}
     for output in manifest["outputs"]:
         name = output["file"]
         if name not in present or not (folder / name).is_file():

@@ -130,7 +130,7 @@ def write_table(
     options = COPY_OPTIONS[kind]
     if kind == "csv" and len(connection.execute(f"describe {query}").fetchall()) == 1:
         query, options = _without_blank_lines(connection, query, options)
-    (rows,) = sql.sort(connection, f"copy ({query}) to {sql.literal(str(path))} ({options})")
+    (rows,) = sql.first_row(connection, f"copy ({query}) to {sql.literal(str(path))} ({options})")
     sync(path)
     return {"file": file_of(name, kind, part), "rows": rows, "sha256": sha256_of(path)}
 
