@@ -4,13 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import builds, checks, growth, race
+from benchmark import builds, checks, commands, growth, race
 from benchmark.data import Work
 
-TABLES = {"checks": checks, "builds": builds, "peers": race, "growth": growth}
+TABLES = {"checks": checks, "builds": builds, "commands": commands, "peers": race, "growth": growth}
 
 parser = argparse.ArgumentParser(prog="python -m benchmark", description=__doc__)
-parser.add_argument("--tables", nargs="*", choices=TABLES, default=["checks", "builds"], help="default: checks builds")
+parser.add_argument("--tables", nargs="*", choices=TABLES, default=list(TABLES)[:3], help="default: the first three")
 parser.add_argument("--only", default="", metavar="TEXT", help="only the rows with this in their name")
 parser.add_argument("--backtest", nargs="?", const="{}", metavar="VARS", help="time the weather's backtest and build")
 parser.add_argument("--hooks", action="store_true", help="time an unrelated run with the hooks and without")

@@ -32,14 +32,8 @@ def _published(work: Work, files: Sequence[Path]) -> Cost:
     """A first build, which sets the bad rows aside."""
     folder = work.folder / "published"
     projects.airlock_project(folder, [folder / "inbox/*"], projects.ticket_rules("set_aside"))
-    for file in files:
-        _send(folder, file)
+    projects.send(folder, files)
     return build(folder, expect=0)
-
-
-def _send(folder: Path, file: Path) -> None:
-    (folder / "inbox").mkdir(exist_ok=True)
-    (folder / "inbox" / file.name).symlink_to(file)
 
 
 def _bytes_in(folder: Path) -> int:
@@ -55,7 +49,7 @@ def _large(work: Work) -> Iterator[Row]:
     for _ in range(work.repeats):
         firsts.append(_published(work, [history]))
         before = _bytes_in(folder)
-        _send(folder, new_file)
+        projects.send(folder, [new_file])
         laters.append(build(folder, expect=0, keep_warehouse=True))
         added = _bytes_in(folder) - before
     first, later = (sorted(costs)[work.repeats // 2] for costs in (firsts, laters))

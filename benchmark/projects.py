@@ -73,6 +73,12 @@ def airlock_project(
     return folder
 
 
+def send(folder: Path, files: Sequence[Path]) -> None:
+    (folder / "inbox").mkdir(exist_ok=True)
+    for file in files:
+        (folder / "inbox" / file.name).symlink_to(file)
+
+
 def stock_project(folder: Path, file: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     flags = {"send_anonymous_usage_stats": False}
