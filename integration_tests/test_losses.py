@@ -47,9 +47,7 @@ def test_a_file_that_is_overwritten_with_other_keys_stops_until_released(sales, 
 
 @pytest.mark.parametrize("settings", [{"key": ["id"], "mode": "upsert"}, pytest.param({}, marks=pytest.mark.slow)])
 def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
-    project.seed(
-        "raw_sales", COLUMNS, {"1.csv": text(pairs(0, 500) + pairs(500, 500, 6)), "2.csv": week(20)}, **settings
-    )
+    project.seed("raw_sales", COLUMNS, {"1.csv": text(pairs(0, 1000)), "2.csv": week(20)}, **settings)
     project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
     project.build()
     send(project, "1.csv", text(pairs(50, 1000, amount=6)))
@@ -152,7 +150,7 @@ def test_a_forgotten_file_excuses_no_other_loss(sales):
 @pytest.mark.slow
 def test_without_a_key_a_daily_file_may_be_corrected_and_not_replaced(project):
     def day(number, amount):
-        return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount + ord(shop)}\n" for shop in "abc")
+        return "day,shop,amount\n" + "".join(f"2026-01-0{number},{shop},{amount}\n" for shop in "abc")
 
     project.feed("sales", {"day": "date", "shop": "text", "amount": "integer"}, {"sales.csv": day(1, 5)})
     project.build()

@@ -1,6 +1,7 @@
 """With `partition_by`, a build writes only the parts that changed, and gives the bytes that one build of all would."""
 
 import json
+import os
 import random
 
 import dbt_airlock
@@ -8,8 +9,9 @@ import pandas
 import polars
 import pytest
 from feeds import COLUMNS, pairs, remove, send, text, week
-from harness import Project
+from harness import Project, rule
 
+HAS_ROWS = rule("row_count", min=1)
 IN_PARTS = {"partition_by": "_batch"}
 
 
@@ -74,6 +76,7 @@ def test_what_someone_has_altered_is_not_used_again(sales):
     sales.query("update published.sales set amount = 9 where id = 100")
     damaged = next(iter(files(sales).values()))
     damaged.write_text("id,amount\n")
+    os.utime(damaged, (0, 0))
     (damaged.parent / "stray.csv").write_text("id,amount\n")
     said = sales.airlock("verify", sales.delivery("sales")).out
     assert (f"sales.csv/{damaged.name} has changed" in said, "sales.csv/stray.csv is not part" in said) == (True, True)
@@ -97,6 +100,7 @@ def test_the_commands_work_on_parts(sales):
     assert sales.airlock("prune", "sales", "--keep", "1").code == 0
     assert (first.exists(), readers_have(sales)) == (False, pairs(100) + pairs(200) + pairs(300))
 
+    list(files(sales).values())[2].write_text("Damaged")
     remove(sales, "w2.csv")
     send(sales, "w1.csv", text(pairs(101, 29)))
     erased = sales.airlock("erase", "sales", "--where", "id = 100 or id // 100 = 2", "--reason", "Asked", "--yes")
@@ -137,7 +141,7 @@ def test_a_change_that_duckdb_hashes_alike_is_delivered(project):
         project.model(
             "sales",
             select,
-            [{"airlock.row_count": {"arguments": {"min": 1}}}],
+            [HAS_ROWS],
             publish="sales",
             partition_by="part",
             max_shrink=1,
@@ -159,3 +163,24 @@ def test_a_change_that_duckdb_hashes_alike_is_delivered(project):
             .replace("by: x", f"by: {column}"),
         )
         assert f"partition_by names {cause}" in project.build(expect=1).out
+
+
+@pytest.mark.slow
+def test_the_table_agrees_with_the_files_though_a_view_gives_other_rows_each_time(project):
+    select = "select range % 20 as part, random() < 0.5 as side from range(20)"
+    project.model(
+        "sales", select, [HAS_ROWS], {"materialized": "view"}, publish="sales", partition_by="part", max_shrink=1
+    )
+    for _ in range(3):
+        project.build()
+        assert len(readers_have(project)) == 20
+
+
+@pytest.mark.slow
+def test_a_new_collation_sorts_a_part_again(project):
+    for collation, written in (("", "B a c"), ("collate nocase", "a B c")):
+        select = f"select 1 as part, x {collation} as x from (values ('a'), ('B'), ('c')) as letters (x)"
+        project.model("sales", select, [HAS_ROWS], publish="sales", partition_by="part", order_by=["x"])
+        project.build()
+        assert next(iter(files(project).values())).read_text().replace("1,", "").split()[1:] == written.split()
+    assert project.query("select x from published.sales where x = 'b'") == [("B",)]

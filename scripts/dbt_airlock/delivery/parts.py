@@ -16,6 +16,7 @@ from dbt_airlock.disk import digest_of
 from dbt_airlock.errors import AirlockError
 
 CODE, CONTENT = "_airlock_part", "_airlock_content"
+PROBE = "_airlock_columns"
 MOST_PARTS = 10_000
 NO_ROWS = "part-empty"
 LONGEST_NAME = 60
@@ -54,6 +55,8 @@ class Partitioned:
             value, kind = sql.identifier(name), self.types[name.lower()]
             if kind in ("DOUBLE", "FLOAT"):
                 values += [value, f"signbit({value})"]
+            elif "TIME ZONE" in kind:  # its text depends on the connection
+                values += [value, f"{value} is null"]
             else:
                 values.append(value if re.fullmatch(HASHED_EXACTLY, kind) else f"encode(cast({value} as varchar))")
         return f"hash(hash({', '.join(values)}))"
@@ -62,8 +65,7 @@ class Partitioned:
         """They have no names yet."""
         query = f"select {CODE}, count(*), sum({CONTENT}), sum({self._hash(self.table.names)}) from ({rows}) group by 1"
         # All else that decides a part's bytes.
-        types = [(name, self.types[name.lower()]) for name in self.table.names]
-        form = [duckdb.__version__, self.table.order_by, types]
+        form = [duckdb.__version__, self.table.order_by, self._definition(self.table.source)]
         return [
             Part(name="", rows=rows, content=digest_of([form, code, rows, content])[:32], code=code, sum=total)
             for code, rows, content, total in self._by_part(query)
@@ -93,33 +95,52 @@ class Partitioned:
         kept, others = [], []
         for part in had:
             files = [outputs[file_of(self.table.name, kind, part["name"])] for kind in KINDS]
-            if part["content"] in now and all(verify.is_untouched(last, output) for output in files):
+            if part["content"] in now and all(verify.is_whole(last, output) for output in files):
                 kept.append(now[part["content"]].model_copy(update={"name": part["name"], "outputs": files}))
             else:
                 others.append(last / file_of(self.table.name, "parquet", part["name"]))
-        return Comparison(kept=kept, leaving=self._leaving(kept, others))
-
-    def _leaving(self, kept: Sequence[Part], others: Sequence[Path]) -> str | None:
-        """A condition on the rows that the published table must lose, if all its other rows are those of the `kept`
-        parts. Rows are known by their values, so an equal row of a kept part leaves too, and has to be put back."""
-        table, row = self.table, self._hash(self.table.names)
-        wanted = [(name, self.types[name.lower()]) for name in table.names]
-        if not (kept and table.published) or _described(self.connection, table.published) != wanted:
-            return None
-        sums, files = f"select count(*), coalesce(sum({row}), 0)", ", ".join(map(sql.path_literal, others))
-        leaving = (
-            f"{row} in (select {row} from read_parquet([{files}], hive_partitioning = false))" if others else "false"
-        )
-        staying = sum(part.rows for part in kept), sum(part.sum for part in kept)
         try:
-            if others:
-                staying = sql.first_row(
-                    self.connection, f"{sums} from ({self.rows}) where {among(kept)} and not {leaving}"
-                )
-            is_as_left = staying == sql.first_row(self.connection, f"{sums} from {table.published} where not {leaving}")
-        except duckdb.Error:  # the last version has other columns, or a damaged file
-            return None
-        return leaving if is_as_left else None
+            return self._comparison(last, kept, others) if kept else Comparison()
+        except duckdb.Error:  # such as a damaged file
+            return Comparison()
+
+    def _comparison(self, last: Path, kept: list[Part], others: Sequence[Path]) -> Comparison:
+        """A view may give other rows each time that it is read, so those of the kept parts come from their files.
+
+        Rows are known by their values. If an equal row leaves the published table with another part, it is put back."""
+        table, row = self.table, self._hash(self.table.names)
+        published = table.published
+        if published and self._definition(published) != self._definition(table.source):
+            published = None
+
+        def sums(rows: str) -> tuple[Any, ...]:
+            return sql.first_row(self.connection, f"select count(*), coalesce(sum({row}), 0) from {rows}")
+
+        of_kept = sum(part.rows for part in kept), sum(part.sum for part in kept)
+        if published and not others and sums(published) == of_kept:
+            return Comparison(kept=kept, leaving="false")
+        stored = self._rows_in([last / file_of(table.name, "parquet", part.name) for part in kept])
+        # Parquet cannot hold every value exactly.
+        if sums(stored) != of_kept:
+            return Comparison()
+        if published and others:
+            leaving = f"{row} in (select {row} from {self._rows_in(others)})"
+            if sums(f"{published} where not {leaving}") == sums(f"{stored} where not {leaving}"):
+                return Comparison(kept=kept, leaving=leaving, lacking=f"from {stored} where {leaving}")
+        return Comparison(kept=kept, lacking=f"from {stored}")
+
+    def _rows_in(self, files: Sequence[Path]) -> str:
+        names = {sql.identifier(name): self.types[name.lower()] for name in self.table.names}
+        columns = ", ".join(f"cast({name} as {kind}) as {name}" for name, kind in names.items())
+        return f"(select {columns} from {verify.rows_in(*files)})"
+
+    def _definition(self, relation: str) -> str:
+        """Of the columns that readers get, with their collations, which `describe` leaves out."""
+        columns = ", ".join(map(sql.identifier, self.table.names)) if relation == self.table.source else "*"
+        self.connection.execute(f"create or replace temp table {PROBE} as select {columns} from {relation} limit 0")
+        (text,) = sql.first_row(self.connection, f"select sql from duckdb_tables() where table_name = '{PROBE}'")
+        self.connection.execute(f"drop table {PROBE}")
+        return str(text)
 
 
 def among(parts: Sequence[Part]) -> str:

@@ -34,6 +34,8 @@ class Comparison(Message):
     """The parts that have not changed."""
     leaving: str | None = None
     """If the published table can be changed in place, a condition on the rows that it must lose."""
+    lacking: str | None = None
+    """A query for the rows of the kept parts that the published table would then lack."""
 
 
 class PlannedTable(Message):

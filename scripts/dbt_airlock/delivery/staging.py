@@ -76,7 +76,7 @@ def _staged(connection: sql.Connection, table: PlannedTable, last: Path | None, 
         return table
     partitioned = Partitioned.of(connection, table)
     comparison = table.comparison or partitioned.compared_with(last)
-    kept, leaving = comparison.kept, comparison.leaving
+    kept = comparison.kept
     changed = {
         "source": f"(from ({partitioned.rows}) where not {among(kept)})",
         "columns": [*table.columns, *(PlannedColumn(name=name, type="") for name in (CODE, CONTENT))],
@@ -88,9 +88,8 @@ def _staged(connection: sql.Connection, table: PlannedTable, last: Path | None, 
     staged = partitioned.parts_in(f"from {table.staged}")
     new = [part.model_copy(update={"name": names.get(part.code, f"part-{part.code}")}) for part in staged]
     parts = sorted([*kept, *new], key=lambda part: part.name)
-    if kept and is_to_publish and leaving != "false":
-        lacking = f"from ({partitioned.rows}) where {among(kept)} and {leaving or 'true'}"
-        connection.execute(f"insert into {table.staged} select {', '.join(map(sql.identifier, copy.names))} {lacking}")
+    if is_to_publish and comparison.lacking:
+        connection.execute(f"insert into {table.staged} by name {comparison.lacking}")
     return table.model_copy(update={"parts": parts or [Part(name=NO_ROWS)]})
 
 

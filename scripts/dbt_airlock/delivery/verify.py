@@ -45,16 +45,14 @@ def manifest_if_whole(folder: Path | None) -> dict[str, Any]:
     return {}
 
 
-def is_untouched(folder: Path, output: Mapping[str, Any]) -> bool:
-    """A file that was last written before its manifest is not hashed again."""
+def is_whole(folder: Path, output: Mapping[str, Any]) -> bool:
     path = folder / output["file"]
-    is_older = path.is_file() and path.stat().st_mtime_ns < (folder / MANIFEST).stat().st_mtime_ns
-    return is_older or (path.is_file() and sha256_of(path) == str(output["sha256"]))
+    return path.is_file() and sha256_of(path) == str(output["sha256"])
 
 
-def rows_in(path: Path) -> str:
-    """SQL for the rows of a delivered Parquet file, or of a folder of parts."""
-    files = sorted(path.glob("part-*.parquet")) if path.is_dir() else [path]
+def rows_in(*paths: Path) -> str:
+    """SQL for the rows of delivered Parquet files, or of a folder of parts."""
+    files = [file for path in paths for file in (sorted(path.glob("part-*.parquet")) if path.is_dir() else [path])]
     return f"read_parquet([{', '.join(map(sql.path_literal, files))}], hive_partitioning = false)"
 
 

@@ -130,10 +130,9 @@ class Deliveries:
             path = source / file_of(table["name"], "parquet", part["name"])
             kept = f"from {verify.rows_in(path)} where not {is_subject}"
             (count,) = sql.first_row(self.connection, f"select count(*) {kept}")
-            if count == part["rows"]:
-                outputs += [
-                    write.take_over(source, draft, had[file_of(table["name"], kind, part["name"])]) for kind in KINDS
-                ]
+            files = [had[file_of(table["name"], kind, part["name"])] for kind in KINDS]
+            if count == part["rows"] and all(verify.is_whole(source, file) for file in files):
+                outputs += [write.take_over(source, draft, file) for file in files]
                 left.append(part)
             # The name of a part that loses all its rows may tell whose they were.
             elif count or not part["name"]:

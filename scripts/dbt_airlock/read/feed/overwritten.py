@@ -25,7 +25,7 @@ def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
         from ({store.all_rows(files)})
         inner join (values {sizes}) as sizes (_airlock_file, _airlock_rows) using (_airlock_file)
         where (_airlock_line * {GOLDEN_RATIO}::double) % 1 * _airlock_rows < {SAMPLE_ROWS}"""
-    identities = _identities(store, sample)
+    identities = _identities(store, sample, is_lone=len(files) == 1)
     rows = store.connection.execute(f"select _airlock_file, {', '.join(map(_hash_of, identities))} {sample}").fetchall()
     # The first identity that tells the most rows apart, within files and between them.
     best = max(range(len(identities)), key=lambda nth: len({row[1 + nth] for row in rows}))
@@ -35,18 +35,19 @@ def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
     return [replace(file, identity=identities[best], keys=sorted(keys[file.name])) for file in files]
 
 
-def _identities(store: Store, sample: str) -> list[list[str]]:
-    """The key. Without one, the first few columns, since a correction may change the others. With them goes what says
-    which period a file is of: its first date, and any of the first columns that has one value throughout each file."""
+def _identities(store: Store, sample: str, is_lone: bool) -> list[list[str]]:
+    """The key. Without one, the first date and the first few columns, since a correction may change the others."""
     seed, columns = store.seed, store.seed.contract.columns
     if key := seed.contract.key or [column.name for column in columns if column.name.lower() in seed.past.unique]:
         return [list(key)]
     leading = [column.name for column in columns[:MOST_LEADING_COLUMNS]]
-    tests = ", ".join(f"count(distinct {name}) = 1 as {name}" for name in map(sql.identifier, leading))
-    by_file = f"select {tests} {sample} group by _airlock_file having count(*) > 1"
-    is_constant = sql.first_row(store.connection, f"select bool_and(columns(*)) from ({by_file})")
     period = [column.name for column in columns if column.kind in ("date", "timestamp")][:1]
-    period += compress(leading, is_constant)
+    # With no other file to compare it with, a column that has one value may be what says which week a file is of.
+    if is_lone:
+        names = [*period, *leading]
+        tests = ", ".join(f"count(*) > 1 and count(distinct {sql.identifier(name)}) = 1" for name in names)
+        constants = list(compress(names, sql.first_row(store.connection, f"select {tests} {sample}")))
+        period += [] if period and period[0] in constants else constants
     return [list(dict.fromkeys([*leading[:width], *period])) for width in range(1, len(leading) + 1)]
 
 
