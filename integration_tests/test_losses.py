@@ -4,6 +4,7 @@ import shutil
 
 import duckdb
 import pytest
+from dbt_airlock.read.feed.overwritten import GOLDEN_RATIO, SAMPLE_ROWS
 from feeds import COLUMNS, HOLDING, pairs, readers_have, remove, send, text, week
 from harness import Project, rule
 from reader import read
@@ -56,6 +57,23 @@ def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
     send(project, "1.csv", text(pairs(350, 1000, amount=6)))
     assert "1.csv was overwritten, and 30% of its rows are gone, going by id" in project.build(expect=1).out
     assert project.delivered("sales") == [(6150,)]
+
+
+def test_the_loss_of_a_long_file_is_counted_exactly(project):
+    rows = pairs(0, 1000)
+    project.feed("sales", COLUMNS, {"1.csv": text(rows), "2.csv": text(pairs(5000, 1000))}, key=["id"])
+    project.build()
+    is_sampled = {row: (line * GOLDEN_RATIO) % 1 * len(rows) < SAMPLE_ROWS for line, row in enumerate(rows, 2)}
+    # Of the rows that go, the sample has only three.
+    gone = [row for row in rows if is_sampled[row]][:3] + [row for row in rows if not is_sampled[row]][:98]
+    kept = [row for row in rows if row not in gone]
+
+    send(project, "1.csv", text(kept + pairs(2000, 101)))
+    assert "1.csv was overwritten, and 101 of the 2000 rows that readers have" in project.build(expect=1).out
+    assert readers_have(project) == rows + pairs(5000, 1000)
+    send(project, "1.csv", text(kept + gone[-1:] + pairs(2000, 100)))
+    project.build()
+    assert readers_have(project) == sorted(kept + gone[-1:]) + pairs(2000, 100) + pairs(5000, 1000)
 
 
 def test_rows_may_move_to_a_new_file_unless_that_is_held(sales):

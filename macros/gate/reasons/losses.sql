@@ -8,6 +8,7 @@
         ['', 'cast(round(100 * lost_share) as integer)', '% of its rows are gone, going by ', 'lost_by']) %}
     {% set unsought = airlock.literal('Airlock has no record by which to look for its earlier rows') %}
     {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
+    {% set over_all = 'lost > had * (coalesce(share_meant, 0) + nodes.max_shrink) + ' ~ airlock._slack() %}
     {% call airlock._reason(gate, '%(subject)s: %(detail)s. Have the data put right, or if such losses are routine, '
         ~ 'raise `max_shrink` on %(subject)s.', when='dataset', in_check=true, limit='max_shrink', terms='terms') %}
         with had_files as ({{ airlock._files_to_keep() }}),
@@ -34,12 +35,14 @@
         select
             tables.name,
             tables.name,
-            {{ of_a_table }},
+            case when {{ over_all }} then '' else doubted_file || ' was overwritten, and ' end || {{ of_a_table }},
             {{ airlock._sentence(['', 'tables.name', ' ', 'lost', ' of ', 'fingerprint']) }}
         from ({{ gate.losses }}) as tables
         inner join nodes on tables.name = nodes.name and nodes.is_published and nodes.max_shrink < 1
         left join allowances on tables.name = allowances.table_name
-        where lost > had * (coalesce(share_meant, 0) + nodes.max_shrink) + {{ airlock._slack() }}
+        where {{ over_all }}
+            {# A table with most of a seed's rows gives the count that a sample of an overwritten file could not. #}
+            or (2 * had >= doubted_among and lost > had * (share_meant + nodes.max_shrink * share_doubted) + {{ airlock._slack() }})
     {% endcall %}
 {% endmacro %}
 
@@ -49,12 +52,13 @@
 {% macro _stopping_files() %}select coalesce(file, batch, '') from quarantine where action = 'stop'{% endmacro %}
 
 {# For each file of these seeds that took the name of a delivered one, the share of that one's rows which is gone, and the
-   share that has moved to new files. #}
+   share that has moved to new files. Those of a long file are estimates. #}
 {% macro _overwritten_files(seeds) %}
-    select '' as seed, '' as file, 0.0 as lost_share, 0.0 as moved_share, '' as lost_by
+    select '' as seed, '' as file, 0.0 as lost_share, 0.0 as moved_share, '' as lost_by, 0 as is_estimate
     {% for seed in seeds %}
     union all
-    select {{ airlock.literal(seed.name) }}, file, lost_share, moved_share, lost_by from {{ airlock._beside(seed, 'files') }}
+    select {{ airlock.literal(seed.name) }}, file, lost_share, moved_share, lost_by, is_estimate
+    from {{ airlock._beside(seed, 'files') }}
     where lost_share + moved_share > 0
     {% endfor %}
 {% endmacro %}
@@ -98,13 +102,14 @@
         case
             when lost_share * row_count - (row_count - passed) > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
         end as has_others,
+        case when lost_share > 0 then is_estimate else 0 end as is_doubted,
         case
             when file in ({{ forgotten }}) or successor in ({{ forgotten }}) or (successor = file and fate = 'dismissed') then 1
             else 0
         end as is_meant
     from (
         select
-            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_by,
+            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_by, is_estimate,
             {# Rows that have moved may be in a file that stays out. #}
             lost_share + case
                 when had.seed in (select seed from files where fate in ('held', 'dismissed')) then moved_share else 0
@@ -140,7 +145,7 @@
 {% endmacro %}
 
 {# What its files say of a table's loss. The `share_meant` came from files whose loss was accepted, or stops the dataset
-   by itself. #}
+   by itself. A `doubted_file` has lost rows, though by its sample not too many. Of several, the smallest sets the limit. #}
 {% macro _allowances(dataset) %}
     {% set lineage = [] %}
     {% for table in dataset.tables %}
@@ -148,10 +153,21 @@
             {% do lineage.append([table.name, seed.name]) %}
         {% endfor %}
     {% endfor %}
-    select table_name, sum(meant) / cast(sum(live) as {{ airlock._type('double') }}) as share_meant
+    {% set double = airlock._type('double') %}
+    select
+        table_name,
+        sum(meant) / cast(sum(live) as {{ double }}) as share_meant,
+        min(doubted_file) as doubted_file,
+        min(doubted_rows / cast(live as {{ double }})) as share_doubted,
+        min(case when doubted_file is not null then live end) as doubted_among
     from ({{ airlock._text_rows(['table_name', 'seed'], lineage) }}) as lineage
     cross join (
-        select seed, sum(live) as live, sum(case when is_settled = 1 then live else newly_dismissed end) as meant
+        select
+            seed,
+            sum(live) as live,
+            sum(case when is_settled = 1 then live else newly_dismissed end) as meant,
+            min(case when is_doubted > is_settled then file end) as doubted_file,
+            min(case when is_doubted > is_settled then passed end) as doubted_rows
         from (
             select
                 file_losses.*,

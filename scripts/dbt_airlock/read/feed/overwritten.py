@@ -72,7 +72,8 @@ def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
         gone = fmean(key not in holders for key in profile.keys)
         moved = fmean(key in holders and known.isdisjoint(holders[key]) for key in profile.keys)
         is_guessed = not (store.seed.contract.key or store.seed.past.unique)
-        found[before.file] = Loss(gone, moved, ", ".join(identity) + ", since no `key` is declared" * is_guessed)
+        columns = ", ".join(identity) + ", since no `key` is declared" * is_guessed
+        found[before.file] = Loss(gone, moved, columns, is_estimate=int(len(profile.keys) < profile.rows))
     return found
 
 
