@@ -68,7 +68,10 @@ def filled(cells: Sequence[str]) -> int:
 
 def reach(cells: Sequence[str]) -> int:
     """The width of a row without its empty trailing cells."""
-    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
 
 
 def is_value(cell: str) -> bool:

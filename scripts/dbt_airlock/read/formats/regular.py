@@ -50,6 +50,13 @@ def is_usual_dialect(layout: Layout, delimiter: str, header: Header) -> bool:
     return not is_special and delimiter in DELIMITERS and len(header.names) == reach(header.names) > 1
 
 
+def row_pattern(delimiter: str, width: int, never_quoted: str = "") -> str:
+    """So many cells, without the line's end. The first way to match a cell is only a quick form of the third."""
+    mark, quoted = re.escape(delimiter), f'[^"{never_quoted}]'
+    cell = rf'''(?>"{quoted}*+"(?!")|[^"\r\n\0{mark}]++|"(?:{quoted}++|"")*+"|)'''
+    return f"{cell}(?:{mark}{cell}){{{width - 1}}}+"
+
+
 def _may_be_regular(layout: Layout, delimiter: str, header: Header) -> bool:
     is_whole = codecs.lookup(layout.encoding).name == "utf-8" and header.line == 1 and not layout.footer_lines
     return is_whole and is_usual_dialect(layout, delimiter, header)
@@ -62,8 +69,8 @@ def _count_lines(path: Path, delimiter: str, width: int) -> int | None:
     with path.open("rb") as file:
         first = file.readline(BLOCK_BYTES)
         end = b"\r\n" if first.endswith(b"\r\n") else b"\n"
-        cell = rb'(?:"(?:[^"\r\n\0]++|"")*+"|[^"\r\n\0%b]*+)' % re.escape(mark)
-        quoted_rows = re.compile(rb"(?:%b(?:%b%b){%d}%b)*+" % (cell, re.escape(mark), cell, width - 1, end))
+        row = row_pattern(delimiter, width, never_quoted=r"\r\n\0")
+        quoted_rows = re.compile(b"(?:%b%b)*+" % (row.encode(), end))
         bare_row = mark * (width - 1) + end
         block = first.removeprefix(codecs.BOM_UTF8)
         header_text, lines = block.rstrip(b"\r\n"), 0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dbt_airlock.read.body import SAMPLE_ROWS, Body
+from dbt_airlock.read.formats.regular import row_pattern
 from dbt_airlock.read.looks import Run
 from dbt_airlock.read.table import MAX_RECORD_CHARACTERS
 
@@ -17,7 +18,7 @@ def lines_and_runs(lines: Iterator[str], delimiter: str, body: Body) -> Iterator
     pattern, held_back = _row_or_line(delimiter, body), SAMPLE_ROWS + body.layout.footer_lines
     while chunk := _some_of(lines):
         text = "".join(chunk)
-        if len(text) > MAX_RECORD_CHARACTERS:
+        if len(text) > MAX_RECORD_CHARACTERS or text.count("\r") > text.count("\r\n"):
             yield from chunk
             continue
         for is_ordinary, found in groupby(pattern.findall(text), key=lambda texts: not texts[1]):
@@ -40,9 +41,8 @@ def _some_of(lines: Iterator[str]) -> list[str]:
 def _row_or_line(delimiter: str, body: Body) -> re.Pattern[str]:
     """An ordinary row has as many cells as the header, is not blank, and does not start like a row of the header."""
     mark = re.escape(delimiter)
-    cell = rf'(?:"(?:[^"\r]++|""|\r\n)*+"|[^"\r\n{mark}]*+)'
     names = {name.strip().replace('"', '""') for row in body.header.rows for name in row.cells if name.strip()}
     header_start = rf'\ufeff|"?\s*(?:{"|".join(map(re.escape, names)) or "(?!)"})\s*"?{mark}'
     blank = rf'(?:[^\S\n]|["{mark}])*+\n'
-    row = rf"(?!{header_start}|{blank}){cell}(?:{mark}{cell}){{{len(body.header.names) - 1}}}\r?\n"
-    return re.compile(rf"({row})|([^\r\n]*(?:\r\n|\r|\n)|.+)")
+    row = rf"(?!{header_start}|{blank}){row_pattern(delimiter, len(body.header.names))}\r?\n"
+    return re.compile(rf"({row})|(.*\n|.+)")

@@ -105,7 +105,7 @@ def _rows(sheet: Sheet, loaded: Mapping[int, Column], merged: Sequence[Range], f
             values += [""] * (min(area.right + 1, sheet.width) - len(values))
             for position in range(area.left + (index == area.top), min(area.right + 1, len(values))):
                 values[position], formats[position] = value if fills else "", code
-        if any(value != "" for value in values):
+        if values.count("") < len(values):
             yield from (Row(line, (), "") for line in range(last_filled + 1, index + 1))
             cells = [as_text(value, formats.get(at, ""), loaded.get(at, ANY_TEXT)) for at, value in enumerate(values)]
             yield Row(index + 1, cells, ",".join(cells[: reach(cells)]))
@@ -114,6 +114,8 @@ def _rows(sheet: Sheet, loaded: Mapping[int, Column], merged: Sequence[Range], f
 
 def _padded(row: Row, width: int) -> Row:
     """A sheet's rows end where its last cell does."""
+    if len(row.cells) == width:
+        return row
     cells = row.cells[: max(width, reach(row.cells))]
     return row._replace(cells=(*cells, *[""] * (width - len(cells))))
 
