@@ -28,6 +28,7 @@ class AirlockPlugin(dbtPlugin):
             return
         self.command.with_resource(patches.brief_on_a_full_disk())
         self.command.with_resource(patches.macros_compiled_once())
+        self.command.with_resource(patches.few_collections())
         module: dict[str, Any] = {
             **{function.__name__: function for function in (answer, explain, serves, reply, sha256)},
             "note_unfinished": invocation.begin_attempt(self.command),

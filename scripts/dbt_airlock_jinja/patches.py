@@ -1,6 +1,7 @@
 """All that Airlock changes in dbt itself. Each change lasts for one command, in a project that uses Airlock."""
 
 import errno
+import gc
 import hashlib
 import logging
 import sys
@@ -16,6 +17,7 @@ from dbt.context import base as jinja_context
 from dbt_common.clients import jinja as dbt_jinja
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def module_in_jinja(module: Mapping[str, Any]) -> AbstractContextManager[Any]:
@@ -46,6 +48,17 @@ def macros_compiled_once() -> AbstractContextManager[Any]:
         return compiled_by_dbt(macro)
 
     return patch.object(templates, "get_node_template", template_of)
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """dbt makes an object of every macro, thrice for each rule. Python would search them all for garbage each time."""
+    before = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def run_counted_as_failed() -> AbstractContextManager[Any]:
