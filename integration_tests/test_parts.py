@@ -152,7 +152,8 @@ def test_a_change_that_duckdb_hashes_alike_is_delivered(project):
     assert publish("0.0::double as x, null::int[] as y") == ["part,x,y\na/b,0.0,\n"]
     assert publish("'-0.0'::double as x, null::int[] as y") == ["part,x,y\na/b,-0.0,\n"]
     assert publish("'-0.0'::double as x, []::int[] as y") == ["part,x,y\na/b,-0.0,[]\n"]
-    for first, second in (("0::hugeint", "-1::hugeint"), ("'a' collate nocase", "'A' collate nocase")):
+    zoned = ("[]::timestamptz[]", "[null]::timestamptz[]"), ("'10:00:00+01'::timetz", "'09:00:00+00'::timetz")
+    for first, second in (("0::hugeint", "-1::hugeint"), ("'a' collate nocase", "'A' collate nocase"), *zoned):
         assert publish(f"1::double as x, [1] as y, {first} as w") != publish(f"1::double as x, [1] as y, {second} as w")
     for column, cause in (("x", "a column of the type DOUBLE"), ("z", "z, which is not one of its columns")):
         project.write(

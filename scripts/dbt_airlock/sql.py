@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,27 +68,25 @@ def transaction(connection: Connection) -> Iterator[None]:
 
 
 @contextmanager
-def in_utc(connection: Connection) -> Iterator[None]:
-    """For a connection that is dbt's, and so gets its own zone back."""
-    (zone,) = first_row(connection, "select current_setting('TimeZone')")
-    connection.execute("set session TimeZone = 'UTC'")
+def _with_setting(connection: Connection, name: str, value: str) -> Iterator[None]:
+    """The connection may be dbt's, so it gets its own value back."""
+    (before,) = first_row(connection, f"select current_setting('{name}')")
+    scope = "session" if name == "TimeZone" else ""
+    connection.execute(f"set {scope} {name} = {literal(value)}")
     try:
         yield
     finally:
         with suppress(duckdb.Error):  # as in `transaction`
-            connection.execute(f"set session TimeZone = {literal(zone)}")
+            connection.execute(f"set {scope} {name} = {literal(before)}")
 
 
-@contextmanager
-def without_statistics(connection: Connection) -> Iterator[None]:
+def in_utc(connection: Connection) -> AbstractContextManager[None]:
+    return _with_setting(connection, "TimeZone", "UTC")
+
+
+def without_statistics(connection: Connection) -> AbstractContextManager[None]:
     """DuckDB draws conclusions from what a file or a whole table says of its values, without looking at them."""
-    (before,) = first_row(connection, "select current_setting('disabled_optimizers')")
-    connection.execute("set disabled_optimizers = 'statistics_propagation'")
-    try:
-        yield
-    finally:
-        with suppress(duckdb.Error):  # as in `transaction`
-            connection.execute(f"set disabled_optimizers = {literal(before)}")
+    return _with_setting(connection, "disabled_optimizers", "statistics_propagation")
 
 
 def sort(connection: Connection, statement: str) -> None:
@@ -100,20 +98,12 @@ def sort(connection: Connection, statement: str) -> None:
         connection.execute(statement)
 
 
-@contextmanager
-def _little_memory(connection: Connection) -> Iterator[None]:
+def _little_memory(connection: Connection) -> AbstractContextManager[None]:
     """A sort would keep the whole table in memory several times over. Spilling to disk is hardly slower."""
-    settings = "select current_setting('memory_limit'), current_setting('threads')"
-    before, threads = first_row(connection, settings)
-    (most,) = first_row(connection, f"select parse_formatted_bytes({literal(before)})")
-    if most <= threads * SORTING_BYTES_A_THREAD:
-        yield
-        return
-    connection.execute(f"set memory_limit = '{threads * SORTING_BYTES_A_THREAD}B'")
-    try:
-        yield
-    finally:
-        connection.execute(f"set memory_limit = {literal(before)}")
+    settings = "select parse_formatted_bytes(current_setting('memory_limit')), current_setting('threads')"
+    most, threads = first_row(connection, settings)
+    enough = threads * SORTING_BYTES_A_THREAD
+    return _with_setting(connection, "memory_limit", f"{enough}B") if most > enough else nullcontext()
 
 
 def first_row(connection: Connection, query: str) -> tuple[Any, ...]:

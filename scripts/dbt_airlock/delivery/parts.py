@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,11 @@ class Partitioned:
         code = self._hash([str(self.table.partition_by)])
         return f"select *, {code} as {CODE}, {content} as {CONTENT} from {self.table.source}"
 
+    @cached_property
+    def definition(self) -> str:
+        """Of the columns that readers get."""
+        return self._definition(f"select {', '.join(map(sql.identifier, self.table.names))} from {self.table.source}")
+
     def _hash(self, names: Iterable[str]) -> str:
         """DuckDB gives equal hashes to some values that differ: 0 and -0, [] and null, 0 and -1 in 128 bits, and texts
         that a collation takes as one. So most types go by the bytes of their text."""
@@ -55,8 +61,8 @@ class Partitioned:
             value, kind = sql.identifier(name), self.types[name.lower()]
             if kind in ("DOUBLE", "FLOAT"):
                 values += [value, f"signbit({value})"]
-            elif "TIME ZONE" in kind:  # its text depends on the connection
-                values += [value, f"{value} is null"]
+            elif "TIME ZONE" in kind and not re.fullmatch(HASHED_EXACTLY, kind):  # its text depends on the connection
+                values.append(f"create_sort_key({value}, 'asc nulls last')")
             else:
                 values.append(value if re.fullmatch(HASHED_EXACTLY, kind) else f"encode(cast({value} as varchar))")
         return f"hash(hash({', '.join(values)}))"
@@ -65,7 +71,7 @@ class Partitioned:
         """They have no names yet."""
         query = f"select {CODE}, count(*), sum({CONTENT}), sum({self._hash(self.table.names)}) from ({rows}) group by 1"
         # All else that decides a part's bytes.
-        form = [duckdb.__version__, self.table.order_by, self._definition(self.table.source)]
+        form = [duckdb.__version__, self.table.order_by, self.definition]
         return [
             Part(name="", rows=rows, content=digest_of([form, code, rows, content])[:32], code=code, sum=total)
             for code, rows, content, total in self._by_part(query)
@@ -110,7 +116,7 @@ class Partitioned:
         Rows are known by their values. If an equal row leaves the published table with another part, it is put back."""
         table, row = self.table, self._hash(self.table.names)
         published = table.published
-        if published and self._definition(published) != self._definition(table.source):
+        if published and self._definition(f"from {published}") != self.definition:
             published = None
 
         def sums(rows: str) -> tuple[Any, ...]:
@@ -134,10 +140,9 @@ class Partitioned:
         columns = ", ".join(f"cast({name} as {kind}) as {name}" for name, kind in names.items())
         return f"(select {columns} from {verify.rows_in(*files)})"
 
-    def _definition(self, relation: str) -> str:
-        """Of the columns that readers get, with their collations, which `describe` leaves out."""
-        columns = ", ".join(map(sql.identifier, self.table.names)) if relation == self.table.source else "*"
-        self.connection.execute(f"create or replace temp table {PROBE} as select {columns} from {relation} limit 0")
+    def _definition(self, query: str) -> str:
+        """With the collations of its columns, which `describe` leaves out."""
+        self.connection.execute(f"create or replace temp table {PROBE} as {query} limit 0")
         (text,) = sql.first_row(self.connection, f"select sql from duckdb_tables() where table_name = '{PROBE}'")
         self.connection.execute(f"drop table {PROBE}")
         return str(text)
