@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import builds, checks, commands, growth, race
+from benchmark import builds, checks, commands, fresh, growth, race
 from benchmark.data import Work
 
-TABLES = {"checks": checks, "builds": builds, "commands": commands, "peers": race, "growth": growth}
+TABLES = {"checks": checks, "builds": builds, "commands": commands, "peers": race, "growth": growth, "fresh": fresh}
 
 parser = argparse.ArgumentParser(prog="python -m benchmark", description=__doc__)
 parser.add_argument("--tables", nargs="*", choices=TABLES, default=list(TABLES)[:3], help="default: the first three")

@@ -58,8 +58,8 @@ def _large(work: Work) -> Iterator[Row]:
     verdict, found = stopped(work, history)
     on_history, size = peers.timed(work, "pandera", [history], found), new_file.stat().st_size
 
-    yield _beside("One new file of 100,000 rows, on 10M", later, "pandera on all the rows", on_both)
-    yield _beside("The same", later, "A build of that file alone", alone)
+    yield beside("One new file of 100,000 rows, on 10M", later, "pandera on all the rows", on_both)
+    yield beside("The same", later, "A build of that file alone", alone)
     yield "Disk added by that file", f"{added / 1e6:,.0f} MB", "The file", f"{size / 1e6:.0f} MB", f"{added / size:.1f}"
     yield (
         "Peak memory of that build",
@@ -68,20 +68,20 @@ def _large(work: Work) -> Iterator[Row]:
         on_both.memory,
         f"{later.gibibytes / on_both.gibibytes:.2f}",
     )
-    yield _beside("10M rows, first build", first, "pandera", on_history)
-    yield _beside("The same when a rule stops it", verdict, "pandera", on_history)
+    yield beside("10M rows, first build", first, "pandera", on_history)
+    yield beside("The same when a rule stops it", verdict, "pandera", on_history)
 
 
 def _small(work: Work) -> Iterator[Row]:
     file = work.file(Tickets(5000))
     stock = projects.stock_project(work.folder / "stock", file)
     without = median(work.repeats, partial(build, stock, expect=1))
-    yield _beside("5,000 rows", median(work.repeats, partial(_published, work, [file])), "dbt with no Airlock", without)
+    yield beside("5,000 rows", median(work.repeats, partial(_published, work, [file])), "dbt with no Airlock", without)
     many, few = (median(work.repeats, partial(growth.rules, work, count)) for count in (200, 20))
-    yield _beside("200 rules", many, "20 rules", few)
+    yield beside("200 rules", many, "20 rules", few)
 
 
-def _beside(name: str, ours: Cost, other: str, theirs: Cost) -> Row:
+def beside(name: str, ours: Cost, other: str, theirs: Cost) -> Row:
     return name, ours.time, other, theirs.time, f"{ours.wall / theirs.wall:.2f}"
 
 

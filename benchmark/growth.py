@@ -17,6 +17,8 @@ from benchmark.timing import BIN, Cost, Row, build, median, run
 HEADER = ("What grows", "Smaller size", "Wall", "Wall at ten times the size", "Ratio")
 ROOT = Path(__file__).parents[1]
 EXAMPLE_PARTS = ("macros", "example_macros", "models", "seeds", "tests", "analyses", "samples")
+ONCE = ("rule_sql", "quarantine_rows")
+"""Later runs refer to what these have already."""
 
 
 def _tickets(work: Work, rows: int = 100_000) -> Path:
@@ -71,18 +73,23 @@ def failing_rows(work: Work, count: int) -> Cost:
 
 
 def past_runs(work: Work, count: int) -> Cost:
-    """The audit rows of one real run, copied to earlier days."""
     folder = airlock_project(work.folder / "growth", [_tickets(work)], projects.ticket_rules("set_aside"))
     build(folder, expect=0)
+    add_past_runs(folder, count)
+    build(folder, expect=0, keep_warehouse=True)
+    return build(folder, expect=0, keep_warehouse=True)
+
+
+def add_past_runs(folder: Path, count: int) -> None:
+    """The ledger's rows of one real run, copied to earlier days. The next build gives them to the store."""
     with duckdb.connect(folder / "warehouse.duckdb") as connection:
-        ledger = "select table_name from duckdb_tables() where schema_name = 'audit' and table_name <> 'rule_sql'"
+        ledger = f"select table_name from duckdb_tables() where schema_name = 'audit' and table_name not in {ONCE}"
         for (table,) in connection.execute(ledger).fetchall():
             earlier = "run_id || range as run_id, recorded_at - to_days(range) as recorded_at"
             connection.execute(
                 f"insert into audit.{table} select * exclude (range) replace ({earlier}) "
                 f"from audit.{table}, range(1, {count})"
             )
-    return build(folder, expect=0, keep_warehouse=True)
 
 
 def _examples(work: Work) -> Path:

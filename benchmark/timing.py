@@ -1,6 +1,7 @@
 """Timing a whole process."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def build(folder: Path, expect: int, keep_warehouse: bool = False, *options: str
     if not keep_warehouse:
         for path in folder.glob("warehouse.duckdb*"):
             path.unlink()
+        shutil.rmtree(folder / ".airlock", ignore_errors=True)
     if not (folder / "target").exists():
         run([BIN / "dbt", "list", *options], folder)
     return run([BIN / "dbt", "build", *options], folder, expect)

@@ -25,6 +25,7 @@ OLD, NEW = (1000, 1000), (21000, 41000)
 BUILD = [BIN / "dbt", "build", "--log-level-file", "none"]
 # Words of the step that each part of publishing begins with. The second table's swap comes after the first's.
 PUBLISHING = ["copy (", 'rename to "sales"', 'rename to "totals"', '"audit"."runs" values', "LATEST", "sales.json"]
+PUBLISHING += [("commit", '"audit"."runs" values'), "current"]
 
 
 def rows(first, count, amount):
@@ -79,7 +80,7 @@ def what_readers_have(project):
 
 def assert_recovers(project):
     tables, files = what_readers_have(project)
-    assert (tables, files) in [(OLD, OLD), (NEW, OLD), (NEW, NEW)]
+    assert (tables, files) in [(OLD, OLD), (OLD, NEW), (NEW, NEW)]
     before = project.query("select * from audit.quarantine order by all")
     project.build()
     assert what_readers_have(project) == (NEW, NEW)
@@ -102,8 +103,8 @@ def test_killed_at_a_random_step(sales, steps_of_a_build, seed):
 @pytest.mark.parametrize("words", PUBLISHING)
 def test_killed_while_publishing(sales, words):
     assert build_until(sales, words).code == -signal.SIGKILL
-    # The run's record is part of the swap, and LATEST follows both.
-    expected = {"LATEST": (NEW, OLD), "sales.json": (NEW, NEW)}.get(words, (OLD, OLD))
+    # LATEST moves just before the swap and the run's record are committed.
+    expected = {PUBLISHING[-2]: (OLD, NEW), "current": (NEW, NEW), "sales.json": (NEW, NEW)}.get(words, (OLD, OLD))
     assert what_readers_have(sales) == expected
     assert_recovers(sales)
 

@@ -222,7 +222,7 @@ def take_out(project, name, *starts):
 def hashes_of_her_key(project):
     """Whether the ledger has one, and whether the status file has."""
     code = hashlib.md5(b"7").hexdigest()[:12]
-    status = (project.path / "reports/.status/people.json").read_text()
+    status = (project.path / ".airlock/status/people.json").read_text()
     return code in str(project.query("select profile from audit.files")), code in status
 
 

@@ -123,6 +123,7 @@ def test_the_next_export_is_stopped_with_both_changes_in_one_verdict(built, tmp_
     assert f"Nothing was delivered. Readers still have version {built.latest('helpdesk')}." in run.out
     assert {path.name for path in (project.path / "deliveries/helpdesk").iterdir()} == {
         "LATEST",
+        "HISTORY.json",
         "current",
         built.latest("helpdesk"),
     }

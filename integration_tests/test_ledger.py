@@ -103,7 +103,18 @@ def test_the_jobs_for_python_from_file_to_delivery(sales, monkeypatch):
     monkeypatch.setattr(jobs, "answer", lambda where, request: asked.append(request["job"]) or answer(where, request))
     sales.write("inbox/raw_sales/b.csv", "id,amount\n30,30\n")
     sales.build()
-    assert asked == ["load", "look", "first_row", "first_row", "erased_files", "deliver", "finish"]
+    assert asked == [
+        "begin",
+        "keep_ledger",
+        "load",
+        "keep_ledger",
+        "look",
+        "first_row",
+        "first_row",
+        "erased_files",
+        "deliver",
+        "finish",
+    ]
     assert sales.delivered("sales")[-1] == (30, 30)
 
 

@@ -1,6 +1,7 @@
 """Attempts to break each of the promises. test_production.py has those on what Airlock may change."""
 
 import os
+import shutil
 
 import pytest
 from harness import BIN, Project, airlock, process, rule
@@ -139,13 +140,13 @@ class TestAllOrNothing:
         assert set(statuses.values()) == {"stopped"}
         assert sales.report("sales")["status"] == "published"
 
-    def test_latest_catches_up_with_the_tables_after_a_crash(self, first_version, sales):
+    def test_the_tables_follow_latest_after_a_crash_even_if_the_build_stops(self, first_version, sales):
         sales.build()
-        current = sales.latest("sales")
-        sales.write("deliveries/sales/LATEST", first_version.latest("sales") + "\n")
+        current, rows = sales.latest("sales"), sales.delivered("sales")
+        shutil.copy(first_version.path / "warehouse.duckdb", sales.path)
         sales.write(INBOX + "c.csv", "id,amount\n1,1\n")
         sales.build(expect=1)
-        assert sales.latest("sales") == current
+        assert (sales.latest("sales"), sales.query("from published.sales")) == (current, rows)
 
     def test_a_table_that_left_the_dataset_leaves_the_published_schema(self, sales):
         sales.edit("models/totals.yml", "publish: sales", "key: [total]")

@@ -1,38 +1,21 @@
 """Files on S3, against a server on loopback."""
 
 import hashlib
-import logging
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from buckets import KEY, SECRET, serving_bucket, use_server
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.read.feed.remote import mirrored
 from feeds import COLUMNS, pairs, readers_have, serving, week
 from s3fs import S3FileSystem
 
-KEY, SECRET = "AKIAEXAMPLEKEY123456", "example-secret-123456"
-
-
-def use_server(monkeypatch, host, port):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{host}:{port}")
-    settings = {"ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET, "DEFAULT_REGION": "us-east-1"}
-    for name, value in {**settings, "EC2_METADATA_DISABLED": "true"}.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-
 
 @pytest.fixture
 def bucket(monkeypatch):
-    # Imported here, since the other tests also run beside the oldest s3fs, whose botocore is too old for these.
-    import boto3
-    from moto.server import ThreadedMotoServer
-
-    logging.getLogger("werkzeug").disabled = True
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    use_server(monkeypatch, *server.get_host_and_port())
-    yield boto3.resource("s3").create_bucket(Bucket="sender")
-    server.stop()
+    with serving_bucket(monkeypatch, "sender") as served:
+        yield served
 
 
 @pytest.mark.slow

@@ -1,17 +1,21 @@
-"""Random sequences of files, decisions, erasures and lost warehouses, beside a plain model of what readers have."""
+"""Random sequences of files, decisions, erasures, kills and lost machines, beside a model of what readers have."""
 
+import json
 import os
+import signal
 from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 
 import pytest
-from feeds import COLUMNS, pairs, readers_have, remove, send, text
-from harness import rule
+from buckets import delivered, naming_a_store, throw_away
+from feeds import COLUMNS, kill_build, pairs, readers_have, remove, send, text
+from harness import Project, rule
 
 ROUNDS = int(os.environ.get("AIRLOCK_ROUNDS", 1))
 """Each round has every event once."""
 BAD = 500
+KILL_STEPS = ['rename to "sales"', '"audit"."runs" values', ("commit", '"audit"."runs" values')]
 SHARED_KEY = 0
 """Every file of updates changes it, so that their order shows."""
 
@@ -45,8 +49,10 @@ class Model:
 class World:
     """Each public method is an event. It ends with a build, and with nothing that stops the next."""
 
-    def __init__(self, project, mode, random):
-        self.project, self.mode, self.random = project, mode, random
+    def __init__(self, project, mode, keeps_nothing=False):
+        self.project, self.mode, self.random, self.keeps_nothing = project, mode, Random(mode), keeps_nothing
+        self.seen = []
+        """After each build: the version, what needs a person, and all of quarantine."""
         self.model, self.numbers = Model(), count(1)
         small = rule(
             "in_range", "small", column_name="amount", max="{{ var('most', 100) | as_number }}", on_fail="hold_batch"
@@ -56,6 +62,18 @@ class World:
         for _ in range(3):
             self._put(self._new_name(), self._new_rows())
         self._build()
+
+    def _live(self):
+        events = [name for name in vars(World) if not name.startswith("_")] * ROUNDS
+        self.random.shuffle(events)
+        for event in events:
+            print(event)
+            getattr(self, event)()
+        return self.seen
+
+    @property
+    def _machine(self):
+        return throw_away(self.project) if self.keeps_nothing else self.project
 
     def _new_name(self):
         return f"sales-{next(self.numbers):03}.csv"
@@ -79,7 +97,7 @@ class World:
         return name, self.model.inbox[name]
 
     def _airlock(self, *arguments):
-        run = self.project.airlock(*arguments, "--reason", "Agreed")
+        run = self._machine.airlock(*arguments, "--reason", "Agreed")
         assert run.code == 0, run.out + run.err
 
     def _decide(self, command, name):
@@ -93,13 +111,20 @@ class World:
         if self.random.random() < 0.3:
             (self.project.path / "warehouse.duckdb").unlink(missing_ok=True)
         needs_a_person = bool(stops_with or self.model.held())
-        out = self.project.build(expect=int(needs_a_person), most=self.model.most).out
+        out = self._machine.build(expect=int(needs_a_person), most=self.model.most).out
         assert (stops_with or "PUBLISHED") in out
         assert self.project.report("sales")["status"] == ("stopped" if stops_with else "published"), out
         if not stops_with:
             self.model.publish()
-        assert readers_have(self.project) == self.model.table(), out
-        assert self.project.airlock("status").code == int(needs_a_person)
+        assert sorted(self.project.query("from published.sales")) == self._delivered() == self.model.table(), out
+        quarantine = self.project.query("select rule, action, batch, row_json from audit.quarantine order by all")
+        status = self._machine.airlock("status", "--json")
+        assert status.code == int(needs_a_person)
+        state = status.json()["sales"]
+        self.seen.append((state["version"], [need["message"] for need in state["needs"]], quarantine))
+
+    def _delivered(self):
+        return delivered(self.project) if self.keeps_nothing else readers_have(self.project)
 
     def _dismissed_file(self):
         name = self._new_name()
@@ -114,11 +139,6 @@ class World:
         self._build()
         self.model.most = 100
         self._decide("release", name)
-        if not self.project.query(f"from audit.quarantine where batch = '{name}' and action = 'hold_batch'"):
-            # A new warehouse does not know which rules held it, so the release only ended the dismissal.
-            self.model.released.discard((name, self.model.inbox[name]))
-            self._build()
-            self._decide("release", name)
         self._build()
 
     def a_dismissed_file_is_renamed_and_comes_again_corrected(self):
@@ -159,20 +179,39 @@ class World:
         self._put(name, rows[:-1])
         self._airlock("erase", "sales", "--where", f"id = {rows[-1][0]}", "--yes")
         self.model.readers_files[name] = rows[:-1]
-        assert readers_have(self.project) == self.model.table()
+        assert self._delivered() == self.model.table()
         self._put(name, rows)
         self._build(stops_with="whose rows were erased")
         self._put(name, rows[:-1])
+        self._build()
+
+    def a_build_of_a_new_file_is_killed(self):
+        self._put(self._new_name(), self._new_rows())
+        step = self.random.choice(KILL_STEPS)
+        assert kill_build(self._machine, step, "--vars", json.dumps({"most": 100})).code == -signal.SIGKILL
+        assert self._machine.airlock("status").code == 1
+        self._build()
+
+    def a_correction_is_rolled_back_and_then_published_again(self):
+        version, rows = self.seen[-1][0], self.model.table()
+        self.a_file_is_corrected()
+        self._airlock("rollback", "sales", version)
+        assert self._delivered() == rows
+        self._airlock("rollback", "sales", "--end")
         self._build()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["append", "upsert"])
 def test_readers_have_what_the_model_says_after_every_build(project, mode):
-    random = Random(mode)
-    world = World(project, mode, random)
-    events = [name for name in vars(World) if not name.startswith("_")] * ROUNDS
-    random.shuffle(events)
-    for event in events:
-        print(event)
-        getattr(world, event)()
+    assert World(project, mode)._live()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("mode", "kind"), [("append", "s3"), ("upsert", "folder")])
+def test_a_machine_that_keeps_nothing_gives_the_same_results(project, mode, kind, monkeypatch, tmp_path):
+    expected = World(project, mode)._live()
+    with naming_a_store(monkeypatch, kind, tmp_path):
+        other = Project.blank(tmp_path / "other")
+        assert other.airlock("store").code == 0
+        assert World(other, mode, keeps_nothing=True)._live() == expected

@@ -27,8 +27,9 @@ MACRO_FOLDERS = [
     "commands",
     "hooks",
 ]
-PACKAGES = ["settings", "explain", "read", "engines", "delivery", "drift", "bridge", "project", "run", "contracts"]
-PACKAGES += ["checking", "api", "baseline", "evidence", "learn", "review", "erasure", "operate", "pages", "cli"]
+PACKAGES = ["settings", "explain", "read", "engines", "store", "delivery", "drift", "bridge", "project", "run"]
+PACKAGES += ["contracts", "checking", "api", "baseline", "evidence", "learn", "review", "erasure", "operate", "pages"]
+PACKAGES += ["cli"]
 """Each calls or imports only those before it."""
 
 

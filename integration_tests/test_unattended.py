@@ -11,8 +11,11 @@ import subprocess
 import sys
 
 import pytest
-from dbt_airlock import attempts, plugin
+from dbt_airlock import plugin
+from dbt_airlock.delivery.attempts import Running
 from dbt_airlock.operate.addresses import read_addresses
+from dbt_airlock.project.dbt import Dbt
+from dbt_airlock.project.place import target_of
 from feeds import (
     COLUMNS,
     HOLDING,
@@ -222,19 +225,19 @@ class TestBeingTold:
         assert status(sales)["last_attempt"] == "unfinished"
 
     def test_a_build_that_is_running_needs_nobody(self, sales):
-        running = attempts.Running(sales.path, "duckdb", "some-run")
+        running = Running(target_of(Dbt(sales.path)), "some-run")
         assert (status(sales)["last_attempt"], status(sales)["needs"]) == ("running", [])
         running.end()
         assert status(sales)["last_attempt"] == "unfinished"
 
     def test_a_build_that_died_is_remembered_after_dbt_clean(self, sales):
-        attempts.Running(sales.path, "duckdb", "some-run").end()
+        Running(target_of(Dbt(sales.path)), "some-run").end()
         assert (sales.dbt("clean").code, (sales.path / "target").exists()) == (0, False)
         assert status(sales)["last_attempt"] == "unfinished"
 
         where_it_was_kept_before = sales.path / "target/airlock"
         where_it_was_kept_before.mkdir(parents=True)
-        shutil.move(sales.path / "reports/.status/attempts", where_it_was_kept_before)
+        shutil.move(sales.path / ".airlock/status/attempts", where_it_was_kept_before)
         assert status(sales)["last_attempt"] == "unfinished"
         assert sales.dbt("clean").code == 0
         assert status(sales)["last_attempt"] == "unfinished"

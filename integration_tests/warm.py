@@ -32,7 +32,9 @@ def _server(engine):
 
 
 def warm(*command, cwd, engine="duckdb", kill_at=None, **environment):
-    """`kill_at` is the number of a step, or words in one. If that never comes, the output ends with their count."""
+    """`kill_at` is the number of a step, or words in one, or those and the words of a step that must come before.
+
+    If that never comes, the output ends with the count of steps."""
     server = _server(engine)
     with tempfile.NamedTemporaryFile("r", errors="replace") as out:
         request = {"command": list(map(str, command)), "cwd": str(cwd), "out": out.name, "kill_at": kill_at}

@@ -56,10 +56,13 @@ class Watched:
 def kill_at(number_or_words, engine):
     """Returns the count of steps."""
     numbers = itertools.count(1)
+    awaited = list(number_or_words) if isinstance(number_or_words, list) else [number_or_words]
 
     def step(words):
         number = next(numbers)
-        if number_or_words in words if isinstance(number_or_words, str) else number == number_or_words:
+        if awaited[-1] in words if isinstance(awaited[-1], str) else number == awaited[-1]:
+            awaited.pop()
+        if not awaited:
             os.kill(os.getpid(), signal.SIGKILL)
 
     def replace(draft, path):

@@ -1,5 +1,6 @@
 {# The door through which the `airlock` command asks the package, by `dbt run-operation`. #}
 {% macro _answer(questions) %}
+    {% do airlock._meet_the_store() %}
     {% set answers = [] %}
     {% for name, arguments in questions %}
         {% do answers.append(airlock[name](*arguments)) %}

@@ -14,7 +14,7 @@
         {% do nodes.update(dataset.by_id) %}
     {% endfor %}
 
-    {% set scope = {'datasets': names, 'seeds': [], 'tables': [], 'published': [], 'lasting': [], 'stored_failures': [],
+    {% set scope = {'datasets': names, 'seeds': [], 'unloaded': [], 'tables': [], 'published': [], 'lasting': [], 'stored_failures': [],
                     'published_models': [], 'sources': [], 'ledger_places': {}, 'layouts': [], 'staged': [],
                     'project': airlock._places_of_tables(), 'lineage': {}} %}
     {% for node in nodes.values() if not node.is_ephemeral and not airlock._is_own_seed(node) %}
@@ -26,6 +26,7 @@
         {% do scope.published_models.extend([node.name] if node.settings.get('publish') else []) %}
         {% if node.is_loaded %}
             {% do scope.seeds.append(airlock._load_request(node)) %}
+            {% do scope.unloaded.extend([] if airlock._is_there(airlock._survey(), node) else [node.name]) %}
         {% elif node.resource_type == 'source' or node.config.materialized == 'external' %}
             {% do scope.sources.append(node.name) %}
         {% elif node.resource_type == 'test' %}

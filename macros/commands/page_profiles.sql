@@ -1,7 +1,10 @@
 {# What the page's columns and charts are drawn from. `dbt_airlock.pages.profiles` has the same shape as types. #}
 {% macro _chart_data(dataset, report, ledger, of_run) %}
+    {# Columns are drawn from the tables, which only the run's own warehouse has. #}
+    {% set ran_here = report.format_version == 1 or airlock._fetch('select 1 from %s where %s and %s'
+        % (ledger.runs, of_run, airlock._is_of_this_warehouse(ledger))) %}
     {{ return({
-        'profiles': airlock._page_profiles(dataset, report, airlock._built_since(report, ledger, of_run)),
+        'profiles': airlock._page_profiles(dataset, report, airlock._built_since(report, ledger, of_run)) if ran_here else [],
         'column_failures': airlock._fetch(airlock._column_failures(report, ledger, of_run)),
         'bands': airlock._fetch(airlock._banded_figures(report, ledger, of_run)),
         'marks': airlock._rule_marks(dataset.name)}) }}

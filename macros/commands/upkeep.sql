@@ -1,4 +1,4 @@
-{# `airlock rollback` and `airlock prune`. #}
+{# `airlock rollback`, `airlock prune` and `airlock store`. #}
 
 {% macro _ledger_for_upkeep(dataset_name) %}
     {% do airlock._dataset_named(dataset_name) %}
@@ -6,6 +6,7 @@
         {% do airlock._refuse('This command works on delivered files, and this target delivers none.') %}
     {% endif %}
     {% do airlock._keep_other_builds_out() %}
+    {% do airlock._result_of(airlock._ask_python('be_alone')) %}
     {{ return(airlock._page_of_ledger(airlock._result_of(airlock._open_ledger()), dataset_name)) }}
 {% endmacro %}
 
@@ -23,13 +24,13 @@
     {% set statements = airlock._result_of(airlock._restoring(ledger, dataset_name, version))
         + airlock._appending(ledger, 'interventions', [['rollback', version, reason, none]]) %}
     {% set rollback = {'version': version, 'reason': reason, 'at': run_started_at.isoformat(), 'is_complete': false} %}
-    {{ return(airlock._last_job('roll_back', {'dataset': dataset_name, 'rollback': rollback, 'statements': statements})) }}
+    {{ return(airlock._last_job(ledger, 'roll_back', {'dataset': dataset_name, 'rollback': rollback, 'statements': statements})) }}
 {% endmacro %}
 
 {% macro _end_rollback(dataset_name) %}
     {% set ledger = airlock._ledger_for_upkeep(dataset_name) %}
     {% set statements = airlock._appending(ledger, 'interventions', [['rollback --end', none, none, none]]) %}
-    {{ return(airlock._last_job('roll_back', {'dataset': dataset_name, 'rollback': none, 'statements': statements})) }}
+    {{ return(airlock._last_job(ledger, 'roll_back', {'dataset': dataset_name, 'rollback': none, 'statements': statements})) }}
 {% endmacro %}
 
 {% macro _prune(dataset_name, keep, is_dry_run) %}
@@ -39,13 +40,20 @@
         % (ledger.runs, of_dataset)) %}
     {% set in_tables = airlock._fetch(
         'select version from (%s) as standing where %s' % (airlock._standing_publications(ledger), of_dataset)) %}
-    {{ return(airlock._last_job('prune', {
+    {{ return(airlock._last_job(ledger, 'prune', {
         'dataset': dataset_name, 'keep': keep, 'is_dry_run': is_dry_run,
         'published': published | map('first') | list, 'in_tables': in_tables | map('first') | list})) }}
 {% endmacro %}
 
-{% macro _last_job(job, request) %}
+{% macro _last_job(ledger, job, request) %}
     {% set result = airlock._result_of(airlock._ask_python(job, request)) %}
+    {% set unkept = airlock._keep_ledger(ledger) if not request.is_dry_run %}
     {% do airlock._let_other_builds_in() %}
+    {% do airlock._refuse(unkept) if unkept %}
     {{ return(result) }}
+{% endmacro %}
+
+{# The ledger's tables in today's format. The store is not set up yet, so this does not come through `_answer`. #}
+{% macro _ledger_to_move() %}
+    {% do airlock._reply(airlock._relations_of_ledger(airlock._result_of(airlock._open_ledger()))) %}
 {% endmacro %}

@@ -213,7 +213,8 @@
 {% macro _ask_python(job, request={}) %}
     {% set plugin = airlock._profile_plugin() or {} %}
     {% set place = dict(airlock._project_folders(), profile=target.profile_name, name=target.name, engine=target.type,
-        path=target.get('path'), schema_name=target.schema, output=(plugin.config or {}).get('output')) %}
+        path=target.get('path'), schema_name=target.schema, output=(plugin.config or {}).get('output'),
+        original=(plugin.config or {}).get('original')) %}
     {{ return(adapter.dispatch('ask_python', 'airlock')(dict(request, job=job, protocol=3, target=place))) }}
 {% endmacro %}
 

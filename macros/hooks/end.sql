@@ -63,9 +63,10 @@
         {% do dataset.update(ledger=airlock._page_of_ledger(ledger, dataset.name)) %}
         {% do dataset.update(airlock._record(dataset)) %}
     {% endfor %}
+    {% set unkept = airlock._keep_ledger(ledger) if datasets | selectattr('has_failures') | list else none %}
     {% set reports = {} %}
     {% for dataset in datasets %}
-        {% set report = airlock._conclude(dataset) %}
+        {% set report = airlock._conclude(dataset, unkept) %}
         {% do reports.update({dataset.name or '': report}) %}
         {% do airlock._show_verdict(dataset, report) %}
     {% endfor %}
@@ -88,8 +89,9 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# Judge one dataset from the ledger, publish it if all is well, and return its report. #}
-{% macro _conclude(dataset) %}
+{# Judge one dataset from the ledger, publish it if all is well, and return its report. `unkept` is why its failures
+   are not in the store, if they are not. #}
+{% macro _conclude(dataset, unkept) %}
     {% do dataset.update(airlock._inboxes(dataset),
         failures=airlock._failure_counts(dataset, dataset.ledger.quarantine, dataset.ledger.here) if dataset.has_failures else []) %}
     {% do airlock._give_places(dataset) %}
@@ -100,8 +102,8 @@
     {% do airlock._compare_parts(dataset, readers) if may_publish and readers.version and airlock._delivers_files() %}
     {% set judged = airlock._problems(dataset, readers) %}
     {% set problems = judged.problems + unrestored %}
-    {% if readers.error %}
-        {% do problems.append(airlock._problem('deliveries', dataset.name, readers.error)) %}
+    {% if readers.error or unkept %}
+        {% do problems.append(airlock._problem('deliveries', dataset.name, readers.error or unkept)) %}
     {% endif %}
     {% if may_publish and readers.rollback and not readers.rollback.is_complete %}
         {% do problems.append(airlock._problem('rollback', dataset.name, 'the rollback to version %s did not finish. '
@@ -118,8 +120,6 @@
         {% set report = airlock._report(dataset, readers, problems, judged.waivers) %}
     {% endif %}
     {% do airlock._transact(airlock._recording_run(dataset, report, problems)) %}
-    {# A crash may have left LATEST behind the tables. #}
-    {% set catch_up = readers.lagging_since if may_publish and not readers.rollback else none %}
-    {% set finished = airlock._finish(dataset, report, readers, [], catch_up) %}
+    {% set finished = airlock._finish(dataset, report, readers, []) %}
     {{ return(dict(report, faults=report.faults + finished.get('result', [finished.error]))) }}
 {% endmacro %}

@@ -39,6 +39,7 @@
                 select count(distinct rule_id) from {{ ledger.results }} as results, last_load
                 where rule_id in ({{ airlock.literals([''] + rules) }}) and results.recorded_at >= loaded_at
                     and status in ('pass', 'warn', 'not_judged') and not is_trial
+                    and {{ airlock._is_of_this_warehouse(ledger) }}
             ),
             (
                 select count(*) from {{ ledger.files }} as files, last_load

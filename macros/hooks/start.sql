@@ -29,6 +29,7 @@
         {% do airlock._keep_other_builds_out(ids, airlock._lineage(ids) | list) %}
     {% endif %}
 
+    {% set versions = airlock._meet_the_store(touched) %}
     {# Unless a model could now overwrite the ledger, why it cannot be used is said at the end, as a verdict. #}
     {% set opened = airlock._open_ledger() %}
     {% if 'error' in opened and airlock._builds_in(selection, [airlock._schema_for('audit')]) %}
@@ -42,7 +43,7 @@
             {% do airlock._refuse_unjudged_rows_in_lasting_models(ledger, begun) %}
             {% do airlock._refuse_stale_inputs_of_lasting_models(ledger, begun) %}
         {% endif %}
-        {% do airlock._restore_for_rules(ledger, begun, memberships) if begun | selectattr('settings.is_releasable') | list %}
+        {% do airlock._restore_at_the_start(ledger, begun, memberships, versions) %}
         {% do airlock._record_starts(ledger, begun + units) %}
     {% endif %}
 {% endmacro %}

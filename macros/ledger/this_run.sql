@@ -27,6 +27,7 @@
             select node_id, is_trial, rank() over (partition by node_id order by recorded_at desc) as nth
             from {{ ledger.builds }}
             where status = 'success' and node_id in ({{ airlock.literals(ids) }})
+                and {{ airlock._is_of_this_warehouse(ledger) }}
         ) as successes
         where nth = 1 and is_trial
     {% endset %}

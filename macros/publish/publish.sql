@@ -1,5 +1,5 @@
-{# Copy the tables aside and deliver the files from those copies. Then swap the copies in and record that, in one
-   transaction, and move LATEST last. Returns {'result': the report}, or {'error': why readers keep what they have}. #}
+{# Copy the tables aside and deliver the files from those copies. Then swap the copies in, record that and move
+   LATEST, in one transaction. Returns {'result': the report}, or {'error': why readers keep what they have}. #}
 {% macro _publish(dataset, report, readers) %}
     {% set tables = [] %}
     {% for node in dataset.tables %}
@@ -37,6 +37,7 @@
         'grants': node.config.get('grants') or {},
         'order_by': airlock._as_list(node.settings.get('order_by')) | map('string') | list,
         'partition_by': node.settings.get('partition_by'), 'comparison': node.get('comparison'),
+        'delta': node.settings.get('delta', false),
         'sortable': types | map('lower') | list,
         'rows': (dataset.steps | selectattr('id', 'eq', node.unique_id) | first).rows}) }}
 {% endmacro %}
@@ -61,8 +62,11 @@
     {% endif %}
     {% set plan = airlock._delivery_plan(dataset, report, tables) %}
     {% if airlock._delivers_files() %}
-        {% set stamps = dataset.files | map(attribute='stamp') | list %}
-        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, stamps=stamps))) }}
+        {% set keeping = {} %}
+        {% for seed in dataset.nodes if seed.was_loaded and seed.settings.get('keep_files') %}
+            {% do keeping.update({seed.name: seed.alias}) %}
+        {% endfor %}
+        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, files=dataset.files, keeping=keeping))) }}
     {% endif %}
     {% for table in tables %}
         {% set copy = 'create table %s as select %s from %s'
@@ -120,7 +124,7 @@
         + ['insert into %s select %s from %s where %s'
             % (ledger.inputs, airlock._column_list(airlock._ledger_columns('inputs')), ledger.files, ledger.here)]
         + airlock._recording_run(dataset, report, []) %}
-    {% set finished = airlock._finish(dataset, report, readers, statements, run_started_at.isoformat()) %}
+    {% set finished = airlock._finish(dataset, report, readers, statements) %}
     {% if 'error' in finished %}
         {{ return({'error': 'the published tables could not be replaced: ' ~ finished.error}) }}
     {% endif %}
@@ -139,17 +143,21 @@
     {{ return(airlock._appending(ledger, 'publications', rows)) }}
 {% endmacro %}
 
-{# Run the statements, all or none. Then make LATEST name the report's version, if `published_at` is given, and write
+{# Run the statements, all or none. If they publish, make LATEST name the report's version with them. Then write
    the report. The result lists what went wrong after the statements. #}
-{% macro _finish(dataset, report, readers, statements, published_at) %}
+{% macro _finish(dataset, report, readers, statements) %}
     {% if not (dataset.name and airlock._has_python() and airlock._is_plain_name(dataset.name)) %}
         {% do airlock._transact(statements) %}
-        {{ return({'result': []}) }}
+        {{ return({'result': [airlock._keep_ledger(dataset.ledger)] | select | list}) }}
     {% endif %}
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
         'files': dataset.files if report.status == 'published' else none,
-        'delivers_files': airlock._delivers_files(), 'published_at': published_at})) }}
+        'delivers_files': airlock._delivers_files(), 'forgotten': airlock._forgotten_files(),
+        'ledger': airlock._relations_of_ledger(dataset.ledger),
+        'seeds': dataset.nodes | selectattr('was_loaded') | map(attribute='alias') | list,
+        'delta': dataset.tables | selectattr('settings.delta') | map(attribute='alias') | list if report.status == 'published'
+            else []})) }}
 {% endmacro %}
 
 {% macro _publishing_problem(dataset, error) %}

@@ -3,32 +3,46 @@
      run_id, tables        the publication that the warehouse holds, and its tables' names
      files                 a query for the files that the version was made from
      gone_version          a version that was delivered, and whose files are no longer there
-     lagging_since         when the version was published, if LATEST has yet to name it
      rollback              the version that they were put back to, and why
      output                the folder of this target's reports and deliveries
      error                 why that folder cannot be used #}
 {% macro _what_readers_have(dataset) %}
     {% set ledger, of_dataset = dataset.ledger, 'dataset = ' ~ airlock.literal(dataset.name or '') %}
-    {% set published = airlock._records(
-        "select run_id, %s as published_at, version, fingerprint from %s where %s and status = 'published' "
-        % (airlock._text('recorded_at'), ledger.runs, of_dataset) ~ 'order by recorded_at desc limit 20') %}
+    {% set published = airlock._records("select run_id, version, fingerprint from %s where %s and status = 'published' "
+        % (ledger.runs, of_dataset) ~ 'order by recorded_at desc limit 1') %}
     {% set last = published | first | default({'run_id': none, 'version': none, 'fingerprint': none}) %}
-    {% set tables = airlock._fetch('select table_name from (%s) as standing where %s order by 1'
+    {% set tables = airlock._fetch('select table_name, version from (%s) as standing where %s order by 1'
         % (airlock._standing_publications(ledger), of_dataset)) if published else [] %}
     {# A table that comes from another dataset, as after a typo in `publish`, brings that dataset's files along. #}
     {% set names = airlock.literals([''] + dataset.tables | map(attribute='place') | map('lower') | list) %}
     {% set files = airlock._delivered_files(ledger, 'standing.%s or lower(standing.table_name) in (%s)' % (of_dataset, names)) %}
     {% set readers = dict(last, tables=tables | map('first') | list, files=files,
-                          gone_version=none, lagging_since=none, rollback=none, output=none, error=none) %}
+                          gone_version=none, rollback=none, output=none, error=none) %}
     {% if dataset.name and airlock._delivers_files() and airlock._is_plain_name(dataset.name) %}
-        {% do readers.update(airlock._what_is_delivered(dataset, published)) %}
+        {% set in_tables = [last.version, last.fingerprint] if last.version in tables | map('last') else none %}
+        {% do readers.update(airlock._what_is_delivered(dataset, in_tables)) %}
     {% endif %}
     {{ return(readers) }}
 {% endmacro %}
 
 {# The folder is believed over the ledger: the warehouse may be new, or restored from an older copy. #}
-{% macro _what_is_delivered(dataset, published) %}
-    {% set reply = airlock._ask_python('look', {'dataset': dataset.name, 'published': published}) %}
+{% macro _what_is_delivered(dataset, in_tables) %}
+    {% set history %}
+        select version, {{ airlock._text('recorded_at') }}
+        from (
+            select version, recorded_at, lag(version) over (order by recorded_at) as parent
+            from (
+                select dataset, version, recorded_at from {{ dataset.ledger.runs }} where status = 'published'
+                union all
+                select dataset, version, recorded_at from {{ dataset.ledger.interventions }}
+            ) as moves
+            where dataset = {{ airlock.literal(dataset.name) }} and version is not null
+        ) as turns
+        where version <> coalesce(parent, '')
+        order by recorded_at
+    {% endset %}
+    {% set reply = airlock._ask_python('look', {'dataset': dataset.name, 'history': airlock._fetch(history),
+        'in_tables': in_tables, 'may_publish': not airlock._cannot_publish(dataset)}) %}
     {% if 'error' in reply %}
         {{ return({'error': reply.error}) }}
     {% endif %}

@@ -21,10 +21,19 @@
     {{ return([]) }}
 {% endmacro %}
 
-{# A rule that reads a published table needs it before the end of the run. If it cannot be had, the end says why. #}
-{% macro _restore_for_rules(ledger, rules, memberships) %}
-    {% set comparing = rules | selectattr('settings.is_releasable') | map(attribute='unique_id') | list %}
-    {% for name, ids in airlock._memberships_of(comparing, memberships).items() if name %}
+{# A rule that reads a published table needs it before the end of the run. So does the loader, for what the version was
+   made from, if LATEST names other `versions` than the tables have. If a table cannot be had, the end says why. #}
+{% macro _restore_at_the_start(ledger, begun, memberships, versions) %}
+    {% set comparing = begun | selectattr('settings.is_releasable') | map(attribute='unique_id') | list %}
+    {% set names = airlock._memberships_of(comparing, memberships) | select | list %}
+    {% if versions.values() | select | list and airlock._command() == 'build' and not airlock._trial_reason() %}
+        {% set standing = dict(airlock._fetch('select dataset, version from (%s) as standing'
+            % airlock._standing_publications(ledger))) %}
+        {% for name, version in versions.items() if version and version != standing.get(name) %}
+            {% do names.append(name) %}
+        {% endfor %}
+    {% endif %}
+    {% for name, ids in memberships.items() if name in names %}
         {% set dataset = dict(airlock._dataset(name, ids), ledger=airlock._page_of_ledger(ledger, name)) %}
         {% do airlock._give_places(dataset) %}
         {% set readers = airlock._what_readers_have(dataset) %}

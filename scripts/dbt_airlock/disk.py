@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,12 +54,12 @@ def draft_of(path: Path, writer: str = "") -> Path:
 
 
 @contextmanager
-def replacing(path: Path, text: str, writer: str = "") -> Iterator[None]:
-    """The text is safe on the disk when the block begins, and takes the file's place when it ends."""
+def replacing(path: Path, content: bytes, writer: str = "") -> Iterator[None]:
+    """The content is safe on the disk when the block begins, and takes the file's place when it ends."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_of(path, writer)
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_bytes(content)
         sync(draft)
         yield
     except OSError:
@@ -68,5 +69,16 @@ def replacing(path: Path, text: str, writer: str = "") -> Iterator[None]:
 
 
 def replace_text(path: Path, text: str, writer: str = "") -> None:
-    with replacing(path, text, writer):
+    with replacing(path, text.encode(), writer):
         pass
+
+
+def link_or_copy(source: Path, path: Path) -> None:
+    """A hard link, where the disk has such links."""
+    try:
+        path.hardlink_to(source)
+    except OSError:
+        draft = draft_of(path)
+        shutil.copyfile(source, draft)
+        sync(draft)
+        draft.replace(path)

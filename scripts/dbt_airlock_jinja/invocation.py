@@ -37,10 +37,17 @@ def begin_attempt(context: click.Context) -> Callable[..., None]:
     """No hook runs if the project does not parse or the warehouse is locked, so a build is noted from here."""
     if not _may_publish(context.obj["flags"]):
         return lambda *_: None
-    from dbt_airlock.attempts import Running
+    from dbt_airlock.delivery.attempts import Running
+    from dbt_airlock.delivery.target import Target
+    from dbt_airlock.errors import AirlockError
 
-    root = Path(context.obj["project"].project_root).absolute()
-    running = Running(root, context.obj["profile"].target_name, get_invocation_id())
+    root, profile = Path(context.obj["project"].project_root).absolute(), context.obj["profile"]
+    settings = {**profile.credentials.to_dict(), "type": profile.credentials.type}
+    target = Target.of(root, context.obj["flags"].PROFILES_DIR, profile.profile_name, profile.target_name, settings)
+    try:
+        running = Running(target, get_invocation_id())
+    except (AirlockError, OSError):  # the first hook says why the store cannot be used
+        return lambda *_: None
     context.call_on_close(running.end)
     return running.note_unfinished
 

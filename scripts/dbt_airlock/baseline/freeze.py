@@ -15,7 +15,8 @@ from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.messages import Message
 from dbt_airlock.personal import FEWEST_SHARING, NAMES_SOMEONE
 from dbt_airlock.project.dbt import Dbt
-from dbt_airlock.project.scratch import is_local_duckdb, rendered_target, scratch_copy
+from dbt_airlock.project.place import rendered_target
+from dbt_airlock.project.scratch import is_local_duckdb, scratch_copy
 from dbt_airlock.run.build import run_exactly
 
 HEADER = ("season", "column_name", "statistic", "label", "value")

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import duckdb
+
 from dbt_airlock.delivery.target import Target
 from dbt_airlock.engines.warehouse import Warehouse
+from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
+
+EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
 
 
 class Job(Message):

@@ -5,35 +5,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from dbt_airlock.bridge.job import Job
-from dbt_airlock.bridge.upkeep import Prune, ReadVersion, RollBack, StageTable
-from dbt_airlock.delivery import current, erased, write
-from dbt_airlock.delivery.folder import DeliveryFolder, Publication
-from dbt_airlock.delivery.parts import Partitioned
-from dbt_airlock.delivery.plan import Plan, PlannedTable
+from dbt_airlock.bridge.job import EXPECTED_ERRORS, Job
+from dbt_airlock.bridge.publishing import Begin, CompareParts, Deliver, ErasedFiles, Finish, KeepLedger, Look
+from dbt_airlock.bridge.upkeep import BeAlone, Prune, ReadVersion, RollBack, StageTable
+from dbt_airlock.delivery.kept_files import kept_files
 from dbt_airlock.delivery.readers import what_readers_have
-from dbt_airlock.delivery.staging import staged_for_delivery
-from dbt_airlock.delivery.standing import keep_standing, write_report
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.delivery.target import output_of, store_to_read
 from dbt_airlock.disk import read_csv_rows
 from dbt_airlock.engines import locks
-from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.staged import StagedWarehouse
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.explain.facts import LoadedFile
-from dbt_airlock.explain.report import Report
 from dbt_airlock.messages import as_plain
 from dbt_airlock.read.feed.past import Delivered
-from dbt_airlock.read.feed.stamps import refuse_if_any_changes
 from dbt_airlock.read.locate import Inbox
 from dbt_airlock.read.request import SeedRequest
-from dbt_airlock.terminal import working
 
 PROTOCOL = 3
-EXPECTED_ERRORS = (AirlockError, OSError, ValueError, duckdb.Error)
 
 
 class Load(Job):
@@ -55,15 +43,19 @@ class Load(Job):
             warehouse.models = self.models
         if self.as_text and isinstance(warehouse, StagedWarehouse):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
-        inbox = Inbox("files", []) if self.without_files else request.inbox(self.target.project)
+        inbox = Inbox("files", [])
+        if not self.without_files:
+            kept = kept_files(store_to_read(self.target), request.name, but=self.forgotten)
+            inbox = request.inbox(self.target.project, kept)
         return warehouse.load(request.seed(request.contract(), inbox, self._past()), inbox.exports, self.from_scratch)
 
     def _past(self) -> list[Delivered]:
         """The deliveries know what a new warehouse does not. Why they cannot be read is for the gate to say."""
         files = self.delivered
         with suppress(AirlockError, OSError):
-            had = what_readers_have(self.target, output_of(self.target), self.datasets, self.seed_name)
-            files = [*had.past, *files]
+            had = what_readers_have(self.target, output_of(self.target), self.datasets, self.seed_name).past
+            contents, names = {(file.file, file.sha256) for file in had}, {file.file for file in had}
+            files = [*had, *(file for file in files if (file.file, file.sha256) in contents or file.file not in names)]
         kept = [file for file in files if file.file not in self.forgotten and not (self.forgotten and file.is_copy)]
         return list({(file.file, file.sha256): file for file in kept}.values())
 
@@ -103,97 +95,6 @@ class Unlock(Job):
         locks.release_all()
 
 
-class Look(Job):
-    """What the dataset's delivery folder serves."""
-
-    dataset: str
-    published: list[Publication]
-    """The ledger's last publications, newest first."""
-
-    def run(self, warehouse: Warehouse) -> Any:
-        folder = DeliveryFolder(self.target, output_of(self.target), self.dataset)
-        rollback = folder.rollback.model_dump() if folder.rollback else None
-        served = folder.served(self.published)
-        error = current.fault(folder.path, served.version)
-        return {"output": folder.output, "rollback": rollback, "error": error, **served.model_dump()}
-
-
-class ErasedFiles(Job):
-    def run(self, warehouse: Warehouse) -> list[str]:
-        return sorted(erased.checksums(self.target.project / output_of(self.target)))
-
-
-class CompareParts(Job):
-    """On DuckDB, so that the gate need not look for lost rows where parts were only added."""
-
-    dataset: str
-    version: str
-    table: PlannedTable
-
-    def run(self, warehouse: Warehouse) -> Any:
-        assert isinstance(warehouse, DuckDb)
-        last = DeliveryFolder(self.target, output_of(self.target), self.dataset).path / self.version
-        return Partitioned.of(warehouse.connection, self.table).compared_with(last).model_dump()
-
-
-class Deliver(Job, Plan):
-    output: str
-    stamps: list[str]
-
-    def run(self, warehouse: Warehouse) -> Any:
-        refuse_if_any_changes(self.stamps)
-        folder = DeliveryFolder(self.target, self.output, str(self.report.dataset))
-        last = folder.path / self.report.previous_version if self.report.previous_version else None
-        with (
-            working(f"Publishing {folder.dataset}") as say,
-            staged_for_delivery(warehouse, self, last) as (connection, plan),
-        ):
-            say("writing its files")
-            try:
-                folder.claim()
-                manifest = write.deliver(connection, folder.path, plan)
-            except EXPECTED_ERRORS as error:
-                raise AirlockError(f"the delivery could not be written: {error}") from None
-        delivery = Path(self.output, "deliveries", folder.dataset, manifest["version"]).as_posix()
-        return {"version": manifest["version"], "fingerprint": manifest["fingerprint"], "delivery": delivery}
-
-
-class Finish(Job):
-    """Once the statements are committed, move LATEST and write the report. Returns what went wrong with those two."""
-
-    statements: list[str]
-    report: Report
-    output: str | None
-    files: list[LoadedFile] | None
-    """Those that the statements publish, if they publish."""
-    delivers_files: bool
-    published_at: str | None
-    """When the report's version was published, if LATEST is to name it."""
-
-    def run(self, warehouse: Warehouse) -> list[str]:
-        refuse_if_any_changes([file.stamp for file in self.files or []])
-        warehouse.transact(self.statements)
-        faults = []
-        try:
-            output = output_of(self.target) if self.output is None else self.output
-            folder = DeliveryFolder(self.target, output, str(self.report.dataset))
-            if self.delivers_files and self.published_at and self.report.version:
-                try:
-                    folder.point(self.report.version, self.published_at)
-                except OSError as error:
-                    faults.append(f"LATEST could not be moved: {error}")
-            if not folder.other_owner():
-                report, root = self.report.model_copy(update={"faults": faults}), self.target.project / output
-                write_report(root, report)
-                if not report.not_published_because:
-                    keep_standing(root, report, self.delivers_files, self.files)
-                    if self.delivers_files:
-                        current.link_if_missing(folder.path)
-        except EXPECTED_ERRORS as error:
-            faults.append(f"the report could not be written: {error}")
-        return faults
-
-
 JOBS: dict[str, type[Job]] = {
     "load": Load,
     "read": Read,
@@ -201,6 +102,9 @@ JOBS: dict[str, type[Job]] = {
     "transact": Transact,
     "lock": Lock,
     "unlock": Unlock,
+    "begin": Begin,
+    "keep_ledger": KeepLedger,
+    "be_alone": BeAlone,
     "look": Look,
     "erased_files": ErasedFiles,
     "compare_parts": CompareParts,

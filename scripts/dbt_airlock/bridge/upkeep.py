@@ -3,9 +3,10 @@
 from typing import Any
 
 from dbt_airlock.bridge.job import Job
-from dbt_airlock.delivery import current, verify
+from dbt_airlock.delivery import verify
+from dbt_airlock.delivery.attempts import Attempts
 from dbt_airlock.delivery.folder import DeliveryFolder
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.delivery.manifest import VERSION_NAME
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Rollback
@@ -18,10 +19,14 @@ class OnDeliveries(Job):
 
     @property
     def folder(self) -> DeliveryFolder:
-        folder = DeliveryFolder(self.target, output_of(self.target), self.dataset)
-        if owner := folder.other_owner():
-            raise AirlockError(f"{folder.path} belongs to the target {owner.target}.")
-        return folder
+        return DeliveryFolder.own(self.target, self.dataset)
+
+
+class BeAlone(Job):
+    """A build with another warehouse could be about to publish a version that would be removed."""
+
+    def run(self, warehouse: Warehouse) -> None:
+        Attempts(self.target).refuse_while_any_runs()
 
 
 class ReadVersion(OnDeliveries):
@@ -31,13 +36,13 @@ class ReadVersion(OnDeliveries):
 
     def run(self, warehouse: Warehouse) -> Any:
         folder = self.folder
-        if self.version not in folder.versions():
+        if not (VERSION_NAME.fullmatch(self.version) and folder.has(self.version)):
             known = ", ".join(reversed(folder.versions()[-SHOWN_VERSIONS:])) or "none"
             raise AirlockError(f"{self.dataset} has no version {self.version!r}. The newest are: {known}.")
-        path = folder.path / self.version
+        path = folder.whole(self.version)
         if faults := verify.faults(path):
             raise AirlockError(f"version {self.version} is damaged: {faults[0]}.")
-        if fault := current.fault(folder.path, self.version):
+        if fault := folder.link_fault(self.version):
             raise AirlockError(fault)
         return verify.read_manifest(path)["tables"]
 
@@ -52,7 +57,7 @@ class StageTable(OnDeliveries):
     name: str
 
     def run(self, warehouse: Warehouse) -> None:
-        path = self.folder.path / self.version / f"{self.table}.parquet"
+        path = self.folder.whole(self.version) / f"{self.table}.parquet"
         query = f"from {verify.rows_in(path)}"
         warehouse.store(query, self.database, self.schema_name, self.name)
 
@@ -72,7 +77,7 @@ class RollBack(OnDeliveries):
             folder.keep_rollback(self.rollback)
         warehouse.transact(self.statements)
         if self.rollback:
-            folder.point(self.rollback.version, self.rollback.at)
+            folder.move_to(self.rollback.version)
         folder.keep_rollback(self.rollback and self.rollback.model_copy(update={"is_complete": True}))
         return folder.latest
 
@@ -92,6 +97,6 @@ class Prune(OnDeliveries):
             folder.versions(), key=lambda version: rank.get(version, len(rank) if version in in_use else -1)
         )
         removed = [version for version in versions[: -self.keep] if version not in in_use]
-        for version in [] if self.is_dry_run else removed:
-            folder.remove(version)
+        if not self.is_dry_run:
+            folder.remove(removed)
         return {"removed": removed, "kept": [version for version in versions if version not in removed]}

@@ -10,6 +10,7 @@ from dbt_airlock.checking.limits import findings_of_limits
 from dbt_airlock.checking.shares import own_batches
 from dbt_airlock.checking.verdict import ACTIONS, Action, RuleResult, Status, Verdict
 from dbt_airlock.delivery import erased
+from dbt_airlock.delivery.target import store_of
 from dbt_airlock.explain.causes import Broken, Cause, FileCause, finding_of, findings_on_files
 from dbt_airlock.explain.finding import Finding, gravest_first
 from dbt_airlock.run.plan import Rule
@@ -55,7 +56,7 @@ def _result(rule: Rule, table: str, outcome: Outcome) -> RuleResult:
 
 
 def _of_erased_files(check: Check) -> Iterator[Finding]:
-    known = erased.checksums(check.project.target.project / check.project.output)
+    known = erased.checksums(store_of(check.project.target, check.project.output))
     for id in check.given:
         for file in check.feeds[id].own_files:
             if file.sha256 in known:

@@ -7,11 +7,13 @@ from functools import cache
 from pathlib import Path
 
 from dbt_airlock.checking.compiled import CompiledProject
+from dbt_airlock.delivery.kept_files import kept_files
+from dbt_airlock.delivery.target import store_of
 from dbt_airlock.errors import AirlockError, NoFiles, UnreadableFile
 from dbt_airlock.read.contract import Contract
 from dbt_airlock.read.formats.opening import open_table
 from dbt_airlock.read.load import members_of
-from dbt_airlock.read.locate import Export, find_exports, name_of
+from dbt_airlock.read.locate import Export, name_of
 from dbt_airlock.read.names import match_columns
 from dbt_airlock.run.plan import Node, Plan
 
@@ -29,11 +31,11 @@ class Inboxes:
         return request.contract()
 
     def _exports(self, id: str) -> Sequence[Export]:
-        request, project = self.plan.nodes[id].load, self.project.target.project
+        request, target = self.plan.nodes[id].load, self.project.target
         assert request
         try:
-            feed = self.contract(id).feed
-            return find_exports(feed, request.other_files, request.own_file, project, None, may_fetch=False).exports
+            kept = kept_files(store_of(target, self.project.output), request.name)
+            return request.inbox(target.project, kept, may_fetch=False).exports
         except NoFiles:
             return []
 

@@ -48,9 +48,10 @@ def findings_of_limits(check: Check) -> Iterator[Finding]:
 def _compare_tables(check: Check, dataset: str, feeds: Sequence[LoadedFeed]) -> None:
     """Only a file that takes the place of another can take rows away."""
     check.rows(f"create or replace table _airlock_check.tables ({TABLES_COLUMNS})")
-    version = next((feed.had.versions[dataset] for feed in feeds if dataset in feed.had.versions), None)
-    if not version or not any(feed.replaces_files for feed in feeds) or not all(feed.is_whole for feed in feeds):
+    opener = next((feed.had.versions[dataset] for feed in feeds if dataset in feed.had.versions), None)
+    if not opener or not any(feed.replaces_files for feed in feeds) or not all(feed.is_whole for feed in feeds):
         return
+    version = opener()
     fingerprint = sql.literal(read_manifest(version)["fingerprint"])
     for id in check.plan.datasets[dataset].members:
         node = check.plan.nodes.get(id)

@@ -7,11 +7,12 @@ from dataclasses import asdict
 from dbt_airlock.cli import status
 from dbt_airlock.cli.output import say, show
 from dbt_airlock.cli.project_options import dbt_of
-from dbt_airlock.delivery.target import output_of
+from dbt_airlock.delivery.target import store_of
 from dbt_airlock.operate.addresses import VARIABLE, read_addresses
-from dbt_airlock.operate.notify import Sent, notify
+from dbt_airlock.operate.notify import Sent, notify, tell_of_no_store
 from dbt_airlock.operate.status import statuses
 from dbt_airlock.project.place import target_of
+from dbt_airlock.store.base import StoreError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,8 +27,12 @@ def run(given: Namespace) -> int:
     if not addresses:
         return 2
     target = target_of(dbt_of(given))
-    found = statuses(target, given.dataset, given.max_hours)
-    sent = notify(addresses, found, target.project / output_of(target), given.values)
+    try:
+        found = statuses(target, given.dataset, given.max_hours)
+    except StoreError as error:
+        tell_of_no_store(addresses, given.dataset or target.project.resolve().name, error)
+        raise
+    sent = notify(addresses, found, store_of(target), given.values)
     show(given, {"messages": list(map(asdict, sent))}, "\n".join(map(_line, sent)) or "Nothing has changed.")
     return 2 if refusals else int(not all(each.is_delivered for each in sent))
 

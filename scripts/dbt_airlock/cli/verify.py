@@ -1,26 +1,29 @@
 """Check a delivery against its manifest."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.delivery import current, verify
+from dbt_airlock.delivery.versions import on_this_machine
+from dbt_airlock.read.feed.remote import is_url
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="a version's folder, or a dataset's for its latest")
+    parser.add_argument("folder", metavar="FOLDER", help="a version's folder or URL, or a dataset's for its latest")
     add_json_option(parser)
 
 
 def run(given: Namespace) -> int:
-    folder = verify.resolve(given.folder)
+    named = on_this_machine(given.folder)
+    folder = verify.resolve(named)
+    shown = given.folder if is_url(given.folder) else folder
     faults = verify.faults(folder)
-    if fault := current.fault(given.folder):
+    if fault := current.fault(named):
         faults.append(fault)
-    findings: dict[str, Any] = {"folder": folder, "ok": not faults, "faults": faults}
+    findings: dict[str, Any] = {"folder": shown, "ok": not faults, "faults": faults}
     if faults:
-        text = "\n".join([f"{folder}: FAILED", *(f"  {fault}" for fault in faults)])
+        text = "\n".join([f"{shown}: FAILED", *(f"  {fault}" for fault in faults)])
     else:
         manifest = verify.read_manifest(folder)
         findings |= {key: manifest[key] for key in ("dataset", "version", "fingerprint")}

@@ -21,9 +21,7 @@ def fault(folder: Path, next_version: str | None = None) -> str | None:
     if not _is_there(path):
         return None
     shown, latest = _version_shown(path), folder / verify.LATEST
-    # The link moves before LATEST, whose draft then waits.
-    may_be_ahead = draft_of(latest).exists() or not latest.is_file()
-    if shown and (may_be_ahead or shown in (verify.resolve(folder).name, next_version)):
+    if shown and (is_moving(folder) or not latest.is_file() or shown in (verify.resolve(folder).name, next_version)):
         return None
     return (
         f"{path} is not Airlock's link to the version in LATEST, so its readers would get no new version. "
@@ -31,30 +29,36 @@ def fault(folder: Path, next_version: str | None = None) -> str | None:
     )
 
 
-def link(folder: Path, version: str) -> None:
-    """What someone else has put there is left alone. Where the disk has no symbolic links, there is LATEST alone."""
-    path = folder / CURRENT
-    if _is_there(path) and not _version_shown(path):
-        return
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    draft = draft_of(path)
+def is_moving(folder: Path) -> bool:
+    """The link's draft waits while LATEST moves. In 0.2.0 it was the other way round."""
+    return draft_of(folder / CURRENT).is_symlink() or draft_of(folder / verify.LATEST).exists()
+
+
+def draft_link(folder: Path, version: str) -> bool:
+    """False where the disk has no symbolic links. There is then LATEST alone."""
+    draft = draft_of(folder / CURRENT)
     draft.unlink(missing_ok=True)
     try:
         draft.symlink_to(version, target_is_directory=True)
     except OSError as error:
         if error.errno in NO_LINKS_HERE or getattr(error, "winerror", None) == PRIVILEGE_NOT_HELD:
-            return
+            return False
         raise
-    if sys.platform == "win32":  # it cannot replace a link to a folder in one step
-        path.unlink(missing_ok=True)
-    draft.replace(path)
+    return True
 
 
-def link_if_missing(folder: Path) -> None:
-    """For a build that publishes nothing, after someone has moved away what had the name."""
-    if (folder / verify.LATEST).is_file() and not _is_there(folder / CURRENT):
-        link(folder, verify.resolve(folder).name)
+def follow_latest(folder: Path) -> None:
+    """What someone else has put there is left alone."""
+    path = folder / CURRENT
+    if _is_there(path) and not (is_moving(folder) and _version_shown(path)):
+        return
+    if draft_link(folder, verify.resolve(folder).name):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        if sys.platform == "win32":  # it cannot replace a link to a folder in one step
+            path.unlink(missing_ok=True)
+        draft_of(path).replace(path)
+    draft_of(folder / verify.LATEST).unlink(missing_ok=True)
 
 
 def _is_there(path: Path) -> bool:

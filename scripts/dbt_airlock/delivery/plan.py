@@ -46,6 +46,7 @@ class PlannedTable(Message):
     columns: list[PlannedColumn]
     order_by: list[str]
     partition_by: str | None
+    delta: bool = False
     published: str | None = None
     """The table that readers have, if it may be changed in place."""
     comparison: Comparison | None = None

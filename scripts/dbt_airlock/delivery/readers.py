@@ -1,15 +1,15 @@
 """What readers have of a feed, from files alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveredFile, DeliveryFolder, inputs_of
 from dbt_airlock.delivery.manifest import QUALITY_REPORT
 from dbt_airlock.delivery.standing import standing_of
-from dbt_airlock.delivery.target import Target, output_of
+from dbt_airlock.delivery.target import Target
 from dbt_airlock.messages import Message
 from dbt_airlock.read.feed.past import Delivered
 
@@ -33,8 +33,8 @@ class Had:
     failed: Mapping[str, Failed] = field(default_factory=dict)
     """By the rule's name."""
     profiles: Mapping[str, str] = field(default_factory=dict)
-    versions: Mapping[str, Path] = field(default_factory=dict)
-    """The folder of each dataset's current version."""
+    versions: Mapping[str, Callable[[], Path]] = field(default_factory=dict)
+    """What gives the folder of each dataset's current version."""
 
     @property
     def unused_files(self) -> set[str]:
@@ -52,9 +52,9 @@ class Had:
 def _folders(target: Target, output: str, datasets: Sequence[str]) -> Iterator[DeliveryFolder]:
     """Those that have a version."""
     for dataset in datasets:
-        folder = DeliveryFolder(target, output, dataset)
+        folder = DeliveryFolder(target, dataset, output)
         if folder.other_owner():
-            folder = DeliveryFolder(target, output_of(target), dataset)
+            folder = DeliveryFolder(target, dataset)
         if folder.latest and not folder.other_owner():
             yield folder
 
@@ -65,12 +65,13 @@ def what_readers_have(target: Target, output: str, datasets: Sequence[str], seed
     profiles: dict[str, str] = {}
     versions = {}
     for folder in _folders(target, output, datasets):
-        version = versions[folder.dataset] = verify.resolve(folder.path)
+        latest = str(folder.latest)
+        version, versions[folder.dataset] = folder.described(latest), partial(folder.whole, latest)
         files.update(file for file in inputs_of(version) if file.seed == seed)
         # Without it, each failure counts as new.
         with suppress(OSError, ValueError):
             failed += Quality.model_validate_json((version / QUALITY_REPORT).read_bytes()).rules
-        if standing := standing_of(target.project / folder.output, folder.dataset):
+        if standing := standing_of(folder.store, folder.dataset):
             profiles |= standing.profiles.get(seed, {})
     fewest_last = sorted(failed, key=lambda rule: -rule.failures)
     return Had(sorted(files, key=str), {rule.name: rule for rule in fewest_last}, profiles, versions)

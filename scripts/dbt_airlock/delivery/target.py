@@ -1,5 +1,6 @@
-"""Which folder holds a target's reports and deliveries."""
+"""Which store holds a target's deliveries and records, and which folder its reports."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,13 @@ from pydantic import ValidationError
 from dbt_airlock.engines.duck_file import NOT_A_FILE
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
+from dbt_airlock.read.feed.remote import is_url
+from dbt_airlock.store.base import Store, StoreError
+from dbt_airlock.store.opening import open_store, refuse_unless_set_up
 
 PLUGIN = "dbt_airlock.plugin"
-OWNERS = Path("deliveries/.owners")
+OWNERS = "deliveries/.owners"
+VARIABLE = "AIRLOCK_STORE"
 
 
 class Owner(Message):
@@ -20,10 +25,6 @@ class Owner(Message):
     target: str
     warehouse: str
     schema_name: str
-    published_at: str | None = None
-    """When the version that LATEST names was last published."""
-    since: str | None = None
-    """When LATEST came to name it."""
 
     def is_same(self, other: "Owner") -> bool:
         """A target may be renamed, and is still the same."""
@@ -39,7 +40,24 @@ class Target(Message):
     path: str | None
     schema_name: str
     output: str | None
-    """The folder that the profile gives it, if any."""
+    """The store that the profile gives it, if any."""
+    original: str | None = None
+    """For a scratch copy, the store of the target that it is a copy of."""
+
+    @classmethod
+    def of(cls, project: Path, profiles: Path, profile: str, name: str, settings: Mapping[str, Any]) -> "Target":
+        """From its `settings` in profiles.yml."""
+        plugins = [each for each in settings.get("plugins") or [] if each.get("module") == PLUGIN]
+        return cls(
+            project_dir=project,
+            profiles_dir=profiles,
+            profile=profile,
+            name=name,
+            engine=str(settings.get("type")),
+            path=settings.get("path", ":memory:") if settings.get("type") == "duckdb" else None,
+            schema_name=settings.get("schema", "main"),
+            output=(plugins[0].get("config") or {}).get("output") if plugins else None,
+        )
 
     @property
     def project(self) -> Path:
@@ -60,31 +78,58 @@ class Target(Message):
         return (file.relative_to(project) if file.is_relative_to(project) else file).as_posix()
 
 
-def read_owner(path: Path) -> Owner:
+def read_owner(store: Store, dataset: str) -> Owner | None:
+    name = f"{OWNERS}/{dataset}.json"
     try:
-        return Owner.model_validate_json(path.read_bytes())
+        return None if (content := store.read(name)) is None else Owner.model_validate_json(content)
     except ValidationError:
-        raise AirlockError(f"{path} is damaged. Remove it, and build the target that it is for.") from None
+        raise AirlockError(
+            f"{store.address}/{name} is damaged. Remove it, and build the target that it is for."
+        ) from None
+
+
+def owners_in(store: Store) -> list[Owner]:
+    datasets = [name.removesuffix(".json") for name in store.names(OWNERS) if name.endswith(".json")]
+    return [owner for dataset in datasets if (owner := read_owner(store, dataset))]
+
+
+def named_store(target: Target) -> Store:
+    """Without `output`, it is shared among the targets."""
+    address = os.environ.get(VARIABLE, ".") if target.output is None else target.output or "."
+    if not address.strip():
+        raise StoreError(f"{VARIABLE} is set, and empty. Give it the store's address.")
+    return open_store(address, target.project)
+
+
+def store_of(target: Target, output: str | None = None) -> Store:
+    """`output` is what `output_of` has given."""
+    store = named_store(target)
+    refuse_unless_set_up(store, target.project)
+    if target.output is not None:
+        return store
+    return store.below(own) if (own := output_of(target) if output is None else output) else store
+
+
+def store_to_read(target: Target) -> Store:
+    return open_store(target.original, target.project) if target.original else store_of(target)
 
 
 def output_of(target: Target) -> str:
-    """From the project's folder. That folder itself is for one target, and each other has one under targets/."""
+    """The folder for its reports, from the project's. That itself is for one target, and each other has one under
+    targets/. A store that the targets share is divided in the same way."""
     if target.output is not None:
-        return target.output
+        return "" if is_url(target.output) else target.output
     own_folder = f"targets/{target.name}"
     if target.engine == "duckdb" and target.schema_name != "main":
         return own_folder
-    owners = _owners_in(target.project)
+    shared = named_store(target)
+    owners = owners_in(shared)
     # One of the same name has moved, or is another warehouse in disguise. It must be told, not quietly sent elsewhere.
     if any(owner.is_same(target.owner) or owner.target == target.name for owner in owners):
         return ""
-    if owners or _owners_in(target.project / own_folder):
+    if owners or owners_in(shared.below(own_folder)):
         return own_folder
     return "" if target.engine != "duckdb" or _has_first_claim(target) else own_folder
-
-
-def _owners_in(output: Path) -> list[Owner]:
-    return [read_owner(path) for path in (output / OWNERS).glob("*.json")]
 
 
 def rivals_of(target: Target) -> dict[str, str | None]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dbt_airlock import __version__, sql
-from dbt_airlock.delivery import verify
+from dbt_airlock.delivery import delta, verify
 from dbt_airlock.delivery.card import dataset_card
 from dbt_airlock.delivery.manifest import (
     CARD,
@@ -24,7 +24,8 @@ from dbt_airlock.delivery.manifest import (
 )
 from dbt_airlock.delivery.parts import among
 from dbt_airlock.delivery.plan import InputFile, Plan, PlannedTable
-from dbt_airlock.disk import as_json, digest_of, sha256_of, sync
+from dbt_airlock.delivery.versions import Versions
+from dbt_airlock.disk import as_json, digest_of, link_or_copy, sha256_of, sync
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.report import Report
 from dbt_airlock.read.contract import RESERVED_NAME
@@ -37,8 +38,9 @@ QUALITY_OF_A_RULE |= {"failures", "failed_batches", "rows_examined"}
 COPY_OPTIONS = {"csv": "format csv, header true, new_line '\\n'", "parquet": "format parquet"}
 
 
-def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, Any]:
-    """Write the delivery that `plan` describes below the dataset's `folder`, and return its manifest."""
+def deliver(connection: sql.Connection, versions: Versions, plan: Plan) -> dict[str, Any]:
+    """Add the version that `plan` describes, and return its manifest."""
+    folder = versions.path
     draft = folder / DRAFT
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
@@ -48,13 +50,16 @@ def deliver(connection: sql.Connection, folder: Path, plan: Plan) -> dict[str, A
         outputs.append(write_text(draft / QUALITY_REPORT, as_json(_quality(plan.report))))
         if plan.kept_out_query:
             outputs.append(_write_kept_out(connection, draft, plan.kept_out_query))
+        for table in plan.tables:
+            if table.delta:
+                delta.schema_of(draft, table.name)
         for output in outputs:
             _share_if_stored(draft, output)
         manifest = _manifest(connection, plan, outputs)
         card = dataset_card(manifest, plan.report.rules, _previous_manifest(folder, plan.report.previous_version))
         outputs.append(write_text(draft / CARD, card))
         write_text(draft / MANIFEST, as_json(manifest))
-        settle(draft, folder / manifest["version"])
+        versions.add(draft, manifest, plan.report.previous_version)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return manifest
@@ -78,14 +83,10 @@ def _write_files(connection: sql.Connection, draft: Path, table: PlannedTable, l
 
 
 def take_over(source: Path, draft: Path, output: dict[str, Any]) -> dict[str, Any]:
-    """Give the draft a file of another version: as a hard link, where the disk has such links."""
+    """Give the draft a file of another version."""
     path = draft / output["file"]
     path.parent.mkdir(exist_ok=True)
-    try:
-        path.hardlink_to(source / output["file"])
-    except OSError:
-        shutil.copyfile(source / output["file"], path)
-        sync(path)
+    link_or_copy(source / output["file"], path)
     return output
 
 
@@ -225,13 +226,3 @@ def _content_hash(connection: sql.Connection, relation: str) -> str:
     columns = ", ".join(sql.identifier(name) for name, *_ in described if not RESERVED_NAME.fullmatch(name))
     query = f"select md5(concat(count(*), ':', sum(hash({columns or 1})))) from {relation}"
     return str(sql.first_row(connection, query)[0])
-
-
-def settle(draft: Path, target: Path) -> None:
-    if not target.exists():
-        for folder in [*filter(Path.is_dir, draft.iterdir()), draft]:
-            sync(folder)
-        draft.rename(target)
-        sync(target.parent)
-    elif faults := verify.faults(target):
-        raise AirlockError(f"{target} was altered ({faults[0]}). Move that folder away and build again.")

@@ -1,8 +1,9 @@
 """Rows added, removed and changed, by key, between two files or two delivered versions."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,23 @@ from dbt_airlock.read.survey import Source, Survey, survey
 from dbt_airlock.spreadsheet import as_sheet
 from dbt_airlock.words import counted
 
+Keep = Callable[[str, Sequence[str], Mapping[str, str], str], None]
 SHOWN_CHANGES = 20
 HEADER = ["change", "key", "column", "old", "new"]
+WITH_ROWS = """
+    select change, key, name, was, now, case when change = 'removed' then old_rows.whole else new_rows.whole end
+    from changes
+    left join old_rows on old_place = old_rows.rowid
+    left join new_rows on new_place = new_rows.rowid
+    order by changes.rowid"""
 
 
 @dataclass(frozen=True)
 class Sides:
-    """The tables `old_rows` and `new_rows`, whose columns v0, v1 and so on are the `shared` ones."""
+    """The tables `old_rows` and `new_rows`, whose columns v0, v1 and so on are the `shared` ones.
+
+    Their column `whole` has all of a row's values as text, by name.
+    """
 
     connection: sql.Connection
     shared: Sequence[str]
@@ -40,16 +51,24 @@ def diff_rows(old: Path, new: Path, reading: Reading, key: Sequence[str], out: P
         raise AirlockError("--out would change what is compared. Give it another name.")
     tables, listed = {}, []
     with sql.connect() as connection:
-        pairs = _versions(connection, old, new) if old.is_dir() else _files(connection, old, new, reading)
+        kept = partial(_keep, connection, with_whole=out is not None)
+        pairs = _versions(connection, kept, old, new) if old.is_dir() else _files(connection, kept, old, new, reading)
         for name, sides in pairs:
             tables[name] = _compare(sides, _key_of(sides, key, name))
-            listed += [(name, *row) for row in connection.execute("from changes").fetchall()] if out else []
+            listed += [(name, *row) for row in connection.execute(WITH_ROWS).fetchall()] if out else []
     used = {folded(name) for found in tables.values() for name in found["key"]}
     if key and not any(folded(part) in used for text in key for part in (text, *text.split(","))):
         raise AirlockError(f"no table has the --key {' '.join(key)}.")
     if out:
-        replace_text(out, as_sheet([["table", *HEADER], *listed]))
+        replace_text(out, as_sheet(_with_whole_rows(listed)))
     return tables
+
+
+def _with_whole_rows(listed: Sequence[tuple[Any, ...]]) -> Iterator[Sequence[object]]:
+    names, own = list(dict.fromkeys(name for *_, row in listed for name in row)), ["table", *HEADER]
+    yield [*own, *(f"row.{name}" if name.lower() in own else name for name in names)]
+    for *change, row in listed:
+        yield [*change, *map(row.get, names)]
 
 
 def describe_rows(tables: Mapping[str, Any]) -> str:
@@ -65,7 +84,7 @@ def describe_rows(tables: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _versions(connection: sql.Connection, old: Path, new: Path) -> Iterator[tuple[str, Sides]]:
+def _versions(connection: sql.Connection, keep: Keep, old: Path, new: Path) -> Iterator[tuple[str, Sides]]:
     folders = {"old": verify.resolve(old), "new": verify.resolve(new)}
     for folder in folders.values():
         if faults := verify.faults(folder):
@@ -88,7 +107,8 @@ def _versions(connection: sql.Connection, old: Path, new: Path) -> Iterator[tupl
         for side in folders:
             holder = side if name in tables[side] else next(other for other in folders if other != side)
             rows = verify.rows_in(folders[holder] / f"{name}.parquet")
-            _keep(connection, side, cells, f"{rows} where {holder == side}")
+            whole = {column: f"{sql.identifier(column)}::varchar" for column in (was if side == "old" else now)}
+            keep(side, cells, whole, f"{rows} where {holder == side}")
         yield name, Sides(connection, shared, sorted(was.keys() ^ now.keys()), table["order_by"])
 
 
@@ -96,7 +116,9 @@ def _are_comparable(was: str, now: str) -> bool:
     return was == now or {was.partition("(")[0], now.partition("(")[0]} <= set(NUMERIC)
 
 
-def _files(connection: sql.Connection, old: Path, new: Path, reading: Reading) -> Iterator[tuple[str, Sides]]:
+def _files(
+    connection: sql.Connection, keep: Keep, old: Path, new: Path, reading: Reading
+) -> Iterator[tuple[str, Sides]]:
     """Values are compared as `init` would type them, so 1.5 is 1.50. One that does not parse is compared as written."""
     with tempfile.TemporaryDirectory(prefix="airlock-") as scratch:
         files = GivenFiles.at([old, new], reading, Path(scratch))
@@ -119,7 +141,8 @@ def _files(connection: sql.Connection, old: Path, new: Path, reading: Reading) -
                 raise AirlockError(f"{source.name}: line {first} does not fit the header, so its row has no key")
             cells = [_as_compared(source, at, types[number]) for at, number in source.numbering.items()]
             has_value = " or ".join(f"c{position} is not null" for position in source.table.positions)
-            _keep(connection, side, cells, f"({source.table.query}) where {has_value}")
+            whole = {source.table.header.labels[at]: f"c{at}" for at in source.table.positions}
+            keep(side, cells, whole, f"({source.table.query}) where {has_value}")
         every = [table.header.labels[at] for table in tables for at in table.positions]
         unshared = [label for label in every if folded(label) not in shared]
         yield new.name, Sides(connection, names, unshared)
@@ -142,9 +165,14 @@ def _as_compared(source: Source, position: int, data_type: str) -> str:
     return f"coalesce(cast({read_cell(text, column)} as varchar), case when {is_present(text, column)} then {text} end)"
 
 
-def _keep(connection: sql.Connection, side: str, cells: Sequence[str], source: str) -> None:
-    named = ", ".join(f"{cell} as v{number}" for number, cell in enumerate(cells))
-    connection.execute(f"create or replace table {side}_rows as select {named}, true as is_here from {source}")
+def _keep(
+    connection: sql.Connection, side: str, cells: Sequence[str], whole: Mapping[str, str], source: str, with_whole: bool
+) -> None:
+    named = [f"{cell} as v{number}" for number, cell in enumerate(cells)]
+    named += [f"map([{sql.literals(whole)}], [{', '.join(whole.values())}]) as whole"] * with_whole
+    connection.execute(
+        f"create or replace table {side}_rows as select {', '.join(named)}, true as is_here from {source}"
+    )
 
 
 def _key_of(sides: Sides, given: Sequence[str], table: str) -> list[int]:
@@ -186,16 +214,18 @@ def _compare(sides: Sides, key: Sequence[int]) -> dict[str, Any]:
                     when was.is_here and now.is_here
                         then list_filter([{", ".join(cells)}], lambda cell: cell is not null)
                     else [null]
-                end as cells
+                end as cells,
+                was.rowid as old_place,
+                now.rowid as new_place
             from old_rows as was full join new_rows as now on {joined}
         )
-        select change, key, cell.name, cell.was, cell.now
-        from (select change, key, unnest(cells) as cell from paired)
+        select change, key, cell.name, cell.was, cell.now, old_place, new_place
+        from (select change, key, old_place, new_place, unnest(cells) as cell from paired)
         order by length(key), key, cell.name""")
     counts = dict(connection.execute("select change, count(distinct key) from changes group by 1").fetchall())
     by_column = "select name, count(*) from changes where name is not null group by 1 order by 2 desc, 1"
     (rows_now,) = sql.first_row(connection, "select count(*) from new_rows")
-    first = connection.execute(f"from changes limit {SHOWN_CHANGES}").fetchall()
+    first = connection.execute(f"select change, key, name, was, now from changes limit {SHOWN_CHANGES}").fetchall()
     return {
         "key": [names[at] for at in key],
         **{change: counts.get(change, 0) for change in ("added", "removed", "changed")},

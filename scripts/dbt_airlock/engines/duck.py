@@ -28,9 +28,15 @@ class DuckDb:
         return list(sql.first_row(self.connection, query))
 
     def transact(self, statements: Sequence[str]) -> None:
+        with self.transacting(statements):
+            pass
+
+    @contextmanager
+    def transacting(self, statements: Sequence[str]) -> Iterator[None]:
         with sql.transaction(self.connection):
             for statement in statements:
                 self.connection.execute(statement)
+            yield
 
     def take_lock(self, claim: Claim) -> Release | None:
         here = "select database_name, path from duckdb_databases() where database_name = current_database()"

@@ -37,10 +37,10 @@ def release_all() -> None:
         _HELD.pop()()
 
 
-def lock_file(path: Path) -> Release | None:
+def lock_file(path: Path, wait_seconds: float = 0) -> Release | None:
     """By SQLite, whose locks work alike on every system."""
     try:
-        connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
         connection.execute("pragma journal_mode = memory")  # so that it needs no room on the disk
         connection.execute("begin exclusive")
     except sqlite3.OperationalError as error:
@@ -52,5 +52,9 @@ def lock_file(path: Path) -> Release | None:
 
 def lock_on_this_machine(*names: object) -> Release | None:
     """For a warehouse that has no locks of its own, and no file to put one beside."""
+    return lock_file(path_on_this_machine(*names))
+
+
+def path_on_this_machine(*names: object) -> Path:
     folder = os.environ.get("AIRLOCK_STAGING_DIR") or tempfile.gettempdir()
-    return lock_file(Path(folder, f"airlock-{digest_of(names)[:16]}.lock"))
+    return Path(folder, f"airlock-{digest_of(names)[:16]}.lock")

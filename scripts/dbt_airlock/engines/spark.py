@@ -1,6 +1,7 @@
 """Spark as the warehouse."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from dbt_airlock import sql
@@ -10,9 +11,11 @@ from dbt_airlock.errors import AirlockError
 
 
 class Spark(StagedWarehouse):
-    def transact(self, statements: Sequence[str]) -> None:
+    @contextmanager
+    def transacting(self, statements: Sequence[str]) -> Iterator[None]:
         for statement in statements:
             self.first_row(statement)
+        yield
 
     def take_lock(self, claim: Claim) -> Release | None:
         _, place = self.first_row("set spark.sql.warehouse.dir")

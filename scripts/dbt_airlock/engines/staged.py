@@ -60,11 +60,18 @@ class StagedWarehouse(ABC):
         return list(rows[0]) if rows else []
 
     def transact(self, statements: Sequence[str]) -> None:
+        with self.transacting(statements):
+            pass
+
+    @contextmanager
+    def transacting(self, statements: Sequence[str]) -> Iterator[None]:
         self.first_row("begin")
         try:
-            for statement in [*statements, "commit"]:
+            for statement in statements:
                 self.first_row(statement)
-        except AirlockError:
+            yield
+            self.first_row("commit")
+        except (AirlockError, OSError):
             with suppress(AirlockError):  # a failed commit may have ended the transaction
                 self.first_row("rollback")
             raise

@@ -1,6 +1,7 @@
 """What the package's Python needs of a warehouse."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol, TypedDict
 
 from dbt_airlock.engines.locks import Claim, Release
@@ -24,6 +25,9 @@ class Warehouse(Protocol):
 
     def transact(self, statements: Sequence[str]) -> None:
         """All or none, where the engine has transactions."""
+
+    def transacting(self, statements: Sequence[str]) -> AbstractContextManager[None]:
+        """The same. They are run before the block, and committed after it."""
 
     def take_lock(self, claim: Claim) -> Release | None:
         """What releases the lock on building in a schema; None if another build has it."""

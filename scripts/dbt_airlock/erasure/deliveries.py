@@ -82,7 +82,7 @@ class Deliveries:
             return False
         return holds(path, subject.telling) or not subject.telling
 
-    def erase(self, subject: Subject, counts: dict[str, int], inbox: Collection[str], now: str) -> str | None:
+    def erase(self, subject: Subject, counts: dict[str, int], inbox: Collection[str]) -> str | None:
         """Returns the new version, if there is one."""
         folder, successor = self.folder, None
         shutil.rmtree(folder.path / write.DRAFT, ignore_errors=True)
@@ -90,11 +90,10 @@ class Deliveries:
             successor = self._write_without(subject, latest, counts[latest], inbox)
             if rollback := folder.rollback:
                 folder.keep_rollback(rollback.model_copy(update={"version": successor}))
-            folder.point(successor, now)
+            folder.move_to(successor)
         if rollback := folder.rollback:
             folder.keep_rollback(rollback.model_copy(update={"reason": subject.scrubbed(rollback.reason)}))
-        for name in counts:
-            folder.remove(name)
+        folder.remove(list(counts))
         return successor
 
     def _write_without(self, subject: Subject, name: str, erased: int, inbox: Collection[str]) -> str:
@@ -116,7 +115,7 @@ class Deliveries:
         )
         outputs.append(write.write_text(draft / CARD, card))
         write.write_text(draft / MANIFEST, as_json(manifest))
-        write.settle(draft, self.folder.path / manifest["version"])
+        self.folder.add(draft, manifest, name)
         shutil.rmtree(draft, ignore_errors=True)
         return str(manifest["version"])
 

@@ -3,7 +3,7 @@
 import glob
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from dbt_airlock.read.feed.overwritten import files_with
 from dbt_airlock.read.feed.past import Profile
 from dbt_airlock.read.feed.remote import is_url
 from dbt_airlock.read.load import load
+from dbt_airlock.read.locate import Export
 from dbt_airlock.read.request import SeedRequest
 from dbt_airlock.read.store import Seed, Store
 
@@ -40,13 +41,14 @@ def files_of(
     request: SeedRequest,
     seeds: frozenset[str],
     project: Path,
+    kept: Sequence[Export],
     subject: Subject,
     samples: Mapping[tuple[str, str], Profile],
 ) -> Iterator[InboxFile]:
     """`samples` are those of the published files, by seed and checksum."""
     is_apart = subject.seed is not None and subject.seed not in seeds
     try:
-        inbox = request.inbox(project)
+        inbox = request.inbox(project, kept)
     except NoFiles:
         return
     contract = request.contract()

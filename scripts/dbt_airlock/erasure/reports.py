@@ -10,6 +10,7 @@ from dbt_airlock.disk import as_json, digest_of, replace_text
 from dbt_airlock.erasure.subject import Subject
 from dbt_airlock.project.dbt import Dbt, from_environment
 from dbt_airlock.read.feed.past import Profile
+from dbt_airlock.store.base import Store
 
 QUOTING_LISTS = ("findings", "changes", "reasons")
 PROSE = ("message", "problems", "note", "label", "summary", "batch", "reason")
@@ -29,9 +30,9 @@ Sampled = tuple[str, str]
 """A digest of a published file's sample, and the hash of one row in it."""
 
 
-def samples(output: Path, datasets: Sequence[str]) -> dict[tuple[str, str], Profile]:
+def samples(store: Store, datasets: Sequence[str]) -> dict[tuple[str, str], Profile]:
     """Those of the published files, by seed and checksum."""
-    standings = filter(None, (standing.standing_of(output, name) for name in datasets))
+    standings = filter(None, (standing.standing_of(store, name) for name in datasets))
     return {
         (seed, sha256): Profile.model_validate_json(text)
         for each in standings
@@ -48,14 +49,14 @@ def with_only(keys: Collection[Sampled], text: str) -> str:
     return profile.model_copy(update={"keys": kept}).model_dump_json()
 
 
-def forget_keys(output: Path, datasets: Sequence[str], inbox: Collection[str], keys: Collection[Sampled]) -> None:
+def forget_keys(store: Store, datasets: Sequence[str], inbox: Collection[str], keys: Collection[Sampled]) -> None:
     for name in datasets:
-        if kept := standing.standing_of(output, name):
+        if kept := standing.standing_of(store, name):
             for profiles in kept.profiles.values():
                 profiles.update(
                     {sha256: with_only(keys, text) for sha256, text in profiles.items() if sha256 not in inbox}
                 )
-            replace_text(output / standing.FOLDER / f"{name}.json", as_json(kept.model_dump()))
+            standing.write_status(store, f"{name}.json", kept.model_dump())
 
 
 def quoting_files(dbt: Dbt, output: Path, datasets: Sequence[str]) -> list[Path]:
@@ -71,13 +72,17 @@ def quoting_files(dbt: Dbt, output: Path, datasets: Sequence[str]) -> list[Path]
     return sorted(path for path in paths if path.is_file())
 
 
-def erase_in_reports(output: Path, datasets: Sequence[str], quoting: Sequence[Path], subject: Subject) -> None:
+def erase_in_reports(
+    store: Store, output: Path, datasets: Sequence[str], quoting: Sequence[Path], subject: Subject
+) -> None:
     for path in quoting:
         if path.name == "dbt.log":
             path.write_bytes(b"")
         else:
             path.unlink()
     for name in datasets:
-        for path in (*standing.report_paths(output, name), output / standing.FOLDER / f"{name}.json"):
+        if kept := standing.read_status(store, f"{name}.json"):
+            standing.write_status(store, f"{name}.json", without_quotes(json.loads(kept), subject))
+        for path in standing.report_paths(output, name):
             if path.is_file():
                 replace_text(path, as_json(without_quotes(json.loads(path.read_bytes()), subject)))

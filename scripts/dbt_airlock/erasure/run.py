@@ -13,15 +13,15 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.checking.cache import cache_of
-from dbt_airlock.delivery import erased
+from dbt_airlock.delivery import erased, kept_files
 from dbt_airlock.delivery.folder import DeliveryFolder
-from dbt_airlock.delivery.target import Target, output_of
+from dbt_airlock.delivery.target import Target, output_of, store_of
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines import duck_file, locks
 from dbt_airlock.erasure import reports, traces
 from dbt_airlock.erasure.deliveries import Deliveries
 from dbt_airlock.erasure.inbox import InboxFile, files_beside
-from dbt_airlock.erasure.mirror import mirror_in
+from dbt_airlock.erasure.mirror import Mirror, mirror_in
 from dbt_airlock.erasure.scope import Scope
 from dbt_airlock.erasure.search import Stores
 from dbt_airlock.erasure.subject import Subject
@@ -30,6 +30,8 @@ from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
 from dbt_airlock.project.remote import connected
+from dbt_airlock.store import ledger
+from dbt_airlock.store.base import Store
 
 LOCK_WAIT_SECONDS = 10
 HASH_ROUNDS = 600_000
@@ -66,11 +68,16 @@ class Erasure:
 
 def erase(dbt: Dbt, request: Request) -> Erasure:
     scope = dbt.ask("_erasure_scope", request.dataset, answer=Scope)
+    store = store_of(target_of(dbt))
+    if scope.unloaded:
+        # The rows as they were sent show which tables the condition can be asked of.
+        with suppress(AirlockError):
+            dbt.run("seed", "--select", *scope.unloaded)
     with _opened(dbt, scope) as stores:
         subject = stores.subject(request.where, request.seed)
         if subject.scrubbed(request.reason) != request.reason:
             raise AirlockError("--reason is kept, so it may not quote the rows. Give a ticket's number instead.")
-        files = stores.clean_inbox(dbt.folder, subject, reports.samples(_output_folder(dbt), scope.datasets))
+        files = stores.clean_inbox(dbt.folder, store, subject, reports.samples(store, scope.datasets))
         inbox = {file.sha256 for file in files}
         erasure = _listing(dbt, stores, subject, inbox)
         sources, likenesses = stores.files_behind(subject) - inbox, set(subject.likenesses(stores.everything()))
@@ -80,7 +87,7 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
     if not request.is_meant:
         return erasure
     # First, since a build or a kill from here on would lose the way back to those files.
-    erased.remember(_output_folder(dbt), sources)
+    erased.remember(store, sources)
     if erasure.rebuilt:
         with suppress(AirlockError):  # what counts is whether it published
             dbt.run("build", "--select", *(f"+{name}" for name in scope.published_models))
@@ -96,6 +103,7 @@ def erase(dbt: Dbt, request: Request) -> Erasure:
         erasure = replace(now, rows=erasure.rows | now.rows, rebuilt=erasure.rebuilt)
         _carry_out(dbt, stores, subject, files, request, erasure)
     erasure.still_in += sorted(_files_left(dbt, scope, files, subject, likenesses))
+    store.forget_fetched("")
     return erasure
 
 
@@ -107,8 +115,9 @@ def _files_left(
     beside = [path.resolve() for seed in scope.seeds for path in files_beside(seed, project)]
     asked = {file.path.resolve() for file in inbox if file.path}
     # What was asked needs no guess, and what dbt and Airlock generate is full of small numbers.
-    generated = (output / "deliveries", dbt.target_folder.resolve())
-    for path in {*traces.files_in(project), *traces.files_in(output), *beside}:
+    stored = store_of(target_of(dbt)).root.resolve()
+    generated = (stored / "deliveries", stored / ledger.FOLDER, dbt.target_folder.resolve())
+    for path in {*traces.files_in(project), *traces.files_in(output), *traces.files_in(stored), *beside}:
         is_known = path in asked or path.suffix in CODE_ENDINGS or any(map(path.is_relative_to, generated))
         if traces.holds(path, subject.named or subject.telling) or (not is_known and traces.has_line_like(path, rows)):
             yield _from(project, path)
@@ -117,7 +126,10 @@ def _files_left(
 @contextmanager
 def _opened(dbt: Dbt, scope: Scope) -> Iterator[Stores]:
     target = target_of(dbt)
-    folders = {name: DeliveryFolder(target, output_of(target), name) for name in scope.datasets}
+    folders = {name: DeliveryFolder.own(target, name) for name in scope.datasets}
+    for folder in folders.values():
+        for version in folder.versions():
+            folder.whole(version)
     with (_duckdb_file if target.engine == "duckdb" else _mirrored)(dbt, target, scope) as warehouse:
         own = warehouse.connection
         own.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
@@ -164,26 +176,38 @@ def _carry_out(
     dbt: Dbt, stores: Stores, subject: Subject, files: Sequence[InboxFile], request: Request, erasure: Erasure
 ) -> None:
     warehouse, root, now = stores.warehouse, _output_folder(dbt), datetime.now(UTC)
-    scope, dataset = warehouse.scope, request.dataset
+    scope, dataset, store = warehouse.scope, request.dataset, store_of(target_of(dbt))
     inbox, keys = {file.sha256 for file in files}, {key for file in files for key in file.keys}
-    reports.erase_in_reports(root, scope.datasets, [dbt.folder / name for name in erasure.files], subject)
+    _replace_kept_files(store, scope, dbt.folder)
+    reports.erase_in_reports(store, root, scope.datasets, [dbt.folder / name for name in erasure.files], subject)
     # Deliveries come first, since the cached rows tell which of their tables can be asked.
     successors = {
-        name: deliveries.erase(subject, erasure.versions[name], inbox, now.isoformat())
-        for name, deliveries in stores.deliveries.items()
+        name: deliveries.erase(subject, erasure.versions[name], inbox) for name, deliveries in stores.deliveries.items()
     }
     warehouse.erase(subject)
     warehouse.ledger.forget_keys(inbox, keys)
-    reports.forget_keys(root, scope.datasets, inbox, keys)
+    reports.forget_keys(store, scope.datasets, inbox, keys)
     if cache_of(dbt).exists():
         shutil.rmtree(cache_of(dbt))
     receipt = _receipt(erasure, request.where, request.reason, now) | {"dataset": dataset, "new_versions": successors}
     row = [secrets.token_hex(16), f"{now:%Y-%m-%d %H:%M:%S.%f}", dataset, "erase", successors[dataset], request.reason]
     sql.insert_rows(warehouse.connection, scope.ledger["interventions"], [[*row, json.dumps(receipt)]])
+    if not isinstance(warehouse, Mirror):
+        ledger.Ledger(warehouse.connection, store, scope.ledger).bring_in_step()
     erasure.still_in = warehouse.still_holding(subject.named or subject.telling)
     warehouse.rewrite()
     erasure.receipt = root / "reports" / "erasures" / f"{dataset}-{now:%Y%m%dT%H%M%S.%f}.json"
     replace_text(erasure.receipt, as_json(receipt))
+
+
+def _replace_kept_files(store: Store, scope: Scope, project: Path) -> None:
+    """By their namesakes in the inbox, which are known to be free of the rows."""
+    for seed in scope.seeds:
+        if kept := kept_files.kept_files(store, seed.name):
+            paths = {export.name: export.path for export in seed.inbox(project, kept).exports}
+            kept_files.keep(store, seed.name, {each.name: paths[each.name] for each in kept if each.name in paths})
+            # So that the last search sees what the store has now.
+            kept_files.kept_files(store, seed.name)
 
 
 def _receipt(erasure: Erasure, where: str, reason: str, now: datetime) -> dict[str, Any]:

@@ -20,6 +20,8 @@ class Place(Message):
 class Scope(Message):
     datasets: list[str]
     seeds: list[SeedRequest]
+    unloaded: list[str]
+    """The names of those that this warehouse has never loaded."""
     tables: list[Place]
     """Models, and seeds that dbt loads itself. Parents come first."""
     project: list[Place]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dbt_airlock.delivery.kept_files import kept_files
 from dbt_airlock.erasure.deliveries import Deliveries
 from dbt_airlock.erasure.inbox import InboxFile, files_of
 from dbt_airlock.erasure.mirror import Mirror
@@ -11,12 +12,14 @@ from dbt_airlock.erasure.subject import Key, Rows, Subject
 from dbt_airlock.erasure.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError, FellShort
 from dbt_airlock.read.feed.past import Profile
+from dbt_airlock.store.base import Store
 from dbt_airlock.words import counted
 
 SHOWN_LINES = 5
 OUT_OF_REACH = [
     "copies that readers took, backups, git's history, and messages that were sent",
     "files outside the project, its output and its inboxes, and compressed files that no seed reads",
+    "the warehouses of other machines that use this store, and any earlier versions that a bucket keeps of its objects",
     "other targets, each of which needs an erasure of its own",
     "figures that were computed from the rows, such as counts and baselines",
     "what the disk itself keeps of deleted files",
@@ -37,9 +40,6 @@ class Stores:
         seeds = sorted(frozenset().union(*warehouse.scope.lineage.values()))
         if seed and seed not in seeds:
             raise AirlockError(f"--seed is one of: {', '.join(seeds)}.")
-        for each in self.deliveries.values():
-            if owner := each.folder.other_owner():
-                raise AirlockError(f"{each.folder.path} belongs to the target {owner.target}.")
         subject = Subject(warehouse.connection, where, seed, warehouse.loaded(), self._keys())
         everything = self.everything()
         if not any(subject.fits(rows.relation) for rows in everything if not seed or rows.seeds == {seed}):
@@ -57,19 +57,20 @@ class Stores:
         return keys
 
     def clean_inbox(
-        self, project: Path, subject: Subject, samples: Mapping[tuple[str, str], Profile]
+        self, project: Path, store: Store, subject: Subject, samples: Mapping[tuple[str, str], Profile]
     ) -> list[InboxFile]:
         """The files in the inbox. Refuses if one has the rows."""
         scope, files = self.warehouse.scope, list[InboxFile]()
         for seed in scope.seeds:
-            files += files_of(seed, scope.seeds_of(seed.name), project, subject, samples)
+            files += files_of(seed, scope.seeds_of(seed.name), project, kept_files(store, seed.name), subject, samples)
         if holding := [_where_in(file) for file in files if file.lines or file.has_unread_trace]:
             has_choice = len(scope.seeds) > 1 and not subject.seed
             raise FellShort(
                 f"the rows are still in the inbox, and the next build would bring them back: {', '.join(holding)}. "
                 "Take them out of those files first. Nothing was erased."
-                + " If the condition is meant for one seed only, name that with --seed."
-                * has_choice
+                + " If a file has left the inbox, put a copy without the rows there, under the same name."
+                * any(kept_files(store, seed.name) for seed in scope.seeds)
+                + " If the condition is meant for one seed only, name that with --seed." * has_choice
             )
         return files
 

@@ -5,18 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from dbt_airlock.delivery.standing import FOLDER
-from dbt_airlock.disk import as_json, replace_text
+from dbt_airlock.delivery.standing import read_status, standing_of, write_status
 from dbt_airlock.engines.locks import lock_file
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.explain.report import Report
 from dbt_airlock.explain.state import Need
 from dbt_airlock.operate.addresses import Address
 from dbt_airlock.operate.status import Status, too_old_key
+from dbt_airlock.store.base import Store, StoreError
 
-TOLD = FOLDER / "notify" / "told.json"
+TOLD = "notify/told.json"
 MOST_LINES = 10
 # Chat services take these for mentions and links, even in plain text.
 INERT = {"<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "@": "\N{FULLWIDTH COMMERCIAL AT}", "](": "] ("}
@@ -34,22 +32,20 @@ class Sent:
     cause: str | None
 
 
-def notify(addresses: Sequence[Address], statuses: Sequence[Status], output: Path, with_values: bool) -> list[Sent]:
+def notify(addresses: Sequence[Address], statuses: Sequence[Status], store: Store, with_values: bool) -> list[Sent]:
     """What each address knows is kept apart, so that one which is down is tried again and the others are not."""
-    path = output / TOLD
-    path.parent.mkdir(parents=True, exist_ok=True)
-    release = lock_file(path.with_suffix(".lock"))
+    release = lock_file(store.lock_path(TOLD))
     if release is None:
         raise AirlockError("another `airlock notify` is running.")
     try:
-        told: dict[str, list[str]] = json.loads(path.read_bytes()) if path.is_file() else {}
+        told: dict[str, list[str]] = json.loads(read_status(store, TOLD) or "{}")
         sent = []
         for status in statuses:
             for address in addresses:
                 entry, keys = f"{status.dataset} {address.key}", [need.key for need in status.state.needs]
                 # Only a build ends that need. A call without --max-hours does not see it.
                 keys += {too_old_key(status.last_build_at)} & {*told.get(entry, [])} - {*keys}
-                if message := _message(status, told.get(entry, []), keys, output if with_values else None):
+                if message := _message(status, told.get(entry, []), keys, store if with_values else None):
                     title, body = map(_inert, message)
                     cause = address.send(title, body, is_failure=bool(keys))
                     sent.append(Sent(status.dataset, address.service, address.number, title, not cause, cause))
@@ -57,13 +53,19 @@ def notify(addresses: Sequence[Address], statuses: Sequence[Status], output: Pat
                         continue
                 told[entry] = keys
                 # A full disk is what the other addresses must hear of, so it is raised only when all have been tried.
-                with suppress(OSError):
-                    replace_text(path, as_json(told))
+                with suppress(OSError, StoreError):
+                    write_status(store, TOLD, told)
         if sent:
-            replace_text(path, as_json(told))
+            write_status(store, TOLD, told)
         return sent
     finally:
         release()
+
+
+def tell_of_no_store(addresses: Sequence[Address], project: str, error: StoreError) -> None:
+    """Each time, since what was told is in the store too."""
+    for address in addresses:
+        address.send(_inert(f"{project} needs a person"), _inert(f"No build can run: {error}"), is_failure=True)
 
 
 def _inert(text: str) -> str:
@@ -79,7 +81,7 @@ def _json_escape(character: re.Match[str]) -> str:
 
 
 def _message(
-    status: Status, told: Sequence[str], keys: Sequence[str], values_from: Path | None
+    status: Status, told: Sequence[str], keys: Sequence[str], values_from: Store | None
 ) -> tuple[str, str] | None:
     new = [need for need in status.state.needs if need.key not in told]
     if told and not keys:
@@ -89,8 +91,8 @@ def _message(
     lines = list(_lines(new))
     if still := len(status.state.needs) - len(new):
         lines.append(f"Still open from before: {still}. `airlock status` lists all.")
-    if values_from:
-        lines += _findings(values_from / "reports" / f"{status.dataset}.json")
+    if values_from and (standing := standing_of(values_from, status.dataset)):
+        lines += standing.findings
     return f"{status.dataset} needs a person", "\n".join([*lines, status.readers])
 
 
@@ -99,12 +101,3 @@ def _lines(needs: Sequence[Need]) -> Iterator[str]:
         yield f"- {' '.join(need.finding.message.splitlines())} {need.finding.remedy or ''}".rstrip()
     if len(needs) > MOST_LINES:
         yield f"- And {len(needs) - MOST_LINES} more."
-
-
-def _findings(path: Path) -> list[str]:
-    """The verdict's own words, which quote values."""
-    report = Report.model_validate_json(path.read_bytes()) if path.is_file() else None
-    if report is None or report.not_published_because:
-        return []
-    grave = [found for rule in report.rules for found in rule.findings if found.action in ("stop", "hold_batch")]
-    return [*(f"{found.message} {found.remedy or ''}" for found in grave), *report.problems][:MOST_LINES]

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from dbt_airlock import attempts
-from dbt_airlock.delivery import current
 from dbt_airlock.delivery import standing as standings
+from dbt_airlock.delivery.attempts import Attempt, Attempts
 from dbt_airlock.delivery.folder import DeliveryFolder
-from dbt_airlock.delivery.manifest import MANIFEST
 from dbt_airlock.delivery.standing import Standing
-from dbt_airlock.delivery.target import Target, output_of
+from dbt_airlock.delivery.target import Target, store_of
+from dbt_airlock.delivery.versions import in_utc
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.finding import Finding
 from dbt_airlock.explain.state import Need, State, state_of
+from dbt_airlock.store.base import Store
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Status:
 
 
 def in_words(moment: str) -> str:
-    return f"{_as_time(moment):%Y-%m-%d %H:%M} UTC"
+    return f"{in_utc(moment):%Y-%m-%d %H:%M} UTC"
 
 
 def too_old_key(last_build_at: str | None) -> str:
@@ -47,31 +46,27 @@ def too_old_key(last_build_at: str | None) -> str:
 
 
 def statuses(target: Target, dataset: str | None, max_hours: float | None) -> list[Status]:
-    folder = attempts.folder_of(target.project, target.name)
-    names = attempts.datasets_in(folder) or _with_output(target.project / output_of(target))
+    names = Attempts(target).datasets() or _with_output(store_of(target))
     if dataset and names and dataset not in names:
         raise AirlockError(f"no build knows a dataset {dataset!r}. The datasets are: {', '.join(names)}.")
     chosen = [dataset] if dataset else names or [target.project.resolve().name]
     return [status_of(target, name, max_hours) for name in chosen]
 
 
-def _with_output(root: Path) -> list[str]:
-    names = {path.stem for path in (root / standings.FOLDER).glob("*.json")}
-    return sorted(names | {path.parent.name for path in root.glob("deliveries/*/LATEST")})
+def _with_output(store: Store) -> list[str]:
+    delivered = [name for name in store.names("deliveries") if store.read(f"deliveries/{name}/LATEST")]
+    return sorted(standings.datasets_with_status(store).union(delivered))
 
 
 def status_of(target: Target, dataset: str, max_hours: float | None = None) -> Status:
-    deliveries = DeliveryFolder(target, output_of(target), dataset)
-    attempts_folder = attempts.folder_of(target.project, target.name)
-    if owner := deliveries.other_owner():
-        raise AirlockError(f"{deliveries.path} belongs to the target {owner.target} ({owner.warehouse}).")
+    deliveries = DeliveryFolder.own(target, dataset)
     # Read before the report, so that a build which ends meanwhile is not taken for a dead one.
     begun = {
-        attempt.began_at: (attempt, attempts.is_running(attempts_folder, attempt))
-        for attempt in attempts.attempts_in(attempts_folder)
+        attempt.began_at: (attempt, is_running)
+        for attempt, is_running in Attempts(target).all()
         if attempt.datasets is None or dataset in attempt.datasets
     }
-    standing = standings.standing_of(deliveries.target.project / deliveries.output, dataset)
+    standing = standings.standing_of(deliveries.store, dataset)
     later = {at: is_running for at, (attempt, is_running) in begun.items() if _is_after(attempt, standing)}
     died_at = max((at for at, is_running in later.items() if not is_running), default=None)
 
@@ -80,7 +75,7 @@ def status_of(target: Target, dataset: str, max_hours: float | None = None) -> S
         mishaps.append(Need("unfinished", Finding.of("unfinished", "stop", began=in_words(died_at)), died_at))
     elif not standing and not later:
         mishaps.append(Need("never_built", Finding.of("never_built", "stop")))
-    if standing and max_hours and datetime.now(UTC) - _as_time(standing.recorded_at) > timedelta(hours=max_hours):
+    if standing and max_hours and datetime.now(UTC) - in_utc(standing.recorded_at) > timedelta(hours=max_hours):
         finding = Finding.of("too_old", "stop", last=in_words(standing.recorded_at))
         mishaps.append(Need(too_old_key(standing.recorded_at), finding))
 
@@ -89,7 +84,8 @@ def status_of(target: Target, dataset: str, max_hours: float | None = None) -> S
         # Where files are delivered, LATEST is what readers have.
         mishaps += _faults_of(deliveries, standing)
         version = None if any(need.key == "gone" for need in mishaps) else deliveries.latest
-        since, rollback = deliveries.since if version else None, deliveries.rollback
+        since = deliveries.history()[-1].published_at.isoformat() if version else None
+        rollback = deliveries.rollback
     state = state_of(
         dataset, standing.failures if standing else [], standing.faults if standing else [], rollback, mishaps
     )
@@ -105,22 +101,18 @@ def status_of(target: Target, dataset: str, max_hours: float | None = None) -> S
     )
 
 
-def _is_after(attempt: attempts.Attempt, standing: Standing | None) -> bool:
+def _is_after(attempt: Attempt, standing: Standing | None) -> bool:
     if standing is None:
         return True
-    return attempt.run_id != standing.run_id and _as_time(attempt.began_at) > _as_time(standing.recorded_at)
+    return attempt.run_id != standing.run_id and in_utc(attempt.began_at) > in_utc(standing.recorded_at)
 
 
 def _faults_of(deliveries: DeliveryFolder, standing: Standing | None) -> Iterator[Need]:
     version, rollback = deliveries.latest, deliveries.rollback
     delivered = version or (standing and standing.version)
-    if delivered and not (version and (deliveries.path / version / MANIFEST).is_file()):
+    if delivered and not (version and deliveries.has(version)):
         yield Need("gone", Finding.of("gone", "stop", version=delivered))
-    if fault := current.fault(deliveries.path):
+    if fault := deliveries.link_fault():
         yield Need("current", Finding.of("problem", "stop", problem=fault))
     if rollback and not rollback.is_complete and not (standing and standing.status == "stopped"):
         yield Need("rollback", Finding.of("rollback", "stop"))
-
-
-def _as_time(moment: str) -> datetime:
-    return datetime.fromisoformat(moment).replace(tzinfo=UTC)

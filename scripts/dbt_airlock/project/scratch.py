@@ -1,6 +1,5 @@
 """A copy of a project's warehouse, in which dbt can build without touching anything that counts."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,10 +11,13 @@ from typing import Any
 import yaml
 
 from dbt_airlock import sql
-from dbt_airlock.delivery.target import PLUGIN
+from dbt_airlock.delivery.target import PLUGIN, store_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.project.dbt import Dbt, cause_of, from_environment
+from dbt_airlock.project.dbt import Dbt
+from dbt_airlock.project.place import rendered_target, target_of
 from dbt_airlock.project.remote import copy_sources
+from dbt_airlock.store.folder import Folder
+from dbt_airlock.store.opening import mark
 
 
 @dataclass(frozen=True)
@@ -35,26 +37,6 @@ class Scratch:
             alias = f" as {sql.identifier(other['alias'])}" if other.get("alias") else ""
             connection.execute(f"attach {sql.literal(str(self.dbt.folder / other['path']))}{alias} (read_only)")
         return connection
-
-
-def rendered_target(dbt: Dbt) -> tuple[str, str, dict[str, Any]]:
-    """The profile's name, the target's name and its settings."""
-    from dbt.config.profile import Profile, read_profile
-    from dbt.config.renderer import ProfileRenderer
-    from dbt_common.context import set_invocation_context
-    from dbt_common.exceptions import DbtRuntimeError
-
-    set_invocation_context(os.environ)
-    renderer = ProfileRenderer(dbt.variables)
-    try:
-        name = from_environment("PROFILE") or renderer.render_value(dbt.settings.get("profile"))
-        profiles = read_profile(str(dbt.profiles_folder()))
-        if name not in profiles:
-            raise AirlockError(f"there is no profile {name!r} in {dbt.profiles_folder() / 'profiles.yml'}")
-        chosen = dbt.target or from_environment("TARGET")
-        return name, *Profile.render_profile(profiles[name], name, chosen, renderer)
-    except DbtRuntimeError as error:
-        raise AirlockError(cause_of(str(error))) from None
 
 
 def is_local_duckdb(target: dict[str, Any]) -> bool:
@@ -89,7 +71,8 @@ def scratch_copy(
         target = _stand_in_for(target)
     elif not is_local_duckdb(target):
         raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
-    with _scratch(dbt, profile, name, target, {"judge": judge, "dataset": dataset}) as scratch:
+    store = store_of(target_of(replace(dbt, folder=warehouse_from or dbt.folder))).address
+    with _scratch(dbt, profile, name, target, {"judge": judge, "dataset": dataset}, store) as scratch:
         original = (warehouse_from or dbt.folder) / str(target.get("path", ":memory:"))
         if engine != "duckdb":
             copy_sources(dbt, engine, scratch.warehouse)
@@ -109,22 +92,25 @@ def empty_scratch(dbt: Dbt, experiment: dict[str, Any]) -> AbstractContextManage
 
 @contextmanager
 def _scratch(
-    dbt: Dbt, profile: str, name: str, target: dict[str, Any], experiment: dict[str, Any]
+    dbt: Dbt, profile: str, name: str, target: dict[str, Any], experiment: dict[str, Any], original: str | None = None
 ) -> Iterator[Scratch]:
+    """Builds in it read the ledger and the kept files of the `original` store."""
     # Windows cannot delete a file that is still open, such as dbt's log.
     with tempfile.TemporaryDirectory(prefix="airlock-", ignore_cleanup_errors=True) as temporary:
         folder, path = Path(temporary), str(target.get("path", ":memory:"))
         warehouse = folder / ("in_memory.duckdb" if path == ":memory:" else Path(path).name)
-        own = _redirected(target, warehouse, folder)
+        own = _redirected(target, warehouse, folder, original)
+        mark(Folder(folder), is_whole=True)
         (folder / "profiles.yml").write_text(yaml.safe_dump({profile: {"target": name, "outputs": {name: own}}}))
         options = ("--target-path", str(folder / "target"), "--log-path", str(folder / "logs"))
         trial = dbt.with_variables(airlock_experiment=experiment)
         yield Scratch(replace(trial, profiles_dir=folder, target=name, options=options), folder, warehouse, own)
 
 
-def _redirected(target: dict[str, Any], warehouse: Path, folder: Path) -> dict[str, Any]:
+def _redirected(target: dict[str, Any], warehouse: Path, folder: Path, original: str | None) -> dict[str, Any]:
+    config = {"output": str(folder), "original": original}
     plugins = [
-        {**plugin, "config": {"output": str(folder)}} if plugin.get("module") == PLUGIN else plugin
+        {**plugin, "config": config} if plugin.get("module") == PLUGIN else plugin
         for plugin in target.get("plugins") or []
     ]
     attached = [{**other, "read_only": True} for other in target.get("attach") or []]

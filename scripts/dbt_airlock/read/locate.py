@@ -45,6 +45,7 @@ class Reach:
     written: str
     base: Path
     rest: str
+    may_be_empty: bool = False
 
     def files(self) -> list[Path]:
         found = [self.base / name for name in glob.glob(self.rest, root_dir=self.base, recursive=True)]  # noqa: PTH207
@@ -75,7 +76,13 @@ class Reach:
 
 
 def find_exports(
-    feed: Feed, other: object, own_file: Path, root: Path, rivals: Sequence[str] | None = (), may_fetch: bool = True
+    feed: Feed,
+    other: object,
+    own_file: Path,
+    root: Path,
+    rivals: Sequence[str] | None = (),
+    may_fetch: bool = True,
+    may_be_empty: bool = False,
 ) -> Inbox:
     """`other` is what `airlock_files` gives for the seed, and `rivals` are the `files` of the other seeds.
 
@@ -93,7 +100,8 @@ def find_exports(
             raise AirlockError(
                 f"{own_file.name} has rows, but with `files` it is only the header. Move the rows there."
             )
-    return _inbox("files", [_reach(each, root, may_fetch) for each in feed.files], root, feed.ignore, rivals)
+    reaches = [_reach(each, root, may_fetch, may_be_empty) for each in feed.files]
+    return _inbox("files", reaches, root, feed.ignore, rivals)
 
 
 def _inbox(
@@ -111,7 +119,7 @@ def _inbox(
         found = list(filter(counts, reach.files()))
         whole = {path.resolve(): path for path in found if reach.is_whole(path)}
         missed = [*found, *(filter(counts, reach.near_misses(root)) if rivals is not None else [])]
-        if not whole:
+        if not whole and not reach.may_be_empty:
             there = f". Not read: {name_of(missed[0].relative_to(top))}" if missed else ""
             raise NoFiles(f"no file matches {reach.written} (looked in {reach.base}){there}")
         read |= whole
@@ -126,19 +134,23 @@ def _inbox(
     return Inbox(origin, sorted(exports, key=lambda export: export.name), findings)
 
 
-def _reach(pattern: str, root: Path, may_fetch: bool) -> Reach:
+def _reach(pattern: str, root: Path, may_fetch: bool, may_be_empty: bool = False) -> Reach:
     if remote.is_url(pattern):
         found = remote.mirrored(pattern, root, _is_matched) if may_fetch else remote.last_mirrored(pattern, root)
-        return Reach(pattern, *found)
+        return Reach(pattern, *found, may_be_empty)
     whole = _whole_path(pattern, root)
     if whole.is_file():
         return Reach(pattern, whole.parent, glob.escape(whole.name))
     # A folder that exists is taken as written, even with brackets in its name.
     base = next(folder for folder in (whole, *whole.parents) if folder.is_dir())
     rest = "*" if base == whole else whole.relative_to(base).as_posix()
-    if not WILDCARD.search(rest):
+    if may_be_empty and base != whole:
+        # Files are named from the same folder, whether or not it exists.
+        base = next(folder for folder in whole.parents if not WILDCARD.search(str(folder.relative_to(base))))
+        rest = whole.relative_to(base).as_posix()
+    elif not WILDCARD.search(rest):
         raise NoFiles(f"the file {pattern} does not exist (looked for {whole})")
-    return Reach(pattern, base, rest)
+    return Reach(pattern, base, rest, may_be_empty)
 
 
 def _whole_path(pattern: str, root: Path) -> Path:

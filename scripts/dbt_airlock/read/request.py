@@ -1,6 +1,7 @@
 """A seed that is to be loaded, as the dbt package describes it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
 from dbt_airlock.read.contract import Contract, WrittenColumn, read_contract
 from dbt_airlock.read.feed.past import Delivered, Past
-from dbt_airlock.read.locate import Inbox, find_exports
+from dbt_airlock.read.locate import Export, Inbox, find_exports
 from dbt_airlock.read.store import Seed
 
 
@@ -35,8 +36,13 @@ class SeedRequest(Message):
         except AirlockError as error:
             raise AirlockError(f"{self.contract_path}: {error}") from None
 
-    def inbox(self, project: Path) -> Inbox:
-        return find_exports(self.contract().feed, self.other_files, self.own_file, project, self.rival_files)
+    def inbox(self, project: Path, kept: Sequence[Export] = (), may_fetch: bool = True) -> Inbox:
+        """The `kept` files stand in for those that have left it."""
+        feed, rivals = self.contract().feed, self.rival_files if may_fetch else None
+        kept = kept if feed.files and self.other_files is None else ()
+        inbox = find_exports(feed, self.other_files, self.own_file, project, rivals, may_fetch, bool(kept))
+        by_name = {export.name: export for export in [*kept, *inbox.exports]}
+        return replace(inbox, exports=[by_name[name] for name in sorted(by_name)])
 
     def seed(self, contract: Contract, inbox: Inbox, delivered: Sequence[Delivered] = ()) -> Seed:
         copies = frozenset((file.file, file.sha256) for file in delivered if file.is_copy)

@@ -81,6 +81,10 @@ class Feed:
             looser="higher",
         ),
     ] = False
+    keep_files: Annotated[
+        Flag,
+        Means("Keep each accepted file in [the store](store.md#keeping-the-files), so that it may leave the inbox."),
+    ] = False
     quiet_seconds: Annotated[
         WholeNumber,
         Means("How many seconds a file must stay unchanged before it is published. The build waits for that."),
@@ -326,6 +330,9 @@ class Table:
             "build writes only those that changed. Use `_batch` for one part for each file."
         ),
     ] = None
+    delta: Annotated[
+        Flag, Means("Also keep the delivered table as [a Delta Lake table](outputs.md#delta-lake), at one address.")
+    ] = False
     key: Annotated[
         Anything,
         Means(

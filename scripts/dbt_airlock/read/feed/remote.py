@@ -30,9 +30,23 @@ def mirrored(url: str, root: Path, is_wanted: Callable[[str, str], bool]) -> tup
 
     `is_wanted` takes a file's name and that pattern. Any other file gets an empty stand-in, so that it can be named.
     """
+    system, path = file_system(url)
+    folder = _mirror_of(url, root)
+    try:
+        base, pattern, objects = _listing(system, path)
+        bring_up_to_date(system, base, objects, folder, lambda name: is_wanted(name, pattern))
+    except AirlockError:
+        raise
+    except Exception as error:  # each driver has errors of its own
+        raise AirlockError(f"{url} cannot be read: {cause_of(error)}") from None
+    return folder, pattern
+
+
+def file_system(url: str) -> tuple[Any, str]:
+    """fsspec's, which remembers no listing, and the path in it."""
     parts = urlsplit(url)
     if parts.password is not None or "=" in parts.query:
-        raise AirlockError("a URL under `files` may hold no password or token. Put those in the environment.")
+        raise AirlockError("a URL may hold no password or token. Put those in the environment.")
     # Without credentials, AWS's library would ask a metadata service that nobody configured.
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     try:
@@ -45,15 +59,7 @@ def mirrored(url: str, root: Path, is_wanted: Callable[[str, str], bool]) -> tup
         ) from None
     except ValueError as error:
         raise AirlockError(f"{url} cannot be read: {error}") from None
-    folder = _mirror_of(url, root)
-    try:
-        base, pattern, objects = _listing(system, path)
-        _bring_up_to_date(system, base, objects, folder, lambda name: is_wanted(name, pattern))
-    except AirlockError:
-        raise
-    except Exception as error:  # each driver has errors of its own
-        raise AirlockError(f"{url} cannot be read: {type(error).__name__}: {_without_secrets(str(error))}") from None
-    return folder, pattern
+    return system, path
 
 
 def last_mirrored(url: str, root: Path) -> tuple[Path, str]:
@@ -79,8 +85,8 @@ def _listing(system: Any, path: str) -> tuple[str, str, dict[str, Any]]:
     return base, path.removeprefix(base).lstrip("/") or "*", objects
 
 
-def _bring_up_to_date(
-    system: Any, base: str, objects: Mapping[str, Any], folder: Path, is_wanted: Callable[[str], bool]
+def bring_up_to_date(
+    system: Any, base: str, objects: Mapping[str, Any], folder: Path, is_wanted: Callable[[str], bool] = bool
 ) -> None:
     before = json.loads((folder / INDEX).read_bytes()) if (folder / INDEX).is_file() else {}
     for path in [path for path in folder.rglob("*") if path.is_file() and path.name != INDEX]:
@@ -149,7 +155,9 @@ def _written_at(info: Mapping[str, Any]) -> float:
     return moment.timestamp() if isinstance(moment, datetime) else moment if isinstance(moment, float) else time.time()
 
 
-def _without_secrets(text: str) -> str:
+def cause_of(error: Exception) -> str:
+    """Without any secret that it quotes."""
+    text = f"{type(error).__name__}: {error}"
     for name, value in os.environ.items():
         if SECRET_NAME.search(name) and len(value) > 3:
             text = text.replace(value, "*****")

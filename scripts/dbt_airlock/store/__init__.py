@@ -1,0 +1,1 @@
+"""Where all that must outlive a run is kept: a folder or a bucket."""
