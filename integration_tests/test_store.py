@@ -15,6 +15,9 @@ import pytest
 import yaml
 from buckets import SECRET, delivered, naming_a_store, serving_bucket, throw_away, use_server
 from dbt_airlock.bridge import publishing
+from dbt_airlock.delivery.attempts import Running, alone_with_the_store
+from dbt_airlock.project.dbt import Dbt
+from dbt_airlock.project.place import target_of
 from dbt_airlock.store import ledger
 from dbt_airlock.store.base import LostRace
 from dbt_airlock.store.bucket import Bucket
@@ -143,6 +146,7 @@ def test_an_erasure_reaches_the_ledger_the_kept_files_and_the_delta_table(projec
     send(project, "a.csv", people(*others))
     fresh(project, *erase)
     assert [name for name, content in contents(store).items() if has_her(name, content)] == []
+    project.build()
     assert len(polars.read_delta(f"{store}/deliveries/sales/delta/sales", storage_options=for_delta(store))) == 30
 
     # A warehouse that missed the erasure does not bring the rows back.
@@ -211,6 +215,53 @@ def test_kept_files_may_leave_the_inbox(project, store):
     remove(project, "w1.csv")
     throw_away(project).build()
     assert delivered(project) == pairs(100, amount=6)
+
+
+@pytest.mark.slow
+def test_a_kept_file_is_the_one_that_was_published_and_only_its_seed_forgets_it(project, store, monkeypatch, tmp_path):
+    def after_the_rival(self, warehouse):
+        assert warm("dbt", "build", "--select", "+sales", cwd=rival.path).code == 0
+        return deliver(self, warehouse)
+
+    files = {"w1.csv": week(1), "w2.csv": week(2)}
+    project.feed("refunds", COLUMNS, files, keep_files=True)
+    sales(project, files, keep_files=True).build()
+    rival, deliver = throw_away(project.copy(tmp_path / "rival")), publishing.Deliver.run
+    send(rival, "w1.csv", week(1, amount=6))
+    with monkeypatch.context() as patch:
+        patch.setattr(publishing.Deliver, "run", after_the_rival)
+        assert "another job has published" in project.build("--select", "+sales", expect=1).out
+    shutil.rmtree(project.path / "inbox")
+    project.build()
+    assert delivered(project) == pairs(100, amount=6) + pairs(200)
+
+    project.edit("seeds/raw_sales.yml", "keep_files: true", "keep_files: false")
+    send(project, "w1.csv", week(1, amount=7))
+    project.build()
+    remove(project, "w1.csv")
+    assert "both keep w2.csv" in project.build(expect=1, airlock_forget_files=["w2.csv"]).out
+    project.build(airlock_forget_files=["raw_sales/w2.csv"])
+    assert (delivered(project), delivered(project, "refunds")) == (pairs(100, amount=7), pairs(100) + pairs(200))
+    assert len([name for name in contents(store) if "/files/" in name]) == 3
+
+
+@pytest.mark.slow
+def test_a_warehouse_stays_with_its_store_and_upkeep_excludes_builds(project, store, monkeypatch):
+    sales(project, {"w1.csv": week(1)}).build()
+    target = target_of(Dbt(project.path))
+    with alone_with_the_store(target):
+        assert "`prune` or `erase` is at work" in warm("dbt", "build", cwd=project.path).out
+    running = Running(target, "some-run")
+    assert "a build is at work" in project.airlock("prune", "--keep", "1").err
+    running.end()
+
+    monkeypatch.setenv("AIRLOCK_STORE", "my-bucket/shop")
+    assert "is empty or half set up" in project.build(expect=2).out
+    monkeypatch.delenv("AIRLOCK_STORE")
+    assert "has the ledger of another store" in project.build(expect=2).out
+    throw_away(project).build()
+    monkeypatch.setenv("AIRLOCK_STORE", store)
+    assert "has the ledger of another store" in project.airlock("prune", "--keep", "1").err
 
 
 @pytest.mark.slow

@@ -40,9 +40,9 @@ def test_a_project_moves_into_a_store(release, kind, tmp_path, monkeypatch):
 
         status = throw_away(project).airlock("status", "sales", "--json").json()["sales"]
         assert (status["version"], status["last_build"]) == (second, None if release == "0.1.0" else "published")
+        assert dbt_airlock.latest("sales", project_dir=project.path).parent == first
         send(project, "w3.csv", week(3))
         throw_away(project).build()
         assert {table: rows & before[table] for table, rows in stored().items()} == before
         assert delivered(project) == pairs(100) + pairs(200) + pairs(300)
         assert delivered(project, version=first) == pairs(100)
-        assert dbt_airlock.latest("sales", version=second, project_dir=project.path).parent == first

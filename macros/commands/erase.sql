@@ -47,6 +47,7 @@
     {% endfor %}
     {% set past_rules = 'select distinct rule from %s where dataset in (%s)' % (ledger.results, airlock.literals(names)) %}
     {% do scope.update(past_rules=airlock._fetch(past_rules) | map('first') | list) %}
+    {% do airlock._keep_histories(names, ledger) %}
     {% do airlock._let_other_builds_in() %}
     {{ return(scope) }}
 {% endmacro %}

@@ -6,8 +6,20 @@
         {% do airlock._refuse('This command works on delivered files, and this target delivers none.') %}
     {% endif %}
     {% do airlock._keep_other_builds_out() %}
-    {% do airlock._result_of(airlock._ask_python('be_alone')) %}
-    {{ return(airlock._page_of_ledger(airlock._result_of(airlock._open_ledger()), dataset_name)) }}
+    {% set ledger = airlock._result_of(airlock._open_ledger()) %}
+    {% do airlock._meet_the_store([], ledger) %}
+    {% do airlock._keep_histories([dataset_name], ledger) %}
+    {{ return(airlock._page_of_ledger(ledger, dataset_name)) }}
+{% endmacro %}
+
+{# Give the deliveries of these datasets, or of all, what the ledger knows of their versions' times. #}
+{% macro _keep_histories(names=none, ledger=none) %}
+    {% set ledger = ledger or airlock._result_of(airlock._open_ledger()) %}
+    {% for name in (names or airlock._dataset_names()) if airlock._delivers_files() and airlock._is_plain_name(name) %}
+        {% do airlock._result_of(airlock._ask_python('keep_history',
+            {'dataset': name, 'history': airlock._history_of(ledger, name)})) %}
+    {% endfor %}
+    {{ return(none) }}
 {% endmacro %}
 
 {% macro _result_of(reply) %}

@@ -19,7 +19,17 @@
     {{ return(files if files is mapping else {files | string: none}) }}
 {% endmacro %}
 
+{# A name may start with its seed's, which matters to a file that the store keeps. #}
 {% macro _forgotten_files() %}
+    {% set names = airlock._forgotten_as_written() %}
+    {% set seeds = airlock._tables_where('resource_type', ['seed']) | map(attribute='alias') | list if names %}
+    {% for written in names | list if written.partition('/')[0] in seeds %}
+        {% do names.append(written.partition('/')[2]) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
+{% macro _forgotten_as_written() %}
     {{ return(airlock._as_list(var('airlock_forget_files', none)) | map('string') | list) }}
 {% endmacro %}
 

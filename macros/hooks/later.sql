@@ -16,8 +16,8 @@
     {% do airlock._note_unfinished(names, memberships | select | list) %}
     {% do airlock._close_transaction() %}
     {% do airlock._keep_other_builds_out(own_runs | map(attribute='unique_id') | list, members | list) %}
-    {% do airlock._meet_the_store(names) %}
     {% set ledger = airlock._result_of(airlock._open_ledger()) %}
+    {% do airlock._meet_the_store(names, ledger) %}
     {% do airlock._record_starts(ledger, own_runs) %}
 
     {% set datasets = [] %}

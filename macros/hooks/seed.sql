@@ -20,6 +20,7 @@
     {% set loaded = airlock._ask_python('load', {
         'seed': airlock._load_request(seed), 'delivered': [] if is_plain_text else airlock._delivered_of(seed),
         'datasets': [] if is_plain_text else airlock._delivered_datasets(seed), 'forgotten': airlock._forgotten_files(),
+        'forgotten_as_written': airlock._forgotten_as_written(),
         'seed_name': seed.name, 'from_scratch': should_full_refresh(), 'as_text': is_plain_text, 'models': airlock._places_of_views(),
         'without_files': airlock._compiles_checks()}) %}
     {% if 'error' in loaded %}

@@ -29,13 +29,13 @@
         {% do airlock._keep_other_builds_out(ids, airlock._lineage(ids) | list) %}
     {% endif %}
 
-    {% set versions = airlock._meet_the_store(touched) %}
     {# Unless a model could now overwrite the ledger, why it cannot be used is said at the end, as a verdict. #}
     {% set opened = airlock._open_ledger() %}
     {% if 'error' in opened and airlock._builds_in(selection, [airlock._schema_for('audit')]) %}
         {% do airlock._refuse(opened.error) %}
     {% elif 'result' in opened %}
         {% set ledger = opened.result %}
+        {% set versions = airlock._meet_the_store(touched, ledger) %}
         {% if airlock._builds_in(selection, [airlock._schema_for('published')]) %}
             {% do airlock._refuse_building_over_published(ledger, selection) %}
         {% endif %}

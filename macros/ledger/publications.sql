@@ -52,3 +52,22 @@
         where standing.run_id = inputs.run_id and standing.dataset = inputs.dataset and ({{ condition }})
     )
 {% endmacro %}
+
+{# Each version that a dataset's readers have had, and since when. The oldest is first. #}
+{% macro _history_of(ledger, dataset_name) %}
+    {% set history %}
+        select version, {{ airlock._text('recorded_at') }}
+        from (
+            select version, recorded_at, lag(version) over (order by recorded_at) as parent
+            from (
+                select dataset, version, recorded_at from {{ ledger.runs }} where status = 'published'
+                union all
+                select dataset, version, recorded_at from {{ ledger.interventions }}
+            ) as moves
+            where dataset = {{ airlock.literal(dataset_name) }} and version is not null
+        ) as turns
+        where version <> coalesce(parent, '')
+        order by recorded_at
+    {% endset %}
+    {{ return(airlock._fetch(history)) }}
+{% endmacro %}

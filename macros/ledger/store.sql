@@ -1,8 +1,9 @@
 {# The ledger's copy in the store, which outlives a DuckDB warehouse. #}
 
 {# Refuses to go on without the store, and takes from it what other warehouses have recorded. Returns the version that
-   each of these datasets has now: the run may publish only while that holds. #}
-{% macro _meet_the_store(dataset_names=[]) %}
+   each of these datasets has now: the run may publish only while that holds. Without an open `ledger`, one is made only
+   if the store has any. #}
+{% macro _meet_the_store(dataset_names=[], ledger=none) %}
     {% if not airlock._has_python() %}
         {{ return({}) }}
     {% endif %}
@@ -11,8 +12,8 @@
         {% do plain.append(name) %}
     {% endfor %}
     {% set met = airlock._ask_python('begin', {'datasets': plain}) %}
-    {% set opened = airlock._open_ledger() if met.get('result', {}).get('has_ledger') else {} %}
-    {% set error = met.get('error') or ('result' in opened and airlock._keep_ledger(opened.result, may_write=false)) %}
+    {% set ledger = ledger or (met.get('result', {}).get('has_ledger') and airlock._open_ledger().get('result')) %}
+    {% set error = met.get('error') or (ledger and airlock._keep_ledger(ledger, may_write=false)) %}
     {% if error %}
         {% do airlock._let_other_builds_in() %}
         {% do airlock._refuse(error) %}

@@ -62,11 +62,8 @@
     {% endif %}
     {% set plan = airlock._delivery_plan(dataset, report, tables) %}
     {% if airlock._delivers_files() %}
-        {% set keeping = {} %}
-        {% for seed in dataset.nodes if seed.was_loaded and seed.settings.get('keep_files') %}
-            {% do keeping.update({seed.name: seed.alias}) %}
-        {% endfor %}
-        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, files=dataset.files, keeping=keeping))) }}
+        {{ return(airlock._ask_python('deliver', dict(plan, output=readers.output, files=dataset.files,
+            seeds=airlock._seeds_with_files(dataset)))) }}
     {% endif %}
     {% for table in tables %}
         {% set copy = 'create table %s as select %s from %s'
@@ -77,6 +74,14 @@
         {% endif %}
     {% endfor %}
     {{ return({'result': airlock._names_without_files(plan)}) }}
+{% endmacro %}
+
+{% macro _seeds_with_files(dataset) %}
+    {% set seeds = [] %}
+    {% for seed in dataset.nodes if seed.was_loaded %}
+        {% do seeds.append({'name': seed.name, 'alias': seed.alias, 'keep_files': seed.settings.get('keep_files', false)}) %}
+    {% endfor %}
+    {{ return(seeds) }}
 {% endmacro %}
 
 {% macro _dropping_staged(tables) %}
@@ -153,9 +158,9 @@
     {{ return(airlock._ask_python('finish', {
         'statements': statements, 'report': report, 'output': readers.output,
         'files': dataset.files if report.status == 'published' else none,
-        'delivers_files': airlock._delivers_files(), 'forgotten': airlock._forgotten_files(),
+        'delivers_files': airlock._delivers_files(), 'forgotten': airlock._forgotten_as_written(),
         'ledger': airlock._relations_of_ledger(dataset.ledger),
-        'seeds': dataset.nodes | selectattr('was_loaded') | map(attribute='alias') | list,
+        'seeds': airlock._seeds_with_files(dataset),
         'delta': dataset.tables | selectattr('settings.delta') | map(attribute='alias') | list if report.status == 'published'
             else []})) }}
 {% endmacro %}

@@ -27,21 +27,7 @@
 
 {# The folder is believed over the ledger: the warehouse may be new, or restored from an older copy. #}
 {% macro _what_is_delivered(dataset, in_tables) %}
-    {% set history %}
-        select version, {{ airlock._text('recorded_at') }}
-        from (
-            select version, recorded_at, lag(version) over (order by recorded_at) as parent
-            from (
-                select dataset, version, recorded_at from {{ dataset.ledger.runs }} where status = 'published'
-                union all
-                select dataset, version, recorded_at from {{ dataset.ledger.interventions }}
-            ) as moves
-            where dataset = {{ airlock.literal(dataset.name) }} and version is not null
-        ) as turns
-        where version <> coalesce(parent, '')
-        order by recorded_at
-    {% endset %}
-    {% set reply = airlock._ask_python('look', {'dataset': dataset.name, 'history': airlock._fetch(history),
+    {% set reply = airlock._ask_python('look', {'dataset': dataset.name, 'history': airlock._history_of(dataset.ledger, dataset.name),
         'in_tables': in_tables, 'may_publish': not airlock._cannot_publish(dataset)}) %}
     {% if 'error' in reply %}
         {{ return({'error': reply.error}) }}

@@ -7,8 +7,8 @@ from typing import Any
 
 from dbt_airlock.bridge.job import EXPECTED_ERRORS, Job
 from dbt_airlock.bridge.publishing import Begin, CompareParts, Deliver, ErasedFiles, Finish, KeepLedger, Look
-from dbt_airlock.bridge.upkeep import BeAlone, Prune, ReadVersion, RollBack, StageTable
-from dbt_airlock.delivery.kept_files import kept_files
+from dbt_airlock.bridge.upkeep import KeepHistory, Prune, ReadVersion, RollBack, StageTable
+from dbt_airlock.delivery.kept_files import KeptFiles
 from dbt_airlock.delivery.readers import what_readers_have
 from dbt_airlock.delivery.target import output_of, store_to_read
 from dbt_airlock.disk import read_csv_rows
@@ -31,6 +31,7 @@ class Load(Job):
     datasets: list[str]
     seed_name: str
     forgotten: list[str]
+    forgotten_as_written: list[str]
     from_scratch: bool
     as_text: bool
     """For a baseline or the waivers, where dbt's own loader would change them."""
@@ -45,7 +46,7 @@ class Load(Job):
             return warehouse.load_text(request.schema_name, request.name, read_csv_rows(request.own_file))
         inbox = Inbox("files", [])
         if not self.without_files:
-            kept = kept_files(store_to_read(self.target), request.name, but=self.forgotten)
+            kept = KeptFiles(store_to_read(self.target), request.name).exports(self.forgotten_as_written)
             inbox = request.inbox(self.target.project, kept)
         return warehouse.load(request.seed(request.contract(), inbox, self._past()), inbox.exports, self.from_scratch)
 
@@ -104,7 +105,7 @@ JOBS: dict[str, type[Job]] = {
     "unlock": Unlock,
     "begin": Begin,
     "keep_ledger": KeepLedger,
-    "be_alone": BeAlone,
+    "keep_history": KeepHistory,
     "look": Look,
     "erased_files": ErasedFiles,
     "compare_parts": CompareParts,

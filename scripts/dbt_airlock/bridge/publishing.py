@@ -1,26 +1,32 @@
 """The jobs of a run that have to do with the store, from its start to its publications."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from dbt_airlock.bridge.job import EXPECTED_ERRORS, Job
-from dbt_airlock.delivery import erased, kept_files, write
+from dbt_airlock.delivery import erased, write
+from dbt_airlock.delivery.attempts import refuse_during_upkeep
 from dbt_airlock.delivery.folder import DeliveryFolder
+from dbt_airlock.delivery.kept_files import Checksums, KeptFiles
 from dbt_airlock.delivery.parts import Partitioned
 from dbt_airlock.delivery.plan import Plan, PlannedTable
 from dbt_airlock.delivery.staging import staged_for_delivery
 from dbt_airlock.delivery.standing import keep_standing, write_report
-from dbt_airlock.delivery.target import Target, owners_in, store_of, store_to_read
+from dbt_airlock.delivery.target import Target, named_store, owners_in, store_of, store_to_read
 from dbt_airlock.engines.duck import DuckDb
 from dbt_airlock.engines.locks import lock_file
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.facts import LoadedFile
 from dbt_airlock.explain.report import Report
+from dbt_airlock.messages import Message
 from dbt_airlock.read.feed.stamps import refuse_if_any_changes
 from dbt_airlock.store.base import LostRace, Store
 from dbt_airlock.store.ledger import Ledger, has_ledger
+from dbt_airlock.store.opening import identity_of
 from dbt_airlock.terminal import working
 
 RACE = "another job has published or rolled back %s during this one, so this one publishes nothing. Build again."
@@ -44,6 +50,8 @@ class Begin(Job):
     def run(self, warehouse: Warehouse) -> Any:
         store, versions = _store_of_ledger(self.target), {}
         _POINTERS.clear()
+        if self.datasets:
+            refuse_during_upkeep(self.target)
         for name in self.datasets:
             pointer = _POINTERS[name] = DeliveryFolder(self.target, name).pointer
             versions[name] = pointer and pointer.decode().strip()
@@ -57,8 +65,11 @@ class KeepLedger(Job):
     def run(self, warehouse: Warehouse) -> None:
         if isinstance(warehouse, DuckDb) and (store := _store_of_ledger(self.target)):
             may_write = self.may_write and not self.target.original
+            ledger = Ledger(warehouse.connection, store, self.places)
+            if not self.target.original:
+                ledger.belong_to(identity_of(named_store(self.target)))
             try:
-                Ledger(warehouse.connection, store, self.places).bring_in_step(may_write)
+                ledger.bring_in_step(may_write)
             except EXPECTED_ERRORS as error:
                 raise AirlockError(f"the ledger and its copy in the store could not be joined: {error}") from None
 
@@ -103,11 +114,22 @@ class CompareParts(Job):
         return Partitioned.of(warehouse.connection, self.table).compared_with(last).model_dump()
 
 
+class LoadedSeed(Message):
+    name: str
+    alias: str
+    keep_files: bool
+
+    def accepted(self, files: Sequence[LoadedFile]) -> tuple[dict[str, Path], Checksums]:
+        """Where its accepted files were read from, and the checksums of all. An archive stands for its members."""
+        own = [file for file in files if file.seed == self.name and file.origin == "files"]
+        stamps = [json.loads(file.stamp) for file in own if file.fate in ("used", "superseded")]
+        return {stamp["name"]: Path(stamp["path"]) for stamp in stamps}, [(file.file, file.sha256) for file in own]
+
+
 class Deliver(Job, Plan):
     output: str
     files: list[LoadedFile]
-    keeping: dict[str, str]
-    """The aliases of the seeds that have `keep_files`, by their names."""
+    seeds: list[LoadedSeed]
 
     def run(self, warehouse: Warehouse) -> Any:
         refuse_if_any_changes([file.stamp for file in self.files])
@@ -123,9 +145,8 @@ class Deliver(Job, Plan):
             try:
                 folder.claim()
                 manifest = write.deliver(connection, folder, plan)
-                accepted = [file for file in self.files if file.fate in kept_files.ACCEPTED]
-                for name, alias in self.keeping.items():
-                    kept_files.keep(folder.store, alias, kept_files.sources_of(accepted, name))
+                for seed in self.seeds:
+                    KeptFiles(folder.store, seed.alias).add(*seed.accepted(self.files), may_be_new=seed.keep_files)
             except EXPECTED_ERRORS as error:
                 raise AirlockError(f"the delivery could not be written: {error}") from None
         version = manifest["version"]
@@ -153,8 +174,7 @@ class Finish(Job):
     delivers_files: bool
     delta: list[str]
     """The tables that have that setting."""
-    seeds: list[str]
-    """The aliases of those that were loaded."""
+    seeds: list[LoadedSeed]
     forgotten: list[str]
     ledger: dict[str, str]
 
@@ -202,8 +222,8 @@ class Finish(Job):
             return []
         try:
             folder.follow_latest(self.delta)
-            for seed in self.seeds if self.files is not None and self.forgotten else ():
-                kept_files.forget(folder.store, seed, {*self.forgotten} - {file.file for file in self.files or []})
+            for seed in self.seeds if self.files else ():
+                KeptFiles(folder.store, seed.alias).keep_only(*seed.accepted(self.files or []), self.forgotten)
             folder.forget_fetched(but=latest)
         except EXPECTED_ERRORS as error:
             return [f"what follows from LATEST could not be written: {error}"]

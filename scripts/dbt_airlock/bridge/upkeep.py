@@ -4,7 +4,6 @@ from typing import Any
 
 from dbt_airlock.bridge.job import Job
 from dbt_airlock.delivery import verify
-from dbt_airlock.delivery.attempts import Attempts
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.manifest import VERSION_NAME
 from dbt_airlock.engines.warehouse import Warehouse
@@ -22,11 +21,14 @@ class OnDeliveries(Job):
         return DeliveryFolder.own(self.target, self.dataset)
 
 
-class BeAlone(Job):
-    """A build with another warehouse could be about to publish a version that would be removed."""
+class KeepHistory(OnDeliveries):
+    """Before LATEST moves, for deliveries of a release that kept no history beside them."""
+
+    history: list[tuple[str, str]]
 
     def run(self, warehouse: Warehouse) -> None:
-        Attempts(self.target).refuse_while_any_runs()
+        if (folder := self.folder).latest:
+            folder.record_history(self.history)
 
 
 class ReadVersion(OnDeliveries):
@@ -77,7 +79,7 @@ class RollBack(OnDeliveries):
             folder.keep_rollback(self.rollback)
         warehouse.transact(self.statements)
         if self.rollback:
-            folder.move_to(self.rollback.version)
+            folder.move_to(self.rollback.version, folder.pointer)
         folder.keep_rollback(self.rollback and self.rollback.model_copy(update={"is_complete": True}))
         return folder.latest
 

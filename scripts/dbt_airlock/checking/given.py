@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from dbt_airlock.checking.compiled import CompiledProject
-from dbt_airlock.delivery.kept_files import kept_files
+from dbt_airlock.delivery.kept_files import KeptFiles
 from dbt_airlock.delivery.target import store_of
 from dbt_airlock.errors import AirlockError, NoFiles, UnreadableFile
 from dbt_airlock.read.contract import Contract
@@ -34,7 +34,7 @@ class Inboxes:
         request, target = self.plan.nodes[id].load, self.project.target
         assert request
         try:
-            kept = kept_files(store_of(target, self.project.output), request.name)
+            kept = KeptFiles(store_of(target, self.project.output), request.name).exports()
             return request.inbox(target.project, kept, may_fetch=False).exports
         except NoFiles:
             return []

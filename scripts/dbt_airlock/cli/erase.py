@@ -6,8 +6,10 @@ from dataclasses import asdict
 
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.cli.project_options import add_project_options, dbt_of
+from dbt_airlock.delivery.attempts import alone_with_the_store
 from dbt_airlock.erasure.run import Erasure, Request, erase
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.place import target_of
 from dbt_airlock.words import counted
 
 
@@ -26,7 +28,9 @@ def run(given: Namespace) -> int:
     if given.yes and not given.reason.strip():
         raise AirlockError("--reason must say why the rows are erased")
     request = Request(given.dataset, given.where, given.seed, given.reason, given.yes, given.even_if_none)
-    erasure = erase(dbt_of(given), request)
+    dbt = dbt_of(given)
+    with alone_with_the_store(target_of(dbt)):
+        erasure = erase(dbt, request)
     show(given, asdict(erasure), "\n".join(_lines(erasure)))
     return int(bool(erasure.still_in))
 

@@ -4,7 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.cli.project_options import add_project_options, dbt_of
+from dbt_airlock.delivery.attempts import alone_with_the_store
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.place import target_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +23,8 @@ def run(given: Namespace) -> int:
     dbt = dbt_of(given)
     names = [given.dataset] if given.dataset else dbt.ask("_dataset_names", answer=list[str])
     questions = [("_prune", (name, given.keep, given.dry_run)) for name in names]
-    pruned = dict(zip(names, dbt.ask_all(questions, dict[str, list[str]]), strict=True))
+    with alone_with_the_store(target_of(dbt)):
+        pruned = dict(zip(names, dbt.ask_all(questions, dict[str, list[str]]), strict=True))
     verb = "would remove" if given.dry_run else "removed"
     lines = [
         f"{name}: {verb} {', '.join(found['removed']) or 'nothing'}, and keeps {', '.join(found['kept']) or 'nothing'}."

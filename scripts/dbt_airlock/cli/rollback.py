@@ -4,7 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.cli.project_options import add_project_options, dbt_of
+from dbt_airlock.delivery.attempts import alone_with_the_store
 from dbt_airlock.errors import AirlockError
+from dbt_airlock.project.place import target_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,12 +23,14 @@ def run(given: Namespace) -> int:
     if given.end == bool(given.version):
         raise AirlockError("give either a VERSION or --end")
     if given.end:
-        version = dbt.ask("_end_rollback", dataset, answer=str)
+        with alone_with_the_store(target_of(dbt)):
+            version = dbt.ask("_end_rollback", dataset, answer=str)
         text = f"The rollback is ended. Readers have version {version} until the next build publishes."
     elif not reason:
         raise AirlockError("--reason must say why readers are put back")
     else:
-        version = dbt.ask("_roll_back", dataset, given.version, reason, answer=str)
+        with alone_with_the_store(target_of(dbt)):
+            version = dbt.ask("_roll_back", dataset, given.version, reason, answer=str)
         text = (
             f"Readers of {dataset} have version {version}. No build publishes until: airlock rollback {dataset} --end"
         )

@@ -22,7 +22,7 @@ def run(given: Namespace) -> int:
     done = set_up(dbt_of(given), given.source)
     text = f"The store {done.store} is set up."
     if done.was_set_up:
-        text = f"The store {done.store} was set up already. Nothing was copied."
+        text = f"The store {done.store} was set up already."
     elif done.files:
         text += f" It got {counted(done.files, 'file')} of history. Their originals are still there, for you to remove."
     show(given, asdict(done), text)

@@ -3,7 +3,9 @@
 import json
 import threading
 import time
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
@@ -17,8 +19,11 @@ from dbt_airlock.store.folder import Folder
 OLD_FOLDER = "target/airlock/attempts"
 """Of 0.2.0, in the project."""
 DATASETS = "datasets.txt"
+BUILDS, UPKEEP = "attempts", "upkeep"
 SECONDS_BETWEEN_SIGNS = 20
 """No lock shows that a job on another machine lives, so it writes to a bucket this often."""
+_OWN_UPKEEP: set[str] = set()
+"""An erasure may start a build of its own."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,13 @@ class Attempt:
 
 
 class Attempts:
-    """Those of one target."""
+    """One target's builds, or its commands of upkeep."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, kind: str = BUILDS) -> None:
         self.store, own = store_of(target), digest_of(target.name)[:12]
-        self.folder = f"{FOLDER}/attempts/{own}"
+        self.folder = f"{FOLDER}/{kind}/{own}"
         old = Folder(target.project / OLD_FOLDER)
-        if names := [name for name in old.names(own) if not name.endswith(".lock")]:
+        if names := [name for name in old.names(own) if kind == BUILDS and not name.endswith(".lock")]:
             try:
                 self.store.put({f"{self.folder}/{name}": old.root / own / name for name in names})
                 old.remove(own)
@@ -71,16 +76,15 @@ class Attempts:
         text = self.store.read_text(f"{self.folder}/{DATASETS}")
         return None if text is None else text.split()
 
-    def refuse_while_any_runs(self) -> None:
-        if any(is_running for _, is_running in self.all()):
-            raise AirlockError(f"a build is at work on the store {self.store.address}. Let it finish, and try again.")
+    def has_another_at_work(self) -> bool:
+        return any(is_running and attempt.run_id not in _OWN_UPKEEP for attempt, is_running in self.all())
 
 
 class Running:
     """This process's build. Where its files cannot be written, the build still goes on."""
 
-    def __init__(self, target: Target, run_id: str) -> None:
-        self.attempts = Attempts(target)
+    def __init__(self, target: Target, run_id: str, kind: str = BUILDS) -> None:
+        self.attempts = Attempts(target, kind)
         self.store, self.name = self.attempts.store, f"{self.attempts.folder}/{run_id}.json"
         self.attempt = Attempt(run_id, datetime.now(UTC).isoformat())
         self.release: Release | None = None
@@ -134,3 +138,30 @@ class Running:
             if attempt not in last.values():
                 self.store.remove(f"{self.attempts.folder}/{attempt.run_id}.json")
                 self.store.lock_path(attempt.run_id).unlink(missing_ok=True)
+
+
+@contextmanager
+def alone_with_the_store(target: Target) -> Iterator[None]:
+    """For a command that removes versions or moves LATEST. Like a build, it shows itself before it looks for others."""
+    run_id = uuid.uuid4().hex
+    running = Running(target, run_id, UPKEEP)
+    _OWN_UPKEEP.add(run_id)
+    try:
+        refuse_during_upkeep(target)
+        if Attempts(target).has_another_at_work():
+            raise AirlockError(
+                f"a build is at work on the store {running.store.address}. Let it finish, and try again."
+            )
+        yield
+    finally:
+        _OWN_UPKEEP.remove(run_id)
+        running.note_unfinished([], None)
+        running.end()
+
+
+def refuse_during_upkeep(target: Target) -> None:
+    if (upkeep := Attempts(target, UPKEEP)).has_another_at_work():
+        raise AirlockError(
+            f"`airlock rollback`, `prune` or `erase` is at work on the store {upkeep.store.address}. "
+            "Let it finish, and try again."
+        )

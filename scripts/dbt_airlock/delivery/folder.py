@@ -68,10 +68,9 @@ class DeliveryFolder(Versions):
         if read_owner(self.store, self.dataset) != self.target.owner:
             self.store.write(f"{OWNERS}/{self.dataset}.json", as_json(self.target.owner.model_dump()).encode())
 
-    def move_to(self, version: str) -> None:
-        """For a command that is alone with the store."""
+    def move_to(self, version: str, expected: bytes | None) -> None:
         self.record_history()
-        self.point(version, self.pointer)
+        self.point(version, expected)
         self.follow_latest()
 
     def follow_latest(self, delta_tables: Collection[str] = ()) -> None:

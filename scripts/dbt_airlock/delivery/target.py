@@ -12,6 +12,7 @@ from dbt_airlock.errors import AirlockError
 from dbt_airlock.messages import Message
 from dbt_airlock.read.feed.remote import is_url
 from dbt_airlock.store.base import Store, StoreError
+from dbt_airlock.store.folder import Folder
 from dbt_airlock.store.opening import open_store, refuse_unless_set_up
 
 PLUGIN = "dbt_airlock.plugin"
@@ -104,7 +105,11 @@ def named_store(target: Target) -> Store:
 def store_of(target: Target, output: str | None = None) -> Store:
     """`output` is what `output_of` has given."""
     store = named_store(target)
-    refuse_unless_set_up(store, target.project)
+    root, project = store.root.resolve(), target.project.resolve()
+    is_a_folder_of_the_project = isinstance(store, Folder) and root.is_relative_to(project)
+    refuse_unless_set_up(
+        store, may_be_new=root == project or (is_a_folder_of_the_project and target.output is not None)
+    )
     if target.output is not None:
         return store
     return store.below(own) if (own := output_of(target) if output is None else output) else store

@@ -84,13 +84,13 @@ class Deliveries:
 
     def erase(self, subject: Subject, counts: dict[str, int], inbox: Collection[str]) -> str | None:
         """Returns the new version, if there is one."""
-        folder, successor = self.folder, None
+        folder, successor, pointer = self.folder, None, self.folder.pointer
         shutil.rmtree(folder.path / write.DRAFT, ignore_errors=True)
         if (latest := folder.latest) and latest in counts:
             successor = self._write_without(subject, latest, counts[latest], inbox)
             if rollback := folder.rollback:
                 folder.keep_rollback(rollback.model_copy(update={"version": successor}))
-            folder.move_to(successor)
+            folder.move_to(successor, pointer)
         if rollback := folder.rollback:
             folder.keep_rollback(rollback.model_copy(update={"reason": subject.scrubbed(rollback.reason)}))
         folder.remove(list(counts))

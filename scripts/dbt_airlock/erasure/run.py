@@ -13,8 +13,9 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.checking.cache import cache_of
-from dbt_airlock.delivery import erased, kept_files
+from dbt_airlock.delivery import erased
 from dbt_airlock.delivery.folder import DeliveryFolder
+from dbt_airlock.delivery.kept_files import KeptFiles
 from dbt_airlock.delivery.target import Target, output_of, store_of
 from dbt_airlock.disk import as_json, replace_text
 from dbt_airlock.engines import duck_file, locks
@@ -31,7 +32,7 @@ from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
 from dbt_airlock.project.remote import connected
 from dbt_airlock.store import ledger
-from dbt_airlock.store.base import Store
+from dbt_airlock.store.base import OWN, Store
 
 LOCK_WAIT_SECONDS = 10
 HASH_ROUNDS = 600_000
@@ -178,7 +179,8 @@ def _carry_out(
     warehouse, root, now = stores.warehouse, _output_folder(dbt), datetime.now(UTC)
     scope, dataset, store = warehouse.scope, request.dataset, store_of(target_of(dbt))
     inbox, keys = {file.sha256 for file in files}, {key for file in files for key in file.keys}
-    _replace_kept_files(store, scope, dbt.folder)
+    _remove_leftovers(store)
+    _replace_kept_files(store, scope, dbt.folder, files)
     reports.erase_in_reports(store, root, scope.datasets, [dbt.folder / name for name in erasure.files], subject)
     # Deliveries come first, since the cached rows tell which of their tables can be asked.
     successors = {
@@ -200,14 +202,23 @@ def _carry_out(
     replace_text(erasure.receipt, as_json(receipt))
 
 
-def _replace_kept_files(store: Store, scope: Scope, project: Path) -> None:
-    """By their namesakes in the inbox, which are known to be free of the rows."""
+def _replace_kept_files(store: Store, scope: Scope, project: Path, files: Sequence[InboxFile]) -> None:
+    """By those that are known to be free of the rows."""
     for seed in scope.seeds:
-        if kept := kept_files.kept_files(store, seed.name):
-            paths = {export.name: export.path for export in seed.inbox(project, kept).exports}
-            kept_files.keep(store, seed.name, {each.name: paths[each.name] for each in kept if each.name in paths})
-            # So that the last search sees what the store has now.
-            kept_files.kept_files(store, seed.name)
+        kept = KeptFiles(store, seed.name)
+        if exports := kept.exports():
+            paths = {export.name: export.path for export in seed.inbox(project, exports).exports}
+            checksums = [(file.name, file.sha256) for file in files if file.seed == seed.name]
+            kept.add(paths, checksums, may_be_new=False)
+            kept.keep_only(paths, checksums)
+
+
+def _remove_leftovers(store: Store) -> None:
+    """What killed jobs were writing or removing."""
+    for path in [*store.root.glob(f"{OWN}/*/**/.*.draft"), *store.root.glob("deliveries/**/.removed-*")]:
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
 
 
 def _receipt(erasure: Erasure, where: str, reason: str, now: datetime) -> dict[str, Any]:

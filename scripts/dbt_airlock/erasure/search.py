@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbt_airlock.delivery.kept_files import kept_files
+from dbt_airlock.delivery.kept_files import KeptFiles
 from dbt_airlock.erasure.deliveries import Deliveries
 from dbt_airlock.erasure.inbox import InboxFile, files_of
 from dbt_airlock.erasure.mirror import Mirror
@@ -62,14 +62,15 @@ class Stores:
         """The files in the inbox. Refuses if one has the rows."""
         scope, files = self.warehouse.scope, list[InboxFile]()
         for seed in scope.seeds:
-            files += files_of(seed, scope.seeds_of(seed.name), project, kept_files(store, seed.name), subject, samples)
+            kept = KeptFiles(store, seed.name).exports()
+            files += files_of(seed, scope.seeds_of(seed.name), project, kept, subject, samples)
         if holding := [_where_in(file) for file in files if file.lines or file.has_unread_trace]:
             has_choice = len(scope.seeds) > 1 and not subject.seed
             raise FellShort(
                 f"the rows are still in the inbox, and the next build would bring them back: {', '.join(holding)}. "
                 "Take them out of those files first. Nothing was erased."
                 + " If a file has left the inbox, put a copy without the rows there, under the same name."
-                * any(kept_files(store, seed.name) for seed in scope.seeds)
+                * any(KeptFiles(store, seed.name).exports() for seed in scope.seeds)
                 + " If the condition is meant for one seed only, name that with --seed." * has_choice
             )
         return files

@@ -66,10 +66,6 @@ class Store(ABC):
         """A folder whose files never change, on this machine: with these of them, or all."""
 
     @abstractmethod
-    def mirror(self, folder: str) -> Path:
-        """The same for one whose files may change."""
-
-    @abstractmethod
     def put(self, files: Mapping[str, Path]) -> None:
         """Give each name the content of a file on this machine."""
 

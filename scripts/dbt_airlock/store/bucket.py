@@ -89,9 +89,12 @@ class Bucket(Store):
         try:
             self.write_if(name, content, condition)
         except StoreError:
-            if self.read(name) != expected:
+            found = self.read(name)
+            if found == expected:
+                raise
+            # If the reply was lost, the request was sent again, and has met its own work.
+            if found != content:
                 raise lost from None
-            raise
 
     def write_if(self, name: str, content: bytes, condition: Mapping[str, str]) -> None:
         with self._reaching():
@@ -124,7 +127,8 @@ class Bucket(Store):
         for path in top.rglob("*"):
             if path.is_file() and path.relative_to(top).as_posix() not in listed and path.suffix != ".draft":
                 path.unlink()
-        wanted = [name for name in listed if (names is None or name in names) and ".." not in name.split("/")]
+        asked = set(listed if names is None else names)
+        wanted = [name for name in listed if name in asked and ".." not in name.split("/")]
         lacking = [name for name in wanted if _size_of(top / name) != listed[name]["size"]]
         self._each(self._download, [(f"{folder}/{name}",) for name in lacking])
         return top
@@ -140,13 +144,6 @@ class Bucket(Store):
             pass
         finally:
             draft.unlink(missing_ok=True)
-
-    def mirror(self, folder: str) -> Path:
-        with self._reaching():
-            # A system of its own, since each download pins its requests to one version.
-            system, _ = remote.file_system(self.address)
-            remote.bring_up_to_date(system, self._key(folder), self._listing(folder), self.root / folder)
-        return self.root / folder
 
     def put(self, files: Mapping[str, Path]) -> None:
         self._each(self.system.put_file, [(str(path), self._key(name)) for name, path in files.items()])

@@ -77,9 +77,6 @@ class Folder(Store):
     def fetch(self, folder: str, names: Sequence[str] | None = None) -> Path:
         return self.root / folder
 
-    def mirror(self, folder: str) -> Path:
-        return self.root / folder
-
     def put(self, files: Mapping[str, Path]) -> None:
         for name, source in files.items():
             if source != (path := self._place(name)):

@@ -16,7 +16,7 @@ from pathlib import Path
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.store.base import OWN, Store
+from dbt_airlock.store.base import OWN, Store, StoreError
 
 FOLDER = f"{OWN}/ledger"
 OF_ONE_WAREHOUSE = ("starts", "ends", "sources", "passages", "publications")
@@ -27,6 +27,7 @@ STORED = "_airlock_stored"
 TIME_IN_A_NAME = "%Y%m%dT%H%M%S%f"
 NEVER = datetime(1970, 1, 1)
 TRIES = 3
+NOTE = "Kept in the store "
 
 
 def has_ledger(store: Store) -> bool:
@@ -56,6 +57,26 @@ class Ledger:
     store: Store
     places: Mapping[str, str]
     """Each table's relation in the warehouse."""
+
+    def belong_to(self, identity: str) -> None:
+        """A ledger that has runs goes to no other store, unless that is newly set up. Its runs would pass for that
+        store's, and its erasures would void that store's records."""
+        runs, note = self.places["runs"], f"{NOTE}{identity}" if identity else ""
+        name = sql.literal(runs.replace('"', "").lower())
+        found = f"""
+            select coalesce(max(comment), ''), (select count(*) from {runs})
+            from duckdb_tables()
+            where lower(concat_ws('.', database_name, schema_name, table_name)) = {name}
+                and starts_with(comment, '{NOTE}')"""
+        own, count = sql.first_row(self.connection, found)
+        if own == note:
+            return
+        if count and (not identity or has_ledger(self.store)):
+            raise StoreError(
+                f"this warehouse has the ledger of another store than {self.store.address}. "
+                "Name that store, or use a new warehouse file."
+            )
+        self.connection.execute(f"comment on table {runs} is {sql.literal(note)}")
 
     def bring_in_step(self, may_write: bool = True) -> None:
         """Unless it `may_write` to the store, the warehouse only takes what it lacks."""

@@ -34,7 +34,7 @@ def mirrored(url: str, root: Path, is_wanted: Callable[[str, str], bool]) -> tup
     folder = _mirror_of(url, root)
     try:
         base, pattern, objects = _listing(system, path)
-        bring_up_to_date(system, base, objects, folder, lambda name: is_wanted(name, pattern))
+        _bring_up_to_date(system, base, objects, folder, lambda name: is_wanted(name, pattern))
     except AirlockError:
         raise
     except Exception as error:  # each driver has errors of its own
@@ -85,8 +85,8 @@ def _listing(system: Any, path: str) -> tuple[str, str, dict[str, Any]]:
     return base, path.removeprefix(base).lstrip("/") or "*", objects
 
 
-def bring_up_to_date(
-    system: Any, base: str, objects: Mapping[str, Any], folder: Path, is_wanted: Callable[[str], bool] = bool
+def _bring_up_to_date(
+    system: Any, base: str, objects: Mapping[str, Any], folder: Path, is_wanted: Callable[[str], bool]
 ) -> None:
     before = json.loads((folder / INDEX).read_bytes()) if (folder / INDEX).is_file() else {}
     for path in [path for path in folder.rglob("*") if path.is_file() and path.name != INDEX]:
