@@ -25,7 +25,7 @@ OLD, NEW = (1000, 1000), (21000, 41000)
 BUILD = [BIN / "dbt", "build", "--log-level-file", "none"]
 # Words of the step that each part of publishing begins with. The second table's swap comes after the first's.
 PUBLISHING = ["copy (", 'rename to "sales"', 'rename to "totals"', '"audit"."runs" values', "LATEST", "sales.json"]
-PUBLISHING += [("commit", '"audit"."runs" values'), "current"]
+PUBLISHING += [("commit", '"audit"."runs" values'), ("current", "LATEST")]
 
 
 def rows(first, count, amount):
@@ -104,7 +104,7 @@ def test_killed_at_a_random_step(sales, steps_of_a_build, seed):
 def test_killed_while_publishing(sales, words):
     assert build_until(sales, words).code == -signal.SIGKILL
     # LATEST moves just before the swap and the run's record are committed.
-    expected = {PUBLISHING[-2]: (OLD, NEW), "current": (NEW, NEW), "sales.json": (NEW, NEW)}.get(words, (OLD, OLD))
+    expected = {PUBLISHING[-2]: (OLD, NEW), PUBLISHING[-1]: (NEW, NEW), "sales.json": (NEW, NEW)}.get(words, (OLD, OLD))
     assert what_readers_have(sales) == expected
     assert_recovers(sales)
 

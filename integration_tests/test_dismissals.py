@@ -1,6 +1,7 @@
 """A dismissal is a fact about a batch: its rows stay out, and take no part in any rule."""
 
 import pytest
+from dbt_airlock.operate.decisions import HEADERS
 from feeds import COLUMNS, HOLDING, pairs, readers_have, send, text, week
 from harness import Project, rule
 from reader import read
@@ -93,3 +94,13 @@ def test_a_new_name_does_not_let_a_dismissed_file_in(mode, kept):
 def test_a_dismissed_file_overlaps_no_other():
     files = {"w1.csv": week(1), "w1_v2.csv": text([*pairs(100, 29), (129, 6)])}
     assert (read(files, COLUMNS).kinds, read(files, COLUMNS, dismissed={"w1.csv": week(1)}).kinds) == (["overlap"], [])
+
+
+@pytest.mark.slow
+def test_a_seed_of_decisions_that_was_first_loaded_empty_takes_the_next_one(project):
+    project.feed("sales", COLUMNS, {"w1.csv": week(1), "w2.csv": "id,amount\n200,x\n"}, intake=HOLDING)
+    project.write("seeds/airlock_dismissals.csv", ",".join(HEADERS["dismissals"]) + "\n")
+    project.build(expect=1)
+    assert project.airlock("dismiss", "sales", "w2.csv", "--reason", "Not ours").code == 0
+    project.build()
+    assert project.query("select batch from airlock_dismissals") == [("[w2.csv]",)]

@@ -98,7 +98,7 @@ def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(p
     listed = project.airlock(*ERASE, "--json").json()
     assert (listed["rows"]["published.people"], listed["rebuilt"]) == (3, ["names"])
     assert (sorted(listed["versions"]["people"].values()), listed["receipt"]) == ([3, 3], None)
-    assert traces(project) == {"deliveries", "logs", "reports", "warehouse.duckdb"}
+    assert traces(project) == {".airlock", "deliveries", "logs", "reports", "warehouse.duckdb"}
     assert project.airlock("erase", "people", "--where", "emial = 'x'").code == 2
     mistyped = project.airlock("erase", "people", "--where", "id = 99999", "--reason", "Ticket 12", "--yes")
     assert (mistyped.code, len(list(project.path.glob("deliveries/people/*/")))) == (1, 4)

@@ -199,12 +199,17 @@ class TestRestoredAndLostThings:
         sales.build()
         assert sales.delivered("sales") == first_version.delivered("sales")
 
-    def test_a_trial_does_not_move_a_latest_that_lags(self, first_version, sales):
+    def test_a_trial_does_not_move_a_link_that_lags(self, first_version, sales):
         sales.write(INBOX + "b.csv", "id,amount\n30,30\n")
         sales.build()
-        sales.write("deliveries/sales/LATEST", first_version.latest("sales") + "\n")
+        link = sales.path / "deliveries/sales/current"
+        link.rename(link.with_name(".current.draft"))
+        link.symlink_to(first_version.latest("sales"))
         sales.build(airlock_check_only=True)
-        assert sales.latest("sales") == first_version.latest("sales")
+        assert link.resolve().name == first_version.latest("sales")
+        sales.write(INBOX + "c.csv", "id,amount\n31,x\n")
+        sales.build(expect=1)
+        assert link.resolve() == sales.delivery("sales").resolve()
 
     def test_g18_a_corrupt_database_is_called_so(self, first_version, tmp_path):
         project = first_version.copy(tmp_path / "my-airlock")

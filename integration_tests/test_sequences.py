@@ -117,7 +117,9 @@ class World:
         if not stops_with:
             self.model.publish()
         assert sorted(self.project.query("from published.sales")) == self._delivered() == self.model.table(), out
-        quarantine = self.project.query("select rule, action, batch, row_json from audit.quarantine order by all")
+        # On a new machine, `erase` first loads the seeds, which is a run too.
+        of_builds = "audit.quarantine where run_id not in (select run_id from audit.runs where command = 'seed')"
+        quarantine = self.project.query(f"select rule, action, batch, row_json from {of_builds} order by all")
         status = self._machine.airlock("status", "--json")
         assert status.code == int(needs_a_person)
         state = status.json()["sales"]

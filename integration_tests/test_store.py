@@ -34,6 +34,12 @@ ON_BOTH = pytest.mark.parametrize("store", ["folder", "s3"], indirect=True)
 ON_S3 = pytest.mark.parametrize("store", ["s3"], indirect=True)
 
 
+def each_change_on(kind):
+    """On the other kind of store, only `.ci/full` runs it."""
+    kinds = [pytest.param(each, marks=[pytest.mark.long] * (each != kind)) for each in ("folder", "s3")]
+    return pytest.mark.parametrize("store", kinds, indirect=True)
+
+
 @pytest.fixture
 def store(request, monkeypatch, tmp_path):
     with naming_a_store(monkeypatch, getattr(request, "param", "folder"), tmp_path) as address:
@@ -62,7 +68,7 @@ def contents(store):
 
 
 @pytest.mark.slow
-@ON_BOTH
+@each_change_on("s3")
 def test_every_command_works_from_a_fresh_clone(project, store, monkeypatch, tmp_path):
     sales(project, {"w1.csv": week(1)}).build()
     first, between = version(project), datetime.now(UTC)
@@ -114,7 +120,7 @@ def test_every_command_works_from_a_fresh_clone(project, store, monkeypatch, tmp
 
 
 @pytest.mark.slow
-@ON_BOTH
+@each_change_on("folder")
 def test_an_erasure_reaches_the_ledger_the_kept_files_and_the_delta_table(project, store, tmp_path):
     def people(*rows):
         return "email,amount\n" + "".join(f"{name}@example.com,{amount}\n" for name, amount in rows)
@@ -161,7 +167,7 @@ def for_delta(store):
 
 
 @pytest.mark.slow
-@ON_BOTH
+@each_change_on("folder")
 def test_the_delta_table_has_the_rows_of_each_delivery(project, store):
     def publish(expected):
         throw_away(project).build()
@@ -217,7 +223,7 @@ def test_kept_files_may_leave_the_inbox(project, store):
     assert delivered(project) == pairs(100, amount=6)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_kept_file_is_the_one_that_was_published_and_only_its_seed_forgets_it(project, store, monkeypatch, tmp_path):
     def after_the_rival(self, warehouse):
         assert warm("dbt", "build", "--select", "+sales", cwd=rival.path).code == 0
@@ -265,8 +271,8 @@ def test_a_warehouse_stays_with_its_store_and_upkeep_excludes_builds(project, st
 
 
 @pytest.mark.slow
-@ON_BOTH
-@pytest.mark.parametrize("job", ["Look", "Finish"])
+@each_change_on("s3")
+@pytest.mark.parametrize("job", [pytest.param("Look", marks=pytest.mark.long), "Finish"])
 def test_of_two_jobs_that_race_one_publishes_and_the_other_says_so(project, store, job, monkeypatch, tmp_path):
     def after_the_rival(self, warehouse):
         if not outcomes:
@@ -310,7 +316,7 @@ def test_a_write_that_is_overtaken_at_the_last_moment_changes_nothing(store, tmp
 
 
 @pytest.mark.slow
-@ON_BOTH
+@each_change_on("folder")
 def test_a_store_that_is_empty_is_never_a_first_run(project, store, monkeypatch):
     project.feed("sales", COLUMNS, {"w1.csv": week(1)})
     assert f"the store {store} is empty" in project.build(expect=2).out
@@ -351,7 +357,7 @@ def test_a_listing_goes_past_its_first_page(store, tmp_path):
     assert (opened.names("many"), len(opened.files("many"))) == (names, 1005)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @ON_S3
 def test_the_requests_of_a_fresh_machine_do_not_grow_with_the_past(project, store, monkeypatch):
     async def counted(system, method, *given, **named):
@@ -371,7 +377,7 @@ def test_the_requests_of_a_fresh_machine_do_not_grow_with_the_past(project, stor
 
 
 @pytest.mark.slow
-@ON_BOTH
+@each_change_on("folder")
 def test_after_a_kill_on_either_side_of_the_publishing_write_a_fresh_machine_carries_on(project, store):
     sales(project, {"w1.csv": week(1)}).build()
     send(project, "w2.csv", week(2))
@@ -399,7 +405,7 @@ def test_the_default_store_outlives_the_warehouse_and_keeps_itself_out_of_git(pr
     assert ".airlock" not in process("git", "status", "--short", cwd=project.path).out
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_guides_commands_take_a_job_from_nothing_to_a_bucket(tmp_path, monkeypatch):
     guide = (ROOT / "docs/store.md").read_text()
     job = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", guide)[1])["jobs"]["build"]

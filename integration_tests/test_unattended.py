@@ -30,7 +30,7 @@ from feeds import (
     webhook,
     week,
 )
-from harness import Project, airlock, rule
+from harness import Project, airlock, read_csv, rule
 
 SMALL = rule("in_range", "small", column_name="amount", max=100)
 HOLD_WAREHOUSE = "import duckdb, sys; held = duckdb.connect('warehouse.duckdb'); print(flush=True); sys.stdin.read()"
@@ -372,7 +372,14 @@ class TestRowDiff:
             ["changed", "ID=3", "price", "3.50", "3.75"],
             ["added", "ID=4", None, None, None],
         ]
-        assert (found["not_compared"], "'=c" in (tmp_path / "changes.csv").read_text()) == (["more"], True)
+        assert found["not_compared"] == ["more"]
+        assert [row[6:] for row in read_csv(tmp_path / "changes.csv")] == [
+            ["id", "price", "name", "more"],
+            ["2", "2.5", "b", ""],
+            ["3", "3.75", "'=c", "x"],
+            ["3", "3.75", "'=c", "x"],
+            ["4", "4.5", "d", "x"],
+        ]
         assert airlock("diff", files[0], files[0], "--rows", "--key", "id").code == 0
         assert airlock("diff", *files, "--rows", "--key", "id", "--out", files[1]).code == 2
         assert "several rows with more=x" in airlock("diff", files[1], files[1], "--rows", "--key", "more").err

@@ -14,7 +14,9 @@ from warm import warm
 STORED = ["runs", "results", "quarantine", "measurements", "inputs", "batches"]
 
 
-@pytest.mark.parametrize(("release", "kind"), [("0.1.0", "folder"), ("0.2.0", "s3")])
+@pytest.mark.parametrize(
+    ("release", "kind"), [pytest.param("0.1.0", "folder", marks=pytest.mark.long), ("0.2.0", "s3")]
+)
 def test_a_project_moves_into_a_store(release, kind, tmp_path, monkeypatch):
     def stored():
         return {table: set(project.query(f"from audit.{table}")) for table in STORED}

@@ -4,6 +4,10 @@
     {% set existing = load_cached_relation(this) %}
     {% set is_plain_text = airlock._is_own_seed(seed) and not airlock._trusts_stock_seeds() %}
     {% if not airlock._is_loaded_seed(seed) and not is_plain_text %}
+        {# dbt made the columns of a seed with no rows whole numbers, and would keep them so. #}
+        {% if existing and airlock._is_own_seed(seed) and not airlock._fetch('select 1 from %s limit 1' % existing) %}
+            {% do adapter.drop_relation(existing) %}
+        {% endif %}
         {{ return(dbt.materialization_seed_default()) }}
     {% endif %}
     {% if not airlock._has_python() %}

@@ -65,10 +65,15 @@ def diff_rows(old: Path, new: Path, reading: Reading, key: Sequence[str], out: P
 
 
 def _with_whole_rows(listed: Sequence[tuple[Any, ...]]) -> Iterator[Sequence[object]]:
-    names, own = list(dict.fromkeys(name for *_, row in listed for name in row)), ["table", *HEADER]
-    yield [*own, *(f"row.{name}" if name.lower() in own else name for name in names)]
+    """The two sides may spell a column's name differently."""
+    names, own = dict[str, str](), ["table", *HEADER]
+    folds = {name: folded(name) for name in dict.fromkeys(name for *_, row in listed for name in row)}
+    for spelling, fold in folds.items():
+        names.setdefault(fold, spelling)
+    yield [*own, *(f"row.{name}" if name.lower() in own else name for name in names.values())]
     for *change, row in listed:
-        yield [*change, *map(row.get, names)]
+        values = {folds[name]: value for name, value in row.items()}
+        yield [*change, *map(values.get, names)]
 
 
 def describe_rows(tables: Mapping[str, Any]) -> str:

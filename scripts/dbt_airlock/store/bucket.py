@@ -1,6 +1,7 @@
 """A store in a bucket of S3, or of a service that has its conditional writes."""
 
 import os
+import posixpath
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -128,9 +129,9 @@ class Bucket(Store):
             if path.is_file() and path.relative_to(top).as_posix() not in listed and path.suffix != ".draft":
                 path.unlink()
         asked = set(listed if names is None else names)
-        wanted = [name for name in listed if name in asked and ".." not in name.split("/")]
+        wanted = [name for name in listed if name in asked and not {"", ".."} & {*name.split("/")}]
         lacking = [name for name in wanted if _size_of(top / name) != listed[name]["size"]]
-        self._each(self._download, [(f"{folder}/{name}",) for name in lacking])
+        self._each(self._download, [(posixpath.join(folder, name),) for name in lacking])
         return top
 
     def _download(self, name: str) -> None:
