@@ -1,5 +1,6 @@
 """Readers lose no more than `max_shrink` of a file or a table, unless someone meant it."""
 
+import re
 import shutil
 
 import duckdb
@@ -51,7 +52,12 @@ def test_a_model_that_sums_hides_no_overwritten_file(project, settings):
     project.seed("raw_sales", COLUMNS, {"1.csv": text(pairs(0, 1000)), "2.csv": week(20)}, **settings)
     project.model("sales", "select sum(amount) as total from ({{ airlock.passed(ref('raw_sales')) }})", publish="sales")
     project.build()
+    send(project, "1.csv", text(pairs(0, 1050, amount=4)))
+    project.build()
     send(project, "1.csv", text(pairs(50, 1000, amount=6)))
+    doubted = re.search(r"1.csv was overwritten, and a sample shows that up to (\d+)%", project.build(expect=1).out)
+    assert 10 < int(doubted[1]) < 20
+    assert project.airlock("release", "sales", "1.csv", "--reason", "Cancelled orders").code == 0
     project.build()
     (project.path / "warehouse.duckdb").unlink()
     send(project, "1.csv", text(pairs(350, 1000, amount=6)))

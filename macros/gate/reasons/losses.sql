@@ -6,6 +6,8 @@
     {% set of_a_file = airlock._sentence(['', 'passed_now', ' of its rows pass, where ', 'passed', ' did before']) %}
     {% set of_its_keys = airlock._sentence(
         ['', 'cast(round(100 * lost_share) as integer)', '% of its rows are gone, going by ', 'lost_by']) %}
+    {% set at_most = airlock._sentence(['a sample shows that up to ', 'cast(round(100 * most_lost) as integer)',
+        '% of its rows may be gone, going by ', 'lost_by']) %}
     {% set unsought = airlock.literal('Airlock has no record by which to look for its earlier rows') %}
     {% set of_a_table = airlock._sentence(['', 'lost', ' of the ', 'had', ' rows that readers have would be gone', 'how']) %}
     {% set over_all = 'lost > had * (coalesce(share_meant, 0) + nodes.max_shrink) + ' ~ airlock._slack() %}
@@ -17,7 +19,15 @@
 
         file_losses as ({{ airlock._file_losses() }}),
 
-        allowances as ({{ airlock._allowances(gate.dataset) }})
+        allowances as ({{ airlock._allowances(gate.dataset) }}),
+
+        {# A table with most of a seed's rows gives the count that a sample of an overwritten file could not. #}
+        compared as (
+            select tables.*, share_meant, share_doubted, doubted_file,
+                case when 2 * had >= doubted_among then doubted_seed end as counted_seed
+            from ({{ gate.losses }}) as tables
+            left join allowances on tables.name = allowances.table_name
+        )
 
         select
             seed as subject,
@@ -25,11 +35,18 @@
             successor || change || case
                 when has_fewer = 1 then {{ of_a_file }}
                 when lost_by = '' then {{ unsought }}
-                else {{ of_its_keys }}
+                when has_others = 1 then {{ of_its_keys }}
+                else {{ at_most }}
             end as detail,
             {{ of_a_file }} as terms
         from file_losses
-        where has_fewer + has_others > 0 and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})
+        where (
+                has_fewer + has_others > 0
+                {% if gate.conditions.publishing and not gate.is_check %}
+                or (is_doubted = 1 and seed not in (select coalesce(counted_seed, '') from compared))
+                {% endif %}
+            )
+            and is_meant = 0 and successor not in ({{ airlock._stopping_files() }})
             and file not in ({{ airlock._stopping_files() }})
         union all
         select
@@ -37,12 +54,10 @@
             tables.name,
             case when {{ over_all }} then '' else doubted_file || ' was overwritten, and ' end || {{ of_a_table }},
             {{ airlock._sentence(['', 'tables.name', ' ', 'lost', ' of ', 'fingerprint']) }}
-        from ({{ gate.losses }}) as tables
+        from compared as tables
         inner join nodes on tables.name = nodes.name and nodes.is_published and nodes.max_shrink < 1
-        left join allowances on tables.name = allowances.table_name
-        where {{ over_all }}
-            {# A table with most of a seed's rows gives the count that a sample of an overwritten file could not. #}
-            or (2 * had >= doubted_among and lost > had * (share_meant + nodes.max_shrink * share_doubted) + {{ airlock._slack() }})
+        where {{ over_all }} or (counted_seed is not null
+            and lost > had * (share_meant + nodes.max_shrink * share_doubted) + {{ airlock._slack() }})
     {% endcall %}
 {% endmacro %}
 
@@ -52,14 +67,14 @@
 {% macro _stopping_files() %}select coalesce(file, batch, '') from quarantine where action = 'stop'{% endmacro %}
 
 {# For each file of these seeds that took the name of a delivered one, the share of that one's rows which is gone, and the
-   share that has moved to new files. Those of a long file are estimates. #}
+   share that has moved to new files. A long file has only a sample, and may have lost up to `most_lost`. #}
 {% macro _overwritten_files(seeds) %}
-    select '' as seed, '' as file, 0.0 as lost_share, 0.0 as moved_share, '' as lost_by, 0 as is_estimate
+    select '' as seed, '' as file, 0.0 as lost_share, 0.0 as moved_share, '' as lost_by, 0.0 as most_lost
     {% for seed in seeds %}
     union all
-    select {{ airlock.literal(seed.name) }}, file, lost_share, moved_share, lost_by, is_estimate
+    select {{ airlock.literal(seed.name) }}, file, lost_share, moved_share, lost_by, most_lost
     from {{ airlock._beside(seed, 'files') }}
-    where lost_share + moved_share > 0
+    where most_lost + moved_share > 0
     {% endfor %}
 {% endmacro %}
 
@@ -90,7 +105,7 @@
     {% set forgotten = airlock.literals([''] + airlock._forgotten_files()) %}
     {% set is_snapshot = "nodes.mode = 'snapshot' and files.fate = 'used'" %}
     select
-        seed, file, live, passed, successor, passed_now, newly_dismissed, lost_share, lost_by,
+        seed, file, live, passed, successor, passed_now, newly_dismissed, lost_share, most_lost, lost_by,
         case
             when is_unchanged = 1 then ' is unchanged, but '
             when successor = file then ' was overwritten, and '
@@ -102,14 +117,16 @@
         case
             when lost_share * row_count - (row_count - passed) > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
         end as has_others,
-        case when lost_share > 0 then is_estimate else 0 end as is_doubted,
+        case
+            when most_lost * row_count - (row_count - passed) > max_shrink * passed + {{ airlock._slack() }} then 1 else 0
+        end as is_doubted,
         case
             when file in ({{ forgotten }}) or successor in ({{ forgotten }}) or (successor = file and fate = 'dismissed') then 1
             else 0
         end as is_meant
     from (
         select
-            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_by, is_estimate,
+            had.seed, had.file, had.live, had.passed, had.row_count, nodes.max_shrink, lost_by, most_lost,
             {# Rows that have moved may be in a file that stays out. #}
             lost_share + case
                 when had.seed in (select seed from files where fate in ('held', 'dismissed')) then moved_share else 0
@@ -145,7 +162,7 @@
 {% endmacro %}
 
 {# What its files say of a table's loss. The `share_meant` came from files whose loss was accepted, or stops the dataset
-   by itself. A `doubted_file` has lost rows, though by its sample not too many. Of several, the smallest sets the limit. #}
+   by itself. A `doubted_file` may have lost too many rows, for all that its sample shows. The smallest sets the limit. #}
 {% macro _allowances(dataset) %}
     {% set lineage = [] %}
     {% for table in dataset.tables %}
@@ -158,6 +175,7 @@
         table_name,
         sum(meant) / cast(sum(live) as {{ double }}) as share_meant,
         min(doubted_file) as doubted_file,
+        min(case when doubted_file is not null then shares.seed end) as doubted_seed,
         min(doubted_rows / cast(live as {{ double }})) as share_doubted,
         min(case when doubted_file is not null then live end) as doubted_among
     from ({{ airlock._text_rows(['table_name', 'seed'], lineage) }}) as lineage

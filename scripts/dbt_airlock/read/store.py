@@ -35,7 +35,7 @@ OWN_TABLE = re.compile(r"__rows_[0-9a-f]{16}")
 FILES_COLUMNS = (
     "file varchar, origin varchar, sha256 varchar, row_count bigint, state varchar, skipped varchar, "
     "profile varchar, stamp varchar, place bigint, order_key varchar, period varchar, is_senior bigint, "
-    "lost_share double, moved_share double, lost_by varchar, is_estimate bigint"
+    "lost_share double, moved_share double, lost_by varchar, most_lost double"
 )
 
 
@@ -110,8 +110,8 @@ class Loss(NamedTuple):
     moved: float | None = None
     """The further share that is only in new files, which may yet be held."""
     columns: str | None = None
-    is_estimate: int = 0
-    """1 if only some of its rows were sought."""
+    most: float | None = None
+    """What `share` may be in truth, if only some of its rows were sought."""
 
 
 @dataclass(frozen=True)

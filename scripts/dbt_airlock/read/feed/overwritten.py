@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from math import sqrt
 from statistics import fmean
 
 from dbt_airlock import sql
@@ -12,6 +13,7 @@ from dbt_airlock.read.store import Loss, Store, Stored
 
 SAMPLE_ROWS = 100
 MOST_LEADING_COLUMNS = 4
+DEVIATIONS = 3.1
 GOLDEN_RATIO = 0.6180339887
 """The fractions of its multiples are evenly spread, whichever lines of a file have rows."""
 
@@ -65,7 +67,7 @@ def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
             continue
         if not (identity := _identity_of(store, profile)):
             # Rows that cannot be looked for are not known to have stayed.
-            found[before.file] = Loss(share=1, moved=0, columns="")
+            found[before.file] = Loss(share=1, moved=0, columns="", most=1)
             continue
         holders = files_with(store, profile, files[place:] if mode == "upsert" else files)
         known = {before.file, *(file.name for file in files if (file.name, file.sha256) in delivered)}
@@ -73,8 +75,16 @@ def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
         moved = fmean(key in holders and known.isdisjoint(holders[key]) for key in profile.keys)
         is_guessed = not (store.seed.contract.key or store.seed.past.unique)
         columns = ", ".join(identity) + ", since no `key` is declared" * is_guessed
-        found[before.file] = Loss(gone, moved, columns, is_estimate=int(len(profile.keys) < profile.rows))
+        found[before.file] = Loss(gone, moved, columns, _at_most(gone, len(profile.keys), profile.rows))
     return found
+
+
+def _at_most(share: float, sampled: int, rows: int) -> float:
+    """Wilson's upper bound, which a true share passes about once in a thousand times."""
+    if sampled >= rows:
+        return share
+    margin = DEVIATIONS**2 / sampled
+    return (share + margin / 2 + sqrt(margin * share * (1 - share) + margin**2 / 4)) / (1 + margin)
 
 
 def _identity_of(store: Store, profile: Profile) -> Sequence[str]:
