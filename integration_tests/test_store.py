@@ -30,6 +30,7 @@ from warm import warm
 
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="hold_batch")
 IN_PARTS = {"partition_by": "_batch", "max_held": 1}
+COMMITTING = "git init && git add . && git -c user.name=A -c user.email=a@example.com commit -m Start"
 ON_BOTH = pytest.mark.parametrize("store", ["folder", "s3"], indirect=True)
 ON_S3 = pytest.mark.parametrize("store", ["s3"], indirect=True)
 
@@ -221,6 +222,16 @@ def test_kept_files_may_leave_the_inbox(project, store):
     remove(project, "w1.csv")
     throw_away(project).build()
     assert delivered(project) == pairs(100, amount=6)
+
+
+@pytest.mark.long
+def test_both_sides_of_a_review_read_the_kept_files(project, store):
+    sales(project, {"w1.csv": week(1), "w2.csv": week(2)}, keep_files=True).build()
+    shutil.rmtree(project.path / "inbox")
+    throw_away(project)
+    assert process("bash", "-ec", COMMITTING, cwd=project.path).code == 0
+    project.write("models/sales.sql", "from ({{ airlock.passed(ref('raw_sales')) }}) where id <> 200")
+    assert "- `sales` loses 1 row." in project.airlock("review", "--base", "HEAD").out
 
 
 @pytest.mark.long
@@ -420,8 +431,7 @@ def test_the_guides_commands_take_a_job_from_nothing_to_a_bucket(tmp_path, monke
             re.sub(r"files: .*", "files: s3://my-bucket/inbox/*.csv\n        quiet_seconds: 0", contract.read_text())
         )
         setting_up = re.search(r"(?s)```sh\n(.*?)```", guide)[1]
-        committing = "git init && git add . && git -c user.name=A -c user.email=a@example.com commit -m Start"
-        assert process("bash", "-ec", f"{setting_up}\n{committing}", cwd=shop.path).code == 0
+        assert process("bash", "-ec", f"{setting_up}\n{COMMITTING}", cwd=shop.path).code == 0
 
         environment = {"AIRLOCK_STORE": job["env"]["AIRLOCK_STORE"], "AIRLOCK_NOTIFY": hook.address}
         for day, (content, codes) in enumerate([(week(1), [0, 0]), (week(2) + "299,x\n", [1, 0])]):

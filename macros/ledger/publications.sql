@@ -65,7 +65,7 @@
                 select dataset, version, recorded_at from {{ ledger.interventions }}
             ) as moves
             where dataset = {{ airlock.literal(dataset_name) }} and version is not null
-        ) as turns
+        ) as with_parents
         where version <> coalesce(parent, '')
         order by recorded_at
     {% endset %}

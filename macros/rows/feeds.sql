@@ -15,6 +15,7 @@
         'contract_path': (seed.patch_path or seed.original_file_path).split('://') | last,
         'own_file': airlock._path_of(seed),
         'other_files': (other_files[seed.name] or []) if seed.name in other_files else none,
+        'are_its_usual_files': seed.name in (airlock._experiment() or {}).get('with_usual_files', []),
         'rival_files': airlock._files_of_other_seeds(seed),
         'key_actions': rules | selectattr('settings.key') | map(attribute='on_fail') | list,
         'unique': rules | map(attribute='settings.key') | select | first | default([]) | map('lower') | list,

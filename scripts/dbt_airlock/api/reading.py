@@ -14,7 +14,7 @@ from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.manifest import VERSION_NAME
 from dbt_airlock.delivery.target import store_of
-from dbt_airlock.delivery.versions import Turn, Versions, in_utc
+from dbt_airlock.delivery.versions import Publication, Versions, in_utc
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.project.dbt import Dbt, StrPath
 from dbt_airlock.project.place import target_of
@@ -116,23 +116,23 @@ def _opened(versions: Versions, name: str | None, as_of: datetime | str | None) 
     history = versions.history() if as_of is None else _until(versions.history(), as_of)
     name = history[-1].version if name is None else name
     manifest = _manifest_of(versions, name)
-    turn = next((turn for turn in reversed(history) if turn.version == name), None)
+    publication = next((publication for publication in reversed(history) if publication.version == name), None)
     tables = {table["name"]: table["rows"] for table in manifest["tables"]}
-    published_at, parent = (turn.published_at, turn.parent) if turn else (None, None)
+    published_at, parent = (publication.published_at, publication.parent) if publication else (None, None)
     delivery = Delivery(manifest["dataset"], name, published_at, parent, tables, manifest, versions)
     if isinstance(versions.store, Folder):
         _ = delivery.path
     return delivery
 
 
-def _until(history: Sequence[Turn], as_of: datetime | str) -> list[Turn]:
+def _until(history: Sequence[Publication], as_of: datetime | str) -> list[Publication]:
     try:
         moment = in_utc(as_of)
     except (ValueError, AttributeError):
         raise AirlockError(f"`as_of` is a datetime, or a text such as '2026-03-09 06:00', not {as_of!r}") from None
     if moment < history[0].published_at:
         raise AirlockError(f"no version is known before {history[0].published_at:%Y-%m-%d %H:%M:%S} UTC")
-    return [turn for turn in history if turn.published_at <= moment]
+    return [publication for publication in history if publication.published_at <= moment]
 
 
 def _manifest_of(versions: Versions, name: str) -> dict[str, Any]:

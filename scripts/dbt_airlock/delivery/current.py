@@ -16,7 +16,7 @@ PRIVILEGE_NOT_HELD = 1314
 
 
 def fault(folder: Path, next_version: str | None = None) -> str | None:
-    """Why `current` is not Airlock's to move. It may already show the `next_version`, which LATEST is about to name."""
+    """Why `current` is not Airlock's to move. Someone may have pointed it at the `next_version` by hand."""
     path = folder / CURRENT
     if not _is_there(path):
         return None

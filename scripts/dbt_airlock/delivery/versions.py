@@ -22,7 +22,7 @@ from dbt_airlock.store.opening import open_for_reading
 HISTORY = "HISTORY.json"
 
 
-class Turn(Message):
+class Publication(Message):
     """LATEST came to name a version."""
 
     version: str
@@ -138,33 +138,33 @@ class Versions:
                 self.store.remove(f"{self.folder}/{name}/{MANIFEST}")
                 self.store.remove(f"{self.folder}/{name}")
 
-    def history(self) -> list[Turn]:
+    def history(self) -> list[Publication]:
         """The oldest first. It ends with LATEST, also if a job was killed before it could record that."""
-        turns, latest = self._recorded() or [], self.latest
-        parent = turns[-1].version if turns else None
+        publications, latest = self._recorded() or [], self.latest
+        parent = publications[-1].version if publications else None
         if latest is None or latest == parent:
-            return turns
+            return publications
         written_at = datetime.fromtimestamp(self.store.written_at(f"{self.folder}/{LATEST}"), UTC)
-        return [*turns, Turn(version=latest, parent=parent, published_at=written_at)]
+        return [*publications, Publication(version=latest, parent=parent, published_at=written_at)]
 
-    def _recorded(self) -> list[Turn] | None:
+    def _recorded(self) -> list[Publication] | None:
         content = self.store.read(f"{self.folder}/{HISTORY}")
         with suppress(ValueError):
-            return None if content is None else TypeAdapter(list[Turn]).validate_json(content)
+            return None if content is None else TypeAdapter(list[Publication]).validate_json(content)
         raise AirlockError(f"{self.address}/{HISTORY} is damaged. Remove it, and build.")
 
     def record_history(self, earlier: Sequence[tuple[str, str]] = ()) -> None:
         """`earlier` are the versions and times that the ledger knows, for deliveries that have no history yet."""
         recorded = self._recorded()
         if recorded is None and earlier:
-            turns: list[Turn] = []
+            publications: list[Publication] = []
             for version, moment in earlier:
-                if version != (parent := turns[-1].version if turns else None):
-                    turns.append(Turn(version=version, parent=parent, published_at=in_utc(moment)))
-            self._keep(turns)
-        if (turns := self.history()) != (recorded or []):
-            self._keep(turns)
+                if version != (parent := publications[-1].version if publications else None):
+                    publications.append(Publication(version=version, parent=parent, published_at=in_utc(moment)))
+            self._keep(publications)
+        if (publications := self.history()) != (recorded or []):
+            self._keep(publications)
 
-    def _keep(self, turns: Sequence[Turn]) -> None:
-        text = as_json([turn.model_dump(mode="json") for turn in turns])
+    def _keep(self, publications: Sequence[Publication]) -> None:
+        text = as_json([publication.model_dump(mode="json") for publication in publications])
         self.store.write(f"{self.folder}/{HISTORY}", text.encode())

@@ -86,13 +86,15 @@ def find_exports(
 ) -> Inbox:
     """`other` is what `airlock_files` gives for the seed, and `rivals` are the `files` of the other seeds.
 
-    Unless it `may_fetch`, an address stands for the copies that the last build made.
+    Unless it `may_fetch`, an address stands for the copies that the last build made. It `may_be_empty` if
+    the store keeps files for it.
     """
     if other is not None:
         patterns = other if isinstance(other, list) else [other]
         if not patterns or not all(pattern and isinstance(pattern, str) for pattern in patterns):
             raise AirlockError("airlock_files takes a path, a glob or a list of them for each seed")
-        return _inbox("airlock_files", [_reach(each, root, may_fetch) for each in patterns], root, feed.ignore, None)
+        reaches = [_reach(each, root, may_fetch, may_be_empty) for each in patterns]
+        return _inbox("airlock_files", reaches, root, feed.ignore, None)
     if not feed.files:
         return Inbox("seed", [Export(own_file.name, own_file)])
     with own_file.open(encoding="utf-8", errors="replace", newline="") as file:
@@ -134,7 +136,7 @@ def _inbox(
     return Inbox(origin, sorted(exports, key=lambda export: export.name), findings)
 
 
-def _reach(pattern: str, root: Path, may_fetch: bool, may_be_empty: bool = False) -> Reach:
+def _reach(pattern: str, root: Path, may_fetch: bool, may_be_empty: bool) -> Reach:
     if remote.is_url(pattern):
         found = remote.mirrored(pattern, root, _is_matched) if may_fetch else remote.last_mirrored(pattern, root)
         return Reach(pattern, *found, may_be_empty)

@@ -23,6 +23,8 @@ class SeedRequest(Message):
     own_file: Path
     other_files: Any
     """What `airlock_files` gives for this seed, as the user wrote it."""
+    are_its_usual_files: bool = False
+    """As for the base of a review, which is given those of the head."""
     rival_files: list[str]
     """The `files` of the project's other seeds."""
     key_actions: list[str]
@@ -39,7 +41,7 @@ class SeedRequest(Message):
     def inbox(self, project: Path, kept: Sequence[Export] = (), may_fetch: bool = True) -> Inbox:
         """The `kept` files stand in for those that have left it."""
         feed, rivals = self.contract().feed, self.rival_files if may_fetch else None
-        kept = kept if feed.files and self.other_files is None else ()
+        kept = kept if feed.files and (self.other_files is None or self.are_its_usual_files) else ()
         inbox = find_exports(feed, self.other_files, self.own_file, project, rivals, may_fetch, bool(kept))
         by_name = {export.name: export for export in [*kept, *inbox.exports]}
         return replace(inbox, exports=[by_name[name] for name in sorted(by_name)])

@@ -101,7 +101,11 @@ def _build_on_files_of(scratch: Scratch, head: Revision, project: Path) -> Revis
                 _absolute(pattern, project) for pattern in ([patterns] if isinstance(patterns, str) else patterns)
             ]
     known = scratch.dbt.ask("_loaded_seed_names", answer=list[str])
-    dbt = scratch.dbt.with_variables(airlock_files={name: files[name] for name in known if name in files})
+    usual = [node.name for node in head.build.nodes.values() if node.load and not node.load.other_files]
+    dbt = scratch.dbt.with_variables(
+        airlock_files={name: files[name] for name in known if name in files},
+        airlock_experiment=scratch.dbt.variables["airlock_experiment"] | {"with_usual_files": usual},
+    )
     scratch = replace(scratch, dbt=dbt)
     return Revision(scratch, build_past_failures(scratch.dbt))
 
