@@ -324,6 +324,8 @@ def test_a_write_that_is_overtaken_at_the_last_moment_changes_nothing(store, tmp
     with opened.swapping("LATEST", opened.read("LATEST"), b"ours"):
         pass
     assert opened.read("LATEST") == b"ours"
+    opened.write("emptied", b"")
+    assert (opened.read("emptied"), opened.read("absent")) == (b"", None)
 
 
 @pytest.mark.slow

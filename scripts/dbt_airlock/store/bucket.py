@@ -1,5 +1,6 @@
 """A store in a bucket of S3, or of a service that has its conditional writes."""
 
+import errno
 import os
 import posixpath
 import shutil
@@ -64,8 +65,14 @@ class Bucket(Store):
 
     def read(self, name: str) -> bytes | None:
         with self._reaching(), suppress(FileNotFoundError):
-            # From a start, or s3fs would first ask for the size, and might join two versions.
-            return bytes(self.system.cat_file(self._key(name), start=0))
+            try:
+                # From a start, or s3fs would first ask for the size, and might join two versions.
+                return bytes(self.system.cat_file(self._key(name), start=0))
+            except OSError as error:
+                # S3 refuses any range of an empty object.
+                if error.errno == errno.EINVAL and self.system.size(self._key(name)) == 0:
+                    return b""
+                raise
         return None
 
     def written_at(self, name: str) -> float:
