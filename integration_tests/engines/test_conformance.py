@@ -590,7 +590,7 @@ def test_the_commands_on_deliveries(empty, name, monkeypatch):
     airlock("rollback", "sent", "--end")
     engine.run("+sent")
     airlock("prune", "sent", "--keep", "1")
-    assert [path.name for path in engine.path.glob("deliveries/sent/????????????")] == [engine.latest("sent")]
+    assert [path.name for path in engine.path.glob("deliveries/sent/????????????/")] == [engine.latest("sent")]
 
 
 @pytest.fixture(scope="module")
