@@ -5,13 +5,13 @@ A feed is a CSV with a column `batch`. If NAME_as_first_published.csv.gz lies be
 
 import argparse
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from benchmark.learning.faults import PROTOCOL, SUBTLE
 from benchmark.learning.feed import read_feed
-from benchmark.learning.protocol import AIRLOCK, scores, train
+from benchmark.learning.local_faults import IN_A_SEGMENT, OF_DATES
+from benchmark.learning.protocol import AIRLOCK, FAULTS, scores, train
 
 parser = argparse.ArgumentParser(prog="python -m benchmark.learning", description=__doc__)
 parser.add_argument("feeds", type=Path, nargs="+", metavar="FEED")
@@ -26,28 +26,43 @@ def show(rows: Sequence[Sequence[str]]) -> None:
     print("", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
 
 
-results, later = {}, {}
+def mean(shares: Iterable[float | None]) -> str:
+    known = [share for share in shares if share is not None]
+    return f"{fmean(known):.1%}" if known else ""
+
+
+results, later, intervals = {}, {}, {}
 for path in given.feeds:
     feed = read_feed(path)
     trained = train(feed, given.work.absolute(), given.times)
     results[feed.name], later[feed.name] = scores(trained, given.tries), len(feed.later)
+    intervals[feed.name] = "{:.1%} to {:.1%}".format(*trained.interval)
     times = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in trained.seconds.items())
     print(f"{feed.name}: {times}. False alarms: {sorted(results[feed.name][AIRLOCK].false_alarms)}", flush=True)
     if (first_published := path.with_name(f"{feed.name}_as_first_published.csv.gz")).exists():
         faulty = read_feed(first_published).batches
-        caught, late = trained.held(faulty) & faulty.keys(), faulty.keys() & feed.later
+        caught, late = trained.held(faulty).keys() & faulty.keys(), faulty.keys() & feed.later
         print(f"Real faults: {len(caught)} of {len(faulty)}; in the last 40%, {len(caught & late)} of {len(late)}.")
 
-table = [["False alarms / recall", *results, "All"]]
-for method in next(iter(results.values())):
-    own = {name: by_method[method] for name, by_method in results.items()}
-    cells = [f"{len(score.false_alarms) / later[name]:.1%} / {score.recall:.0%}" for name, score in own.items()]
-    pooled = sum(len(score.false_alarms) for score in own.values()) / sum(later.values())
-    table.append([method, *cells, f"{pooled:.1%} / {fmean(score.recall for score in own.values()):.1%}"])
+
+def figures(method: str, names: Sequence[str]) -> list[str]:
+    own, batches = [results[name][method] for name in names], sum(later[name] for name in names)
+    alarms = sum(len(score.false_alarms) for score in own)
+    return [
+        f"{alarms} of {batches} ({alarms / batches:.1%})",
+        mean(score.recall() for score in own),
+        *(mean(score.recall(faults) for score in own) for faults in (OF_DATES, IN_A_SEGMENT)),
+        mean(is_named for score in own for is_named in score.named),
+    ]
+
+
+table = [["", "Interval printed", "False alarms", "The 16 faults", "Wrong dates", "In a segment", "Named"]]
+table += [[name, intervals[name], *figures(AIRLOCK, [name])] for name in results]
+table += [[f"All: {method}", "", *figures(method, list(results))] for method in next(iter(results.values()))]
 show(table)
 
-table = [["Caught by Airlock", *results]]
-for fault in PROTOCOL | SUBTLE:
-    tried = [by_method[AIRLOCK].caught[fault] for by_method in results.values()]
-    table.append([fault, *(f"{fmean(each):.0%}" if each else "" for each in tried)])
+table = [["Caught by Airlock", *results, "All"]]
+for fault in FAULTS:
+    shares = [by_method[AIRLOCK].recall([fault]) for by_method in results.values()]
+    table.append([fault, *(mean([share]) for share in shares), mean(shares)])
 show(table)
