@@ -5,6 +5,7 @@
         'publish': {'takes': 'anything', 'default': None},
         'order_by': {'takes': 'anything', 'default': None},
         'partition_by': {'takes': 'text', 'default': None},
+        'batch': {'takes': 'text', 'default': None},
         'delta': {'takes': 'flag', 'default': False},
         'key': {'takes': 'anything', 'default': None},
         'max_shrink': {'takes': 'share', 'default': 0.1},

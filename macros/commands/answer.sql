@@ -29,14 +29,26 @@
     {{ return(names) }}
 {% endmacro %}
 
-{# The sources that any dataset or rule depends on. #}
-{% macro _sources_read() %}
-    {% set sources = {} %}
-    {% for id in airlock._lineage(airlock._memberships().values() | map('list') | sum(start=[]))
-           if id.startswith('source.') %}
+{# What a scratch copy needs from another engine: the sources of all datasets and rules, or what learning one table
+   takes. Those of its models that no files go into are copied as they are, since their SQL may be the engine's own. #}
+{% macro _tables_to_fetch(table) %}
+    {% set fetched, to_build = {}, [] %}
+    {% for id in (airlock._read_to_learn(table) if table else []) %}
         {% set node = airlock._node(id) %}
-        {% do sources.update({node.relation_name: {'relation': node.relation_name, 'schema_name': node.schema,
-            'name': node.alias}}) %}
+        {% if node.resource_type in ('model', 'snapshot') and not node.is_ephemeral and not airlock._loaded_seeds_of(node) %}
+            {% do fetched.update({id: node}) %}
+        {% else %}
+            {% do to_build.append(id) %}
+        {% endif %}
     {% endfor %}
-    {{ return(sources.values() | list) }}
+    {% set members = to_build if table else airlock._memberships().values() | map('list') | sum(start=[]) %}
+    {% for id in airlock._lineage(members) if id.startswith('source.') %}
+        {% do fetched.update({id: airlock._node(id)}) %}
+    {% endfor %}
+    {% set tables = [] %}
+    {% for node in fetched.values() | unique(true, attribute='relation_name') %}
+        {% do tables.append({'id': node.unique_id, 'rows': airlock._rows_of(node), 'schema_name': node.schema,
+            'name': node.alias, 'types': airlock._data_types(airlock._columns(node.relation_name))}) %}
+    {% endfor %}
+    {{ return(tables) }}
 {% endmacro %}

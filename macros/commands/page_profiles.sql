@@ -71,9 +71,9 @@
     {% set banded = report.rules | selectattr('type', 'eq', 'as_usual') | map(attribute='id') | list %}
     {% set of_rules = '%s and rule_id in (%s)' % (of_run, airlock.literals([''] + banded)) %}
     select
-        figures.rule, column_name, measure, cast(label as integer), batch, measured, min_allowed, max_allowed, outcome,
+        figures.rule, column_name, measure, label, batch, measured, min_allowed, max_allowed, outcome,
         action
-    from (select * from {{ ledger.measurements }} where {{ of_rules }} and outcome <> 'not_judged') as figures
+    from (select * from {{ ledger.measurements }} where {{ of_rules }} and label is not null) as figures
     left join (
         select rule_id, batch, max(action) as action from {{ ledger.quarantine }}
         where {{ of_rules }} and is_cause

@@ -3,6 +3,8 @@
 {% macro _plan(outcomes={}, reports={}) %}
     {% set only, is_for_checks = (airlock._experiment() or {}).get('dataset'), airlock._compiles_checks() %}
     {% set memberships = {only: airlock._dataset_named(only).by_id} if only else airlock._memberships() %}
+    {% set table = (airlock._experiment() or {}).get('table') %}
+    {% set memberships = {only: airlock._lineage(airlock._read_to_learn(table), airlock._outline().tests_on)} if table else memberships %}
     {% set plan = {'database': target.database, 'datasets': {}, 'nodes': {}, 'rules': {}, 'reports': [reports]} %}
     {% set datasets, by_id = [], {} %}
     {% for name, ids in memberships.items() %}
@@ -40,7 +42,8 @@
 
 {% macro _planned_node(node) %}
     {{ return(dict(airlock._planned_step(node),
-        kind=node.resource_type, alias=node.alias, materialized=node.config.get('materialized'),
+        kind=node.resource_type, alias=node.alias, rows=airlock._rows_of(node) or '', is_fetched=airlock._is_fetched(node),
+        materialized=node.config.get('materialized'),
         load=airlock._load_request(node) if node.is_loaded else none)) }}
 {% endmacro %}
 
@@ -58,6 +61,6 @@
 
 {# What selects just this node, if dbt can build it. #}
 {% macro _selector(node) %}
-    {% set is_built = node.resource_type != 'source' and node.config.enabled %}
+    {% set is_built = node.resource_type != 'source' and node.config.enabled and not airlock._is_fetched(node) %}
     {{ return('fqn:%s,resource_type:%s' % (node.fqn | join('.'), node.resource_type) if is_built else none) }}
 {% endmacro %}

@@ -14,6 +14,11 @@
     {{ return((airlock._experiment() or {}).get('checks', false)) }}
 {% endmacro %}
 
+{# Whether that command has copied this table from another engine. #}
+{% macro _is_fetched(node) %}
+    {{ return(node.unique_id in (airlock._experiment() or {}).get('fetched', [])) }}
+{% endmacro %}
+
 {% macro _other_files() %}
     {% set files = var('airlock_files', {}) %}
     {{ return(files if files is mapping else {files | string: none}) }}

@@ -38,8 +38,8 @@
     {% endset %}
     {% set may_have_passed = '%s in (%s and count(*) > count(case when is_out then 1 end))' % (terms.hash, states) %}
     {% set has_passed = '%s in (%s and count(case when not is_out then 1 end) > 0)' % (terms.hash, states) %}
-    {% set suspects = 'from %s as judged where (%s) and %s'
-        % (table.relation_name, terms.is_out, '1 = 1' if since < 0 else may_have_passed) %}
+    {% set suspects = 'from %s where (%s) and %s'
+        % (airlock._as(airlock._rows_of(table), 'judged'), terms.is_out, '1 = 1' if since < 0 else may_have_passed) %}
     {% if not airlock._fetch('select 1 %s limit 1' % suspects) %}
         {{ return({'rows': 0}) }}
     {% endif %}

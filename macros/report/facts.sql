@@ -14,6 +14,8 @@
         earlier_failures=airlock._last_real_report(ledger, dataset.name).get('failures', []),
         had_batches=airlock._fetch(had_batches) | map('first') | list if dataset.holds and readers.run_id else [],
         had_files=airlock._records(had_files) if dataset.files and (readers.version or readers.run_id) else [],
+        lasting=airlock._records("select batch, measured as later from %s where %s and measure = 'lasting' and label is null"
+            % (ledger.measurements, ledger.here)) if dataset.holds else [],
         causes=airlock._records(airlock._failure_groups(ledger, dataset.rules)) if dataset.failures else [],
         measurements=airlock._records(airlock._reported_measurements(ledger))
             if dataset.rules | selectattr('measuring') | list else []) %}

@@ -48,7 +48,7 @@
 {% macro _contents_to_dismiss(node, batches) %}
     {% set contents = dict(airlock._checksums_above(node) | items | selectattr(0, 'in', batches)) %}
     {% set others = batches | reject('in', contents) | list %}
-    {% set columns = airlock._column_names(node.relation_name) if others else [] %}
+    {% set columns = airlock._column_names(airlock._rows_of(node)) if others else [] %}
     {% if '_batch' in columns %}
         {% set of_files = airlock._hashes(airlock._files_of_batches(node, others)) if '_row_id' in columns else {} %}
         {% for batch, of_rows in airlock._batch_contents(node, others).items() %}
@@ -60,7 +60,7 @@
 
 {% macro _files_of_batches(node, batches) %}
     select distinct {{ airlock._batch_name('_batch') }} as name, files.sha256 as content
-    from {{ node.relation_name }} as counted
+    from {{ airlock._as(airlock._rows_of(node), 'counted') }}
     inner join (
         {{ airlock._text_rows(['file', 'sha256'], []) }}
         {% for seed in airlock._loaded_seeds_of(node) %}

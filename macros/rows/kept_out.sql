@@ -89,7 +89,7 @@
 {% macro _removal_fault(rule, subject, counts) %}
     {% for action in ('set_aside', 'hold_batch') if action in counts
            and (not rule.rule_type or (action == 'set_aside' and not subject.is_loaded)) %}
-        {% set columns = airlock._columns(subject.relation_name) %}
+        {% set columns = airlock._columns(airlock._rows_of(subject)) %}
         {% set lacking = airlock._lacking_columns(rule, subject, columns) %}
         {% if lacking %}
             {{ return('it must return %s, to say which rows of %s to keep out.' % (lacking | join(', '), subject.name)) }}
@@ -100,13 +100,13 @@
         {% set query %}
             select
                 (
-                    select count(*) from {{ subject.relation_name }} as judged
+                    select count(*) from {{ airlock._as(airlock._rows_of(subject), 'judged') }}
                     where {{ airlock._has_failure(rule, action, match) }}
                 ),
                 (
                     select count(*) from {{ rule.relation_name }} as failure
                     where {{ airlock._action_of(rule, 'failure') }} = '{{ action }}'
-                        and not exists (select 1 from {{ subject.relation_name }} as judged where {{ match }})
+                        and not exists (select 1 from {{ airlock._as(airlock._rows_of(subject), 'judged') }} where {{ match }})
                 )
         {% endset %}
         {% set compared = airlock._first_row(query, not rule.rule_type or airlock._may_fail_to_read(subject)) %}

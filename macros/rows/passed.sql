@@ -1,4 +1,4 @@
-{# The rows of `relation` that its rules left in. #}
+{# The rows of `relation` that its rules left in, with their `_batch` if it has batches. #}
 {% macro passed(relation) %}
     {%- if not execute or model.resource_type == 'unit_test' -%}
         {{ return('select * from ' ~ relation) }}
@@ -10,8 +10,8 @@
         {%- do airlock._refuse_stale_failures(node, guards) -%}
     {%- endif -%}
     {%- set out = airlock._kept_out(
-        node, guards, '_airlock_candidate', airlock._columns(relation) if guards else {}) -%}
-    select * from (select * from {{ relation }}) as _airlock_candidate
+        node, guards, '_airlock_candidate', airlock._columns(airlock._rows_of(node, relation)) if guards else {}) -%}
+    select * from (select * from {{ airlock._rows_of(node, relation) }}) as _airlock_candidate
     where {{ out.neither }}
 {% endmacro %}
 

@@ -63,8 +63,8 @@
 {% macro _rows_of_batches(node, batches) %}
     select
         {{ airlock._batch_name('_batch') }} as name,
-        {{ airlock._whole_row(node, airlock._columns(node.relation_name)) }} as content
-    from {{ node.relation_name }} as failure
+        {{ airlock._whole_row(node, airlock._columns(airlock._rows_of(node))) }} as content
+    from {{ airlock._as(airlock._rows_of(node), 'failure') }}
     where {{ airlock._batch_name('_batch') }} in ({{ airlock.literals(batches) }})
 {% endmacro %}
 

@@ -3,6 +3,7 @@
 No value is written that few rows or few keys share. A number or a time is rounded instead, and a text is left out.
 """
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -55,6 +56,11 @@ def may_be_written(column: str, values: Sequence[str]) -> bool:
     if words and OF_CODES.fullmatch(words[-1]):
         return all(PLAIN_WORDS.fullmatch(value) and not NAME_OR_NUMBER.search(value) for value in values)
     return all(map(SHORT_CODE.fullmatch, values))
+
+
+def digest(label: str) -> str:
+    """What stands for a bracketed value that may not be written, as the macro `_digest` gives it."""
+    return "#" + hashlib.md5(label.encode(), usedforsecurity=False).hexdigest()[:12]
 
 
 def number_limits(low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:

@@ -26,7 +26,7 @@
     {% endfor %}
     {% for node in whole.nodes %}
         {% set is_replaced = node.is_loaded and airlock._mode_of(node) != 'append' %}
-        {% do node.update(stored=airlock._column_names(node.relation_name) if node.was_built else [],
+        {% do node.update(stored=airlock._column_names(airlock._rows_of(node)) if node.was_built else [],
                           superseded=[airlock._late_list('superseded', node)] if is_replaced else []) %}
         {% do plan.nodes[node.unique_id].update(airlock._node_queries(whole, node)) %}
     {% endfor %}
@@ -46,7 +46,7 @@
     {{ return({
         'columns': node.stored, 'key': key, 'key_text': airlock._key_text(key) if key else none,
         'step': airlock._checked_step(node) if node.guards and node.was_built else none,
-        'loss': airlock._loss_of(node, '_airlock_check.published', airlock._columns(node.relation_name))
+        'loss': airlock._loss_of(node, '_airlock_check.published', airlock._columns(airlock._rows_of(node)))
             if node.was_built and node.settings.get('publish') else none,
         'dismissed': airlock._late_list('dismissed', node) if node.dismissals and '_batch' in node.stored else none,
         'files': airlock._files_seen(whole, node) if node.was_loaded else none,

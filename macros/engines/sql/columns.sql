@@ -10,7 +10,7 @@
         {% do airlock._refuse_ephemeral(name) %}
     {% endfor %}
     {% if airlock._may_read_tables() %}
-        {% set described = airlock._describe(relation) %}
+        {% set described = airlock._describe(airlock._with_batches(relation)) %}
     {% else %}
         {% set found = adapter.get_columns_in_relation(
             airlock._relation_of(airlock._subject()) if relation is string else relation) %}
@@ -32,7 +32,7 @@
 {% endmacro %}
 
 {% macro _column_names(relation) %}
-    {{ return(airlock._driver_columns(relation) | map('first') | list) }}
+    {{ return(airlock._driver_columns(airlock._with_batches(relation)) | map('first') | list) }}
 {% endmacro %}
 
 {# The columns that are the user's, not Airlock's bookkeeping. A join may have numbered a second `_row_id`. #}

@@ -64,12 +64,12 @@
     {% set may_fail = airlock._may_fail_to_read(reader) or airlock._may_fail_to_read(table) or others %}
     {% set query %}
         select count(*) from (
-            select {{ values }} from {{ table.relation_name }} as judged where {{ out.either }}
+            select {{ values }} from {{ airlock._as(airlock._rows_of(table), 'judged') }} where {{ out.either }}
             intersect
             select {{ values }} from {{ reader.relation_name }}
             {% if identity != ['_row_id'] %}
             except
-            select {{ values }} from {{ table.relation_name }} as judged where not {{ out.either }}
+            select {{ values }} from {{ airlock._as(airlock._rows_of(table), 'judged') }} where not {{ out.either }}
             {% endif %}
             {% for other in others if not identity | reject('in', airlock._column_names(other.relation_name)) | list %}
             except

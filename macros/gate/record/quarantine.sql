@@ -21,7 +21,7 @@
         {% for hold in holds if hold.table_name == node.name and hold.batch in node.dismissed %}
             {% do reasons.append([hold.batch, 'it was dismissed: ' ~ hold.dismissal]) %}
         {% endfor %}
-        {% set columns, nothing = airlock._columns(node.relation_name), airlock._text('null') %}
+        {% set columns, nothing = airlock._columns(airlock._rows_of(node)), airlock._text('null') %}
         {% set rows %}
             select
                 {{ airlock._naming(rule) }}, 'dismissed' as action, {{ airlock._whereabouts(node, ['_batch'], 'measurements') }},
@@ -31,7 +31,7 @@
             select
                 {{ airlock._naming(rule) }}, 'dismissed', {{ airlock._whereabouts(node, columns, 'rows') }},
                 null, null, 'its batch was dismissed', false, {{ airlock._whole_row(node, columns) }}
-            from {{ node.relation_name }} as failure
+            from {{ airlock._as(airlock._rows_of(node), 'failure') }}
             where {{ airlock._is_dismissed(node, 'failure') }}
         {% endset %}
         {% do statements.extend(airlock._storing_once(dataset, rule, rows)) %}
@@ -87,7 +87,7 @@
 
 {# A batch that is superseded has no other rows worth keeping. #}
 {% macro _other_held_rows(rule, subject, stored) %}
-    {% set columns = airlock._columns(subject.relation_name) %}
+    {% set columns = airlock._columns(airlock._rows_of(subject)) %}
     {% set identity = ['_row_id'] if '_row_id' in columns else columns | list %}
     select
         {{ airlock._naming(rule) }},
@@ -95,7 +95,7 @@
         {{ airlock._whereabouts(subject, columns, 'rows') }},
         null, null, 'its batch is held', false, {{ airlock._whole_row(subject, columns) }}
     from (
-        select * from {{ subject.relation_name }} as held
+        select * from {{ airlock._as(airlock._rows_of(subject), 'held') }}
         where {{ airlock._has_failure(rule, 'hold_batch', airlock._same_batch('failure', 'held')) }}
             and not {{ airlock._is_among_batches('held', subject.superseded) }}
         {% if not identity | reject('in', stored) | list %}

@@ -70,7 +70,7 @@
     {% set statements = [] %}
     {% set thinned = steps | selectattr('set_aside') | map(attribute='id') | list %}
     {% for node in dataset.nodes if node.was_loaded or (airlock._may_hold_batches(node) and not node.is_unreadable)
-           or node.dismissed or (node.unique_id in thinned and '_batch' in airlock._column_names(node.relation_name)) %}
+           or node.dismissed or (node.unique_id in thinned and '_batch' in airlock._column_names(airlock._rows_of(node))) %}
         {% do statements.append('insert into %s select %s, counted.* from (%s) as counted'
             % (ledger.batches, ledger.stamp, airlock._batches_seen(ledger, node))) %}
     {% endfor %}
@@ -86,7 +86,7 @@
         ) as is_held
     from (
         select {{ airlock._batch_name('_batch') }} as batch, count(*) as row_count
-        from {{ node.relation_name }}
+        from {{ airlock._rows_of(node) }}
         group by _batch
     ) as batches
 {% endmacro %}

@@ -38,8 +38,8 @@
     {% if subject.is_ephemeral %}
         {{ return(none) }}
     {% endif %}
-    {% set query = 'select count(*) from %s%s where %s'
-        % (subject.relation_name, ' as examined' if subject.dismissed else '', where or '1 = 1') %}
+    {% set query = 'select count(*) from %s where %s'
+        % (airlock._as(airlock._rows_of(subject), 'examined') if subject.dismissed else airlock._rows_of(subject), where or '1 = 1') %}
     {{ return(airlock._first_row(query, airlock._may_fail_to_read(subject)).get('result', [none])[0]) }}
 {% endmacro %}
 

@@ -91,7 +91,7 @@
     {% for node in guards + [table] if not airlock._is_there(survey, node) %}
         {{ return(none) }}
     {% endfor %}
-    {% set columns, read = airlock._columns(table.relation_name), [] %}
+    {% set columns, read = airlock._columns(airlock._rows_of(table)), [] %}
     {% for rule in guards %}
         {% do read.extend([rule.raw_code] + rule.written.values() | list + (rule.settings.get('reads') or [])) %}
     {% endfor %}
@@ -129,7 +129,7 @@
             select row_hash, max(state) as state
             from (
                 select {{ terms.hash }} as row_hash, case when {{ terms.is_out }} then 1 else 0 end as state
-                from {{ table.relation_name }} as judged
+                from {{ airlock._as(airlock._rows_of(table), 'judged') }}
             ) as hashed
             group by row_hash
         ) as seen

@@ -36,9 +36,9 @@
         {%- endfor %}
         {#- A held batch is copied whole, so a view that cannot give all of its values must show that here. #}
         {%- if airlock._may_fail_to_read(node) and airlock._may_hold_batches(node) %}
-            {%- for name in airlock._column_names(node.relation_name) %}, count({{ airlock.column(name) }}){% endfor %}
+            {%- for name in airlock._column_names(airlock._rows_of(node)) %}, count({{ airlock.column(name) }}){% endfor %}
         {%- endif %}
-    from {{ node.relation_name }} as counted
+    from {{ airlock._as(airlock._rows_of(node), 'counted') }}
 {% endmacro %}
 
 {# The files of a seed that later ones have wholly replaced. #}
@@ -67,7 +67,7 @@
 {# As `_kept_out`, by those of a node's rules that have found something in this run and say which rows. #}
 {% macro _kept_out_in_this_run(node, alias) %}
     {% set guards = node.guards | selectattr('has_looked') | selectattr('failures') | list %}
-    {% set columns = airlock._columns(node.relation_name) if guards or airlock._mode_of(node) != 'append' else {} %}
+    {% set columns = airlock._columns(airlock._rows_of(node)) if guards or airlock._mode_of(node) != 'append' else {} %}
     {% set usable = [] %}
     {% for rule in guards if rule.rule_type or not airlock._lacking_columns(rule, node, columns) %}
         {% do usable.append(rule) %}

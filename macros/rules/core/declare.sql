@@ -100,17 +100,19 @@
         {% do airlock._refuse_ephemeral(subject.name) %}
     {% endif %}
     {% set most_columns = airlock._most_columns() if declaration.returns == 'rows' else none %}
-    {% if not airlock._runs_rules() or not (most_columns or airlock._keeps_rows_out(declaration)) %}
+    {% if not airlock._runs_rules() or not (most_columns or airlock._keeps_rows_out(declaration) or airlock._batch_expression(subject)) %}
         {{ return(none) }}
     {% endif %}
     {% set columns = airlock._column_names(subject.relation_name) %}
-    {% if most_columns and columns | length + 5 > most_columns %}
+    {% if airlock._batch_expression(subject) and '_batch' in airlock._driver_columns(subject.relation_name) | map('first') %}
+        {% do airlock._refuse('%s has a column _batch already. Leave that out of it, or remove its setting `batch`.' % subject.name) %}
+    {% elif most_columns and columns | length + 5 > most_columns %}
         {% do airlock._refuse('%s has %s columns, and a rule adds up to 5 to the rows that it stores. %s allows %s.'
             % (subject.name, columns | length, target.type, most_columns)) %}
     {% elif airlock._keeps_rows_out(declaration) and '_row_id' not in columns and airlock._is_loaded_seed(subject) %}
         {% do airlock._refuse(subject.name ~ ' ' ~ airlock._shim_message()) %}
     {% elif 'hold_batch' in actions and '_batch' not in columns %}
-        {% do airlock._refuse(subject.name ~ ' has no _batch column, so there is no batch to hold.') %}
+        {% do airlock._refuse(airlock._no_batches(subject, 'so there is no batch to hold')) %}
     {% elif 'set_aside' in actions %}
         {% do airlock._required_key(subject, columns) %}
     {% endif %}

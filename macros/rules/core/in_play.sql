@@ -6,11 +6,11 @@
     {% for id in airlock._this_node().parents | unique %}
         {% set node = airlock._node(id) %}
         {% set condition = none if node.is_ephemeral else airlock._in_play(node, rule) %}
-        {% if condition %}
-            {% set name = '_airlock_in_play_%s' % loop.index %}
-            {% do ctes.append('%s as (\nselect * from %s as candidate\nwhere %s\n),' % (name, node.relation_name, condition)) %}
-            {% set mention = '(?<![\\w.])%s(?!\\w)' % modules.re.escape(node.relation_name) %}
-            {% set scoped.query = modules.re.sub(mention, name, scoped.query) %}
+        {% if condition or airlock._batch_expression(node) %}
+            {% set name, rows = '_airlock_in_play_%s' % loop.index, airlock._rows_of(node) %}
+            {% do ctes.append('%s as (\nselect * from %s\n),'
+                % (name, '%s\nwhere %s' % (airlock._as(rows, 'candidate'), condition) if condition else rows)) %}
+            {% set scoped.query = airlock._in_place_of(node, name, scoped.query) %}
         {% endif %}
     {% endfor %}
     {{ return('with ' ~ (ctes + [scoped.query | trim]) | join('\n')) }}

@@ -1,23 +1,29 @@
 {# One row for each batch and statistic that is outside its usual band. `airlock learn` writes the bands into the seed
-   `usual`, and each follows the good batches before the one that it judges. `columns` gives each column's role.
-   Up to the batch `taught_until`, this rule alone judges a column that is wholly empty. It measures the whole history
-   in each run, so of its passes the ledger keeps only the recent ones. #}
-{% test as_usual(model, usual, columns, time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
-    {%- set roles = airlock._as_mapping('columns', columns) %}
+   `usual`, and each follows the good batches before the one that it judges. `columns` gives each column's role, and
+   each value of the `segments` is also judged on its own. Up to the batch `taught_until`, this rule alone judges a
+   column that is wholly empty. It measures the whole history in each run, so the ledger keeps only recent passes. #}
+{% test as_usual(model, usual, columns, segments=[], time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
+    {%- set roles, by = airlock._as_mapping('columns', columns), airlock._as_list(segments) | map('string') | list %}
     {%- call airlock._measured_rule('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
-        reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter'}, damage={'how': 'unusual'},
-        taught_until=taught_until, remedy='If a change is real and lasts, release the first batch that has it. The later ones then pass.',
+        reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter', 'segments': 'shorter'},
+        damage={'how': 'unusual'}, taught_until=taught_until,
+        remedy='If a change is real and lasts, run `airlock learn` again.' if on_fail != 'hold_batch',
         recorded="outcome <> 'pass' or _airlock_age < 90", takes={'slack': {'min': 0}}, unknown=kwargs) %}
         {% do airlock._check_usual(usual) %}
         {% if time %}
             {% do airlock._check_is_time(model, time) %}
         {% endif %}
-        {% set subject = airlock._subject() %}
-        with {{ airlock._batch_statistics_of(model, subject, roles, time, airlock._unparsed_counts(model, subject)) | trim }},
+        {% set subject, readings = airlock._subject(), airlock._usual_readings(model, roles) %}
+        {% set unparsed = airlock._unparsed_counts(model, subject) %}
+        with {{ airlock._batch_statistics_of(model, subject, roles, readings, time, unparsed) | trim }},
         {{ airlock._usual_bands(usual, slack) }},
-        {{ airlock._usual_calendar(airlock._released_batches()) }},
-        {{ airlock._judged_figures() }},
-        {{ airlock._unusual_measurements(roles, usual) }}
+        {% if by %}
+        {{ airlock._segment_statistics(model, readings, by, airlock._learnt_segments(by), unparsed) }},
+        {% endif %}
+        {{ airlock._usual_calendar(airlock._released_batches(), airlock._may_be_filling(subject)) }},
+        {{ airlock._judged_figures(by) }},
+        {{ airlock._where_it_changed(model, readings, by) }},
+        {{ airlock._unusual_measurements(roles, by, usual) }}
     {% endcall %}
 {% endtest %}
 
@@ -28,7 +34,7 @@
         {% set stated = airlock._fetch(query) if 'pace' in airlock._column_names(usual) else [] %}
         {% if not stated %}
             {% do airlock._refuse('%s is not a seed that `airlock learn` wrote.' % name) %}
-        {% elif stated[0][0] != '[1]' %}
+        {% elif stated[0][0] not in ('[1]', '[2]') %}
             {% do airlock._refuse('%s has a format that this Airlock does not know. Upgrade Airlock.' % name) %}
         {% endif %}
     {% endif %}

@@ -1,32 +1,40 @@
 {# A query for the batches of `relation`, which has rows of `subject`: each `batch`, its `place` from 1 on, and its
-   `day` since 1970. Files go by their period, or else by the numbers in their names. With no period and no date for
-   a name, the day is the mean of the column `time`. #}
+   `day` since 1970 and `hour`. Files go by their period, or else by the numbers in their names. A period, or a date for
+   a name, is the batch's `start`, in seconds. Without one, the day and the hour are the mean of the column `time`. #}
 {% macro _batches_in_order(relation, subject, time=none) %}
     {% if '_batch' not in airlock._columns(relation) and airlock._runs_rules() %}
-        {% do airlock._refuse('%s has no _batch column, and this rule compares batches.' % subject.name) %}
+        {% do airlock._refuse(airlock._no_batches(subject, 'and this rule compares batches')) %}
     {% endif %}
-    {% set epoch = airlock.timestamp('1970-01-01') %}
-    {% set named = 'coalesce(period, case when %s then batch end)'
-        % airlock._full_match('batch', '[12]\\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([ T][\\d:.]+)?') %}
+    {% set epoch, double, integer = airlock.timestamp('1970-01-01'), airlock._type('double'), airlock._type('integer') %}
+    {% set date = '[12]\\d{3}-(0[1-9]|1[0-2])(-(0[1-9]|[12]\\d|3[01])([ T]([01]\\d|2[0-3])(:[0-5]\\d(:[0-5]\\d.*)?)?)?)?' %}
     {% set seconds = airlock.seconds_between(epoch, airlock.column(time)) if time else 'null' %}
     select
-        batch,
-        row_number() over (order by coalesce(order_key, ''), length(batch), batch) as place,
-        cast(floor(coalesce(
-            {{ airlock.seconds_between(epoch, 'substr(%s, 1, 10)' % named) }},
-            seconds
-        ) / 86400) as {{ airlock._type('integer') }}) as day
+        batch, start,
+        row_number() over (order by order_key, coalesce(start, number, 0), length(batch), batch) as place,
+        cast(floor(coalesce(start, seconds) / 86400) as {{ integer }}) as day,
+        (cast(floor(coalesce(start, seconds) / 3600) as {{ integer }}) % 24 + 24) % 24 as hour
     from (
-        select {{ airlock._text('_batch') }} as batch, round(avg(cast({{ seconds }} as {{ airlock._type('double') }}))) as seconds
-        from {{ relation }}
-        where _batch is not null
-        group by 1
-    ) as named
-    left join (
-        select file, min(order_key) as order_key, min(period) as period
-        from ({{ airlock._files_as_batches(subject) }}) as files
-        group by file
-    ) as files on batch = file
+        select
+            batch, order_key, seconds, number,
+            cast({{ airlock.seconds_between(epoch, "(stamp || substr('0000-01-01 00:00:00', length(stamp) + 1))") }} as {{ double }}) as start
+        from (
+            select
+                batch, coalesce(order_key, '') as order_key, seconds,
+                case when {{ airlock._full_match('batch', '\\d{1,30}(\\.\\d+)?') }} then cast(batch as {{ double }}) end as number,
+                replace(substr(coalesce(period, case when {{ airlock._full_match('batch', date) }} then batch end), 1, 19), 'T', ' ') as stamp
+            from (
+                select {{ airlock._text('_batch') }} as batch, round(avg(cast({{ seconds }} as {{ double }}))) as seconds
+                from {{ relation }}
+                where _batch is not null
+                group by 1
+            ) as named
+            left join (
+                select file, min(order_key) as order_key, min(period) as period
+                from ({{ airlock._files_as_batches(subject) }}) as files
+                group by file
+            ) as files on batch = file
+        ) as stamped
+    ) as started
 {% endmacro %}
 
 {% macro _files_as_batches(subject) %}

@@ -52,9 +52,9 @@
         {% do guards.append(rule) %}
     {% endfor %}
     (
-        select * from {{ node.relation_name }} as trusted
+        select * from {{ airlock._as(airlock._rows_of(node), 'trusted') }}
         where ({{ where or '1 = 1' }}
-        ) and {{ airlock._kept_out(node, guards, 'trusted', airlock._columns(node.relation_name)).neither }}
+        ) and {{ airlock._kept_out(node, guards, 'trusted', airlock._columns(airlock._rows_of(node))).neither }}
     ) as trusted_rows
 {% endmacro %}
 

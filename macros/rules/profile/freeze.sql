@@ -3,7 +3,7 @@
 {% macro _baseline_rows(seed_name, overrides={}) %}
     {% set declared = dict(airlock._baseline_declaration(airlock._node_named(seed_name)), **overrides) %}
     {% set trusted = airlock._trusted_rows(declared.trusted, declared.get('where')) %}
-    {% set types = airlock._columns(declared.trusted.relation_name) %}
+    {% set types = airlock._columns(airlock._rows_of(declared.trusted)) %}
     {% if 'null' in types | map('lower') %}
         {% do airlock._refuse('%s has a column called null, which dbt would lose from a seed. Rename it.'
             % declared.of) %}

@@ -39,20 +39,24 @@
 {% endmacro %}
 
 {% macro _value_counts(relation, columns, batch, season="''") %}
+    value_counts as (
+        select _airlock_batch as batch, _airlock_season as season, _airlock_name as column_name,
+            _airlock_number as number, _airlock_category as category, count(*) as n
+        from ({{ airlock._cells_of(relation, {'_airlock_batch': airlock._text(batch), '_airlock_season': season}, columns) }}) as cells
+        {{ 'where 1 = 0' if not columns }}
+        group by 1, 2, 3, 4, 5
+    )
+{% endmacro %}
+
+{# A query with a row for each cell of these columns, beside the {name: expression} of `kept`. #}
+{% macro _cells_of(relation, kept, columns) %}
     {% set cells = [] %}
     {% for name, reading in columns.items() %}
         {% set value = airlock.column(name) %}
         {% do cells.append([airlock.literal(name), airlock._as_number(value, reading), airlock._as_category(value, reading)]) %}
     {% endfor %}
     {% set no_cells = [["''", airlock._as_number('null', none), airlock._text('null')]] %}
-    value_counts as (
-        select _airlock_batch as batch, _airlock_season as season, _airlock_name as column_name,
-            _airlock_number as number, _airlock_category as category, count(*) as n
-        from ({{ airlock._unpivoted(relation, {'_airlock_batch': airlock._text(batch), '_airlock_season': season},
-            ['_airlock_name', '_airlock_number', '_airlock_category'], cells or no_cells) }}) as cells
-        {{ 'where 1 = 0' if not cells }}
-        group by 1, 2, 3, 4, 5
-    )
+    {{ airlock._unpivoted(relation, kept, ['_airlock_name', '_airlock_number', '_airlock_category'], cells or no_cells) }}
 {% endmacro %}
 
 {# NaN and infinity count as missing. A time is its seconds since 1970. #}

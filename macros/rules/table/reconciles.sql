@@ -105,9 +105,9 @@
         {% if loses_rows and id == start %}
             {% do conditions.append(airlock._kept_out(node, guards, 'source_row', airlock._columns(source)).either) %}
         {% elif loses_rows %}
-            {% set out = airlock._kept_out(node, guards, 'step', airlock._columns(airlock._relation_of(node))) %}
-            {% do conditions.append('exists (select 1 from %s as step where %s and %s)'
-                % (node.relation_name, airlock._same_key('step', 'source_row', key), out.either)) %}
+            {% set out = airlock._kept_out(node, guards, 'step', airlock._columns(airlock._rows_of(node))) %}
+            {% do conditions.append('exists (select 1 from %s where %s and %s)'
+                % (airlock._as(airlock._rows_of(node), 'step'), airlock._same_key('step', 'source_row', key), out.either)) %}
         {% endif %}
     {% endfor %}
     {{ return(conditions | join(' or ') or '1 = 0') }}

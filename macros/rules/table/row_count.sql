@@ -1,4 +1,5 @@
-{# One row if the table, or for each batch and group that, has fewer rows than `min` or more than `max`. #}
+{# One row if the table, or for each batch and group that, has fewer rows than `min` or more than `max`.
+   A batch that may still be filling has no `min`. #}
 {% test row_count(model, min=none, max=none, by_batch=false, on_fail='stop', group_by=none) %}
     {%- do airlock._check_argument_names(kwargs) %}
     {%- set limit = airlock._range_words(min, max) %}
@@ -9,7 +10,11 @@
         damage={'how': 'row_count', 'min': min, 'max': max}) %}
         {% set where = config.get('where') %}
         {% set batch, label = airlock._batch_if(by_batch, on_fail), airlock._group_label(model, group_by) %}
+        {% set is_filling = min is not none and airlock._is_by_batch(by_batch, on_fail) and airlock._may_be_filling(airlock._subject()) %}
+        {% set newest = 'select batch from (%s) as in_order order by place desc limit 1'
+            % airlock._batches_in_order(airlock._subject().relation_name, airlock._subject()) if is_filling %}
         select {{ airlock.measurement('rows', 'counted', min=min, max=max, batch='batch', label='label',
+            computed={'min': 'case when batch <> (%s) then %s end' % (newest, min) if is_filling},
             reason=airlock._sentence(['', 'counted', ' rows' ~ (' where ' ~ where if where else ''),
                 "coalesce(' for ' || label, '')", '; there must be ' ~ limit])) }}
         from (

@@ -1,4 +1,5 @@
-{# The seed that `airlock learn` writes, as the CTEs `bands`, `cycles` and `accepted`. docs/learning.md has its format. #}
+{# The seed that `airlock learn` writes, as the CTEs `learnt`, `bands` and `accepted`. docs/learning.md has its format.
+   A band's `name` is its statistic, and then its segment if it has one. #}
 {% macro _usual_bands(usual, slack) %}
     learnt as (
         select
@@ -12,39 +13,22 @@
     bands as (
         select
             row_number() over (order by column_name, statistic) as series,
-            column_name, statistic, usual, enough, pace, lowest, highest, settled,
+            column_name, statistic as name, usual, enough, pace, lowest, highest, settled,
             {{ slack }} * below as below,
             {{ slack }} * above as above
         from learnt
         where label = 'band'
     ),
 
-    cycles as (
-        select column_name, statistic, label, usual as swing from learnt
-        where label like 'weekday %' or label like 'month %'
-    ),
-
     accepted as (
-        select column_name, statistic, substr(label, 2, length(label) - 2) as batch, usual as accepted_figure
+        select column_name, statistic as name, substr(label, 2, length(label) - 2) as batch, usual as accepted_figure
         from learnt
         where label like '[%'
     )
 {% endmacro %}
 
-{# The CTE `calendar`: each batch's labels, and whether it was released. #}
-{% macro _usual_calendar(released) %}
-    calendar as (
-        select
-            place, batch,
-            'weekday ' || {{ airlock._text('(day % 7 + 10) % 7 + 1') }} as weekday_label,
-            'month ' || substr({{ airlock._day_text('day') }}, 6, 2) as month_label,
-            case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released
-        from batches
-    )
-{% endmacro %}
-
 {# CTEs that end in `judged`: every figure beside its limits. #}
-{% macro _judged_figures() %}
+{% macro _judged_figures(by) %}
     {% set with_floods %}
         new_parts
         left join (
@@ -52,7 +36,7 @@
         ) as floods using (column_name, statistic, first_place)
     {% endset %}
     -- Each statistic beside its band, whose level follows the good batches before.
-    {{ airlock._compared_with_levels('plain', airlock._scaled_figures('parts')) }},
+    {{ airlock._compared_with_levels('plain', airlock._plain_figures(by)) }},
 
     -- How much of each batch is new. A batch that is held does not make its values usual.
     {{ airlock._new_parts('select place from plain where is_held = 1') }},
@@ -70,7 +54,8 @@
 
     {{ name }}_limits as (
         select
-            series, place, batch, column_name, statistic, figure, is_accepted, is_released,
+            series, place, batch, column_name, statistic, segment, figure, x, is_accepted, is_released,
+            coalesce(down, up) as reach,
             centre + swing as expected, centre + swing - down as low, centre + swing + up as high
         from ({{ airlock._with_levels(name ~ '_steps') }}) as centred
     ),
@@ -91,26 +76,33 @@
     )
 {% endmacro %}
 
-{# Figures beside their bands. `x` is a figure without its cycle. A batch with fewer values than `enough` gets more room. #}
+{# Figures beside their bands. `x` is a figure without its cycles. A batch with fewer values than `enough` gets more room,
+   and so does a count of rows that is expected to be smaller. One that is still filling is neither short nor early. #}
 {% macro _with_bands(figures) %}
-    {% set room = 'case when total < enough then sqrt(enough / total) else 1 end' %}
+    {% set room = 'case when size < enough then sqrt(enough / size) else 1 end' %}
     select
-        figures.place, calendar.batch, figures.column_name, figures.statistic, figure, total,
-        row_number() over (partition by series order by figures.place) as nth,
-        series, bands.usual, pace, lowest, highest, is_released,
-        coalesce(swing, 0) as swing,
-        figure - coalesce(swing, 0) as x,
+        place, batch, column_name, statistic, segment, figure,
+        row_number() over (partition by series order by place) as nth,
+        series, usual, pace, lowest, highest, is_released, is_accepted, swing,
+        figure - swing as x,
         above * {{ room }} as up,
-        below * {{ room }} as down,
-        case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end as is_accepted
-    from ({{ figures }}) as figures
-    inner join calendar on figures.place = calendar.place
-    inner join bands on {{ airlock._same_series('bands') }}
-    left join cycles on {{ airlock._same_series('cycles') }} and cycles.label in (weekday_label, month_label)
-    left join accepted on {{ airlock._same_series('accepted') }} and accepted.batch = calendar.batch
-    where figures.place > settled
+        case when is_filling = 0 or statistic not in ('rows', 'share', 'lag', 'date') then below * {{ room }} end as down
+    from (
+        select
+            figures.*, calendar.batch, is_released, is_filling,
+            series, usual, above, below, enough, pace, lowest, highest,
+            coalesce(swing, 0) as swing,
+            case when statistic = 'rows' then exp(usual + coalesce(swing, 0)) else total end as size,
+            case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end as is_accepted
+        from (select unnamed.*, statistic || segment as name from ({{ figures }}) as unnamed) as figures
+        inner join calendar on figures.place = calendar.place
+        inner join bands on {{ airlock._same_series('bands') }}
+        left join swings on {{ airlock._same_series('swings') }} and swings.place = figures.place
+        left join accepted on {{ airlock._same_series('accepted') }} and accepted.batch = calendar.batch
+        where figures.place > settled
+    ) as banded
 {% endmacro %}
 
 {% macro _same_series(other) -%}
-    figures.column_name = {{ other }}.column_name and figures.statistic = {{ other }}.statistic
+    figures.column_name = {{ other }}.column_name and figures.name = {{ other }}.name
 {%- endmacro %}

@@ -1,31 +1,39 @@
-{# The last CTEs of `as_usual`, and its measurements. `figure` and `is_outside` are for `airlock learn`. #}
-{% macro _unusual_measurements(roles, usual) %}
+{# The last CTEs of `as_usual`, and its measurements. A measurement's label is its batch's place, and then its segment.
+   `name`, `figure` and `is_outside` are for `airlock learn`. #}
+{% macro _unusual_measurements(roles, by, usual) %}
     {% set power = 'power(10, round(ln(times) / ln(10)))' %}
+    {{ airlock._findings(by) }},
+
     -- What the reason for a failure says.
     explained as (
         select
             own.*, other.column_name as swapped_with,
-            exp({{ airlock._clamped('abs(own.figure - own.expected)', 0, 700) }}) as times,
+            exp({{ airlock._clamped('abs(change)', 0, 700) }}) as times,
             case when statistic in ('rows', 'magnitude') then 1 else 100 end as scale
-        from judged as own
+        from findings as own
         left join ({{ airlock._swapped_columns() }}) as other on own.place = other.place and own.column_name = other.partner
     ),
 
     sized as (
         select
             explained.*,
-            scale * amount as now_size,
+            scale * part_amount as now_size,
             case when statistic = 'rows' then ceil(least_usual) else scale * least_usual end as least_size,
             case when statistic = 'rows' then floor(most_usual) else scale * most_usual end as most_size,
-            case when times > 5 and abs(ln(times / {{ power }})) < 0.3 then {{ power }} end as power_of_ten
+            case
+                when statistic in ('lag', 'date') then abs(change) * case when abs(change) < 2 then 24 else 1 end
+                when times > 5 and abs(ln(times / {{ power }})) < 0.3 then {{ power }}
+                else times
+            end as change_size,
+            case when times > 5 and abs(ln(times / {{ power }})) < 0.3 then 1 else 0 end as is_power_of_ten
         from explained
     ),
 
     worded as (
         select
             sized.*
-            {%- for name, number in {'now': 'now_size', 'least': 'least_size', 'most': 'most_size',
-                                     'times': 'coalesce(power_of_ten, times)'}.items() %},
+            {%- for name, number in {'now': 'now_size', 'least': 'least_size', 'most': 'most_size', 'change': 'change_size',
+                                     'rows': 'part_rows'}.items() %},
             case when is_outside = 1 then {{ airlock._figure(number) }} end as {{ name }}_text
             {%- endfor %}
         from sized
@@ -33,21 +41,104 @@
 
     select
         {{ airlock.measurement('', 'amount', 'case when is_outside = 1 then %s end' % airlock._unusual_reason(),
-            batch='batch', column="nullif(column_name, '')", label='place', computed={'measure': 'statistic',
-                'min': 'case when is_accepted * is_outside = 0 then least_usual end',
-                'max': 'case when is_accepted * is_outside = 0 then most_usual end'}) }},
-        figure, is_outside, max(place) over () - place as _airlock_age
+            batch='batch', column="nullif(column_name, '')", label=airlock._text('place') ~ " || coalesce(own_part, '')",
+            computed={'measure': 'statistic', 'min': 'case when is_outside <= is_told then least_usual end',
+                      'max': 'case when is_outside <= is_told then most_usual end'}) }},
+        statistic || segment as name, figure, is_outside,
+        case when segment = '' or max(is_told) over (partition by series) = 1 then max(place) over () - place end as _airlock_age
     from worded
     union all
     select
+        {{ airlock.measurement('lasting', 'later_batches', airlock._text('null'), batch='batch') }}, null, null, null, 0
+    from ({{ airlock._lasting_change() }}) as lasting
+    union all
+    select
         {{ airlock.measurement('unjudged', 'null', airlock._text('null'), batch='batch', column='column_name', not_judged='why') }},
-        null, null, null
-    from ({{ airlock._unjudged_statistics(roles, usual) }}) as unjudged
+        null, null, null, null
+    from ({{ airlock._unjudged_statistics(roles, by, usual) }}) as unjudged
+{% endmacro %}
+
+{# The CTE `findings`: each figure with the `part` of the batch that it speaks of, and whether it `is_told` as a failure.
+   A change in the whole batch shows in its segments too, and a change in one segment shows in those of other columns.
+   So the whole batch is told if it can be, and else up to three segments of the column that changed the most. #}
+{% macro _findings(by) %}
+    {% set of_statistic = 'partition by place, column_name, statistic' %}
+    {% set is_open = 'is_outside * (1 - is_accepted)' %}
+    {% set gravest = "%s order by is_open desc, case when segment = '' then 0 else 1 end, weight desc, segment" % of_statistic %}
+    {% if by %}
+    of_segments as (
+        select
+            judged.*, segment_column, segment_value, segment_rows, {{ is_open }} as is_open,
+            power(figure - expected, 2) * case when statistic = 'share' then 1 else segment_rows end as weight,
+            ' where ' || segment_column || ' is ' || coalesce(segment_value, case
+                when label like '#%' then label else substr(label, 2, length(label) - 2)
+            end) as own_part
+        from judged
+        left join segments using (segment)
+        left join segment_sizes using (place, segment)
+    ),
+
+    ranked as (
+        select
+            of_segments.*,
+            first_value(coalesce(segment_column, '')) over ({{ gravest }}) as gravest_column,
+            row_number() over ({{ of_statistic }}, segment_column order by is_open desc, weight desc, segment) as nth,
+            sum(is_outside) over ({{ of_statistic }}, segment_column) as alike
+        from of_segments
+    ),
+
+    findings as (
+        select
+            own.*,
+            case when own.is_open = 1 and coalesce(own.segment_column, '') = own.gravest_column and own.nth <= 3 then 1 else 0 end as is_told,
+            coalesce(located.part, own.own_part) as part,
+            coalesce(located.part_rows, own.segment_rows) as part_rows,
+            case when located.part is not null or own.alike = 1 then 1 else 0 end as is_alone,
+            case when own.statistic = 'magnitude' and inside is not null
+                then inside - coalesce(there.expected, own.expected) else own.figure - own.expected end as change,
+            coalesce(inside, own.amount) as part_amount
+        from ranked as own
+        left join located on own.series = located.series and own.place = located.place
+        left join of_segments as there on own.place = there.place and own.column_name = there.column_name
+            and own.statistic = there.statistic
+            and located.segment_column = there.segment_column and located.segment_value = there.segment_value
+    )
+    {% else %}
+    findings as (
+        select
+            own.*, {{ airlock._text('null') }} as own_part, {{ is_open }} as is_told, part, part_rows, 1 as is_alone,
+            case when statistic = 'magnitude' then coalesce(inside, figure) else figure end - expected as change,
+            coalesce(inside, amount) as part_amount
+        from judged as own
+        left join located on own.series = located.series and own.place = located.place
+    )
+    {% endif %}
+{% endmacro %}
+
+{# A query for the held `batch` with which all `later_batches` agree, if there is one. A release of it lets them in. #}
+{% macro _lasting_change() %}
+    {% set in_order = 'over (partition by series order by place)' %}
+    {% set newest = '(select max(place) from batches)' %}
+    select batch, {{ newest }} - place as later_batches
+    from batches
+    where place < {{ newest }} and place = (
+        select min(since) from (
+            select max(opening) as since
+            from (
+                select
+                    series,
+                    case when lag(is_held) {{ in_order }} = 1 and abs(x - lag(x) {{ in_order }}) <= reach then 0 else place end as opening
+                from judged
+                where series in (select series from judged where is_held = 1 and place = {{ newest }})
+            ) as steps
+            group by series
+        ) as changes
+    )
 {% endmacro %}
 
 {# Numbers that each have the usual size of the other. #}
 {% macro _swapped_columns() %}
-    {% set odd = "(select * from plain where statistic = 'magnitude' and is_outside = 1)" %}
+    {% set odd = "(select * from plain where statistic = 'magnitude' and segment = '' and is_outside = 1)" %}
     select one.place, one.column_name as partner, min(another.column_name) as column_name
     from {{ odd }} as one
     inner join {{ odd }} as another on one.place = another.place
@@ -55,18 +146,23 @@
     group by one.place, one.column_name
 {% endmacro %}
 
-{% macro _unjudged_statistics(roles, usual) %}
+{% macro _unjudged_statistics(roles, by, usual) %}
     {% set listed = '(%s) as listed' % airlock._text_rows(['column_name'], roles | map('string') | batch(1) | list) %}
     select {{ airlock._text('null') }} as batch, column_name, {{ airlock._sentence(
         [usual.identifier ~ ' has no band for ', 'column_name', '. Run `airlock learn` again']) }} as why
     from {{ listed }}
     where column_name not in (select column_name from bands)
+    {% if by %}
     union all
-    select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'statistic', ' of ', 'column_name']) }}
+    select null, column_name, {{ airlock._sentence(
+        [usual.identifier ~ ' has no bands for the segments of ', 'column_name', '. Run `airlock learn` again']) }}
+    from ({{ airlock._text_rows(['column_name'], by | batch(1) | list) }}) as wanted
+    where column_name not in (select segment_column from segments)
+    {% endif %}
+    union all
+    select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'name', ' of ', 'column_name']) }}
     from bands inner join {{ listed }} using (column_name)
-    where settled = 0 and series not in (
-        select series from bands inner join parts using (column_name, statistic)
-    )
+    where settled = 0 and name not like '% where %' and series not in (select series from plain)
     union all
     select batch, column_name, {{ airlock._sentence(['telling what is new in ', 'column_name', ' takes ',
         'cast(max(settled) as integer)', ' earlier batches']) }}
@@ -78,7 +174,7 @@
     select null, null, {{ airlock._sentence(['a batch has come among the first ', 'cast(accepted_figure as integer)',
         ', too early to tell what is new in it. If its name is right, run `airlock learn` again']) }}
     from accepted inner join batches using (batch)
-    where statistic = 'settled' and place > accepted_figure
+    where name = 'settled' and place > accepted_figure
 {% endmacro %}
 
 {# SQL for what is unusual, what is usual, and the likely cause. #}
@@ -94,35 +190,47 @@
         'unseen': ['is new in', 'its values', 'Values may have been renamed, misspelt or taken from another column'],
         'surge': ['has values that were never common before in', 'its values', 'A default may have been filled in'],
         'patterns': ['has a new pattern of letters and digits in', 'its values', 'Its format may have changed']} %}
+    {% set in_part %}
+        part || ' (' || rows_text || case when part_rows = 1 then ' row)' else ' rows)' end
+            || case when is_alone = 1 then '; the other rows are as usual' else '' end
+    {% endset %}
     {% set usually %}
-        case
-            when figure < expected then 'at least ' || least_text || '%'
+        ' (usually ' || case
+            when change < 0 then 'at least ' || least_text || '%'
             when most_usual = 0 then 'none'
             else 'at most ' || most_text || '%'
-        end
+        end || ')'
     {% endset %}
-    case statistic
-        when 'rows' then 'the batch has ' || now_text || ' rows (usually ' || least_text || ' to ' || most_text || '). ' || case
-            when figure < expected then 'It may have been cut off or filtered'
-            else 'It may cover more than its own period'
-        end
-        when 'repeats' then now_text || '% of the rows repeat another (usually at most ' || most_text
+    case
+        when statistic = 'rows' then 'the batch has ' || now_text || ' rows (usually '
+            || coalesce(least_text || ' to ', 'at most ') || most_text || '). ' || case
+                when change < 0 then 'It may have been cut off or filtered'
+                else 'It may cover more than its own period'
+            end
+        when statistic = 'share' then 'the batch has ' || case when part_rows = 0 then 'no' else 'only ' || rows_text end
+            || ' rows' || part || ' (usually at least ' || least_text || '% of its rows). They may have been left out'
+        when statistic = 'repeats' then now_text || '% of the rows repeat another (usually at most ' || most_text
             || '%). The export may have run twice, or a join may have doubled rows'
-        when 'doubled' then now_text || '% of the rows come in pairs (usually at most ' || most_text
+        when statistic = 'doubled' then now_text || '% of the rows come in pairs (usually at most ' || most_text
             || '%). The export may have run twice'
-        when 'magnitude' then column_name || ' is about '
-            || case when figure < expected then '1/' || times_text || ' of' else times_text || ' times' end
-            || ' its usual size (usually ' || least_text || ' to ' || most_text || ', now ' || now_text || ')'
+        when statistic = 'stale' then 'its figures are those of the batch before it. That one may have been sent again under a new date'
+        when statistic in ('lag', 'date') then column_name || ' is about ' || change_text
+            || case when abs(change) >= 2 then ' days ' when change_text = '1' then ' hour ' else ' hours ' end
+            || case when change < 0 then 'earlier' else 'later' end
+            || ' than is usual for such a batch. The rows may be of another period'
+        when statistic = 'magnitude' then column_name || ' is about '
+            || case when change < 0 then '1/' || change_text || ' of' else change_text || ' times' end || ' its usual size'
+            || coalesce({{ in_part | trim }}, ' (usually ' || least_text || ' to ' || most_text || ', now ' || now_text || ')')
             || case
                 when swapped_with is not null then '. It may have changed places with ' || swapped_with
-                when power_of_ten is not null then '. Its unit or its decimal mark may have changed'
+                when is_power_of_ten = 1 then '. Its unit or its decimal mark may have changed'
                 else ''
             end
         else column_name || case statistic
             {% for statistic, (verb, whole, cause) in shares.items() %}
             when '{{ statistic }}' then ' {{ verb }} ' || now_text || '% of {{ whole }}'
             {% endfor %}
-        end || ' (usually ' || {{ usually | trim }} || '). ' || case statistic
+        end || coalesce({{ in_part | trim }}, {{ usually | trim }}) || '. ' || case statistic
             {% for statistic, (verb, whole, cause) in shares.items() %}
             when '{{ statistic }}' then '{{ cause }}'
             {% endfor %}

@@ -1,8 +1,7 @@
 {# The statistics of each batch, which both `airlock learn` and `as_usual` use. Each is an `amount` over a `total`.
    These CTEs end in `words`, for the texts of each batch, and `parts`. The table's own statistics have the column ''.
    The cells that the query `unparsed` counts are not taken for missing. #}
-{% macro _batch_statistics_of(relation, subject, roles, time, unparsed=none) %}
-    {% set readings = airlock._usual_readings(relation, roles) %}
+{% macro _batch_statistics_of(relation, subject, roles, readings, time, unparsed=none) %}
     batches as ({{ airlock._batches_in_order(relation, subject, time) }}),
 
     -- How often each value occurs in each batch.
@@ -10,7 +9,7 @@
     {{ airlock._batch_words() }},
 
     -- The statistics of each batch, each as an amount and a total.
-    {{ airlock._batch_parts(relation, readings, unparsed) }}
+    {{ airlock._batch_parts(relation, roles, readings, unparsed) }}
 {% endmacro %}
 
 {% macro _batch_words() %}
@@ -27,10 +26,21 @@
     )
 {% endmacro %}
 
-{% macro _batch_parts(relation, readings, unparsed) %}
-    {% set shapes = {'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
-                     'lower': "shape = replace(shape, 'A', '') and shape <> replace(shape, 'a', '')",
-                     'padded': "shape like '[ %' or shape like '% ]'"} %}
+{% macro _shape_conditions() %}
+    {{ return({'upper': "shape <> replace(shape, 'A', '') and shape = replace(shape, 'a', '')",
+               'lower': "shape = replace(shape, 'A', '') and shape <> replace(shape, 'a', '')",
+               'padded': "shape like '[ %' or shape like '% ]'"}) }}
+{% endmacro %}
+
+{# In whole millionths, which add up alike in any order. #}
+{% macro _log_of(number) -%}
+    round(1e6 * ln(abs({{ number }})))
+{%- endmacro %}
+
+{% macro _batch_parts(relation, roles, readings, unparsed) %}
+    {% set figures = roles | items | selectattr(1, 'in', ['measure', 'category', 'text', 'flag']) | map('first') | map('string') | list %}
+    {% set times = roles | items | selectattr(1, 'eq', 'event_time') | map('first') | map('string') | list %}
+    {% set in_order = 'over (partition by column_name order by place)' %}
     tallies as (
         select
             place, column_name,
@@ -40,8 +50,7 @@
             sum(case when number is not null then n end) as numbers,
             sum(case when number = 0 then n else 0 end) as zeros,
             sum(case when number < 0 then n else 0 end) as negatives,
-            {#- In whole millionths, which add up alike in any order. #}
-            sum(case when number <> 0 then n * round(1e6 * ln(abs(number))) end) / 1e6 as logs
+            sum(n * {{ airlock._log_of('nullif(number, 0)') }}) / 1e6 as logs
         from value_counts inner join batches using (batch)
         group by place, column_name
     ),
@@ -60,7 +69,7 @@
     word_tallies as (
         select
             place, column_name, sum(n) as present
-            {%- for name, condition in shapes.items() %},
+            {%- for name, condition in airlock._shape_conditions().items() %},
             sum(case when {{ condition }} then n else 0 end) as is_{{ name }}
             {%- endfor %}
         from (select place, column_name, shape, sum(n) as n from words group by 1, 2, 3) as by_shape
@@ -80,8 +89,33 @@
         group by place
     ),
 
+    sameness as (
+        select place, max(row_count) as row_count, min(is_same) as is_same
+        from (
+            select
+                place, row_count,
+                case when present = lag(present) {{ in_order }} and commonest = lag(commonest) {{ in_order }}
+                    and coalesce(logs, 0) = coalesce(lag(logs) {{ in_order }}, 0) then 1 else 0 end as is_same
+            from tallies
+            where column_name in ({{ airlock.literals([''] + figures) }})
+        ) as compared
+        group by place
+    ),
+
+    {% if times %}
+    {{ airlock._middle_times(relation, times) }},
+    {% endif %}
+
     parts as (
         select * from (
+            {% if times %}
+            {{ airlock._as_parts('middle_times', 'column_name', {
+                'date': ['present * minute / 1440', 'present'],
+                'lag': ['present * (minute - start / 60) / 1440', 'case when start is not null then present end']}) }}
+            union all
+            {% endif %}
+            {{ airlock._as_parts('sameness', "''", {'stale': ['row_count * is_same', 'row_count']}) }}
+            union all
             {{ airlock._as_parts('different_rows', "''", {
                 'rows': ['row_count', '1'], 'repeats': ['row_count - different', 'row_count'],
                 'doubled': ['doubled', 'row_count']}) }}
@@ -95,6 +129,28 @@
                 'upper': ['is_upper', 'present'], 'lower': ['is_lower', 'present'], 'padded': ['is_padded', 'present']}) }}
         ) as every_part
         where total > 0
+    )
+{% endmacro %}
+
+{# The CTE `middle_times`: each batch's median of each of these columns, as a `minute` since 1970. #}
+{% macro _middle_times(relation, names) %}
+    {% set of_batch = 'partition by _airlock_batch, _airlock_name' %}
+    middle_times as (
+        select place, start, column_name, max(present) as present, min(minute) as minute
+        from (
+            select
+                _airlock_batch as batch, _airlock_name as column_name, cast(minute as {{ airlock._type('double') }}) as minute,
+                sum(n) over ({{ of_batch }} order by minute) as up_to, sum(n) over ({{ of_batch }}) as present
+            from (
+                select _airlock_batch, _airlock_name, floor(_airlock_number / 60) as minute, count(*) as n
+                from ({{ airlock._cells_of(relation, {'_airlock_batch': airlock._text('_batch')}, dict.fromkeys(names, 'time')) }}) as cells
+                where _airlock_number is not null
+                group by 1, 2, 3
+            ) as minutes
+        ) as running
+        inner join batches using (batch)
+        where 2 * up_to >= present
+        group by place, start, column_name
     )
 {% endmacro %}
 
@@ -114,9 +170,9 @@
     {% set readings = {} %}
     {% for name, kind in airlock._kinds_of(relation, roles | map('string') | list).items() %}
         {% set role = roles[name] %}
-        {% do airlock._check_choice('the role of ' ~ name, role, ['measure', 'id', 'category', 'text', 'flag', 'time', 'calendar']) %}
+        {% do airlock._check_choice('the role of ' ~ name, role, ['measure', 'id', 'category', 'text', 'flag', 'event_time', 'time', 'calendar']) %}
         {% set is_number = kind in ('number', 'double') and role != 'flag' %}
-        {% do readings.update({name: [] if role in ('time', 'calendar') else 'number' if is_number else 'category'}) %}
+        {% do readings.update({name: [] if role in ('event_time', 'time', 'calendar') else 'number' if is_number else 'category'}) %}
     {% endfor %}
     {{ return(readings) }}
 {% endmacro %}
@@ -134,7 +190,7 @@
     {% set is_common = 'n > 1 and 25 * n >= present' %}
     firsts as (
         select
-            column_name, category, min(good_place) as value_came,
+            column_name, category, shape, min(good_place) as value_came,
             min(min(good_place)) over (partition by column_name, shape) as shape_came,
             min(case when {{ is_common }} then good_place end) as became_common
         from (select words.*, case when place not in ({{ doubted }}) then place end as good_place from words) as sightings
@@ -161,26 +217,37 @@
 {% endmacro %}
 
 {# A query for each statistic's `figure`, from the amounts of `parts` that meet a condition. Sizes are on a log scale and
-   shares on an arcsine scale, where their noise depends little on their level. #}
-{% macro _scaled_figures(parts, condition='1 = 1') %}
+   shares on an arcsine scale, where their noise depends little on their level. Times are in days. #}
+{% macro _scaled_figures(parts, condition='1 = 1', segment=none) %}
     select
-        place, column_name, statistic, total,
-        case statistic
-            when 'rows' then ln(amount)
-            when 'magnitude' then amount / total
+        place, column_name, statistic, {{ segment or airlock._text("''") }} as segment, total,
+        case
+            when statistic = 'rows' then ln(amount)
+            when statistic in ('magnitude', 'lag', 'date') then amount / total
             else asin(sqrt(amount / total))
         end as figure
     from (
-        select place, column_name, statistic, max(total) as total, sum(case when {{ condition }} then amount else 0 end) as amount
+        select
+            place, column_name, statistic{{ ', ' ~ segment if segment }},
+            max(total) as total, sum(case when {{ condition }} then amount else 0 end) as amount
         from {{ parts }}
-        group by place, column_name, statistic
+        group by place, column_name, statistic{{ ', ' ~ segment if segment }}
     ) as summed
 {% endmacro %}
 
-{# The reverse: a count, a typical size or a share. #}
+{% macro _plain_figures(by) %}
+    {{ airlock._scaled_figures('parts') }}
+    {% if by %}
+    union all
+    {{ airlock._scaled_figures('segment_parts', segment='segment') }}
+    {% endif %}
+{% endmacro %}
+
+{# The reverse: a count, a typical size, days or a share. #}
 {% macro _unscaled(figure) -%}
     case
         when statistic in ('rows', 'magnitude') then exp({{ airlock._clamped(figure, -700, 700) }})
+        when statistic in ('lag', 'date') then {{ figure }}
         else power(sin({{ airlock._clamped(figure, 0, 'pi() / 2') }}), 2)
     end
 {%- endmacro %}

@@ -1,6 +1,5 @@
 """Taking every row's own value out of a baseline's figures, by the policy of `personal`."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -123,15 +122,10 @@ def _with_safe_categories(column: Column, summary: Summary, is_whole: bool) -> S
     for label, share in _all_of("category", summary):
         is_common = share >= LEAST_SHARE and personal.is_shared(round(share * int(summary["count", ""])))
         if is_common or (column.is_listed and is_whole):
-            safe["category", label if label in readable else _digest(label)] = share
+            safe["category", label if label in readable else personal.digest(label)] = share
         else:
             others.append(share)
     return safe | ({("category", "other"): math.fsum(others)} if others else {})
-
-
-def _digest(label: str) -> str:
-    """As the macro `_digest` gives it."""
-    return "#" + hashlib.md5(label.encode(), usedforsecurity=False).hexdigest()[:12]
 
 
 def _refuse_if_one_offs(name: str, summary: Summary) -> None:

@@ -1,6 +1,7 @@
-"""Write rules from a feed's history, within a budget of false alarms, and say what they catch."""
+"""Write rules from a table's history, list the cells that look wrong, and say what the rules catch."""
 
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -9,19 +10,22 @@ from dbt_airlock.cli.budget import add_budget_option
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.cli.project_options import add_project_options, dbt_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.run.sandbox import open_sandbox
+from dbt_airlock.learn import FEWEST_BATCHES
 from dbt_airlock.words import counted, some
 
 MOST_NAMED = 10
 MOST_COLUMNS = 40
+MOST_CELLS, MOST_CELLS_OF_A_FEED = 40, 10
+LONGEST_VALUE = 40
 WITHOUT_SEED = "Put that seed back. Or, to start again, delete the learnt_ rules and that `depends_on` line."
 _some = partial(some, most=MOST_NAMED)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", metavar="DATASET")
+    parser.add_argument("dataset", metavar="DATASET", nargs="?")
     add_budget_option(parser, default=0.02)
-    parser.add_argument("--table", help="the table to learn (default: the dataset's one loaded seed)")
+    parser.add_argument("--table", help="a seed, a model or SOURCE.TABLE (default: the dataset's one loaded seed)")
+    parser.add_argument("--batch", metavar="SQL", help="how to cut that table into batches; it is written to its YAML")
     parser.add_argument("--with-held", action="store_true", help="take the batches that learnt rules hold as good")
     add_json_option(parser)
     add_project_options(parser)
@@ -29,39 +33,50 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     # numpy is slow to import, and the other commands do without it.
-    from dbt_airlock.learn.run import learn
+    from dbt_airlock.learn.run import Request, learn
 
+    if given.batch and not given.table:
+        raise AirlockError("--batch needs --table.")
     try:
-        with open_sandbox(dbt_of(given), given.dataset) as sandbox:
-            results = learn(sandbox, given.table, given.false_alarms, given.with_held)
+        request = Request(given.dataset, given.table, given.batch, given.false_alarms, given.with_held)
+        results = learn(dbt_of(given), request)
     except AirlockError as error:
         if "_usual' which was not found" not in str(error):
             raise
         raise AirlockError(f"{error}. {WITHOUT_SEED}") from None
-    parts = [_rules(results), _false_alarms(results), _history(results), _faults(results), _next(results)]
-    show(given, results, "\n\n".join(filter(None, map("\n".join, parts))))
+    parts = [_false_alarms, _history, _cells, _faults] if "rate" in results else [_cells, _too_short]
+    paragraphs = ["\n".join(part(results)) for part in (_rules, *parts, _next)]
+    show(given, results, "\n\n".join(filter(None, paragraphs)))
     return 0
 
 
 def _rules(results: dict[str, Any]) -> Iterator[str]:
-    first, last = results["period"]
-    rules = counted(len(results["rules"]), "rule")
-    yield f"Learnt {rules} for {results['table']} from {results['batches']} batches, {first} to {last}."
-    cycles = "".join(f", {count} with a {name} cycle" for name, count in results["cycles"].items())
-    yield f"  {'as_usual':<12} {results['statistics']} statistics{cycles}"
-    columns: dict[str, list[str]] = {}
+    rules, history = counted(len(results["rules"]), "rule"), counted(results["rows"], "row")
+    if (results["batches"] or 0) > 1:
+        history = "{} batches, {} to {}".format(results["batches"], *results["period"])
+    yield f"Learnt {rules} for {results['table']} from {history}."
+    if "rate" in results:
+        cycles = "".join(f", {count} with a {name} cycle" for name, count in results["cycles"].items())
+        segments = f"; also for each {_some(list(results['segments']))}" if results["segments"] else ""
+        yield f"  {'as_usual':<12} {results['statistics']} statistics{cycles}{segments}"
+    columns: dict[tuple[str, str], list[str]] = defaultdict(list)
     for rule in results["rules"]:
-        columns.setdefault(rule["rule"], []).extend(rule["columns"])
-    columns.pop("as_usual", None)
-    yield from (f"  {rule:<12} {_some(list(dict.fromkeys(names)))}" for rule, names in columns.items())
+        is_milder = rule["on_fail"] == "warn" and "rate" in results and not results["only_warns_because"]
+        columns[rule["rule"], " (warns)" * is_milder] += rule["columns"]
+    for (rule, note), names in columns.items():
+        yield from [f"  {rule:<12} {_some(list(dict.fromkeys(names)))}{note}"] if rule != "as_usual" else []
+    if because := results.get("only_warns_because"):
+        yield f"These rules only warn, since {because}. Change that and learn again to have them hold bad batches."
 
 
 def _false_alarms(results: dict[str, Any]) -> Iterator[str]:
     (low, high), budget = results["interval"], f"{100 * results['budget']:g}%"
     yield (
         f"False alarms: {results['false_alarms']} of {results['held_out']} batches that it had not seen, "
-        f"or {results['rate']:.1%} (95% interval: {low:.1%} to {high:.1%}). The budget is {budget}."
+        f"or {results['rate']:.1%}. Expect {low:.1%} to {high:.1%} of new ones. The budget is {budget}."
     )
+    if odd := results["odd_among_them"]:
+        yield f"  That includes {counted(odd, 'odd batch')}, named below. If those were faulty, the true rate is lower."
     if results["batches"] < results["batches_needed"]:
         yield (
             f"  The history is too short, so Airlock cannot promise {budget}. "
@@ -69,6 +84,31 @@ def _false_alarms(results: dict[str, Any]) -> Iterator[str]:
         )
     elif not results["within_budget"]:
         yield f"  The history changed too often, so Airlock cannot promise {budget}. For fewer alarms, raise `slack`."
+
+
+def _cells(results: dict[str, Any]) -> Iterator[str]:
+    cells, most = results["cells"], MOST_CELLS_OF_A_FEED if "rate" in results else MOST_CELLS
+    if not cells:
+        yield from [] if "rate" in results else ["No cell looks wrong."]
+        return
+    yield f"{counted(len(cells), 'cell')} may be wrong. Each build warns of them until they are mended:"
+    # Some of each reason, and not all of the first.
+    by_reason = defaultdict(list)
+    for cell in cells:
+        by_reason[cell["reason"]].append(cell)
+    in_turn = sorted((nth, cells.index(cell)) for own in by_reason.values() for nth, cell in enumerate(own[:most]))
+    for cell in (cells[at] for at in sorted(at for _, at in in_turn[:most])):
+        place = f"{cell['file']} line {cell['line']}" if cell["file"] else cell["row"]
+        likely = f", likely {cell['likely'][:LONGEST_VALUE]!r}" if cell["likely"] else ""
+        yield f"  {place}: {cell['reason']}: {cell['value'][:LONGEST_VALUE]!r}{likely}"
+    if len(cells) > most:
+        yield f"  --json has the other {len(cells) - most:,}."
+
+
+def _too_short(results: dict[str, Any]) -> Iterator[str]:
+    yield f"These rules only warn. With {FEWEST_BATCHES} or more batches, learn again for rules that hold a bad one."
+    for name in results["could_be_batched_by"][:1]:
+        yield f'To cut this table into days, add: --batch "cast({name} as date)"'
 
 
 def _history(results: dict[str, Any]) -> Iterator[str]:

@@ -16,7 +16,6 @@ class FetchingWarehouse(StagedWarehouse):
     """SQL for a text that tells a stored row from all others of its table."""
 
     def fetch(self, query: str, staging: sql.Connection, table: str, folder: Path) -> None:
-        """The rows of a query become a table of `staging`. They pass through a file in `folder`."""
         path = folder / "fetched.csv"
         with self._errors():
             columns = self._write_csv(query, path)

@@ -1,5 +1,7 @@
 """Spark as the warehouse."""
 
+import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,13 @@ class Spark(StagedWarehouse):
     def take_lock(self, claim: Claim) -> Release | None:
         _, place = self.first_row("set spark.sql.warehouse.dir")
         return lock_on_this_machine(place, claim.schema)
+
+    def fetch(self, query: str, staging: sql.Connection, table: str, folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=os.environ.get("AIRLOCK_STAGING_DIR") or folder) as shared:
+            parts = Path(shared, "parts")
+            self.first_row(f"insert overwrite directory '{parts.as_uri()}' using parquet {query}")
+            listed = ", ".join(map(sql.path_literal, sorted(parts.glob("*.parquet"))))
+            staging.execute(f"create table {table} as from read_parquet([{listed}], hive_partitioning = false)")
 
     def _put(self, staging: sql.Connection, query: str, columns: Columns, schema: str, name: str, path: Path) -> None:
         (zone,) = self.first_row("select current_timezone()")

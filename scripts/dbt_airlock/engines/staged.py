@@ -52,6 +52,12 @@ class StagedWarehouse(ABC):
         with self.staging() as (staging, folder):
             self._put_all(staging, folder, schema, {name: query})
 
+    def fetch(self, query: str, staging: sql.Connection, table: str, folder: Path) -> None:
+        """The rows of a query become a table of `staging`. They pass through a file in `folder`."""
+        raise AirlockError(
+            f"this command works on a copy of tables, which Airlock cannot fetch from {self.adapter.type()}"
+        )
+
     def first_row(self, query: str) -> list[Any]:
         with self._errors():
             cursor = self.handle.cursor()

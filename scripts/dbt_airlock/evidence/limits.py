@@ -26,7 +26,7 @@ def batches_to_measure(budget: float) -> int:
     return math.ceil(3 / budget)
 
 
-def interval(alarms: int, batches: int) -> tuple[float, float]:
+def interval(alarms: float, batches: float) -> tuple[float, float]:
     """Wilson's 95% interval for a rate."""
     z = 1.96
     centre, reach = alarms + z**2 / 2, z * math.sqrt(alarms * (batches - alarms) / batches + z**2 / 4)

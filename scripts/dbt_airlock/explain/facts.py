@@ -93,6 +93,7 @@ class HadFile(Message):
 
 class LoadedFile(HadFile):
     origin: str
+    order_key: str | None
     fate: str
     skipped: Json[dict[str, int]]
     profile: str
@@ -109,6 +110,13 @@ class Measured(Measurement):
     measured_count: int
 
 
+class Lasting(Message):
+    """A held batch with which all later ones agree."""
+
+    batch: str
+    later: int
+
+
 class Facts(Members):
     is_trial: bool
     is_check_only: bool
@@ -119,6 +127,7 @@ class Facts(Members):
     problems: list[Problem]
     failures: list[Count]
     causes: list[Cause]
+    lasting: list[Lasting]
     file_faults: dict[str, list[FileCause]]
     kinds: dict[str, list[tuple[str | None, str | None, str, str | None]]]
     """The batch, file, action and kind of each fault of a whole file, by rule."""

@@ -8,6 +8,7 @@ from dbt_airlock.explain.facts import Facts
 from dbt_airlock.explain.finding import Finding, gravest_first, likewise
 from dbt_airlock.explain.report import LIMITS_ON_LOSS, Report, RuleResult
 from dbt_airlock.explain.state import state_of
+from dbt_airlock.rule_names import is_learnt
 from dbt_airlock.terminal import printable
 from dbt_airlock.words import counted, some
 
@@ -140,7 +141,10 @@ def _decisions(report: Report, facts: Facts) -> Iterator[str]:
     has_rows_left = not report.files or any(file.fate == "used" for file in report.files)
     unwanted = held + [file.batch for file in report.unread_files] if has_rows_left else []
     over_limit = [each.batch for each in report.releasable if each.rule in LIMITS_ON_LOSS]
-    if with_rows:
+    if lasting := _lasting_change(report, facts, with_rows):
+        yield f"{INDENT}{lasting}"
+        with_rows = []
+    elif with_rows:
         yield f"{INDENT}If a batch is wrong, have it sent again and replace its file."
     indent = INDENT if held else "  "
     offers = [
@@ -151,6 +155,22 @@ def _decisions(report: Report, facts: Facts) -> Iterator[str]:
     for words, command, batches in offers:
         if batches:
             yield f'{words}: {shlex.join(["airlock", command, report.dataset, batches[0]])} --reason "..."'
+
+
+def _lasting_change(report: Report, facts: Facts, held: Sequence[str]) -> str | None:
+    """One release gives a statistic its new level. A learnt rule on rows has to be learnt again."""
+    dataset, words = shlex.quote(report.dataset or ""), "so this looks like a lasting change. If it is right:"
+    for rule in (rule for rule in report.rules if is_learnt(rule.name) and rule.returns == "rows"):
+        newest = [
+            file.file for file in sorted(facts.files, key=lambda file: file.order_key or "") if file.seed == rule.table
+        ][-2:]
+        if len(newest) == 2 and set(newest) <= set(held).intersection(rule.failed_batches):
+            return f"The latest batches break the same rule, {words} airlock learn {dataset} --with-held"
+    for change in (change for change in facts.lasting if change.batch in held):
+        agree = "The batch after it agrees" if change.later == 1 else f"The {change.later} batches after it agree"
+        release = f'airlock release {dataset} {shlex.quote(change.batch)} --reason "..."'
+        return f"{change.batch} is unlike those before it. {agree} with it, {words} {release}"
+    return None
 
 
 def _changes(report: Report, facts: Facts) -> Iterator[str]:

@@ -3,10 +3,11 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from dbt_airlock.learn.candidate import Candidate, Search
+from dbt_airlock.learn.candidate import Candidate, Fault, Search
 from dbt_airlock.learn.roles import MOMENTS, Column
 from dbt_airlock.learn.series import Figures
 
@@ -15,7 +16,10 @@ FEWEST_ROWS = 20
 MOST_COLUMNS = 80
 MOST_COLUMNS_FOR_THREE = 30
 MOST_ORDERS = 8
-NEARLY_ALL = 0.97
+NEARLY_ALL = 0.85
+MOST_OUT_OF_ORDER = 0.04
+FEWEST_TESTS = 500
+"""With fewer rows that could have broken it, an order of two numbers may be chance."""
 TOLERANCE = 0.000001
 
 
@@ -45,10 +49,12 @@ def _written(search: Search, column: Column) -> str:
     return column.name if is_plain else column.cell
 
 
-def _holding(search: Search, family: str, columns: Sequence[Column], claim: str, expression: str) -> Candidate:
+def _holding(
+    search: Search, family: str, columns: Sequence[Column], claim: str, expression: str, likely: str | None = None
+) -> Candidate:
     arguments = {"expression": expression, "unknown": "pass", "reason": claim}
-    names = tuple(column.name for column in columns)
-    return Candidate(family, "holds", names, "true", search.history.where(f"not ({expression})"), arguments)
+    names, fault = tuple(column.name for column in columns), Fault(f"not ({expression})", f"elsewhere {claim}", likely)
+    return Candidate(family, "holds", names, "true", search.history.where(fault.condition), arguments, fault)
 
 
 def _choices_of_parts(count: int) -> Iterator[tuple[int, ...]]:
@@ -82,7 +88,7 @@ def _sum(search: Search, total: Column, parts: Sequence[Column]) -> Candidate:
     is_whole = all(column.kind == "integer" for column in (total, *parts))
     expression = f"{left} = {right}" if is_whole else f"abs({left} - ({right})) <= {TOLERANCE:f} + abs({left}) * 1e-12"
     claim = f"{total.name} is the sum of {', '.join(part.name for part in parts)}"
-    return _holding(search, "sum", [total, *parts], claim, expression)
+    return _holding(search, "sum", [total, *parts], claim, expression, right)
 
 
 def _orders(
@@ -95,8 +101,10 @@ def _orders(
     telling = {}
     for low, high in itertools.permutations(range(len(columns)), 2):
         both = sample[:, [low, high]][~np.isnan(sample[:, [low, high]]).any(axis=1)]
-        if len(both) >= FEWEST_ROWS and (both[:, 0] <= both[:, 1]).all() and (both[:, 0] < both[:, 1]).any():
-            telling[low, high] = np.mean(np.roll(both[:, 0], 1) > both[:, 1])
+        # Two numbers may be in order in nearly all rows, and rightly not in the others.
+        are_in_order = (both[:, 0] > both[:, 1]).sum() <= MOST_OUT_OF_ORDER * len(both) * (not columns[low].is_number)
+        if len(both) >= FEWEST_ROWS and are_in_order and (both[:, 0] < both[:, 1]).mean() > MOST_OUT_OF_ORDER:
+            telling[low, high] = float(np.mean(np.roll(both[:, 0], 1) > both[:, 1]))
     direct = [
         (low, high)
         for low, high in sorted(telling, key=lambda pair: -telling[pair])
@@ -104,8 +112,10 @@ def _orders(
         and (columns[low].name, columns[high].name) not in summed
         and not any((low, between) in telling and (between, high) in telling for between in range(len(columns)))
     ]
-    for lesser, greater in ((columns[low], columns[high]) for low, high in direct[:MOST_ORDERS]):
+    for low, high in direct[:MOST_ORDERS]:
+        lesser, greater = columns[low], columns[high]
         if search.stays_clear(f"{as_number.format(greater.cell)} - {as_number.format(lesser.cell)}"):
             claim = f"{lesser.name} is never {'above' if lesser.is_number else 'after'} {greater.name}"
             expression = f"{_written(search, lesser)} <= {_written(search, greater)}"
-            yield _holding(search, "order", [lesser, greater], claim, expression)
+            is_weak = lesser.is_number and telling[low, high] * min(lesser.present, greater.present) < FEWEST_TESTS
+            yield replace(_holding(search, "order", [lesser, greater], claim, expression), may_be_chance=is_weak)

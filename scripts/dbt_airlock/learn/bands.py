@@ -9,9 +9,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from dbt_airlock.evidence.limits import Choice, choose_limits
+from dbt_airlock.evidence.limits import choose_limits
 from dbt_airlock.learn.forecast import Forecast
-from dbt_airlock.learn.series import OF_NEW_VALUES, ONLY_RISES_MATTER, Figures, Series, settling
+from dbt_airlock.learn.series import OF_NEW_VALUES, ONLY_FALLS_MATTER, ONLY_RISES_MATTER, Figures, Key, Series, settling
 
 APART = 2.5
 """A figure is odd if its error is this many times that of every ordinary one."""
@@ -23,12 +23,13 @@ LEAST_STRETCH, MOST_STRETCH = 1.25, 1.5
 """The future is less like the history than one part of the history is like another."""
 CALM = {"magnitude": math.log(1.5), "missing": 0.1}
 """A level that moved less than this in the whole history may later go only half as much further."""
+LONGEST_PAUSE = 300
+"""In days. A batch with no date of its own may come so much later than the one before."""
 
 
 @dataclass(frozen=True)
 class Band:
-    column: str
-    statistic: str
+    key: Key
     usual: float
     below: float | None
     above: float
@@ -42,15 +43,20 @@ class Band:
 
 @dataclass(frozen=True)
 class Widths:
-    series: Series
     forecast: Forecast
     budget: float
+    most_odd: float = MOST_ODD
+
+    @property
+    def series(self) -> Series:
+        return self.forecast.series
 
     @cached_property
     def errors(self) -> Figures:
         """Those in a direction that matters."""
-        errors = self.forecast.errors
-        return np.where(self.series.among(ONLY_RISES_MATTER) & (errors < 0), 0, errors)
+        errors, among = self.forecast.errors, self.series.among
+        is_harmless = (among(ONLY_RISES_MATTER) & (errors < 0)) | (among(ONLY_FALLS_MATTER) & (errors > 0))
+        return np.where(is_harmless | (among(["date"]) & (errors > 0) & (errors < LONGEST_PAUSE)), 0, errors)
 
     @cached_property
     def least(self) -> Figures:
@@ -61,9 +67,9 @@ class Widths:
     def odd(self) -> NDArray[np.bool_]:
         """Figures that stand far apart from all the others of their statistic, and so must not widen its band."""
         sizes = np.nan_to_num(abs(self.errors))
-        ranked = -np.sort(-sizes, axis=0)[: max(1, round(MOST_ODD * len(sizes))) + 1]
+        ranked = -np.sort(-sizes, axis=0)[: math.ceil(self.most_odd * len(sizes)) + 1]
         is_gap = (ranked[:-1] > APART * ranked[1:]) & (ranked[:-1] > 1.25 * self.least.max(axis=0))
-        return np.asarray(sizes >= np.where(is_gap, ranked[:-1], np.inf).min(axis=0))
+        return np.asarray(sizes >= np.where(is_gap, ranked[:-1], np.inf).min(axis=0, initial=np.inf))
 
     @property
     def odd_places(self) -> set[int]:
@@ -93,37 +99,41 @@ class Widths:
         below, above = (np.sqrt(2 * np.nansum(np.maximum(sign * errors, 0) ** 2, axis=0) / counts) for sign in (-1, 1))
         return times * np.maximum(below, above / 2), times * np.maximum(above, below / 2)
 
-    def stretch(self, parts: Sequence[Sequence[int]], taken: Collection[int]) -> Choice[int]:
-        """By how much to widen all bands. Each part is judged by bands from the others. Row rules hold `taken`."""
-        scores: dict[int, float] = {}
-        for part in parts:
-            needed = self._excess(self.errors, *self._units(unseen=part)).max(axis=1)
-            scores |= {place: float(needed[place]) for place in part}
-        always = {*taken, *(place for place, score in scores.items() if score > MOST_STRETCH)}
-        rest = {place: 0 if place in always else score for place, score in scores.items()}
-        return choose_limits({"stretch": rest}, {"stretch": LEAST_STRETCH}, always, parts, self.budget)
+    def needs(self, parts: Sequence[Sequence[int]]) -> Figures:
+        """For each batch and statistic, how far a band from the other parts would have to be stretched."""
+        needs = np.zeros_like(self.errors)
+        for part in map(list, parts):
+            needs[part] = self._excess(self.errors, *self._units(unseen=part))[part]
+        return needs
 
-    def bands(self, stretch: float) -> Iterator[Band]:
+    def stretch(self, parts: Sequence[Sequence[int]], taken: Collection[int]) -> tuple[float, set[int]]:
+        """By how much to widen all bands, and the batches that are held even so. Row rules hold `taken`."""
+        scores = self.needs(parts).max(axis=1)
+        always = {*taken, *np.flatnonzero(scores > MOST_STRETCH).tolist()}
+        rest = {place: 0 if place in always else float(scores[place]) for part in parts for place in part}
+        choice = choose_limits({"stretch": rest}, {"stretch": LEAST_STRETCH}, always, parts, self.budget)
+        return min(choice.limits["stretch"], MOST_STRETCH), always | {place for _, place in choice.over}
+
+    def bands(self, stretch: float | Figures) -> Iterator[Band]:
         series, forecast, odd = self.series, self.forecast, self.odd
         noise = np.maximum(series.few_values, stretch * np.array(self._units()))
         below, above = np.maximum(series.least, noise)
         # Fewer values make more noise, which matters only once it outgrows the least change.
         enough = series.usual_totals * np.minimum(1, noise.max(axis=0) / series.least) ** 2
-        for at, (column, statistic) in enumerate(series.keys):
+        for at, key in enumerate(series.keys):
             levels = forecast.levels[~odd[:, at], at]
-            lowest, highest = _leash(statistic, levels)
-            only_rises = statistic in ONLY_RISES_MATTER
+            lowest, highest = _leash(key.statistic, levels)
+            only_rises, only_falls = key.statistic in ONLY_RISES_MATTER, key.statistic in ONLY_FALLS_MATTER
             yield Band(
-                column,
-                statistic,
+                key,
                 usual=levels[-1],
                 below=None if only_rises else below[at],
-                above=above[at],
-                enough=enough[at],
+                above=math.pi if only_falls else max(above[at], LONGEST_PAUSE * (key.statistic == "date")),
+                enough=enough[at] * (math.exp(levels[-1]) if key.statistic == "rows" else 1),
                 pace=forecast.paces[at],
                 lowest=forecast.lowest[at] if only_rises else lowest,
-                highest=highest,
-                settled=settling(len(series.days)) if statistic in OF_NEW_VALUES else 0,
+                highest=forecast.highest[at] if only_falls else highest,
+                settled=settling(len(series.days)) if key.statistic in OF_NEW_VALUES else 0,
                 swings=forecast.swings[at],
             )
 

@@ -1,13 +1,12 @@
 """Candidates on one column: never missing, signs, calendar bounds, closed lists and patterns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from dbt_airlock import sql
-from dbt_airlock.learn.candidate import Candidate, Search
+from dbt_airlock.learn.candidate import Candidate, Search, outside
 from dbt_airlock.learn.history import PLACE, TABLE
 from dbt_airlock.learn.patterns import pattern_of
-from dbt_airlock.learn.roles import Column
-from dbt_airlock.personal import NAMES_SOMEONE, are_shared, may_be_written
+from dbt_airlock.learn.roles import Column, may_be_listed
 
 LONGEST_LIST = 40
 FEWEST_SIGHTINGS = 3
@@ -25,14 +24,13 @@ def cell_candidates(search: Search) -> Iterator[Candidate]:
         elif column.kind == "text":
             lists = list(_closed_list(search, column))
             yield from lists
-            if all(each.broken - set(search.odd) for each in lists):
+            if not search.history.is_short and all(each.broken - set(search.odd) for each in lists):
                 yield from _pattern(search, column)
 
 
 def _bounds(search: Search, column: Column) -> Iterator[Candidate]:
     def bounded(family: str, claim: str, **bounds: int) -> Candidate:
-        outside = [f"{column.cell} {'<' if end == 'min' else '>'} {bound}" for end, bound in bounds.items()]
-        broken = search.history.where(" or ".join([*outside, f"not isfinite({column.cell})"]))
+        broken = search.history.where(f"{outside(column.cell, bounds)} or not isfinite({column.cell})")
         return Candidate(family, "in_range", (column.name,), claim, broken, bounds)
 
     if column.part:
@@ -55,24 +53,16 @@ def _closed_list(search: Search, column: Column) -> Iterator[Candidate]:
     if column.role != "category":
         return
     sightings = search.history.sandbox.rows(f"""
-        select {column.cell}, count(distinct {PLACE}) from {TABLE}
+        select {column.cell}, count({"*" if search.history.is_short else f"distinct {PLACE}"}) from {TABLE}
         where {column.cell} is not null and {search.is_ordinary}
         group by 1 having bool_or({search.is_early}) order by 1""")
     values = [value for value, _ in sightings]
     # Where one value is rare, there are likely more that have not come yet.
     if 0 < len(values) <= LONGEST_LIST and min(batches for _, batches in sightings) >= FEWEST_SIGHTINGS:
         broken = search.history.where(f"{column.cell} not in ({sql.literals(values)})")
-        rule = "one_of" if _may_be_listed(search, column, values) else None
+        rule = "one_of" if may_be_listed(search.history, search.columns, column, values) else None
         arguments = {"column_name": column.name, "values": values} if rule else {}
         yield Candidate("list", rule, (column.name,), f"a closed list of {len(values)}", broken, arguments)
-
-
-def _may_be_listed(search: Search, column: Column, values: Sequence[str]) -> bool:
-    declared = search.history.node.settings.get("key") or []
-    names = {str(name).lower() for name in (declared if isinstance(declared, list) else [declared])}
-    keys = [each.cell for each in search.columns if each.name.lower() in names or NAMES_SOMEONE.fullmatch(each.name)]
-    connection = search.history.sandbox.connection
-    return may_be_written(column.name, values) and are_shared(connection, TABLE, column.cell, values, keys)
 
 
 def _pattern(search: Search, column: Column) -> Iterator[Candidate]:

@@ -1,23 +1,76 @@
 """Which candidates to keep, and what that costs on batches that they were not chosen on."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from dbt_airlock.learn.candidate import Candidate
+from dbt_airlock.learn.history import History
 
 LAWS = ("sum", "fixed", "total")
 """Families that do not hold by chance. A batch that breaks such a rule says more of the batch than of the rule."""
 SHARE_OF_BUDGET = 0.5
 MOST_OF_A_FAMILY = {"fixed": 12, "sum": 12}
+MOST_BREAKS = {"range": 0.05, "shape": 0.05, "sum": 0.1, "order": 0.03, "key": 0.01}
+"""The share of rows that may break a rule of these families, for it to warn of them."""
+ONLY_WARN = ("range", "shape")
+NEED_BATCHES = ("fixed", "total")
+STRAY_SHARE = 0.003
+LEAST_MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
 class Kept:
     candidates: Sequence[Candidate]
+    weak: Sequence[Candidate]
+    """The history bears them out, but that may be chance."""
     alarms: set[int]
     """The held-out batches that the rules chosen without them would hold."""
+
+
+def with_room_for_a_stray(history: History, found: Sequence[Candidate], strays: int) -> list[Candidate]:
+    """The candidates that may hold a batch. If the history had stray cells, one more is to be expected."""
+    strays += sum(
+        n for each in found if 0 < (n := each.breaks.total()) <= STRAY_SHARE * history.rows and _is_scattered(each)
+    )
+    holding = [each for each in found if each.family not in ONLY_WARN]
+    if strays < 2:
+        return holding
+    small = sorted(history.sizes.values())[len(history.sizes) // 10]
+    # To two digits of what it lets through.
+    mostly = max(LEAST_MOSTLY, 1 - float(f"{1.2 / small:.2g}"))
+
+    def with_room(candidate: Candidate) -> Candidate:
+        if candidate.family == "total" or not candidate.rule:
+            return candidate
+        if candidate.family not in LAWS:
+            return replace(candidate, mostly=round(mostly, 12))
+        beyond = {place: n for place, n in candidate.breaks.items() if n > (1 - mostly) * history.sizes[place]}
+        return replace(candidate, mostly=round(mostly, 12), breaks=Counter(beyond))
+
+    # A list that may not be written can only let no new value in, or leave that to the statistics.
+    return [with_room(each) for each in holding if each.rule]
+
+
+def _is_scattered(candidate: Candidate) -> bool:
+    return candidate.family != "total" and max(candidate.breaks.values()) <= 2
+
+
+def to_warn_of(
+    history: History, found: Sequence[Candidate], kept: Sequence[Candidate], weak: Sequence[Candidate]
+) -> Iterator[Candidate]:
+    """Those that a few rows break, and those that none does but that have too little evidence to hold a batch."""
+    doubted = [(each.rule, each.columns) for each in weak]
+    taken = {(each.rule, each.columns) for each in kept if each.family not in ("sign", "calendar")}
+    for each in sorted(found, key=lambda each: each.family not in ONLY_WARN):
+        if not each.rule or each.family in NEED_BATCHES or (each.rule, each.columns) in taken:
+            continue
+        breaks = each.breaks.total()
+        are_few = breaks <= MOST_BREAKS.get(each.family, 0) * history.rows
+        if are_few and (breaks or history.is_short or (each.rule, each.columns) in doubted):
+            taken.add((each.rule, each.columns))
+            yield each
 
 
 def choose(
@@ -25,6 +78,8 @@ def choose(
 ) -> Kept:
     """A family is dropped if several of its rules fail on held-out batches, and row rules overspend their share."""
     allowed = math.floor(SHARE_OF_BUDGET * budget * sum(map(len, parts)))
+    weak = [each for each in _borne_out(candidates, odd, 0) if each.may_be_chance]
+    candidates = [each for each in candidates if not each.may_be_chance]
     while True:
         alarms: dict[str, set[int]] = defaultdict(set)
         failing: dict[str, set[tuple[str, ...]]] = defaultdict(set)
@@ -36,7 +91,7 @@ def choose(
         every = set().union(*alarms.values())
         doubtful = [family for family in alarms if len(failing[family]) > 1 and len(alarms[family]) > 1]
         if len(every) <= allowed or not doubtful:
-            return Kept(_borne_out(candidates, odd, allowed), every)
+            return Kept(_borne_out(candidates, odd, allowed), weak, every)
         worst = max(doubtful, key=lambda family: (family not in LAWS, len(alarms[family])))
         candidates = [candidate for candidate in candidates if candidate.family != worst]
 

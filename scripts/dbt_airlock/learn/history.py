@@ -1,5 +1,7 @@
 """The batches to learn from."""
 
+import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +10,15 @@ from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.errors import AirlockError, FellShort
+from dbt_airlock.learn import FEWEST_BATCHES
 from dbt_airlock.messages import Message
 from dbt_airlock.read.feed import order
 from dbt_airlock.rule_names import is_learnt
-from dbt_airlock.run.plan import Node, Rule
+from dbt_airlock.run.plan import Node, Plan, Rule, Step
 from dbt_airlock.run.runner import SCHEMA
-from dbt_airlock.run.sandbox import Sandbox
-from dbt_airlock.run.saved import BATCH, ROW
+from dbt_airlock.run.sandbox import WHOLE_TABLE, Sandbox
+from dbt_airlock.run.saved import BATCH, BATCH_OF_ROW, ROW
+from dbt_airlock.words import counted
 
 TABLE = f"{SCHEMA}.history"
 GLIMPSE = f"{SCHEMA}.glimpse"
@@ -29,14 +33,33 @@ class CalendarPart(Message):
     is_of_date: bool
 
 
-class Facts(Message):
+class Described(Message):
+    """Where a table's YAML is."""
+
+    name: str
+    kind: str
+    source: str | None
+    package: str | None
+    """If it is not the project's own."""
     path: Path
     described_in: Path | None
+
+    @property
+    def place(self) -> list[tuple[str, str]]:
+        """The way to it: each list's key, and the name of the entry in it."""
+        return [("sources", self.source), ("tables", self.name)] if self.source else [(f"{self.kind}s", self.name)]
+
+
+class Facts(Message):
+    table: Described
+    is_in_a_dataset: bool
+    may_be_filling: bool
     readers: dict[Path, bool]
     """The models that read the table, and whether each does so through `airlock.passed`."""
     types: dict[str, str]
     calendar_parts: list[CalendarPart]
-    batches: str
+    batches: str | None
+    """A query for them, if the table has any."""
     levels: str
     """The query by which a band's level follows the table `steps`."""
     is_held: list[str]
@@ -47,14 +70,14 @@ class Facts(Message):
 
 @dataclass(frozen=True)
 class History:
-    """Its rows are in TABLE, with the PLACE of their batch from 0 on."""
+    """Its rows are in TABLE, with the PLACE of their batch from 0 on, and their `row_hash` as ROW."""
 
     sandbox: Sandbox
     node: Node
     facts: Facts
     batches: Sequence[str]
     every: Sequence[str]
-    """With those that the present rules hold or stop."""
+    """With those that the present rules hold or stop. One that may still be filling is in neither."""
     held_by_learnt: Sequence[str]
     """Those that are left out, and that only learnt rules hold."""
 
@@ -63,46 +86,90 @@ class History:
         good = set(self.batches)
         return [batch for batch in self.every if batch not in good]
 
+    @property
+    def is_short(self) -> bool:
+        """Too short to tell what a batch is usually like."""
+        return len(self.batches) < FEWEST_BATCHES
+
+    @property
+    def key(self) -> list[str]:
+        declared = self.node.settings.get("key") or []
+        return list(map(str, declared if isinstance(declared, list) else [declared]))
+
+    @property
+    def row_hash(self) -> str:
+        return f"hash({', '.join(map(sql.identifier, ['_row_id'] if self.node.load else self.facts.types))})"
+
+    @property
+    def stem(self) -> str:
+        """How the names of its rules and its seed start."""
+        return "_".join(filter(None, [self.facts.table.source, self.node.name]))
+
+    @property
+    def why_it_cannot_hold(self) -> str | None:
+        name = self.node.name
+        if self.node.settings.get("publish"):
+            return f"{name} is itself published"
+        if direct := [path for path, reads_what_passed in self.facts.readers.items() if not reads_what_passed]:
+            return f"{direct[0]} reads {name} directly, and not through airlock.passed"
+        return None if self.facts.is_in_a_dataset else f"no model with `publish` is made from {name}"
+
+    @property
+    def on_fail(self) -> str:
+        return "warn" if self.why_it_cannot_hold else "hold_batch"
+
+    @cached_property
+    def is_dated(self) -> bool:
+        return bool(self.sandbox.value(f"select count(*) = count(start) from ({self.facts.batches})"))
+
+    @cached_property
+    def sizes(self) -> Counter[int]:
+        return self.where("true")
+
     def kind(self, name: str) -> str:
         return self.facts.types[name].partition("(")[0]
 
-    @cached_property
+    @property
     def rows(self) -> int:
-        return int(self.sandbox.value(f"select count(*) from {TABLE}"))
+        return self.sizes.total()
 
-    @cached_property
+    @property
     def usual_rows(self) -> float:
-        return float(self.sandbox.value(f"select median(n) from (select count(*) as n from {TABLE} group by {PLACE})"))
+        return statistics.median(self.sizes.values())
 
-    def where(self, condition: str, rows: str = TABLE) -> frozenset[int]:
-        """The places of the batches with a row that meets the condition."""
-        return frozenset(self.sandbox.values(f"select distinct {PLACE} from {rows} where {condition}"))
+    def where(self, condition: str, rows: str = TABLE) -> Counter[int]:
+        """How many rows meet the condition, by the place of their batch."""
+        return Counter(dict(self.sandbox.rows(f"select {PLACE}, count(*) from {rows} where {condition} group by 1")))
 
     def by_batch(self, aggregate: str) -> list[Any]:
         return self.sandbox.values(f"select {aggregate} from {TABLE} group by {PLACE} order by {PLACE}")
 
     def sample(self, rows: int) -> str:
         """The same rows every time, in no order of their own."""
-        return f"(select * from {TABLE} order by hash({ROW}) limit {rows})"
+        return f"(select * from {TABLE} order by {ROW} limit {rows})"
 
 
-def table_to_learn(sandbox: Sandbox, name: str | None) -> Node:
-    tables = [node for node in sandbox.plan.nodes.values() if not node.is_airlocks_own]
-    chosen = [node for node in tables if node.name == name] if name else [node for node in tables if node.load]
+def table_to_learn(plan: Plan, name: str | None) -> Node:
+    tables = [node for node in plan.nodes.values() if not node.is_airlocks_own]
+    chosen = [node for node in tables if (name in (node.name, node.id.split(".", 2)[-1]) if name else node.load)]
+    # A model may have the name of the source that it reads.
+    chosen = [node for node in chosen if node.kind != "source"] or chosen
     if len(chosen) != 1:
-        raise AirlockError(
-            f"say which table to learn, with --table: {', '.join(node.name for node in chosen or tables)}."
-        )
+        names = ", ".join(node.id.split(".", 2)[-1] for node in chosen or tables)
+        raise AirlockError(f"say which table to learn, with --table: {names or 'a seed, a model, or SOURCE.TABLE'}.")
     (node,) = chosen
-    if node.kind not in ("seed", "model") or node.is_ephemeral:
-        raise AirlockError(f"{node.name} is no seed, table or view. Learn a model that selects from it.")
-    if not node.exists:
-        raise FellShort(f"{node.name} could not be built, so there is nothing to learn from. {node.message or ''}")
-    if "_batch" not in sandbox.types_of(f"from {node.relation}"):
-        raise AirlockError(f"{node.name} has no _batch column, and rules are learnt from one batch after another.")
-    if node.settings.get("publish"):
-        raise AirlockError(f"{node.name} is published, so no batch of it can be held. Learn a table that it reads.")
+    if node.is_ephemeral:
+        raise AirlockError(f"{node.name} is no table or view. Learn a model that selects from it.")
     return node
+
+
+def steps_to_learn(plan: Plan, name: str | None) -> list[Step]:
+    """The table and its rules, all that they read, and the rules on that."""
+    node = table_to_learn(plan, name)
+    needed = set(plan.above[node.id])
+    while more := set[str]().union(*(plan.above[r.id] for r in plan.rules.values() if r.subject in needed)) - needed:
+        needed |= more
+    return [step for step in plan.steps if step.id in needed]
 
 
 def own_rules_on(sandbox: Sandbox, node: Node) -> list[Rule]:
@@ -111,7 +178,9 @@ def own_rules_on(sandbox: Sandbox, node: Node) -> list[Rule]:
 
 def history_of(sandbox: Sandbox, node: Node, with_held: bool) -> History:
     """With `with_held`, what only learnt rules hold counts as good. What was dismissed never does."""
-    own = own_rules_on(sandbox, node)
+    if not node.exists:
+        raise FellShort(f"{node.name} could not be built, so there is nothing to learn from. {node.message or ''}")
+    own = [rule for rule in own_rules_on(sandbox, node) if rule.is_airlocks or rule.has_looked]
     learnt = [rule for rule in sandbox.plan.rules_on(node) if is_learnt(rule.name) and not with_held]
     if broken := next((rule for rule in own if not rule.has_looked), None):
         raise AirlockError(f"the rule {broken.name} could not run. {broken.message or ''} Mend it first.")
@@ -119,26 +188,40 @@ def history_of(sandbox: Sandbox, node: Node, with_held: bool) -> History:
     outdated = [rule.name for rule in learnt if not rule.has_looked]
     on_files = [rule for rule in own if rule.declared.by_kind.get("empty_column")]
     on_rows = [rule for rule in own if rule not in on_files]
-    groups = [[rule.name for rule in rules if rule.has_looked] for rules in (on_rows, on_files, learnt)]
+    groups = [[rule.name for rule in rules if rule.has_looked] for rules in ([], on_rows, on_files, learnt)]
     facts = sandbox.ask("_learning_facts", node.id, groups, outdated, answer=Facts)
-    if direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]:
+    if node.load and (direct := [path for path, is_filtered in facts.readers.items() if not is_filtered]):
         raise AirlockError(
             f"{direct[0]} reads {node.name} directly, so no batch could be held. "
             f"Have it select from ({{{{ airlock.passed(ref('{node.name}')) }}}})."
         )
-    saved = sandbox.saved(node)
-    every = sandbox.values(f"select batch from ({facts.batches}) order by place")
-    _check_order(node, every)
-    by_own, by_files, by_learnt = (
-        set(sandbox.values(f"select distinct {BATCH} from {saved.table} as candidate where {is_held}"))
+    every = sandbox.values(f"select batch from ({facts.batches}) order by place") if facts.batches else [WHOLE_TABLE]
+    every = every[:-1] if facts.may_be_filling and len(every) > FEWEST_BATCHES else every
+    batch_of_row = BATCH_OF_ROW if facts.batches else sql.literal(WHOLE_TABLE)
+    dismissed, by_own, by_files, by_learnt = (
+        set(sandbox.values(f"select distinct {batch_of_row} from (from {node.rows}) as candidate where {is_held}"))
         for is_held in facts.is_held
     )
     by_own |= _failed(sandbox, own, "stop") | (by_files & _failed(sandbox, on_files, "hold_batch"))
     by_learnt = (by_learnt | _failed(sandbox, learnt, "stop") | set(facts.last_held)) - by_own
     good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
+    if len(good) >= FEWEST_BATCHES:
+        _check_order(node, every)
+    elif len(every) >= FEWEST_BATCHES or any("usual" in rule.written for rule in sandbox.plan.rules_on(node)):
+        besides = f", besides {len(every) - len(good)} that its rules hold or stop" * (good != every)
+        raise FellShort(
+            f"{node.name} has {counted(len(good), 'batch')}{besides}. "
+            f"Learning what is usual for a batch takes at least {FEWEST_BATCHES}."
+        )
+    else:
+        # The rules will only warn, and a file that breaks its contract has the most need of them.
+        good, by_learnt = [batch for batch in every if batch not in dismissed], set()
+    history = History(sandbox, node, facts, good, every, [batch for batch in every if batch in by_learnt])
     places = f"select unnest([{sql.literals(good)}]::text[]) as {BATCH}, unnest(range({len(good)})) as {PLACE}"
-    sandbox.replace(TABLE, f"select * from {saved.table} inner join ({places}) using ({BATCH})")
-    return History(sandbox, node, facts, good, every, [batch for batch in every if batch in by_learnt])
+    rows = f"select *, {history.row_hash} as {ROW}, {batch_of_row} as {BATCH} from {node.rows}"
+    if not sandbox.replace(TABLE, f"from ({rows}) inner join ({places}) using ({BATCH})"):
+        raise FellShort(f"{node.name} has no rows, so there is nothing to learn from.")
+    return history
 
 
 def _failed(sandbox: Sandbox, rules: Sequence[Rule], action: str) -> set[str]:

@@ -1,33 +1,42 @@
 """Candidates that compare rows: keys, one column fixed by another, and totals that never fall for a key."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
-from dbt_airlock.learn.candidate import Candidate, Search
-from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE
-from dbt_airlock.learn.roles import MOMENTS, Column
+from dbt_airlock.learn.candidate import Candidate, Fault, Search
+from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE, History
+from dbt_airlock.learn.roles import MOMENTS, TIMES, Column
+from dbt_airlock.run.saved import ROW
 
 MOST_KEY_PARTS = 12
 MOST_DEPENDENTS = 60
 FEWEST_ROWS = 5
 SAMPLE_ROWS = 20_000
+MOST_FIXERS = 3
+MOST_DISAGREEMENT = 0.12
+FEWEST_TESTS, FEWEST_TESTS_OF_A_VALUE = 1000, 20
+"""With fewer rows that could have broken it, that one column fixes another may be chance."""
 TOLERANCES = (0, 0.01, 0.05, 0.2, 0.5, 0.9)
 """Small revisions foretell larger ones, so a tolerance is trusted only if no fall reached its square."""
 
 
-def key_candidates(search: Search) -> Iterator[Candidate]:
+def key_candidates(search: Search, fixers: Mapping[Column, Sequence[Column]]) -> Iterator[Candidate]:
     lasting = list(_lasting_keys(search))
+    if search.history.is_short:
+        yield from lasting
+        return
     in_batch = [] if any(not key.broken - set(search.odd) for key in lasting) else list(_keys_in_a_batch(search))
     yield from lasting + in_batch
-    yield from _fixed(search)
+    yield from _fixed(search, fixers)
     by_name = {column.name: column for column in search.columns}
     owners = [key.columns for key in sorted(in_batch, key=lambda key: len(key.broken))]
-    owners = [names for names in owners if all(by_name[name].role != "time" for name in names)]
+    owners = [names for names in owners if all(by_name[name].kind not in (*MOMENTS, "time") for name in names)]
     if owners or search.history.usual_rows == 1:
         yield from _totals(search, [by_name[name] for name in (owners[0] if owners else ())])
 
 
-def _repeats(search: Search, cells: str, scope: str) -> frozenset[int]:
+def _repeats(search: Search, cells: str, scope: str) -> Counter[int]:
     counted = f"(select {PLACE}, count(*) over (partition by {scope} order by {PLACE}) as n from {TABLE} where {cells})"
     return search.history.where("n > 1", counted)
 
@@ -38,8 +47,10 @@ def _lasting_keys(search: Search) -> Iterator[Candidate]:
         is_whole = column.distinct > 0.8 * history.rows and column.present > 0.9 * history.rows
         if is_whole and column.role == "id" and history.node.settings.get("mode", "append") == "append":
             broken = _repeats(search, f"{column.cell} is not null", column.cell)
-            arguments = {"columns": [column.name], "blame": "later"}
-            yield Candidate("key", "unique_key", (column.name,), "unique across batches", broken, arguments)
+            arguments = {"columns": [column.name]} | ({} if history.is_short else {"blame": "later"})
+            repeated = f"select {column.cell} from {TABLE} group by 1 having count(*) > 1"
+            fault = Fault(f"{column.cell} in ({repeated})", f"another row has the same {column.name}")
+            yield Candidate("key", "unique_key", (column.name,), "unique", broken, arguments, fault)
 
 
 def _keys_in_a_batch(search: Search) -> Iterator[Candidate]:
@@ -54,7 +65,7 @@ def _keys_in_a_batch(search: Search) -> Iterator[Candidate]:
     ]
     counts = {column: _usual_count(search, column) for column in parts}
     # A time is new in each batch, but other parts of a grid come back.
-    parts = [c for c in parts if c.role in ("time", "id") or c.distinct <= 2 * counts[c]][:MOST_KEY_PARTS]
+    parts = [c for c in parts if c.role in ("event_time", "time", "id") or c.distinct <= 2 * counts[c]][:MOST_KEY_PARTS]
     for width in (1, 2) if history.usual_rows >= FEWEST_ROWS else ():
         found = []
         for key in itertools.combinations(parts, width):
@@ -75,21 +86,45 @@ def _usual_count(search: Search, column: Column) -> float:
     return float(counts[len(counts) // 2])
 
 
-def _fixed(search: Search) -> Iterator[Candidate]:
-    """For each column, the other with the fewest values that fixes it."""
-    history, sandbox = search.history, search.history.sandbox
-    sandbox.replace(GLIMPSE, f"from {history.sample(SAMPLE_ROWS)} where {search.is_ordinary}")
-    varied = [c for c in search.columns if c.role not in ("time", "calendar") and 1 < c.distinct <= c.present / 5]
-    open_ones = [column for column in varied if _is_varied(search, column)][:MOST_DEPENDENTS]
-    leaders = [column for column in varied if column.kind in ("integer", "text") and column.role != "text"]
+def fixers_of(history: History, columns: Sequence[Column]) -> dict[Column, list[Column]]:
+    """For each column, the others that fix it in nearly all rows, from the one with the fewest values on."""
+    history.sandbox.replace(GLIMPSE, history.sample(SAMPLE_ROWS))
+    varied = [each for each in columns if each.role not in TIMES and 1 < each.distinct <= each.present / 4]
+    leaders = [each for each in varied if each.kind in ("integer", "text") and each.role != "text"]
+    dependents, found = varied[:MOST_DEPENDENTS], defaultdict(list)
+    by_chance = _disagreement(history, "true", dependents) if leaders else []
     for leader in sorted(leaders, key=lambda column: (column.distinct, -column.present))[:MOST_DEPENDENTS]:
-        others = [column for column in open_ones if column is not leader and column.distinct <= 1.2 * leader.distinct]
-        for column in _nearly_fixed(search, leader, others):
-            broken = _changes(search, leader, column)
-            arguments = {"column_name": column.name, "by": [leader.name], **_teachers(search, broken)}
-            yield Candidate("fixed", "fixed_by", (column.name,), f"fixed by {leader.name}", broken, arguments)
-            if not broken - set(search.odd):
-                open_ones.remove(column)
+        for column, share, chance in zip(
+            dependents, _disagreement(history, leader.cell, dependents), by_chance, strict=True
+        ):
+            # A column that nearly always has one value is fixed by anything.
+            if column is not leader and chance > 0.1 and share <= min(MOST_DISAGREEMENT, chance / 5):
+                found[column].append((share, leader))
+    return {
+        column: [leader for share, leader in own if share <= 2 * min(each for each, _ in own) + 0.01][:MOST_FIXERS]
+        for column, own in found.items()
+    }
+
+
+def _disagreement(history: History, leader: str, columns: Sequence[Column]) -> list[float]:
+    """For each column, how often two rows with the same leader differ in it."""
+    differs = ", ".join(f"{each.cell} <> lag({each.cell}) over alike as c{at}" for at, each in enumerate(columns))
+    pairs = f"""
+        select {differs} from {GLIMPSE} where {leader} is not null
+        window alike as (partition by {leader} order by {ROW})"""
+    return list(history.sandbox.rows(f"select if(count(columns(*)) < 20, 1, avg(columns(*)::int)) from ({pairs})")[0])
+
+
+def _fixed(search: Search, fixers: Mapping[Column, Sequence[Column]]) -> Iterator[Candidate]:
+    for column, leaders in fixers.items():
+        for leader in leaders:
+            breaks, tests = _changes(search, leader, column), min(leader.present, column.present) - leader.distinct
+            arguments = {"column_name": column.name, "by": [leader.name], **_teachers(search, frozenset(breaks))}
+            is_weak = tests < max(FEWEST_TESTS, FEWEST_TESTS_OF_A_VALUE * leader.distinct)
+            claim = f"fixed by {leader.name}"
+            yield Candidate("fixed", "fixed_by", (column.name,), claim, breaks, arguments, may_be_chance=is_weak)
+            if not breaks.keys() - set(search.odd):
+                break
 
 
 def _teachers(search: Search, broken: frozenset[int]) -> dict[str, str]:
@@ -100,28 +135,14 @@ def _teachers(search: Search, broken: frozenset[int]) -> dict[str, str]:
     return {"taught_until": names[-1]} if names else {}
 
 
-def _is_varied(search: Search, column: Column) -> bool:
-    """A column that nearly always has one value is fixed by anything."""
-    counts = f"select count(*) as n from {GLIMPSE} where {column.cell} is not null group by {column.cell}"
-    return bool(search.history.sandbox.value(f"select max(n) < 0.95 * sum(n) from ({counts})"))
-
-
-def _nearly_fixed(search: Search, leader: Column, others: Sequence[Column]) -> list[Column]:
-    if not others:
-        return []
-    differs = ", ".join(f"min({column.cell}) <> max({column.cell}) as c{at}" for at, column in enumerate(others))
-    groups = f"select {differs} from {GLIMPSE} where {leader.cell} is not null group by {leader.cell}"
-    shares = search.history.sandbox.rows(f"select avg(columns(*)::int) from ({groups} having count(*) > 1)")[0]
-    return [column for column, share in zip(others, shares, strict=True) if share is not None and share <= 0.1]
-
-
-def _changes(search: Search, leader: Column, column: Column) -> frozenset[int]:
-    """The batches with another value than the one that their leader has in most."""
+def _changes(search: Search, leader: Column, column: Column) -> Counter[int]:
+    """The rows with another value than the one that their leader has in most."""
     pairs = f"""
-        select {leader.cell} as leader, list(distinct {PLACE}) as places from {TABLE}
+        select {leader.cell} as leader, list({PLACE}) as places from {TABLE}
         where {leader.cell} is not null and {column.cell} is not null
         group by {leader.cell}, {column.cell}
-        qualify row_number() over (partition by {leader.cell} order by len(places) desc, min({PLACE})) > 1"""
+        qualify row_number() over (
+            partition by {leader.cell} order by count(distinct {PLACE}) desc, min({PLACE}), count(*) desc) > 1"""
     return search.history.where("true", f"(select unnest(places) as {PLACE} from ({pairs}))")
 
 
@@ -148,4 +169,6 @@ def _totals(search: Search, per: Sequence[Column]) -> Iterator[Candidate]:
             )
             claim = f"never down by more than {tolerance:.0%}" if tolerance else "never down"
             arguments = scope | ({"tolerance": tolerance} if tolerance else {})
-            yield Candidate("total", "never_falls", (column.name,), claim, broken, arguments, near - broken)
+            yield Candidate(
+                "total", "never_falls", (column.name,), claim, broken, arguments, near=frozenset(near.keys() - broken)
+            )

@@ -1,7 +1,7 @@
 """A regular expression for a column of codes. It holds classes and punctuation, and no letter or digit of a value."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 CLASSES = ("[0-9]", "[A-Z]", "[a-z]")
@@ -10,16 +10,39 @@ CODE = re.compile(r"[0-9A-Za-z_./:#@+-]{1,64}")
 MOST_SHAPES = 3
 FEWEST_VALUES = 10
 FEWEST_OF_A_SHAPE = 3
+SPACED_CODE = re.compile(r"(?=.*[0-9])[0-9A-Za-z_./:#@+() -]{1,64}|[A-Z_./-]{2,12}")
+ADDRESS = "[^@ ]+@[^@ ]+[.][^@ ]+"
+LEAST_OF_A_SHAPE, NEARLY_ALL = 0.03, 0.94
+
+
+def usual_pattern(cells: Sequence[str]) -> str | None:
+    """One that nearly all of these cells have, if they are codes or mail addresses."""
+    if sum(bool(re.fullmatch(ADDRESS, cell)) for cell in cells) > NEARLY_ALL * len(cells):
+        return ADDRESS
+    codes = list(filter(SPACED_CODE.fullmatch, cells))
+    # With their lengths if those are fixed, and else without.
+    for form_of in (lambda code: (_shape_of(code), len(code)), _shape_of):
+        forms = list(map(form_of, codes))
+        common = {form for form, n in Counter(forms).most_common(MOST_SHAPES) if n >= LEAST_OF_A_SHAPE * len(cells)}
+        usual = [code for code, form in zip(codes, forms, strict=True) if form in common]
+        is_one_of_each = len(common) == len(set(map(_shape_of, usual)))
+        if len(usual) > NEARLY_ALL * len(cells) and is_one_of_each and len(set(usual)) >= FEWEST_VALUES:
+            return _fitting(usual)
+    return None
 
 
 def pattern_of(values: Sequence[str]) -> str | None:
-    if len(values) < FEWEST_VALUES or not all(map(CODE.fullmatch, values)):
-        return None
+    return _fitting(values) if len(values) >= FEWEST_VALUES and all(map(CODE.fullmatch, values)) else None
+
+
+def _shape_of(value: str) -> tuple[str, ...]:
+    return tuple(CLASSES[each.lastindex - 1] if each.lastindex else f"[{each[0]}]" for each in TOKEN.finditer(value))
+
+
+def _fitting(values: Sequence[str]) -> str:
     shapes = defaultdict(list)
     for value in values:
-        tokens = list(TOKEN.finditer(value))
-        shape = tuple(CLASSES[token.lastindex - 1] if token.lastindex else f"[{token[0]}]" for token in tokens)
-        shapes[shape].append([token[0] for token in tokens])
+        shapes[_shape_of(value)].append([token[0] for token in TOKEN.finditer(value)])
     # Where one shape is rare, there are likely more that have not come yet.
     if len(shapes) <= MOST_SHAPES and min(map(len, shapes.values())) >= FEWEST_OF_A_SHAPE:
         return "|".join(sorted(_of_one_shape(shape, found) for shape, found in shapes.items()))

@@ -2,13 +2,17 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE, CalendarPart, History
+from dbt_airlock.personal import NAMES_SOMEONE, are_shared, may_be_written
 from dbt_airlock.read.cells import NUMERIC
 from dbt_airlock.sql import identifier
 
 MOMENTS = ("date", "timestamp", "timestamptz")
+TIMES = ("event_time", "time", "calendar")
+"""The roles that say when."""
 DATE_FUNCTIONS = {"year": "year", "quarter": "quarter", "month": "month", "week": "week", "day": "day"}
 DATE_FUNCTIONS |= {"isodow": "dow", "dayofweek": "dow", "dayofyear": "doy"}
 NAMED_AS_ID = re.compile(r"(?i)(.*[_ ])?(id|key|no|nr|number|code)")
@@ -45,11 +49,13 @@ def _column(history: History, name: str) -> Column:
     sandbox, cell, kind = history.sandbox, identifier(name), history.kind(name)
     present, distinct = sandbox.rows(f"select count({cell}), count(distinct {cell}) from {TABLE}")[0]
     sameness = f"select min({cell}) = max({cell}) as is_same from {TABLE} group by {PLACE} having count({cell}) >= 5"
-    is_per_batch = (sandbox.value(f"select avg(is_same::int) from ({sameness})") or 0) >= 0.9
+    is_per_batch = not history.is_short and (sandbox.value(f"select avg(is_same::int) from ({sameness})") or 0) >= 0.9
     part = _calendar_part(history, name, distinct) if kind == "integer" else None
     is_label = is_per_batch and distinct > 1
 
-    if kind in (*MOMENTS, "time") or kind not in (*NUMERIC, "text", "boolean"):
+    if kind in MOMENTS and not history.is_short and present > 0.9 * history.rows and _goes_forward(history, cell):
+        role = "event_time"
+    elif kind in (*MOMENTS, "time") or kind not in (*NUMERIC, "text", "boolean"):
         role = "time"
     elif kind == "boolean":
         role = "flag"
@@ -95,13 +101,14 @@ def _is_number_id(history: History, name: str, present: int, distinct: int) -> b
     return bool(NAMED_AS_ID.fullmatch(name)) or (distinct > 0.9 * present and span < 10 * distinct)
 
 
-def time_column(history: History, columns: list[Column]) -> str | None:
-    """The first column whose times go forward from batch to batch, where the batches' names hold no dates."""
-    if not history.sandbox.value(f"select count(*) > count(day) from ({history.facts.batches})"):
-        return None
-    for column in columns:
-        if column.kind in MOMENTS and column.present > 0.9 * history.rows:
-            means = [mean for mean in history.by_batch(f"avg(epoch({column.cell}))") if mean is not None]
-            if sum(later > earlier for earlier, later in itertools.pairwise(means)) >= 0.9 * (len(means) - 1):
-                return column.name
-    return None
+def _goes_forward(history: History, cell: str) -> bool:
+    middles = [middle for middle in history.by_batch(f"median(epoch({cell}))") if middle is not None]
+    return bool(sum(later > earlier for earlier, later in itertools.pairwise(middles)) >= 0.9 * (len(middles) - 1))
+
+
+def may_be_listed(history: History, columns: Sequence[Column], column: Column, values: Sequence[str]) -> bool:
+    """Whether these values of a column may be written into the project."""
+    names = {name.lower() for name in history.key}
+    keys = [each.cell for each in columns if each.name.lower() in names or NAMES_SOMEONE.fullmatch(each.name)]
+    connection = history.sandbox.connection
+    return may_be_written(column.name, values) and are_shared(connection, TABLE, f"{column.cell}::text", values, keys)

@@ -12,9 +12,10 @@ from dbt_airlock.learn.candidate import Candidate
 from dbt_airlock.learn.history import History
 from dbt_airlock.rule_names import learnt_name
 from dbt_airlock.run.plan import Rule
+from dbt_airlock.words import counted
 
 COMMENT = "# Learnt: "
-ON_MANY_COLUMNS = ("required", "in_range", "never_falls")
+ON_MANY_COLUMNS = ("required", "in_range", "never_falls", "no_strays")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Learnt:
     columns: Sequence[str]
     arguments: Mapping[str, Any]
     evidence: str
+    on_fail: str
     exceptions: Sequence[str] = ()
     """The batches of the history that break it, and that it therefore passes over."""
 
@@ -35,7 +37,7 @@ class Learnt:
         yield "    arguments:"
         # A total that was revised is the level for later batches, so its batch cannot simply be left out.
         revised = {"revised_in": list(self.exceptions)} if self.exceptions and self.rule == "never_falls" else {}
-        for key, value in {**self.arguments, **revised, "on_fail": "hold_batch"}.items():
+        for key, value in {**self.arguments, **revised, "on_fail": self.on_fail}.items():
             yield from (f"      {line}" for line in argument_lines(key, value))
         if self.exceptions and not revised:
             yield "    config:"
@@ -59,20 +61,41 @@ def is_covered(candidate: Candidate, own_rules: Sequence[Rule]) -> bool:
 def row_rules(
     history: History, kept: Sequence[Candidate], more_exceptions: Mapping[str, Collection[str]]
 ) -> list[Learnt]:
-    groups = defaultdict(list)
-    for candidate in kept:
-        if candidate.rule:
-            groups[candidate.rule, _words(candidate)].append(candidate)
     rules = []
-    for (rule, words), members in groups.items():
-        name = learnt_name(history.node.name, *words)
+    for (rule, words), members in _grouped(kept).items():
+        name = learnt_name(history.stem, *words)
         broken = {history.batches[place] for member in members for place in member.broken}
         exceptions = [batch for batch in history.batches if batch in broken or batch in more_exceptions.get(name, ())]
-        columns = [column for member in members for column in member.columns]
-        rules.append(
-            Learnt(name, rule, columns, _arguments(members), _evidence(history, members, exceptions), exceptions)
-        )
+        evidence = _evidence(history, members, exceptions)
+        rules.append(Learnt(name, rule, _columns(members), _arguments(members), evidence, history.on_fail, exceptions))
     return rules
+
+
+def warning_rules(history: History, warnings: Sequence[Candidate]) -> list[Learnt]:
+    rules = []
+    for (rule, words), members in _grouped(warnings).items():
+        breaks = sum(member.breaks.total() for member in members)
+        rows = f"{history.rows:,} rows, but for {counted(breaks, 'cell')}" if breaks else f"all {history.rows:,} rows"
+        why = "" if breaks else " That may be chance, so it only warns."
+        name, evidence = learnt_name(history.stem, "usually", *words), f"{_claims(members)} in {rows}.{why}"
+        rules.append(Learnt(name, rule, _columns(members), _arguments(members), evidence, "warn"))
+    return rules
+
+
+def _grouped(candidates: Sequence[Candidate]) -> dict[tuple[str, tuple[str, ...]], list[Candidate]]:
+    groups = defaultdict(list)
+    for candidate in candidates:
+        if candidate.rule:
+            groups[candidate.rule, _words(candidate)].append(candidate)
+    return groups
+
+
+def _columns(members: Sequence[Candidate]) -> list[str]:
+    return [column for member in members for column in member.columns]
+
+
+def _claims(members: Sequence[Candidate]) -> str:
+    return " or ".join(dict.fromkeys(member.claim for member in members))
 
 
 def _words(candidate: Candidate) -> tuple[str, ...]:
@@ -85,16 +108,17 @@ def _words(candidate: Candidate) -> tuple[str, ...]:
 
 def _arguments(members: Sequence[Candidate]) -> Mapping[str, Any]:
     first = members[0]
+    mostly = {"mostly": first.mostly} if first.mostly < 1 else {}
     if first.rule == "in_range":
-        return {"columns": {member.columns[0]: member.arguments for member in members}}
-    if first.rule in ON_MANY_COLUMNS:
-        return {"columns": [member.columns[0] for member in members], **first.arguments}
-    return first.arguments
+        return {"columns": {member.columns[0]: member.arguments for member in members}, **mostly}
+    if first.rule in ("required", "never_falls"):
+        return {"columns": _columns(members), **first.arguments, **mostly}
+    return {**first.arguments, **mostly}
 
 
 def _evidence(history: History, members: Sequence[Candidate], exceptions: Sequence[str]) -> str:
-    claims = " or ".join(dict.fromkeys(member.claim for member in members))
     total = len(history.batches)
     batches = f"{total - len(exceptions)} of {total}" if exceptions else f"all {total}"
     but = " It passes over the rest." if exceptions else ""
-    return f"{claims} in {batches} batches ({history.rows:,} rows).{but}"
+    room = " The history had stray cells, so one does not hold a batch." if members[0].mostly < 1 else ""
+    return f"{_claims(members)} in {batches} batches ({history.rows:,} rows).{but}{room}"

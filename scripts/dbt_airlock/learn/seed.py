@@ -3,22 +3,27 @@
 from collections.abc import Iterator, Sequence
 
 from dbt_airlock.learn.bands import Band
+from dbt_airlock.learn.segments import Segment
 
 FIGURES = ("usual", "below", "above", "enough", "pace", "lowest", "highest", "settled")
 HEADER = ("column_name", "statistic", "label", *FIGURES)
 # With text in every column, dbt gives the table the same types whatever else it holds.
-FORMAT = ("[-]", "format", "Written by airlock learn", "[1]", *["[-]"] * (len(HEADER) - 4))
+FORMAT = ("[-]", "format", "Written by airlock learn", "[2]", *["[-]"] * (len(HEADER) - 4))
 
 Accepted = tuple[str, str, str, float]
-"""A column, a statistic, a batch of the history, and its figure."""
+"""A column, a statistic with its segment, a batch of the history, and its figure."""
 
 
-def seed_rows(bands: Sequence[Band], accepted: Sequence[Accepted]) -> Iterator[Sequence[str]]:
+def seed_rows(
+    bands: Sequence[Band], segments: Sequence[Segment], accepted: Sequence[Accepted]
+) -> Iterator[Sequence[str]]:
     yield FORMAT
+    yield from (_row(segment.column, "segment", segment.label) for segment in segments)
     for band in bands:
         figures = band.usual, band.below, band.above, band.enough, band.pace, band.lowest, band.highest
-        yield _row(band.column, band.statistic, "band", *figures, band.settled)
-        yield from (_row(band.column, band.statistic, label, swing) for label, swing in band.swings.items())
+        column, name = band.key.column, band.key.statistic + band.key.segment
+        yield _row(column, name, "band", *figures, band.settled)
+        yield from (_row(column, name, label, swing) for label, swing in sorted(band.swings.items()))
     yield from (_row(column, statistic, f"[{batch}]", figure) for column, statistic, batch, figure in accepted)
 
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from dbt_airlock.evidence.faults import Fault
-from dbt_airlock.evidence.firing import Firing
-from dbt_airlock.evidence.results import GATE
+from dbt_airlock.evidence.firing import GIVEN
 from dbt_airlock.learn.history import History
 from dbt_airlock.learn.roles import Column
 from dbt_airlock.rule_names import is_learnt
+from dbt_airlock.run.plan import Rule
 from dbt_airlock.run.runner import SCHEMA
-from dbt_airlock.run.saved import BATCH, Saved
+from dbt_airlock.run.saved import BATCH, Saved, as_table
 from dbt_airlock.sql import identifier
 from dbt_airlock.terminal import progress
 
@@ -63,21 +63,21 @@ def common_faults(columns: Sequence[Column]) -> Iterator[Trial]:
 
 
 def try_faults(
-    history: History, columns: Sequence[Column], odd: Collection[str]
+    history: History, columns: Sequence[Column], odd: Collection[str], learnt: Collection[str]
 ) -> tuple[dict[str, dict[str, Tally]], list[str]]:
     """By column and fault; and the batches that the old learnt rules held and the new ones do not.
 
-    Each run gives every other batch a fault of its own, so that the batch before each is as it came.
+    `learnt` names the new rules that count. Each run gives every other batch a fault of its own, so that the
+    batch before each is as it came.
     """
     sandbox, trials = history.sandbox, list(common_faults(columns))
     saved = sandbox.saved(history.node)
     rules = [
         rule
         for rule in sandbox.plan.rules_on(history.node)
-        if rule.has_looked and (is_learnt(rule.name) or rule.remembers or (rule.type and rule.returns == "rows"))
+        if rule.has_looked and (rule.name in learnt if is_learnt(rule.name) else _judges_rows(rule))
     ]
-    firing = Firing(sandbox, history.node, rules)
-    held = firing.on(f"from {saved.table}")[GATE].batches
+    held = _failing(history, rules, f"from {saved.table}") if history.left_out else set()
     later = [batch for batch in history.batches[len(history.batches) // 2 :] if batch not in odd and batch not in held]
     affordable = max(1, CELLS_IN_ALL_RUNS // (history.rows * len(columns)))
     runs = min(MOST_RUNS, affordable, math.ceil(TRIES * len(trials) / max(1, len(later) // 2)))
@@ -88,11 +88,24 @@ def try_faults(
         progress(f"Trying faults, round {run + 1} of {runs}")
         victims = _put_faults(history, saved, dict(zip(later[run % 2 :: 2], waiting, strict=False)))
         faulty = replace(saved, table=TRIED).only(victims)
-        caught = firing.on(f"from {saved.only(victims, negated=True).table} union all from {faulty.table}")[GATE]
+        caught = _failing(
+            history, rules, f"from {saved.only(victims, negated=True).table} union all from {faulty.table}"
+        )
         for batch, (column, fault) in victims.items():
             tallies[column][fault.name].tried += 1
-            tallies[column][fault.name].caught += batch in caught.batches
+            tallies[column][fault.name].caught += batch in caught
     return tallies, [batch for batch in history.held_by_learnt if batch not in held]
+
+
+def _judges_rows(rule: Rule) -> bool:
+    return rule.action != "warn" and (rule.remembers or bool(rule.type and rule.returns == "rows"))
+
+
+def _failing(history: History, rules: Sequence[Rule], rows: str) -> set[str]:
+    """The batches that fail with these rows in the table's place. A source may be one that cannot be replaced."""
+    history.sandbox.replace(GIVEN, as_table(rows))
+    queries = [f"select _batch::text from ({rule.failures()})".replace(history.node.relation, GIVEN) for rule in rules]
+    return {batch for query in queries for batch in history.sandbox.values(f"select distinct * from ({query})")}
 
 
 def _put_faults(history: History, saved: Saved, plan: dict[str, Trial]) -> dict[str, Trial]:

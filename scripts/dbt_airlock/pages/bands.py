@@ -6,17 +6,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from dbt_airlock.pages.chart_labels import rounded, share_words
 from dbt_airlock.pages.profiles import Measured
 
 BATCHES_SHOWN = 90
 LEFT, RIGHT, TOP, BOTTOM = 52, 294, 8, 88
 SIZES = ("rows", "magnitude")
+TIMES = ("lag", "date")
 LONGEST_NAME = 22
 TITLES = {
     "rows": "number of rows",
     "repeats": "share of rows that repeat another",
     "doubled": "share of rows that come in pairs",
+    "stale": "whether its figures are those of the batch before",
+    "share": "share of the rows",
+    "lag": "days from the start of its period to its middle time",
+    "date": "its middle time",
     "missing": "share of rows with no value",
     "magnitude": "typical size of its values",
     "zeros": "share of its values that are 0",
@@ -46,7 +53,7 @@ def band_plots(measured: Sequence[Measured]) -> list[dict[str, Any]]:
     series = defaultdict(list)
     for each in sorted(measured, key=lambda each: each.place):
         if each.place > newest[each.rule] - BATCHES_SHOWN:
-            series[each.rule, each.column or "", each.statistic].append(each)
+            series[each.rule, each.column or "", each.statistic, each.segment].append(each)
     plots = [_plot(series[key]) for key in sorted(series)]
     return sorted(plots, key=lambda plot: not plot["outside"])
 
@@ -56,7 +63,7 @@ def _plot(points: Sequence[Measured]) -> dict[str, Any]:
     is_size = first.statistic in SIZES
     scale = (lambda figure: math.log(max(figure, 1e-300))) if is_size else float
     figures = [figure for each in points for figure in (each.figure, each.low, each.high) if figure is not None]
-    least, most = min(figures) if is_size else 0, max(figures) or 0.01
+    least, most = min(figures) if first.statistic in SIZES + TIMES else 0, max(figures) or 0.01
 
     def height(figure: float) -> float:
         up = (scale(figure) - scale(least)) / (scale(most) - scale(least) or 1)
@@ -70,13 +77,13 @@ def _plot(points: Sequence[Measured]) -> dict[str, Any]:
 
     banded = [(each, step) for each in points if each.high is not None for step in (-0.5, 0.5)]
     upper = [(across(each, step), height(each.high or 0)) for each, step in banded]
-    lower = [(across(each, step), height(each.low or least)) for each, step in reversed(banded)]
+    lower = [(across(each, step), height(least if each.low is None else each.low)) for each, step in reversed(banded)]
     line = [(across(each), height(each.figure)) for each in points]
     outside = [(each, place) for each, place in zip(points, line, strict=True) if each.outcome == "fail"]
     tones = {TONES.get(each.action or "") for each, _ in outside}
     return {
         "column": first.column,
-        "title": TITLES.get(first.statistic, first.statistic),
+        "title": f"{TITLES.get(first.statistic, first.statistic)} {first.segment}".strip(),
         "tone": next((tone for tone in TONES.values() if tone in tones), "warn"),
         "line": _path(line if len(line) > 1 else 2 * line),
         "band": _path(_corners(upper) + _corners(lower)),
@@ -102,7 +109,9 @@ def _path(corners: Sequence[tuple[float, float]]) -> str:
 def _words(figure: float, statistic: str) -> str:
     if statistic == "rows":
         return f"{figure:,.0f}"
-    return rounded(figure) if statistic in SIZES else share_words(round(figure, 9))
+    if statistic == "date":
+        return str(np.datetime64(round(figure), "D"))
+    return rounded(figure) if statistic in SIZES + TIMES else share_words(round(figure, 9))
 
 
 def _departure(each: Measured) -> str:
@@ -111,6 +120,7 @@ def _departure(each: Measured) -> str:
         low, high = math.ceil(low), math.floor(high)
     figure, least, most = (_words(number, each.statistic) for number in (each.figure, low, high))
     usual = most if least == most else f"{least} to {most}" if low else f"at most {most}"
+    usual = f"at least {least}" if each.statistic == "share" else usual
     return f"{each.batch}: {figure}, where {usual} is usual. {FATES.get(each.action or '', '')}".strip()
 
 

@@ -50,13 +50,22 @@ class Measured(NamedTuple):
     rule: str
     column: str | None
     statistic: str
-    place: int
+    label: str
+    """The place of its batch, and then its segment."""
     batch: str
     figure: float
     low: float | None
     high: float | None
     outcome: str
     action: str | None
+
+    @property
+    def place(self) -> int:
+        return int(self.label.partition(" ")[0])
+
+    @property
+    def segment(self) -> str:
+        return self.label.partition(" ")[2]
 
 
 class Profile(Message):

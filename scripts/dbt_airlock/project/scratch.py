@@ -15,7 +15,7 @@ from dbt_airlock.delivery.target import PLUGIN, store_of
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import rendered_target, target_of
-from dbt_airlock.project.remote import copy_sources
+from dbt_airlock.project.remote import Fetched, copy_tables
 from dbt_airlock.store.folder import Folder
 from dbt_airlock.store.opening import mark
 
@@ -59,11 +59,14 @@ def _stand_in_for(target: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def scratch_copy(
-    dbt: Dbt, warehouse_from: Path | None = None, judge: bool = False, dataset: str | None = None
+    dbt: Dbt,
+    warehouse_from: Path | None = None,
+    judge: bool = False,
+    dataset: str | None = None,
+    table: str | None = None,
 ) -> Iterator[Scratch]:
-    """With `judge`, each build also runs the gate, which publishes nothing. With `dataset`, plans have only that.
-
-    `warehouse_from` is the folder that the profile's path is relative to, if not the project's.
+    """With `judge`, each build also runs the gate, which publishes nothing. With `dataset` or `table`, plans have only
+    what that needs. `warehouse_from` is the folder that the profile's path is relative to, if not the project's.
     """
     profile, name, target = rendered_target(dbt)
     engine = str(target.get("type"))
@@ -72,10 +75,12 @@ def scratch_copy(
     elif not is_local_duckdb(target):
         raise AirlockError(f"this command works on a copy of a local DuckDB file, and target {name} is not one")
     store = store_of(target_of(replace(dbt, folder=warehouse_from or dbt.folder))).address
-    with _scratch(dbt, profile, name, target, {"judge": judge, "dataset": dataset}, store) as scratch:
+    to_fetch = [] if engine == "duckdb" else dbt.ask("_tables_to_fetch", table, answer=list[Fetched])
+    experiment = {"judge": judge, "dataset": dataset, "table": table, "fetched": [each.id for each in to_fetch]}
+    with _scratch(dbt, profile, name, target, experiment, store) as scratch:
         original = (warehouse_from or dbt.folder) / str(target.get("path", ":memory:"))
-        if engine != "duckdb":
-            copy_sources(dbt, engine, scratch.warehouse)
+        if to_fetch:
+            copy_tables(dbt, engine, to_fetch, scratch.warehouse)
         # Sources may live in the warehouse itself.
         for suffix in ("", ".wal") if engine == "duckdb" else ():
             if Path(f"{original}{suffix}").is_file():

@@ -20,7 +20,7 @@ def band_changes(base: Revision, was: Node, head: Revision, now: Node) -> list[C
 
 def _rows(revision: Revision, seed: Node) -> Rows:
     with revision.scratch.connect() as connection:
-        cursor = connection.execute(f"from {seed.relation} where statistic not in ('format', 'settled')")
+        cursor = connection.execute(f"from {seed.relation} where statistic not in ('format', 'settled', 'segment')")
         names = [column[0] for column in cursor.description]
         return {row[:3]: dict(zip(names, row, strict=True)) for row in cursor.fetchall()}
 

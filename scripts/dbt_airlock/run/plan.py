@@ -36,6 +36,10 @@ class Node(Step):
 
     kind: str
     alias: str
+    rows: str
+    """What follows `from` for its rows, with their `_batch` if a setting gives them one."""
+    is_fetched: bool
+    """It is a copy of another engine's table, and so is not built."""
     materialized: str | None
     load: SeedRequest | None
 
@@ -61,7 +65,7 @@ class Node(Step):
     @property
     def exists(self) -> bool:
         """Whether the build left a table or view of it."""
-        return self.status == "success" or self.kind == "source"
+        return self.status == "success" or self.kind == "source" or self.is_fetched
 
     @property
     def is_airlocks_own(self) -> bool:

@@ -9,8 +9,8 @@ import duckdb
 from dbt_airlock import sql
 from dbt_airlock.project.dbt import Answer, Dbt
 from dbt_airlock.project.scratch import Scratch, scratch_copy
-from dbt_airlock.run.build import build_past_failures, unbuilt_plan
-from dbt_airlock.run.plan import Node, Plan
+from dbt_airlock.run.build import build_past_failures, selectors_of, unbuilt_plan
+from dbt_airlock.run.plan import Node, Plan, Step
 from dbt_airlock.run.runner import SCHEMA, Runner
 from dbt_airlock.run.saved import BATCH, BATCH_OF_ROW, ROW, Saved
 from dbt_airlock.terminal import progress
@@ -36,7 +36,7 @@ class Sandbox(Runner):
         return self._saved[query]
 
     def saved(self, node: Node) -> Saved:
-        return self.save(f"from {node.relation}")
+        return self.save(f"from {node.rows}")
 
     def batches_of(self, saved: Saved) -> list[str]:
         return self.values(f"select distinct {BATCH} from {saved.table} order by 1")
@@ -62,14 +62,19 @@ class Sandbox(Runner):
 
 @contextmanager
 def open_sandbox(
-    dbt: Dbt, dataset: str | None, to_swap: Callable[[Plan], Sequence[Node]] = lambda plan: ()
+    dbt: Dbt,
+    dataset: str | None,
+    to_swap: Callable[[Plan], Sequence[Node]] = lambda plan: (),
+    table: str | None = None,
+    to_build: Callable[[Plan], Sequence[Step]] = lambda plan: plan.steps,
 ) -> Iterator[Sandbox]:
-    """For one dataset, or for all. `to_swap` picks the tables from which models are going to be made again."""
-    with scratch_copy(dbt, dataset=dataset) as scratch:
+    """For one dataset, one table or all. `to_swap` picks the tables from which models are going to be made again."""
+    with scratch_copy(dbt, dataset=dataset, table=table) as scratch:
         progress("Building a scratch copy")
         unbuilt = unbuilt_plan(scratch.dbt)
         _drop_incremental_models(scratch, unbuilt, [node.id for node in to_swap(unbuilt)])
-        sandbox = Sandbox(build_past_failures(scratch.dbt, unbuilt.steps), scratch)
+        steps = to_build(unbuilt)
+        sandbox = Sandbox(build_past_failures(scratch.dbt, steps) if selectors_of(steps) else unbuilt, scratch)
         try:
             for node in sandbox.plan.nodes.values():
                 if node.exists and _is_view(sandbox, node):

@@ -330,6 +330,13 @@ class Table:
             "build writes only those that changed. Use `_batch` for one part for each file."
         ),
     ] = None
+    batch: Annotated[
+        Text | None,
+        Means(
+            "On a source or model, a SQL expression that "
+            "[gives each row's batch](learning.md#a-table-in-the-warehouse), such as `cast(created_at as date)`."
+        ),
+    ] = None
     delta: Annotated[
         Flag, Means("Also keep the delivered table as [a Delta Lake table](outputs.md#delta-lake), at one address.")
     ] = False

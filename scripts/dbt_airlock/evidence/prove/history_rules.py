@@ -28,7 +28,7 @@ def unusual(target: Target, harm: Harm) -> list[Demand]:
 
     # A column that is always empty cannot be damaged.
     passing = target.sandbox.rows(f"""
-        select column_name, arg_max(_batch, label::int)
+        select column_name, arg_max(_batch, try_cast(label as int))
         from (from {target.rule.measurements} qualify bool_and(outcome <> 'fail') over (partition by _batch))
         where outcome = 'pass' and (measure = 'rows' or (measure = 'missing' and measured < 1))
         group by 1 order by 1""")
