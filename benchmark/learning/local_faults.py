@@ -104,4 +104,4 @@ def in_the_dates(fault: str, feed: Feed, name: str) -> Damaged | None:
     before = names[names.index(name) - 1]
     period, batch = _start_of(name) - _start_of(before), feed.batches[name]
     faulty = _moved(feed.batches[before], period) if fault == STALE else _moved(batch, PERIODS[fault](period))
-    return None if faulty == batch else Damaged(faulty)
+    return None if faulty in (batch, feed.batches[before]) else Damaged(faulty)

@@ -18,6 +18,7 @@
         'may_be_filling': airlock._may_be_filling(table),
         'readers': readers,
         'types': airlock._data_types(columns),
+        'unparsed': airlock._beside(table, 'cells') | string if airlock._is_loaded_seed(table) else none,
         'calendar_parts': airlock._calendar_parts(),
         'batches': airlock._batches_in_order(airlock._rows_of(table), table) if '_batch' in columns else none,
         'levels': airlock._with_levels('steps'),

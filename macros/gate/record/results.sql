@@ -23,7 +23,8 @@
                 {% do examined.update({(subject.unique_id, where): airlock._rows_in_scope(subject, where)}) %}
             {% endif %}
             {% do result.update(rows_examined=0 if airlock._builds_no_rows() else examined[(subject.unique_id, where)]) %}
-            {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 or rule.settings.get('is_releasable') %}
+            {% set may_have_rows = rule.failures or rule.settings.get('mostly') != 1 or rule.settings.get('spare')
+                or rule.settings.get('is_releasable') %}
             {% do result.update(airlock._stored_failures(rule, subject)) if rule.config.store_failures and may_have_rows %}
             {% if result.rows_examined == 0 and result.status == 'pass' and not rule.rule_type %}
                 {% do result.update(status='not_judged') %}

@@ -12,7 +12,7 @@
 {# A generic rule. The caller gets its declaration, and gives its query. While dbt parses, a rule only declares itself. #}
 {% macro _rule(claim, on_fail) %}
     {% set rule = airlock._declare(claim, on_fail, **kwargs) %}
-    {{ return(airlock._heading(claim, rule.on_fail) ~ airlock._laid_out(caller(rule)) if execute else '') }}
+    {{ return(airlock._heading(rule.claim, rule.on_fail) ~ airlock._laid_out(caller(rule)) if execute else '') }}
 {% endmacro %}
 
 {# All that Airlock knows of a generic rule, which the gate, prove, review, calibrate and the page read.
@@ -42,12 +42,14 @@
         'files': ['stop', 'hold_batch', 'warn']}.get(returns, ['stop', 'warn']) %}
     {% set action = airlock._action(on_fail, choices) %}
     {% set is_share = mostly is number and mostly is not boolean and 0 < mostly <= 1 %}
-    {% if not is_share %}
-        {% do airlock._refuse('mostly is a share above 0 and up to 1, not %r.' % (mostly,)) %}
+    {% set spare = modules.re.findall('^all but (\\d+)$', mostly | string) | first | default(0) | int %}
+    {% if not is_share and not spare %}
+        {% do airlock._refuse('mostly is a share above 0 and up to 1, or such as "all but 1", not %r.' % (mostly,)) %}
     {% endif %}
     {% set declaration = airlock._plain({
         'on_fail': action, 'actions': (by_kind.values() | list or [action]) | reject('eq', 'pass') | unique | sort,
-        'mostly': mostly if is_share else 1, 'claim': claim, 'returns': returns, 'kind': kind,
+        'mostly': mostly if is_share else 1, 'spare': spare,
+        'claim': claim ~ ', in all but %s of each batch' % airlock._plural(spare, 'row') if spare else claim, 'returns': returns, 'kind': kind,
         'reads': none if reads is none else airlock._as_list(reads) | map('string') | list,
         'looser': looser, 'damage': damage, 'dial': dial, 'remedy': remedy, 'by_kind': by_kind, 'implied': implied,
         'needs': needs, 'key': key, 'splits': splits, 'is_releasable': is_releasable, 'remembers': remembers,

@@ -58,7 +58,7 @@
         _airlock_broken as (
             {{ caller() }}
         )
-        {% if rule.mostly != 1 %}
+        {% if rule.mostly != 1 or rule.spare %}
         {% set batch = airlock._batch_name('_batch') if '_batch' in airlock._columns(model) else "''" %}
         {% set action = "case when %s in (select batch from _airlock_tolerant) then 'tolerated' else %s end" % (batch, action) %},
 
@@ -70,7 +70,7 @@
                 select {{ batch }}, 0, 1 from _airlock_broken
             ) as tally
             group by batch
-            having sum(total) - sum(broken) >= {{ rule.mostly }} * sum(total)
+            having {{ 'sum(broken) <= %s' % rule.spare if rule.spare else 'sum(total) - sum(broken) >= %s * sum(total)' % rule.mostly }}
         )
         {% endif %}
         {{ airlock._with_action(action, blind or airlock._has_no_rows(model)) }}

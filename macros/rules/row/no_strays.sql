@@ -1,5 +1,5 @@
 {# One row for each cell of `columns` that is a stray among the other values of its column: a placeholder, a common
-   value in another case, or a value with digits or letters where hardly any other has those. In the columns of
+   value in another case, or one without letters where nearly all have them, or the reverse. In the columns of
    `spelling`, so is a near-spelling of a common value. `fixed_by` maps a column to the one that nearly always fixes it. #}
 {% test no_strays(model, columns=[], spelling=[], fixed_by={}, mostly=1, on_fail='warn') %}
     {%- set leaders = airlock._as_mapping('fixed_by', fixed_by) %}
@@ -45,7 +45,6 @@
     texts as (
         select
             column_name, value, n, lower(trim(value)) as folded, sum(n) over (partition by column_name) as present,
-            case when {{ airlock._full_match('value', '(?s).*[0-9].*') }} then 1 else 0 end as has_digits,
             case when {{ airlock._full_match('value', '[ -@]*') }} then 0 else 1 end as has_letters
         from (select column_name, value, sum(n) as n from in_context group by column_name, value) as counted
         where column_name in ({{ airlock.literals([''] + names) }})
@@ -56,6 +55,7 @@
     common as (select * from texts where n >= 4 and not {{ airlock._full_match('folded', placeholders) }}),
 
     -- Two words are a slip apart if they become the same when each loses up to one character, at about the same place.
+    -- Other numbers make another thing.
     slips as (
         select
             column_name, value, n, place, {{ airlock._replaced('value', '[^0-9]+', '') }} as digits,
@@ -77,16 +77,17 @@
         union all
         select column_name, '', slip.value, 'spelling', meant.value, meant.n, 3
         from (select * from slips inner join (select column_name, value from rare) as few using (column_name, value)) as slip
-        inner join (select * from slips where n >= 8) as meant using (column_name, stem, digits)
-        where 8 * slip.n <= meant.n and (slip.place * meant.place = 0 or abs(slip.place - meant.place) <= 1)
+        inner join (select * from slips where n >= 8) as meant using (column_name, stem)
+        where 8 * slip.n <= meant.n and meant.digits in ('', slip.digits)
+            and (slip.place * meant.place = 0 or abs(slip.place - meant.place) <= 1)
         union all
         select column_name, '', value, 'shape', null, 0, 4
         from rare
         inner join (
-            select column_name, has_digits, has_letters from texts
-            group by column_name, has_digits, has_letters
+            select column_name, has_letters from texts
+            group by column_name, has_letters
             having 50 * sum(n) <= max(present)
-        ) as rare_shapes using (column_name, has_digits, has_letters)
+        ) as rare_shapes using (column_name, has_letters)
         where n = 1 or 500 * n <= present
         union all
         select column_name, context, value, 'contradiction', usual, most, 5

@@ -77,23 +77,32 @@
 {% endmacro %}
 
 {# Figures beside their bands. `x` is a figure without its cycles. A batch with fewer values than `enough` gets more room,
-   and so does a count of rows that is expected to be smaller. One that is still filling is neither short nor early. #}
+   and so does a count of rows that is expected to be smaller. One that is still filling is neither short nor early.
+   A figure of the history is accepted if it is near the one that the seed has for it. So is the first figure, if it is
+   near the next: the seed's level is that of the history's end, and the oldest batches may have gone. #}
 {% macro _with_bands(figures) %}
     {% set room = 'case when size < enough then sqrt(enough / size) else 1 end' %}
+    {% set in_order = '(partition by series order by place)' %}
     select
         place, batch, column_name, statistic, segment, figure,
-        row_number() over (partition by series order by place) as nth,
-        series, usual, pace, lowest, highest, is_released, is_accepted, swing,
+        row_number() over {{ in_order }} as nth,
+        series, usual, pace, lowest, highest, is_released, swing,
+        case
+            when is_listed = 1 and abs(figure - coalesce(accepted_figure, figure)) <= coalesce(below, above) / 2 then 1
+            when is_taught = 1 and row_number() over {{ in_order }} = 1
+                and abs(figure - swing - lead(figure - swing) over {{ in_order }}) <= coalesce(below, above) then 1
+            else 0
+        end as is_accepted,
         figure - swing as x,
         above * {{ room }} as up,
         case when is_filling = 0 or statistic not in ('rows', 'share', 'lag', 'date') then below * {{ room }} end as down
     from (
         select
-            figures.*, calendar.batch, is_released, is_filling,
+            figures.*, calendar.batch, is_released, is_taught, is_filling,
             series, usual, above, below, enough, pace, lowest, highest,
             coalesce(swing, 0) as swing,
             case when statistic = 'rows' then exp(usual + coalesce(swing, 0)) else total end as size,
-            case when accepted.batch is not null and abs(figure - coalesce(accepted_figure, figure)) < 0.001 then 1 else 0 end as is_accepted
+            case when accepted.batch is not null then 1 else 0 end as is_listed, accepted_figure
         from (select unnamed.*, statistic || segment as name from ({{ figures }}) as unnamed) as figures
         inner join calendar on figures.place = calendar.place
         inner join bands on {{ airlock._same_series('bands') }}

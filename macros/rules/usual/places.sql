@@ -66,9 +66,10 @@
             select series, place, count(score) as all_n, sum(score) as all_amount from scored group by series, place
         ) as wholes using (series, place)
         inner join (
-            select series, place, case when statistic = 'magnitude' then 1e6 else 1 end as unit, figure, expected from to_locate
+            select series, place, column_name, case when statistic = 'magnitude' then 1e6 else 1 end as unit, figure, expected from to_locate
         ) as units using (series, place)
-        where n > 0 and all_n - n >= 5 and (first_row is null or n >= 3)
+        where n > 0 and all_n - n >= 5 and (n >= 3 or (unit > 1 and first_row is null))
+            and coalesce(segment_column, '') <> column_name
             and (amount / n - all_amount / all_n) * (figure - expected) > 0
     ),
 

@@ -45,7 +45,7 @@
             computed={'measure': 'statistic', 'min': 'case when is_outside <= is_told then least_usual end',
                       'max': 'case when is_outside <= is_told then most_usual end'}) }},
         statistic || segment as name, figure, is_outside,
-        case when segment = '' or max(is_told) over (partition by series) = 1 then max(place) over () - place end as _airlock_age
+        case when segment = '' or series in (select series from findings where is_told = 1) then (select max(place) from batches) - place end as _airlock_age
     from worded
     union all
     select
@@ -56,84 +56,6 @@
         {{ airlock.measurement('unjudged', 'null', airlock._text('null'), batch='batch', column='column_name', not_judged='why') }},
         null, null, null, null
     from ({{ airlock._unjudged_statistics(roles, by, usual) }}) as unjudged
-{% endmacro %}
-
-{# The CTE `findings`: each figure with the `part` of the batch that it speaks of, and whether it `is_told` as a failure.
-   A change in the whole batch shows in its segments too, and a change in one segment shows in those of other columns.
-   So the whole batch is told if it can be, and else up to three segments of the column that changed the most. #}
-{% macro _findings(by) %}
-    {% set of_statistic = 'partition by place, column_name, statistic' %}
-    {% set is_open = 'is_outside * (1 - is_accepted)' %}
-    {% set gravest = "%s order by is_open desc, case when segment = '' then 0 else 1 end, weight desc, segment" % of_statistic %}
-    {% if by %}
-    of_segments as (
-        select
-            judged.*, segment_column, segment_value, segment_rows, {{ is_open }} as is_open,
-            power(figure - expected, 2) * case when statistic = 'share' then 1 else segment_rows end as weight,
-            ' where ' || segment_column || ' is ' || coalesce(segment_value, case
-                when label like '#%' then label else substr(label, 2, length(label) - 2)
-            end) as own_part
-        from judged
-        left join segments using (segment)
-        left join segment_sizes using (place, segment)
-    ),
-
-    ranked as (
-        select
-            of_segments.*,
-            first_value(coalesce(segment_column, '')) over ({{ gravest }}) as gravest_column,
-            row_number() over ({{ of_statistic }}, segment_column order by is_open desc, weight desc, segment) as nth,
-            sum(is_outside) over ({{ of_statistic }}, segment_column) as alike
-        from of_segments
-    ),
-
-    findings as (
-        select
-            own.*,
-            case when own.is_open = 1 and coalesce(own.segment_column, '') = own.gravest_column and own.nth <= 3 then 1 else 0 end as is_told,
-            coalesce(located.part, own.own_part) as part,
-            coalesce(located.part_rows, own.segment_rows) as part_rows,
-            case when located.part is not null or own.alike = 1 then 1 else 0 end as is_alone,
-            case when own.statistic = 'magnitude' and inside is not null
-                then inside - coalesce(there.expected, own.expected) else own.figure - own.expected end as change,
-            coalesce(inside, own.amount) as part_amount
-        from ranked as own
-        left join located on own.series = located.series and own.place = located.place
-        left join of_segments as there on own.place = there.place and own.column_name = there.column_name
-            and own.statistic = there.statistic
-            and located.segment_column = there.segment_column and located.segment_value = there.segment_value
-    )
-    {% else %}
-    findings as (
-        select
-            own.*, {{ airlock._text('null') }} as own_part, {{ is_open }} as is_told, part, part_rows, 1 as is_alone,
-            case when statistic = 'magnitude' then coalesce(inside, figure) else figure end - expected as change,
-            coalesce(inside, amount) as part_amount
-        from judged as own
-        left join located on own.series = located.series and own.place = located.place
-    )
-    {% endif %}
-{% endmacro %}
-
-{# A query for the held `batch` with which all `later_batches` agree, if there is one. A release of it lets them in. #}
-{% macro _lasting_change() %}
-    {% set in_order = 'over (partition by series order by place)' %}
-    {% set newest = '(select max(place) from batches)' %}
-    select batch, {{ newest }} - place as later_batches
-    from batches
-    where place < {{ newest }} and place = (
-        select min(since) from (
-            select max(opening) as since
-            from (
-                select
-                    series,
-                    case when lag(is_held) {{ in_order }} = 1 and abs(x - lag(x) {{ in_order }}) <= reach then 0 else place end as opening
-                from judged
-                where series in (select series from judged where is_held = 1 and place = {{ newest }})
-            ) as steps
-            group by series
-        ) as changes
-    )
 {% endmacro %}
 
 {# Numbers that each have the usual size of the other. #}

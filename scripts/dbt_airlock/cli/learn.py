@@ -91,7 +91,7 @@ def _cells(results: dict[str, Any]) -> Iterator[str]:
     if not cells:
         yield from [] if "rate" in results else ["No cell looks wrong."]
         return
-    yield f"{counted(len(cells), 'cell')} may be wrong. Each build warns of them until they are mended:"
+    yield f"{counted(len(cells), 'cell')} may be wrong. Each build will tell of them until they are mended:"
     # Some of each reason, and not all of the first.
     by_reason = defaultdict(list)
     for cell in cells:

@@ -18,6 +18,7 @@ APART = 2.5
 MOST_ODD = 0.1
 COVER = 1.25
 """A band is at least this many times the greatest ordinary error."""
+FAULTS_IN_A_SEGMENT = 2
 SHARE_OF_BUDGET = 0.5
 LEAST_STRETCH, MOST_STRETCH = 1.25, 1.5
 """The future is less like the history than one part of the history is like another."""
@@ -84,7 +85,17 @@ class Widths:
         worst = np.argsort(-excess.max(axis=1), kind="stable")[:affordable]
         errors[worst] = np.where(excess[worst] > 1, np.nan, errors[worst])
         (below, above), rest = self._spreads(errors), np.nan_to_num(errors)
-        return np.maximum(below, -COVER * rest.min(axis=0)), np.maximum(above, COVER * rest.max(axis=0))
+        fall, rise = np.maximum([-rest.min(axis=0), rest.max(axis=0)], self._shared(rest))
+        return np.maximum(below, COVER * fall), np.maximum(above, COVER * rise)
+
+    def _shared(self, errors: Figures) -> Figures:
+        """What a figure did in some segment, it may do in another. The worst batches may have been faulty."""
+        shared, weights = np.zeros(len(self.series.keys)), np.sqrt(self.series.usual_totals)
+        for name in {key[:2] for key in self.series.keys if key.segment and key.column}:
+            alike = np.array([key[:2] == name for key in self.series.keys])
+            by_batch = np.sort((abs(errors[:, alike]) * weights[alike]).max(axis=1))
+            shared[alike] = by_batch[-1 - FAULTS_IN_A_SEGMENT] / weights[alike]
+        return shared
 
     def _excess(self, errors: Figures, below: Figures, above: Figures) -> Figures:
         """How many times its width each error is."""
@@ -97,7 +108,9 @@ class Widths:
         # Student's correction, since a spread from few batches may be too small.
         times = normal * (1 + (normal**2 + 1) / (4 * counts))
         below, above = (np.sqrt(2 * np.nansum(np.maximum(sign * errors, 0) ** 2, axis=0) / counts) for sign in (-1, 1))
-        return times * np.maximum(below, above / 2), times * np.maximum(above, below / 2)
+        # A segment's share may swing widely, but for it to vanish takes the chance that all its rows miss.
+        most = np.where(self.series.among(["share"]), 2 / np.sqrt(self.series.usual_totals), np.inf)
+        return np.minimum(most, times * np.maximum(below, above / 2)), times * np.maximum(above, below / 2)
 
     def needs(self, parts: Sequence[Sequence[int]]) -> Figures:
         """For each batch and statistic, how far a band from the other parts would have to be stretched."""
@@ -114,12 +127,15 @@ class Widths:
         choice = choose_limits({"stretch": rest}, {"stretch": LEAST_STRETCH}, always, parts, self.budget)
         return min(choice.limits["stretch"], MOST_STRETCH), always | {place for _, place in choice.over}
 
-    def bands(self, stretch: float | Figures) -> Iterator[Band]:
+    def bands(self, stretch: float) -> Iterator[Band]:
         series, forecast, odd = self.series, self.forecast, self.odd
         noise = np.maximum(series.few_values, stretch * np.array(self._units()))
         below, above = np.maximum(series.least, noise)
         # Fewer values make more noise, which matters only once it outgrows the least change.
         enough = series.usual_totals * np.minimum(1, noise.max(axis=0) / series.least) ** 2
+        enough = np.where(
+            [key.statistic != "share" and bool(key.segment) for key in series.keys], series.usual_totals, enough
+        )
         for at, key in enumerate(series.keys):
             levels = forecast.levels[~odd[:, at], at]
             lowest, highest = _leash(key.statistic, levels)

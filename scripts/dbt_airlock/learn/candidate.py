@@ -39,7 +39,7 @@ class Candidate:
     """The batches that come so near to breaking it that it is not to be trusted."""
     may_be_chance: bool = False
     """Too few rows put it to the test."""
-    mostly: float = 1
+    spares_a_row: bool = False
 
     @property
     def broken(self) -> frozenset[int]:

@@ -11,6 +11,8 @@ from dbt_airlock.learn.roles import Column, may_be_listed
 LONGEST_LIST = 40
 FEWEST_SIGHTINGS = 3
 PATTERN_SAMPLE = 20_000
+FEWEST_TESTS = 200
+"""That fewer different values have one pattern may be chance."""
 
 
 def cell_candidates(search: Search) -> Iterator[Candidate]:
@@ -74,4 +76,7 @@ def _pattern(search: Search, column: Column) -> Iterator[Candidate]:
     if pattern := pattern_of(values):
         broken = search.history.where(f"not {sql.matches(column.cell, pattern)}")
         arguments = {"column_name": column.name, "pattern": pattern}
-        yield Candidate("pattern", "matches", (column.name,), "of one pattern", broken, arguments)
+        is_weak = column.distinct < FEWEST_TESTS
+        yield Candidate(
+            "pattern", "matches", (column.name,), "of one pattern", broken, arguments, may_be_chance=is_weak
+        )

@@ -17,7 +17,8 @@ MOST_BREAKS = {"range": 0.05, "shape": 0.05, "sum": 0.1, "order": 0.03, "key": 0
 ONLY_WARN = ("range", "shape")
 NEED_BATCHES = ("fixed", "total")
 STRAY_SHARE = 0.003
-LEAST_MOSTLY = 0.8
+STRICT = ("key", "total")
+"""What breaks one of these is no stray cell."""
 
 
 @dataclass(frozen=True)
@@ -37,24 +38,18 @@ def with_room_for_a_stray(history: History, found: Sequence[Candidate], strays: 
     holding = [each for each in found if each.family not in ONLY_WARN]
     if strays < 2:
         return holding
-    small = sorted(history.sizes.values())[len(history.sizes) // 10]
-    # To two digits of what it lets through.
-    mostly = max(LEAST_MOSTLY, 1 - float(f"{1.2 / small:.2g}"))
+    # A list that may not be written could only let no new value in.
+    return [each if each.family in STRICT else _sparing(each) for each in holding if each.rule]
 
-    def with_room(candidate: Candidate) -> Candidate:
-        if candidate.family == "total" or not candidate.rule:
-            return candidate
-        if candidate.family not in LAWS:
-            return replace(candidate, mostly=round(mostly, 12))
-        beyond = {place: n for place, n in candidate.breaks.items() if n > (1 - mostly) * history.sizes[place]}
-        return replace(candidate, mostly=round(mostly, 12), breaks=Counter(beyond))
 
-    # A list that may not be written can only let no new value in, or leave that to the statistics.
-    return [with_room(each) for each in holding if each.rule]
+def _sparing(candidate: Candidate) -> Candidate:
+    """A rule of another family that the history has broken only warns."""
+    beyond = Counter({place: n for place, n in candidate.breaks.items() if n > 1})
+    return replace(candidate, spares_a_row=True, breaks=beyond if candidate.family in LAWS else candidate.breaks)
 
 
 def _is_scattered(candidate: Candidate) -> bool:
-    return candidate.family != "total" and max(candidate.breaks.values()) <= 2
+    return candidate.family not in STRICT and max(candidate.breaks.values()) <= 2
 
 
 def to_warn_of(

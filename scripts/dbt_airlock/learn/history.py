@@ -57,6 +57,8 @@ class Facts(Message):
     readers: dict[Path, bool]
     """The models that read the table, and whether each does so through `airlock.passed`."""
     types: dict[str, str]
+    unparsed: str | None
+    """A loaded seed's table of odd cells."""
     calendar_parts: list[CalendarPart]
     batches: str | None
     """A query for them, if the table has any."""

@@ -1,4 +1,4 @@
-"""The cells that break the rules which warn, each with one reason."""
+"""The cells that did not parse or that break the rules which warn, each with one reason."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +18,11 @@ def suspect_cells(history: History, warnings: Sequence[Candidate], of_strays: Ru
     """A rule on several columns blames its first, unless one of them is suspect already."""
     sandbox = history.sandbox
     sandbox.rows(f"create table {LISTED} ({ROW} ubigint, name text, value text, reason text, likely text)")
+    if history.facts.unparsed:
+        sandbox.rows(f"""
+            insert into {LISTED}
+            select hash(row_id), column_name, value, column_name || ' ' || problem, null from {history.facts.unparsed}
+            where column_name is not null and kind in ('unreadable', 'fraction')""")
     if of_strays:
         sandbox.rows(f"""
             insert into {LISTED}

@@ -108,7 +108,7 @@ def _words(candidate: Candidate) -> tuple[str, ...]:
 
 def _arguments(members: Sequence[Candidate]) -> Mapping[str, Any]:
     first = members[0]
-    mostly = {"mostly": first.mostly} if first.mostly < 1 else {}
+    mostly = {"mostly": "all but 1"} if first.spares_a_row else {}
     if first.rule == "in_range":
         return {"columns": {member.columns[0]: member.arguments for member in members}, **mostly}
     if first.rule in ("required", "never_falls"):
@@ -120,5 +120,5 @@ def _evidence(history: History, members: Sequence[Candidate], exceptions: Sequen
     total = len(history.batches)
     batches = f"{total - len(exceptions)} of {total}" if exceptions else f"all {total}"
     but = " It passes over the rest." if exceptions else ""
-    room = " The history had stray cells, so one does not hold a batch." if members[0].mostly < 1 else ""
+    room = " The history had stray cells, so one does not hold a batch." if members[0].spares_a_row else ""
     return f"{_claims(members)} in {batches} batches ({history.rows:,} rows).{but}{room}"

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from dbt_airlock.learn.bands import Band, Widths
 from dbt_airlock.learn.forecast import forecast
 from dbt_airlock.learn.history import PLACE, TABLE, History
 from dbt_airlock.learn.roles import TIMES, Column, may_be_listed
-from dbt_airlock.learn.series import Figures, Key, Series
+from dbt_airlock.learn.series import Key, Series
 from dbt_airlock.run.saved import ROW
 
 MOST_COLUMNS, MOST_VALUES, MOST_SERIES = 6, 60, 700
 LEAST_SHARE = 0.03
 """A smaller segment is judged only if every batch has it."""
-STRETCH = 1.4
+STRETCH, WIDENING = 1.4, 1.2
+FEWEST_ROWS = {"share": 1, "magnitude": 3, "missing": 10}
 WIDEST = {"magnitude": math.log(300), "missing": math.pi / 2}
 """A wider band would catch nothing."""
 
@@ -83,25 +84,30 @@ def segment_bands(
     series: Series, levels: str, budget: float, parts: Sequence[Sequence[int]], taken: Collection[int]
 ) -> tuple[list[Band], set[int]]:
     """With the batches that they would hold, besides those `taken`. They spend only what is left of the budget."""
+    # A few rows say little, unless they are the same few in every batch, such as one for each station.
+    is_fixed = np.mean(series.totals == series.usual_totals, axis=0) > 0.9
+    fewest = np.array([FEWEST_ROWS[key.statistic] for key in series.keys])
+    series = series.only(is_fixed | (series.usual_totals >= fewest)) if series.keys else series
     if not series.keys:
         return [], set()
     widths = Widths(forecast(series, levels), budget, most_odd=0)
-    needs = widths.needs(parts)
+    bands, needs = list(widths.bands(STRETCH)), widths.needs(parts) / STRETCH
+    needs = np.nan_to_num(np.minimum(needs, abs(widths.errors) / widths.least))
     needs[list(taken)] = 0
-    stretches = np.full(len(series.keys), STRETCH)
-    needs[:, [not _is_of_use(band) for band in widths.bands(stretches)]] = 0
-    allowed = max(0, math.floor(budget * sum(map(len, parts)) / 2) - len(taken))
-    while (needs > stretches).any(axis=1).sum() > allowed:
-        _widen_the_noisiest(series, needs, stretches)
-    alarms = set(np.flatnonzero((needs > stretches).any(axis=1)).tolist())
-    return list(filter(_is_of_use, widths.bands(stretches))), alarms
+    allowed, times = max(0, math.floor(budget * sum(map(len, parts)) / 2) - len(taken)), np.ones(len(bands))
+    while True:
+        are_of_use = [_is_of_use(_widened(band, by)) for band, by in zip(bands, times, strict=True)]
+        are_over = (needs > times) & are_of_use
+        if are_over.any(axis=1).sum() <= allowed:
+            widened = [_widened(bands[at], times[at]) for at in np.flatnonzero(are_of_use)]
+            return widened, set(np.flatnonzero(are_over.any(axis=1)).tolist())
+        # What one segment's figure did in the history, the same figure of another may do next.
+        noisiest = series.keys[int(are_over.sum(axis=0).argmax())]
+        times[[key[:2] == noisiest[:2] for key in series.keys]] *= WIDENING
 
 
-def _widen_the_noisiest(series: Series, needs: Figures, stretches: Figures) -> None:
-    """What one segment's figure did in the history, the same figure of another may do next."""
-    noisiest = series.keys[int((needs > stretches).sum(axis=0).argmax())]
-    alike = np.array([key[:2] == noisiest[:2] for key in series.keys])
-    stretches[alike] *= 1.2
+def _widened(band: Band, times: float) -> Band:
+    return replace(band, below=band.below and times * band.below, above=times * band.above)
 
 
 def _is_of_use(band: Band) -> bool:

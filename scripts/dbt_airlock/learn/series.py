@@ -72,7 +72,9 @@ class Series:
 
     @cached_property
     def usual_totals(self) -> Figures:
-        return np.asarray(np.nanmedian(self.totals, axis=0))
+        """Counts are judged as for a large batch, where a feed has both kinds."""
+        middle, large = np.nanquantile(self.totals, [0.5, 0.75], axis=0)
+        return np.where(self.among(["rows", "share"]), large, middle)
 
     @cached_property
     def room(self) -> Figures:

@@ -21,6 +21,7 @@ FEWEST_VALUES = 30
 PATTERN_SAMPLE = 5000
 GAP = 3
 """A number is far out if it is this many times further from the middle than all ordinary ones."""
+IN_A_GAP = 0.3
 
 
 @dataclass(frozen=True)
@@ -120,8 +121,9 @@ def outlier_candidates(history: History, columns: Sequence[Column]) -> Iterator[
     for column in columns:
         if column.present < FEWEST_VALUES:
             continue
-        if column.kind in MOMENTS or (column.is_number and column.role in ("measure", "calendar")):
-            yield from _range(history, column)
+        if column.kind in MOMENTS or column.is_number:
+            # The next ids may be of any size.
+            yield from (each for each in _range(history, column) if each.breaks or column.role != "id")
         elif column.kind == "text":
             yield from _shape(history, column)
 
@@ -172,11 +174,14 @@ def _day_of(seconds: float) -> str:
 
 
 def _reach(offsets: Figures, ordinary: float, step: float, count: int) -> float:
-    """How far from the middle the limit on one side lies: in the first gap that few values are beyond."""
-    tail = np.concatenate([[ordinary], np.sort(offsets[offsets > ordinary]), [np.inf]])
-    are_few_beyond = np.arange(len(tail) - 1)[::-1] <= MOST_STRAYS * count
-    last = np.flatnonzero((tail[1:] > GAP * (tail[:-1] + step)) & are_few_beyond)[0]
-    return float(2 * (tail[last] + step))
+    """How far from the middle the limit on one side lies: in the first gap that few values are beyond.
+
+    A natural tail thins out, so a stretch is a gap too if far fewer values lie in it than beyond it.
+    """
+    tail = np.concatenate([[ordinary], np.sort(offsets[offsets > ordinary])])
+    further, beyond = (len(tail) - np.searchsorted(tail, at, side="right") for at in (tail, GAP * (tail + step)))
+    is_gap = (further - beyond <= IN_A_GAP * beyond) & (further <= MOST_STRAYS * count)
+    return float(2 * (tail[np.flatnonzero(is_gap)[0]] + step))
 
 
 def _has_wall_at_zero(values: Figures) -> bool:

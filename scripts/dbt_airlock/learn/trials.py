@@ -20,8 +20,7 @@ from dbt_airlock.sql import identifier
 from dbt_airlock.terminal import progress
 
 WHOLE_BATCH = ""
-TRIES = 2
-MOST_RUNS = 16
+MOST_RUNS = 12
 CELLS_IN_ALL_RUNS = 20_000_000
 """A large history gets fewer runs."""
 TRIED = f"{SCHEMA}.tried"
@@ -80,7 +79,7 @@ def try_faults(
     held = _failing(history, rules, f"from {saved.table}") if history.left_out else set()
     later = [batch for batch in history.batches[len(history.batches) // 2 :] if batch not in odd and batch not in held]
     affordable = max(1, CELLS_IN_ALL_RUNS // (history.rows * len(columns)))
-    runs = min(MOST_RUNS, affordable, math.ceil(TRIES * len(trials) / max(1, len(later) // 2)))
+    runs = min(MOST_RUNS, affordable, math.ceil(len(trials) / max(1, len(later) // 2)))
 
     tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
     waiting = itertools.cycle(trials)

@@ -45,6 +45,12 @@ def overall(changes: list[Change]) -> str:
 
 
 def _direction(key: str, was: Any, now: Any, looser: Looser) -> str:
+    if key == "mostly" and any(isinstance(each, str) for each in (was, now)):
+        spare = [
+            0 if each == 1 else int(str(each).removeprefix("all but ")) if isinstance(each, str) else -1
+            for each in (was, now)
+        ]
+        return _looser_if(spare[1] > spare[0]) if min(spare) >= 0 else CHANGED
     if isinstance(looser, list):
         return _looser_if(looser.index(now) > looser.index(was)) if was in looser and now in looser else CHANGED
     if looser in ("longer", "shorter", "coarser"):

@@ -56,6 +56,8 @@ def _listed(value: Any) -> Any:
 
 class Declaration(Message):
     mostly: float = 1
+    spare: int = 0
+    """How many rows of a batch may fail."""
     by_kind: dict[str, str] = {}
     looser: dict[str, Looser] = {}
     implied: dict[str, Any] = {}

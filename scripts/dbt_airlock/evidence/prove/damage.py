@@ -53,7 +53,7 @@ class Target:
         """The fewest rows that pass now and would break a row rule: one, or just more than `mostly` allows."""
         with self.sandbox.swapped({self.node.id: as_table(f"from {self.saved.table}", numbered=True)}):
             failing = f"select {ROW} from {self.rule.returned} where {ROW} is not null"
-            needed = f"floor((1 - {self.rule.declared.mostly}) * count(*)) + 1"
+            needed = f"floor((1 - {self.rule.declared.mostly}) * count(*)) + {self.rule.declared.spare + 1}"
             gaps = " + ".join(["0::int", *(f"({identifier(name)} is null)::int" for name in self.columns)])
             passing = f"list({ROW} order by {gaps}, {ROW}) filter ({ROW} not in ({failing}))"
             rows = self.sandbox.value(f"""
