@@ -94,3 +94,8 @@ def held(project, feed):
     """The days that the last build held."""
     names = project.report(feed)["held_batches"]
     return [(date.fromisoformat(name.removesuffix(".csv")) - START).days for name in names]
+
+
+def reasons(project, day):
+    query = f"select distinct reason from audit.quarantine_open where is_cause and batch = '{name_of(day)}' order by 1"
+    return [reason for (reason,) in project.query(query)]

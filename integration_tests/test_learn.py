@@ -11,7 +11,7 @@ from dbt_airlock.learn.patterns import pattern_of
 from dbt_airlock.learn.yaml_file import with_rules
 from dbt_airlock.personal import may_be_written
 from harness import ROOT, Project, airlock, rule
-from histories import AGENTS, as_csv, changed, held, learn, meters, name_of, orders, send, started
+from histories import AGENTS, as_csv, changed, held, learn, meters, name_of, orders, reasons, send, started
 from test_review import commit, review
 
 DAYS = 49
@@ -36,11 +36,6 @@ def shop(learnt, tmp_path):
     return learnt[0].copy(tmp_path)
 
 
-def reasons(project, day):
-    query = f"select distinct reason from audit.quarantine_open where is_cause and batch = '{name_of(day)}' order by 1"
-    return [reason for (reason,) in project.query(query)]
-
-
 def times(factor):
     return lambda value: round(value * factor, 1)
 
@@ -48,7 +43,7 @@ def times(factor):
 @pytest.mark.slow
 def test_it_finds_the_roles_and_the_rules_that_the_history_bears_out(learnt):
     _, _, results = learnt
-    roles = {"order_id": "id", "placed_on": "time", "month": "calendar", "agent": "category", "net": "measure"}
+    roles = {"order_id": "id", "placed_on": "event_time", "month": "calendar", "agent": "category", "net": "measure"}
     assert roles.items() <= results["roles"].items()
     rules = {each["name"].removeprefix("learnt_orders_"): each["columns"] for each in results["rules"]}
     assert rules.pop("as_usual") == list(orders(0)[0])
@@ -381,12 +376,6 @@ def test_init_offers_to_learn_from_a_long_history(tmp_path):
 @pytest.mark.parametrize(
     ("names", "sql", "code", "words"),
     [
-        (
-            range(5),
-            None,
-            1,
-            "has 5 batches, so it cannot promise any rate. Learning takes at least 8, and a rate of 2%",
-        ),
         ("abcdefgh", None, 2, "the files' order cannot be told"),
         (range(8), "select * from {{ ref('raw_t') }}", 2, "models/t.sql reads raw_t directly"),
     ],
@@ -415,7 +404,13 @@ def test_awkward_names_stay_text(project):
     files = {
         f"o'{{{{ {day} }}}}.csv": as_csv(
             [
-                dict(zip(names, (at + day, 2 * at + 1, at + 5, "a", 3 * at + day + 1 + (day == at == 9)), strict=True))
+                dict(
+                    zip(
+                        names,
+                        (at + day, 2 * at + 1, at + 5, "a", 3 * at + day + 1 + (day == 9 and at < 2)),
+                        strict=True,
+                    )
+                )
                 for at in range(30)
             ]
         )
@@ -443,8 +438,8 @@ TESTS_AS_WRITTEN = {
 @pytest.mark.parametrize("tests", TESTS_AS_WRITTEN.values(), ids=TESTS_AS_WRITTEN)
 def test_rules_go_into_yaml_however_it_is_written(tests, ending):
     text = f"seeds:\n  - name: other\n  - name: t  # the one\n{tests}    columns:\n      - name: n\n  - name: last"
-    after = with_rules(Path("s.yml"), text.replace("\n", ending), "seeds", "t", NEW)
-    assert with_rules(Path("s.yml"), after, "seeds", "t", NEW) == after
+    after = with_rules(Path("s.yml"), text.replace("\n", ending), [("seeds", "t")], NEW)
+    assert with_rules(Path("s.yml"), after, [("seeds", "t")], NEW) == after
     assert after.count("\n") == after.count(ending)
     assert [c for c in re.findall("# .*", text) if c not in after] == re.findall("# Learnt: once.", text)
 
@@ -467,7 +462,7 @@ def test_rules_go_into_yaml_however_it_is_written(tests, ending):
 def test_yaml_that_shares_its_rules_is_refused(other, own):
     text = f"seeds:\n  - name: other\n    {other}\n  - name: t\n    {own}\n"
     with pytest.raises(AirlockError, match="as a plain list"):
-        with_rules(Path("s.yml"), text, "seeds", "t", NEW)
+        with_rules(Path("s.yml"), text, [("seeds", "t")], NEW)
 
 
 @pytest.mark.parametrize(

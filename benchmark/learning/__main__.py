@@ -40,9 +40,10 @@ for path in given.feeds:
     times = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in trained.seconds.items())
     print(f"{feed.name}: {times}. False alarms: {sorted(results[feed.name][AIRLOCK].false_alarms)}", flush=True)
     if (first_published := path.with_name(f"{feed.name}_as_first_published.csv.gz")).exists():
-        faulty = read_feed(first_published).batches
-        caught, late = trained.held(faulty).keys() & faulty.keys(), faulty.keys() & feed.later
-        print(f"Real faults: {len(caught)} of {len(faulty)}; in the last 40%, {len(caught & late)} of {len(late)}.")
+        faulty = {name: batch for name, batch in read_feed(first_published).batches.items() if name in feed.later}
+        print(
+            f"Real faults among the later batches: {len(trained.held(faulty).keys() & faulty)} of {len(faulty)} held."
+        )
 
 
 def figures(method: str, names: Sequence[str]) -> list[str]:

@@ -18,6 +18,7 @@ from common_rules import EXPECTED, add_common_rules, found_in
 from feeds import COLUMNS, HOLDING, pairs, text, webhook, week
 from harness import REFERENCE, Project, process, read_csv, rule, warn
 from histories import changed, learn, meters, name_of, send, started
+from tables import FOUND, HISTORY, LATER, SOURCE, creating, inserting
 from test_helpdesk import FILES as HELPDESK_FILES
 from test_weather import FILES as WEATHER_FILES
 from warm import programs_for, warm
@@ -259,6 +260,36 @@ def test_learnt_rules_hold_the_same_batches_for_the_same_reasons(results, name):
     report = results(name)[2]["meters"]
     assert report["held_batches"] == [name_of(day) for day in (28, 29, 31, 33, 36, 38)]
     assert said(report) == said(results("duckdb")[2]["meters"])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ENGINES[1:4])
+def test_a_source_is_learnt_and_judged_by_its_own_engines_batches(empty, name):
+    def load(*statements):
+        engine.write(
+            "example_macros/load.sql",
+            f"{{% macro load() %}}{{% do airlock._transact({list(statements)}) %}}{{% endmacro %}}",
+        )
+        run = engine.command("dbt", "run-operation", "load")
+        assert run.code == 0, run.out
+
+    engine = empty(name)
+    schema = "main" if name == "sqlite" else f"{engine.schema}_erp"
+    table, by_day = f"{schema}.orders", {"sqlite": "date(created_at)", "spark": "to_date(created_at)"}
+    engine.write("models/erp.yml", SOURCE.format(schema=schema))
+    kept = "{{ airlock.passed(source('erp', 'orders')) }}"
+    engine.model("kept", kept, config={"materialized": "table"}, publish="shop", held="warn")
+    load(*[f"create schema {schema}"] * (name != "sqlite"), creating(table, name), inserting(table, HISTORY, name))
+    run = engine.command("airlock", "learn", "--table", "erp.orders", "--batch", by_day.get(name, "created_at::date"))
+    assert (run.code, "created_at (event_time)" in run.out) == (0, True), run.out
+    load(inserting(table, LATER, name))
+    _, dumped = engine.run("+kept", dump=["kept"])
+    findings = [finding["message"] for entry in engine.report("shop")["rules"] for finding in entry["findings"]]
+    assert sorted(message.split(". ")[0] for message in findings) == [
+        *(f"orders {batch}: {reason}" for batch, reason in FOUND),
+        "orders: town looks like a misspelling of a common value: 1 of 705 rows (first: 'Bregen')",
+    ]
+    assert len(dumped["kept"]) == len(HISTORY) + len(LATER) - 42
 
 
 @pytest.mark.parametrize("name", ENGINES)

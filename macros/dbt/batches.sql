@@ -9,8 +9,8 @@
 {% endmacro %}
 
 {# What follows `from` for a node's rows, with their `_batch`. #}
-{% macro _rows_of(node, relation=none) %}
-    {% set batch, relation = airlock._batch_expression(node), relation or node.relation_name %}
+{% macro _rows_of(node) %}
+    {% set batch, relation = airlock._batch_expression(node), node.relation_name %}
     {{ return('(select *, %s as _batch from %s) as _airlock_cut' % (batch, relation) if batch else relation) }}
 {% endmacro %}
 

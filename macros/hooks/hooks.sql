@@ -20,7 +20,8 @@
 
 {# After the last node: record what happened, then publish each dataset that has no reason to stop. #}
 {% macro end_of_run(results) %}
-    {% if airlock._changes_the_warehouse() and airlock._may_concern_airlock(airlock._selection()) %}
+    {% if airlock._changes_the_warehouse()
+           and (airlock._experiment() is not none or airlock._may_concern_airlock(airlock._selection())) %}
         {{ return(airlock._end_run(airlock._outcomes(results))) }}
     {% endif %}
     {{ return(airlock._failing_if_must_publish() if airlock._changes_the_warehouse() else '') }}

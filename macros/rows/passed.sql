@@ -10,8 +10,9 @@
         {%- do airlock._refuse_stale_failures(node, guards) -%}
     {%- endif -%}
     {%- set out = airlock._kept_out(
-        node, guards, '_airlock_candidate', airlock._columns(airlock._rows_of(node, relation)) if guards else {}) -%}
-    select * from (select * from {{ airlock._rows_of(node, relation) }}) as _airlock_candidate
+        node, guards, '_airlock_candidate', airlock._columns(airlock._rows_of(node) if airlock._batch_expression(node) else relation) if guards else {}) -%}
+    {%- set batch = airlock._batch_expression(node) -%}
+    select * from (select *{{ ', %s as _batch' % batch if batch }} from {{ relation }}) as _airlock_candidate
     where {{ out.neither }}
 {% endmacro %}
 

@@ -8,7 +8,7 @@
     {%- call(rule) airlock._rule('no value of %s is a stray among the others' % every | join(', '), on_fail, mostly=mostly,
         kind='validity', reads=every + leaders.values() | list,
         looser={'columns': 'shorter', 'spelling': 'shorter', 'fixed_by': 'shorter'},
-        damage=([{'how': 'value', 'value': 'N/A', 'columns': names}] if names else [])
+        damage=([{'how': 'value', 'value': "'N/A'", 'columns': names}] if names else [])
             + ([{'how': 'other_value', 'columns': leaders | map('string') | list}] if leaders else []), unknown=kwargs) %}
         {% do airlock._kinds_of(model, airlock._named_columns(none, every + leaders.values() | list)) %}
         {% call airlock._broken_rows(model, rule, earlier=airlock._stray_values(model, names, spelling, leaders)) %}

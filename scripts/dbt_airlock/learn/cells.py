@@ -11,7 +11,7 @@ from dbt_airlock.learn.roles import Column, may_be_listed
 LONGEST_LIST = 40
 FEWEST_SIGHTINGS = 3
 PATTERN_SAMPLE = 20_000
-FEWEST_TESTS = 200
+FEWEST_TESTS = 100
 """That fewer different values have one pattern may be chance."""
 
 

@@ -62,7 +62,7 @@ def to_warn_of(
         if not each.rule or each.family in NEED_BATCHES or (each.rule, each.columns) in taken:
             continue
         breaks = each.breaks.total()
-        are_few = breaks <= MOST_BREAKS.get(each.family, 0) * history.rows
+        are_few = breaks <= (MOST_BREAKS[each.family] * history.rows if each.fault else 0)
         if are_few and (breaks or history.is_short or (each.rule, each.columns) in doubted):
             taken.add((each.rule, each.columns))
             yield each

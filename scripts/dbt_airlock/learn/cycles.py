@@ -102,7 +102,8 @@ def _gain(cycle: Cycle, plain: Figures, swings: Mapping[str, Figures], room: Fig
     gain = np.sqrt(np.nan_to_num((sizes[0] + 1e-12) / (optimism * sizes[1] + 1e-12)))
     explains_leaps = (before > leap).sum(axis=0) - (after > leap).sum(axis=0) >= FEWEST_LEAPS
     is_smoother = (gain > WORTH_A_CYCLE) & (not cycle.is_one_day)
-    return np.where(is_smoother | (explains_leaps & (gain > 1)), gain, 0)
+    matters = np.ptp([*swings.values(), np.zeros_like(floor)], axis=0) > floor / 5
+    return np.where(matters & (is_smoother | (explains_leaps & (gain > 1))), gain, 0)
 
 
 def _median(values: Figures) -> Figures:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dbt_airlock.learn.candidate import Candidate, Fault, Search
 from dbt_airlock.learn.history import GLIMPSE, PLACE, TABLE, History
-from dbt_airlock.learn.roles import MOMENTS, TIMES, Column
+from dbt_airlock.learn.roles import MOMENTS, NAMED_AS_ID, TIMES, Column
 from dbt_airlock.run.saved import ROW
 
 MOST_KEY_PARTS = 12
@@ -49,7 +49,9 @@ def _lasting_keys(search: Search) -> Iterator[Candidate]:
             broken = _repeats(search, f"{column.cell} is not null", column.cell)
             arguments = {"columns": [column.name]} | ({} if history.is_short else {"blame": "later"})
             repeated = f"select {column.cell} from {TABLE} group by 1 having count(*) > 1"
-            fault = Fault(f"{column.cell} in ({repeated})", f"another row has the same {column.name}")
+            fault: Fault | None = Fault(f"{column.cell} in ({repeated})", f"another row has the same {column.name}")
+            # Other values may come twice by chance.
+            fault = fault if NAMED_AS_ID.fullmatch(column.name) else None
             yield Candidate("key", "unique_key", (column.name,), "unique", broken, arguments, fault)
 
 
@@ -120,7 +122,9 @@ def _fixed(search: Search, fixers: Mapping[Column, Sequence[Column]]) -> Iterato
         for leader in leaders:
             breaks, tests = _changes(search, leader, column), min(leader.present, column.present) - leader.distinct
             arguments = {"column_name": column.name, "by": [leader.name], **_teachers(search, frozenset(breaks))}
-            is_weak = tests < max(FEWEST_TESTS, FEWEST_TESTS_OF_A_VALUE * leader.distinct)
+            # A list of stations, with one row for each in every batch, has no rare case that is yet to come.
+            is_roster = 0.8 <= leader.present / leader.distinct / len(search.history.batches) <= 1
+            is_weak = not is_roster and tests < max(FEWEST_TESTS, FEWEST_TESTS_OF_A_VALUE * leader.distinct)
             claim = f"fixed by {leader.name}"
             yield Candidate("fixed", "fixed_by", (column.name,), claim, breaks, arguments, may_be_chance=is_weak)
             if not breaks.keys() - set(search.odd):

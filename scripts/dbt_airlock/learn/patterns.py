@@ -12,7 +12,9 @@ FEWEST_VALUES = 10
 FEWEST_OF_A_SHAPE = 3
 SPACED_CODE = re.compile(r"(?=.*[0-9])[0-9A-Za-z_./:#@+() -]{1,64}|[A-Z_./-]{2,12}")
 ADDRESS = "[^@ ]+@[^@ ]+[.][^@ ]+"
-LEAST_OF_A_SHAPE, NEARLY_ALL = 0.03, 0.94
+NEARLY_ALL = 0.94
+LEAST_OF_A_SHAPE, ENOUGH_OF_A_SHAPE = 0.03, 35
+"""A shape is usual if this share of the cells have it, or this many."""
 
 
 def usual_pattern(cells: Sequence[str]) -> str | None:
@@ -20,13 +22,15 @@ def usual_pattern(cells: Sequence[str]) -> str | None:
     if sum(bool(re.fullmatch(ADDRESS, cell)) for cell in cells) > NEARLY_ALL * len(cells):
         return ADDRESS
     codes = list(filter(SPACED_CODE.fullmatch, cells))
+    fewest = min(LEAST_OF_A_SHAPE * len(cells), ENOUGH_OF_A_SHAPE)
     # With their lengths if those are fixed, and else without.
     for form_of in (lambda code: (_shape_of(code), len(code)), _shape_of):
         forms = list(map(form_of, codes))
-        common = {form for form, n in Counter(forms).most_common(MOST_SHAPES) if n >= LEAST_OF_A_SHAPE * len(cells)}
+        common = {form for form, n in Counter(forms).most_common(MOST_SHAPES) if n >= fewest}
         usual = [code for code, form in zip(codes, forms, strict=True) if form in common]
         is_one_of_each = len(common) == len(set(map(_shape_of, usual)))
-        if len(usual) > NEARLY_ALL * len(cells) and is_one_of_each and len(set(usual)) >= FEWEST_VALUES:
+        has_all = all(n < fewest for form, n in Counter(forms).items() if form not in common)
+        if len(usual) > NEARLY_ALL * len(cells) and is_one_of_each and has_all and len(set(usual)) >= FEWEST_VALUES:
             return _fitting(usual)
     return None
 

@@ -1,6 +1,5 @@
 """What each column is: a measure, an id, a category, free text, a flag, a time, or a part of the calendar."""
 
-import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -103,7 +102,9 @@ def _is_number_id(history: History, name: str, present: int, distinct: int) -> b
 
 def _goes_forward(history: History, cell: str) -> bool:
     middles = [middle for middle in history.by_batch(f"median(epoch({cell}))") if middle is not None]
-    return bool(sum(later > earlier for earlier, later in itertools.pairwise(middles)) >= 0.9 * (len(middles) - 1))
+    # Neighbours may overlap.
+    steps = list(zip(middles, middles[3:], strict=False))
+    return bool(steps) and sum(later > earlier for earlier, later in steps) >= 0.9 * len(steps)
 
 
 def may_be_listed(history: History, columns: Sequence[Column], column: Column, values: Sequence[str]) -> bool:

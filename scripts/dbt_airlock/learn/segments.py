@@ -17,7 +17,7 @@ from dbt_airlock.run.saved import ROW
 
 MOST_COLUMNS, MOST_VALUES, MOST_SERIES = 6, 60, 700
 LEAST_SHARE = 0.03
-"""A smaller segment is judged only if every batch has it."""
+"""A smaller segment is judged only if every batch has it, and the others are as small."""
 STRETCH, WIDENING = 1.4, 1.2
 FEWEST_ROWS = {"share": 1, "magnitude": 3, "missing": 10}
 WIDEST = {"magnitude": math.log(300), "missing": math.pi / 2}
@@ -46,6 +46,7 @@ def segments_of(history: History, columns: Sequence[Column], stated: Collection[
                 select {column.cell}::text, count(*) / {history.rows} as share, sum({ROW}) from {TABLE}
                 where {column.cell} is not null group by 1
                 having count(distinct {PLACE}) >= {len(history.batches)} * if(share < {LEAST_SHARE}, 0.98, 0.5)
+                qualify share >= least({LEAST_SHARE}, max(share) over () / 2) and sum(share) over () > 0.2
                 order by 2 desc, 1 limit {MOST_VALUES}""")
             values = [value for value, _, _ in usual]
             parting = column.name if column.name in stated else frozenset(rows for _, _, rows in usual)
@@ -85,9 +86,12 @@ def segment_bands(
 ) -> tuple[list[Band], set[int]]:
     """With the batches that they would hold, besides those `taken`. They spend only what is left of the budget."""
     # A few rows say little, unless they are the same few in every batch, such as one for each station.
-    is_fixed = np.mean(series.totals == series.usual_totals, axis=0) > 0.9
-    fewest = np.array([FEWEST_ROWS[key.statistic] for key in series.keys])
-    series = series.only(is_fixed | (series.usual_totals >= fewest)) if series.keys else series
+    usual = np.nanmedian(series.totals, axis=0)
+    is_fixed, fewest = (
+        np.mean(series.totals == usual, axis=0) > 0.9,
+        [FEWEST_ROWS[key.statistic] for key in series.keys],
+    )
+    series = series.only(is_fixed | (usual >= fewest))
     if not series.keys:
         return [], set()
     widths = Widths(forecast(series, levels), budget, most_odd=0)

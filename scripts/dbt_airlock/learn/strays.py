@@ -188,7 +188,7 @@ def _has_wall_at_zero(values: Figures) -> bool:
     """Of a count or an amount, or of a column whose only negative values are codes such as -1 and -999."""
     negatives = np.unique(values[values < 0])
     are_codes = set(negatives.tolist()) <= {-1, -9, -99, -999, -9999} and np.median(values) > 2
-    is_amount = np.quantile(values, 0.95) > 3 * np.median(values) > 0 and len(negatives) <= 0.01 * len(values)
+    is_amount = np.quantile(values, 0.95) > 3 * np.median(values) > 0 and np.mean(values < 0) <= 0.005
     return bool(len(negatives) and (are_codes or is_amount) and np.mean(values < 0) <= MOST_STRAYS / 2)
 
 
