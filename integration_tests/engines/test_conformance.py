@@ -46,9 +46,9 @@ AWKWARD = [
 # Prints what readers and the audit hold, in the same process, since starting Spark again is slow.
 DUMP = """
 {% macro dump() %}
-    {% if execute %}
+    {% if execute and not var('airlock_experiment', none) %}
         {% set found = {} %}
-        {% for name in var('dump') %}
+        {% for name in var('dump', []) %}
             {% set cursor = adapter.add_query('select * from ' ~ airlock._published(name))[1] %}
             {% do found.update({name: []}) %}
             {% for row in cursor.fetchall() %}{% do found[name].append(row | map('string') | list) %}{% endfor %}

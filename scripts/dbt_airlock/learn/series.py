@@ -29,7 +29,7 @@ LEAST_OF_A_PERIOD = 0.7
 LEAST_RATIO_IN_A_SEGMENT, LEAST_SHARE_IN_A_SEGMENT = 3, 0.5
 STRAYS, FREE_TEXT_STRAYS = 1.5, 3.5
 MOSTLY_NEW = 0.6
-FEWEST_FIGURES = 4
+FEWEST_FIGURES, FEWEST_AMOUNTS = 4, 20
 
 
 class Key(NamedTuple):
@@ -128,7 +128,9 @@ def statistics_of(column: Column, is_dated: bool) -> tuple[str, ...]:
 
 
 def series_of(history: History, columns: Sequence[Column], of_segments: Sequence[Key], queries: Queries) -> Series:
-    keys = [Key("", name) for name in OF_THE_BATCH]
+    # A few codes may well come in the same numbers twice.
+    has_figures = any(each.role == "measure" and each.distinct >= FEWEST_AMOUNTS for each in columns)
+    keys = [Key("", name) for name in OF_THE_BATCH if name != "stale" or has_figures]
     keys += [Key(each.name, name) for each in columns for name in statistics_of(each, history.is_dated)]
     keys += of_segments
     at_key: dict[tuple[str, ...], int] = {key: at for at, key in enumerate(keys)}
