@@ -46,5 +46,5 @@
 {% macro _what_keeps_rows_out() %}
     select subject_id, name from nodes where keeps_rows_out
     union all
-    select node_id, 'a dismissal' from nodes where name in (select table_name from quarantine where action = 'dismissed')
+    select node_id, 'a dismissal' from nodes where 'dismissal.' || node_id in (select rule_id from quarantine)
 {% endmacro %}

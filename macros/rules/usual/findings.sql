@@ -3,81 +3,69 @@
    So the whole batch is told if it can be, and else up to three segments of the column that changed the most. #}
 {% macro _findings(by) %}
     {% set of_statistic = 'partition by place, column_name, statistic' %}
-    {% if by %}
-    segment_names as (
+    {% set gravest_first = 'order by is_open desc, is_whole desc, weight desc, segment' %}
+    weighed as (
         select
-            segment,
+            figures.*, part, part_rows, inside, case when is_outside > is_accepted then 1 else 0 end as is_open,
+            case when figures.segment = '' then 1 else 0 end as is_whole,
+            {% if by %}
+            coalesce(segment_column, '') as segment_column, segment_rows,
+            power(figure - expected, 2) * case when statistic = 'share' then 1 else segment_rows end as weight,
             ' where ' || segment_column || ' is ' || coalesce(segment_value, case
                 when label like '#%' then label else substr(label, 2, length(label) - 2)
             end) as own_part
-        from segments
+            {% else %}
+            '' as segment_column, 0 as segment_rows, 0 as weight, {{ airlock._text('null') }} as own_part
+            {% endif %}
+        from (select judged.*, max(is_outside) over (partition by series) as was_outside from judged) as figures
+        left join located on figures.series = located.series and figures.place = located.place
+        {% if by %}
+        left join segment_sizes on figures.place = segment_sizes.place and figures.segment = segment_sizes.segment
+        {% endif %}
+        where figures.segment = '' or was_outside = 1
     ),
 
     ranked as (
         select
-            series, place, segment_rows, count(*) over ({{ of_statistic }}, segment_column) as alike,
-            case when row_number() over ({{ of_statistic }}, segment_column order by weight desc, segment) <= 3
-                and segment_column = first_value(segment_column) over ({{ of_statistic }} order by is_whole desc, weight desc, segment)
-            then 1 else 0 end as is_told
-        from (
-            select
-                series, place, column_name, statistic, segment, segment_rows, coalesce(segment_column, '') as segment_column,
-                case when segment = '' then 1 else 0 end as is_whole,
-                power(figure - expected, 2) * case when statistic = 'share' then 1 else segment_rows end as weight
-            from judged
-            left join segments using (segment)
-            left join segment_sizes using (place, segment)
-            where is_outside > is_accepted
-        ) as weighed
+            weighed.*, max(part) over ({{ of_statistic }}) as located_part,
+            sum(is_open) over ({{ of_statistic }}, segment_column) as alike,
+            row_number() over ({{ of_statistic }}, segment_column {{ gravest_first }}) as nth,
+            first_value(segment_column) over ({{ of_statistic }} {{ gravest_first }}) as gravest_column
+        from weighed
     ),
 
     findings as (
         select
-            own.*, own_part, coalesce(is_told, 0) as is_told, coalesce(part, own_part) as part,
-            coalesce(part_rows, segment_rows) as part_rows, case when part is not null or alike = 1 then 1 else 0 end as is_alone,
-            coalesce(inside, own.amount) as part_amount,
-            case when own.statistic = 'magnitude' and inside is not null
-                then inside - coalesce(there.expected, own.expected) else own.figure - own.expected end as change
-        from (select * from judged where segment = '' or series in (select series from judged where is_outside = 1)) as own
-        left join segment_names on own.segment = segment_names.segment
-        left join ranked on own.series = ranked.series and own.place = ranked.place
-        left join located on own.series = located.series and own.place = located.place
-        left join (
-            select place, column_name, segment_column, segment_value, expected
-            from judged inner join segments using (segment)
-            where statistic = 'magnitude' and is_outside = 1
-        ) as there on own.place = there.place and own.column_name = there.column_name
-            and located.segment_column = there.segment_column and located.segment_value = there.segment_value
+            series, place, batch, column_name, statistic, segment, figure, amount, least_usual, most_usual, is_outside, own_part,
+            case when is_open = 1 and nth <= 3 and segment_column = gravest_column then 1 else 0 end as is_told,
+            coalesce(part, own_part) as part, coalesce(part_rows, segment_rows) as part_rows,
+            case when alike = 1 then 1 else 0 end as is_alone, coalesce(inside, amount) as part_amount,
+            case
+                when statistic <> 'magnitude' or inside is null then figure - expected
+                else inside - coalesce(max(case when own_part = located_part then expected end) over ({{ of_statistic }}), expected)
+            end as change
+        from ranked
     )
-    {% else %}
-    findings as (
-        select
-            own.*, {{ airlock._text('null') }} as own_part, is_outside * (1 - is_accepted) as is_told, part, part_rows,
-            1 as is_alone, coalesce(inside, amount) as part_amount,
-            case when statistic = 'magnitude' then coalesce(inside, figure) else figure end - expected as change
-        from judged as own
-        left join located on own.series = located.series and own.place = located.place
-    )
-    {% endif %}
 {% endmacro %}
 
 {# A query for the held `batch` with which all `later_batches` agree, if there is one. A release of it lets them in. #}
 {% macro _lasting_change() %}
     {% set in_order = 'over (partition by series order by place)' %}
-    {% set newest = '(select max(place) from batches)' %}
-    select batch, {{ newest }} - place as later_batches
-    from batches
-    where place < {{ newest }} and place = (
-        select min(since) from (
-            select max(opening) as since
+    select batch, newest - place as later_batches
+    from (
+        select min(since) as place, max(newest) as newest
+        from (
+            select max(opening) as since, max(newest) as newest
             from (
                 select
-                    series,
+                    series, place, is_held, (select max(place) from batches) as newest,
                     case when lag(is_held) {{ in_order }} = 1 and abs(x - lag(x) {{ in_order }}) <= reach then 0 else place end as opening
                 from judged
-                where series in (select series from judged where is_held = 1 and place = {{ newest }})
             ) as steps
             group by series
+            having max(case when place = newest then is_held end) = 1
         ) as changes
-    )
+    ) as earliest
+    inner join batches using (place)
+    where place < newest
 {% endmacro %}

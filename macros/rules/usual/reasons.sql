@@ -45,7 +45,7 @@
             computed={'measure': 'statistic', 'min': 'case when is_outside <= is_told then least_usual end',
                       'max': 'case when is_outside <= is_told then most_usual end'}) }},
         statistic || segment as name, figure, is_outside,
-        case when segment = '' or series in (select series from findings where is_told = 1) then (select max(place) from batches) - place end as _airlock_age
+        case when segment = '' or max(is_told) over (partition by series) = 1 then max(place) over () - place end as _airlock_age
     from worded
     union all
     select
@@ -84,7 +84,9 @@
     union all
     select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'name', ' of ', 'column_name']) }}
     from bands inner join {{ listed }} using (column_name)
-    where settled = 0 and name not like '% where %' and series not in (select series from plain)
+    where settled = 0 and name not like '% where %' and series not in (
+        select series from bands inner join parts on bands.column_name = parts.column_name and name = statistic
+    )
     union all
     select batch, column_name, {{ airlock._sentence(['telling what is new in ', 'column_name', ' takes ',
         'cast(max(settled) as integer)', ' earlier batches']) }}

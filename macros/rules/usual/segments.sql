@@ -35,7 +35,7 @@
     ),
 
     segment_sizes as (
-        select place, segment, coalesce(own.row_count, 0) as segment_rows, different_rows.row_count as batch_rows
+        select place, segments.*, coalesce(own.row_count, 0) as segment_rows, different_rows.row_count as batch_rows
         from different_rows
         inner join batches using (place)
         cross join segments

@@ -190,7 +190,7 @@
     {% set is_common = 'n > 1 and 25 * n >= present' %}
     firsts as (
         select
-            column_name, category, shape, min(good_place) as value_came,
+            column_name, category, min(good_place) as value_came,
             min(min(good_place)) over (partition by column_name, shape) as shape_came,
             min(case when {{ is_common }} then good_place end) as became_common
         from (select words.*, case when place not in ({{ doubted }}) then place end as good_place from words) as sightings
