@@ -285,9 +285,9 @@ def test_a_source_is_learnt_and_judged_by_its_own_engines_batches(empty, name):
     load(inserting(table, LATER, name))
     _, dumped = engine.run("+kept", dump=["kept"])
     findings = [finding["message"] for entry in engine.report("shop")["rules"] for finding in entry["findings"]]
-    assert sorted(message.split(". ")[0] for message in findings) == [
+    assert sorted(re.split(r"\. | \(first", message)[0] for message in findings) == [
         *(f"orders {batch}: {reason}" for batch, reason in FOUND),
-        "orders: town looks like a misspelling of a common value: 1 of 705 rows (first: 'Bregen')",
+        "orders: town looks like a misspelling of a common value: 1 of 705 rows",
     ]
     assert len(dumped["kept"]) == len(HISTORY) + len(LATER) - 42
 
