@@ -18,7 +18,7 @@ from common_rules import EXPECTED, add_common_rules, found_in
 from feeds import COLUMNS, HOLDING, pairs, text, webhook, week
 from harness import REFERENCE, Project, process, read_csv, rule, warn
 from histories import changed, learn, meters, name_of, send, started
-from tables import FOUND, HISTORY, LATER, SOURCE, creating, inserting
+from tables import FOUND, FOUND_ON_SPARK, HISTORY, LATER, SOURCE, creating, inserting
 from test_helpdesk import FILES as HELPDESK_FILES
 from test_weather import FILES as WEATHER_FILES
 from warm import programs_for, warm
@@ -286,7 +286,7 @@ def test_a_source_is_learnt_and_judged_by_its_own_engines_batches(empty, name):
     _, dumped = engine.run("+kept", dump=["kept"])
     findings = [finding["message"] for entry in engine.report("shop")["rules"] for finding in entry["findings"]]
     assert sorted(re.split(r"\. | \(first", message)[0] for message in findings) == [
-        *(f"orders {batch}: {reason}" for batch, reason in FOUND),
+        *(f"orders {batch}: {reason}" for batch, reason in (FOUND_ON_SPARK if name == "spark" else FOUND)),
         "orders: town looks like a misspelling of a common value: 1 of 705 rows",
     ]
     assert len(dumped["kept"]) == len(HISTORY) + len(LATER) - 42

@@ -70,7 +70,8 @@
 
         select batch, column_name, statistic, segment, figure, total
         from (
-            {{ airlock._plain_figures(by) }}
+            {{ airlock._scaled_figures('parts') }}
+            {{ 'union all ' ~ airlock._scaled_figures('segment_parts', segment='segment') if by }}
             union all
             {{ airlock._scaled_figures('new_parts', 'first_place = place') }}
         ) as figures

@@ -144,6 +144,9 @@
 
 {% macro _trusts_stock_seeds() %}{{ return(adapter.dispatch('trusts_stock_seeds', 'airlock')()) }}{% endmacro %}
 
+{# Whether a CTE that is named twice is worked out once. Where it is not, a long query must name its CTEs sparingly. #}
+{% macro _shares_ctes() %}{{ return(adapter.dispatch('shares_ctes', 'airlock')()) }}{% endmacro %}
+
 {# The most columns that a table can have, if there is a limit. #}
 {% macro _most_columns() %}{{ return(adapter.dispatch('most_columns', 'airlock')()) }}{% endmacro %}
 

@@ -155,6 +155,7 @@
     {{ return(airlock._relations_beside(airlock._published('any'))) }}
 {% endmacro %}
 
+{% macro default__shares_ctes() %}{{ return(true) }}{% endmacro %}
 {% macro default__most_columns() %}{{ return(none) }}{% endmacro %}
 {% macro default__engine_locks_builds() %}{{ return(false) }}{% endmacro %}
 {% macro default__python_locks_builds() %}{{ return(true) }}{% endmacro %}

@@ -19,6 +19,8 @@
 {# dbt-spark's own loader writes missing values as 'None'. #}
 {% macro spark__trusts_stock_seeds() %}{{ return(false) }}{% endmacro %}
 
+{% macro spark__shares_ctes() %}{{ return(false) }}{% endmacro %}
+
 {% macro spark__failing_statement(message) %}
     {{ return('select ' ~ airlock._quote(message)) }}
 {% endmacro %}

@@ -22,7 +22,7 @@
         {% endif %}
         {{ airlock._usual_calendar(airlock._released_batches(), taught_until, airlock._may_be_filling(subject)) }},
         {{ airlock._judged_figures(by) }},
-        {{ airlock._where_it_changed(model, readings, by) }},
+        {{ airlock._where_it_changed(model, readings, by) if airlock._shares_ctes() else airlock._nowhere() }},
         {{ airlock._unusual_measurements(roles, by, usual) }}
     {% endcall %}
 {% endtest %}

@@ -36,7 +36,7 @@
         ) as floods using (column_name, statistic, first_place)
     {% endset %}
     -- Each statistic beside its band, whose level follows the good batches before.
-    {{ airlock._compared_with_levels('plain', airlock._plain_figures(by)) }},
+    {{ airlock._compared_with_levels('plain', airlock._scaled_figures('parts')) }},
 
     -- How much of each batch is new. A batch that is held does not make its values usual.
     {{ airlock._new_parts('select place from plain where is_held = 1') }},
@@ -45,7 +45,11 @@
     -- Values that came as a flood of new ones stay new in later batches too.
     {{ airlock._compared_with_levels('novel', airlock._scaled_figures(with_floods | trim, 'first_place = place or is_held = 1')) }},
 
-    judged as (select * from plain union all select * from novel)
+    {% if by %}
+    {{ airlock._compared_with_levels('in_segments', airlock._scaled_figures('segment_parts', segment='segment')) }},
+    {% endif %}
+
+    judged as (select * from plain union all select * from novel{{ ' union all select * from in_segments' if by }})
 {% endmacro %}
 
 {# CTEs that end in `name`: each figure with its limits, `low` and `high`, and the same in the terms that people read. #}

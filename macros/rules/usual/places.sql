@@ -1,6 +1,5 @@
 {# CTEs that end in `located`: for each figure that holds its batch, the part of the batch in which the change lies, if
-   the other rows are as usual. A part is a segment, or the rows from one line on.
-   Spark writes a CTE out again wherever it is named, so this and the findings name few, and use windows instead. #}
+   the other rows are as usual. A part is a segment, or the rows from one line on. #}
 {% macro _where_it_changed(relation, readings, by) %}
     {% set row = airlock._text('_row_id' if '_row_id' in airlock._columns(relation) else 'null') %}
     {% set kept, values = {'_airlock_batch': airlock._text('_batch')}, {} %}
@@ -80,4 +79,9 @@
             else inside <= 0.2 and asin(sqrt(outside)) >= low
         end
     )
+{% endmacro %}
+
+{# In its place where the plan would outgrow the engine's memory. #}
+{% macro _nowhere() %}
+    located as (select 0 as series, 0 as place, 0 as part_rows, 0e0 as inside, '' as part where 1 = 0)
 {% endmacro %}

@@ -47,10 +47,12 @@
         statistic || segment as name, figure, is_outside,
         case when segment = '' or max(is_told) over (partition by series) = 1 then max(place) over () - place end as _airlock_age
     from worded
+    {% if airlock._shares_ctes() %}
     union all
     select
         {{ airlock.measurement('lasting', 'later_batches', airlock._text('null'), batch='batch') }}, null, null, null, 0
     from ({{ airlock._lasting_change() }}) as lasting
+    {% endif %}
     union all
     select
         {{ airlock.measurement('unjudged', 'null', airlock._text('null'), batch='batch', column='column_name', not_judged='why') }},
@@ -60,7 +62,7 @@
 
 {# Numbers that each have the usual size of the other. #}
 {% macro _swapped_columns() %}
-    {% set odd = "(select * from plain where statistic = 'magnitude' and segment = '' and is_outside = 1)" %}
+    {% set odd = "(select * from plain where statistic = 'magnitude' and is_outside = 1)" %}
     select one.place, one.column_name as partner, min(another.column_name) as column_name
     from {{ odd }} as one
     inner join {{ odd }} as another on one.place = another.place

@@ -235,14 +235,6 @@
     ) as summed
 {% endmacro %}
 
-{% macro _plain_figures(by) %}
-    {{ airlock._scaled_figures('parts') }}
-    {% if by %}
-    union all
-    {{ airlock._scaled_figures('segment_parts', segment='segment') }}
-    {% endif %}
-{% endmacro %}
-
 {# The reverse: a count, a typical size, days or a share. #}
 {% macro _unscaled(figure) -%}
     case
