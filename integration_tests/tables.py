@@ -45,4 +45,4 @@ FOUND = [
     (day_of(21), "amount is about 100 times its usual size where town is Hamar (10 rows); the other rows are as usual"),
     (day_of(22), "the batch has 12 rows (usually 22 to 42)"),
 ]
-FOUND_ON_SPARK = [(day_of(21), "amount is about 4.6 times its usual size (usually 249 to 997, now 2,300)"), FOUND[1]]
+FOUND_ON_SPARK = [(day_of(21), "amount is about 4.6 times its usual size (usually 248 to 992, now 2,257)"), FOUND[1]]

@@ -10,7 +10,7 @@ from dbt_airlock.sql import literal
 
 from benchmark import timing
 
-SHAPES = ["100x200x10", "1000x200x10", "100x200x100", "8x1000000x3"]
+SHAPES = ["100x200x10", "1000x200x10", "100x200x100", "8x1000000x3", "1x1000000x20"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmark.learning.growth", description=__doc__)
 parser.add_argument("shapes", nargs="*", default=SHAPES, metavar="BATCHESxROWSxCOLUMNS")
