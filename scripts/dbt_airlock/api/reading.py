@@ -14,7 +14,7 @@ from dbt_airlock.delivery import verify
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.manifest import VERSION_NAME
 from dbt_airlock.delivery.target import store_of
-from dbt_airlock.delivery.versions import Publication, Versions, in_utc
+from dbt_airlock.delivery.versions import Publication, Versions, delivered_datasets, in_utc
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.project.dbt import Dbt, StrPath
 from dbt_airlock.project.place import target_of
@@ -103,7 +103,7 @@ def latest(
 
 
 def _dataset_in(deliveries: Store, dataset: str | None) -> str:
-    delivered = [name for name in deliveries.names("") if deliveries.read(f"{name}/{verify.LATEST}") is not None]
+    delivered = delivered_datasets(deliveries)
     names = [name for name in delivered if dataset in (None, name)]
     if not delivered:
         raise AirlockError(f"nothing has been delivered to {deliveries.address}. Run `dbt build`.")

@@ -1,8 +1,8 @@
 """The jobs of a run that have to do with the store, from its start to its publications."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from dbt_airlock.delivery.staging import staged_for_delivery
 from dbt_airlock.delivery.standing import keep_standing, write_report
 from dbt_airlock.delivery.target import Target, named_store, owners_in, store_of, store_to_read
 from dbt_airlock.engines.duck import DuckDb
-from dbt_airlock.engines.locks import lock_file
+from dbt_airlock.engines.locks import alone_with
 from dbt_airlock.engines.warehouse import Warehouse
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.facts import LoadedFile
@@ -153,14 +153,9 @@ class Deliver(Job, Plan):
         return {"version": version, "fingerprint": manifest["fingerprint"], "delivery": folder.shown(version)}
 
 
-@contextmanager
-def _alone_with_the_draft(folder: DeliveryFolder) -> Iterator[None]:
-    if not (release := lock_file(folder.store.lock_path(folder.folder, write.DRAFT))):
-        raise LostRace(f"another job is publishing {folder.dataset}, so this one publishes nothing. Build again.")
-    try:
-        yield
-    finally:
-        release()
+def _alone_with_the_draft(folder: DeliveryFolder) -> AbstractContextManager[None]:
+    taken = LostRace(f"another job is publishing {folder.dataset}, so this one publishes nothing. Build again.")
+    return alone_with(folder.store.lock_path(folder.folder, write.DRAFT), taken)
 
 
 class Finish(Job):

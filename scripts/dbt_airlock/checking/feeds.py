@@ -18,7 +18,7 @@ from dbt_airlock.read.feed.copies import Copy
 from dbt_airlock.read.feed.lineup import Lineup
 from dbt_airlock.read.load import load, members_of
 from dbt_airlock.read.locate import Export, Inbox
-from dbt_airlock.read.store import Elsewhere, Seed, Store, Stored
+from dbt_airlock.read.store import Elsewhere, Seed, SeedTables, Stored
 from dbt_airlock.run.plan import Node
 
 _KEEPING = threading.Lock()
@@ -139,7 +139,7 @@ class Loader:
                 forget_old(self.cache.glob(f"{stem}-*.duckdb"), keep=2)
                 forget_old(self.cache.glob("rows-*"), keep=4 * len(self.inboxes.plan.feeds))
             self.connection.execute(f"attach {sql.literal(str(path))} as {sql.identifier(kept.database)} (read_only)")
-        return Elsewhere(kept, Store(self.connection, kept).recall())
+        return Elsewhere(kept, SeedTables(self.connection, kept).recall())
 
 
 def _fill(path: Path, seed: Seed, exports: Sequence[Export], earlier: Sequence[Path]) -> None:

@@ -44,6 +44,10 @@ def on_this_machine(address: str) -> Path:
     return store.fetch((store.read_text(LATEST) or "").strip())
 
 
+def delivered_datasets(deliveries: Store) -> list[str]:
+    return [name for name in deliveries.names("") if deliveries.read(f"{name}/{LATEST}") is not None]
+
+
 class Versions:
     def __init__(self, store: Store, folder: str) -> None:
         self.store, self.folder = store, folder

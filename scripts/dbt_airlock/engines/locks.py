@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +49,16 @@ def lock_file(path: Path, wait_seconds: float = 0) -> Release | None:
             return None
         raise AirlockError(f"the lock {path} cannot be taken: {error}") from None
     return connection.close
+
+
+@contextmanager
+def alone_with(path: Path, if_taken: Exception, wait_seconds: float = 0) -> Iterator[None]:
+    if not (release := lock_file(path, wait_seconds)):
+        raise if_taken
+    try:
+        yield
+    finally:
+        release()
 
 
 def lock_on_this_machine(*names: object) -> Release | None:

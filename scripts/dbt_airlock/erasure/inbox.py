@@ -19,7 +19,7 @@ from dbt_airlock.read.feed.remote import is_url
 from dbt_airlock.read.load import load
 from dbt_airlock.read.locate import Export
 from dbt_airlock.read.request import SeedRequest
-from dbt_airlock.read.store import Seed, Store
+from dbt_airlock.read.store import Seed, SeedTables
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def files_of(
                 for key, names in files_with(lineup.store, profile, lineup.files).items():
                     keys[names[0]].add((digest_of(profile.keys), key))
         lines = {} if is_apart else _lines(seed, seeds, replace(subject, connection=own))
-        read = Store(own, seed).recall()
+        read = SeedTables(own, seed).recall()
         for name, sha256 in own.execute(f"select file, sha256 from {seed.table('__files')} order by 1").fetchall():
             is_unread = name not in read or not needed <= set(read[name].positions or {})
             has_trace = is_unread and not is_apart and name in paths and traces.holds(paths[name], subject.named)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dbt_airlock.delivery.standing import read_status, standing_of, write_status
-from dbt_airlock.engines.locks import lock_file
+from dbt_airlock.engines.locks import alone_with
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.state import Need
 from dbt_airlock.operate.addresses import Address
@@ -34,10 +34,7 @@ class Sent:
 
 def notify(addresses: Sequence[Address], statuses: Sequence[Status], store: Store, with_values: bool) -> list[Sent]:
     """What each address knows is kept apart, so that one which is down is tried again and the others are not."""
-    release = lock_file(store.lock_path(TOLD))
-    if release is None:
-        raise AirlockError("another `airlock notify` is running.")
-    try:
+    with alone_with(store.lock_path(TOLD), AirlockError("another `airlock notify` is running.")):
         told: dict[str, list[str]] = json.loads(read_status(store, TOLD) or "{}")
         sent = []
         for status in statuses:
@@ -58,8 +55,6 @@ def notify(addresses: Sequence[Address], statuses: Sequence[Status], store: Stor
         if sent:
             write_status(store, TOLD, told)
         return sent
-    finally:
-        release()
 
 
 def tell_of_no_store(addresses: Sequence[Address], project: str, error: StoreError) -> None:

@@ -9,7 +9,7 @@ from dbt_airlock.delivery.attempts import Attempt, Attempts
 from dbt_airlock.delivery.folder import DeliveryFolder
 from dbt_airlock.delivery.standing import Standing
 from dbt_airlock.delivery.target import Target, store_of
-from dbt_airlock.delivery.versions import in_utc
+from dbt_airlock.delivery.versions import delivered_datasets, in_utc
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.explain.finding import Finding
 from dbt_airlock.explain.state import Need, State, state_of
@@ -54,8 +54,7 @@ def statuses(target: Target, dataset: str | None, max_hours: float | None) -> li
 
 
 def _with_output(store: Store) -> list[str]:
-    delivered = [name for name in store.names("deliveries") if store.read(f"deliveries/{name}/LATEST")]
-    return sorted(standings.datasets_with_status(store).union(delivered))
+    return sorted(standings.datasets_with_status(store).union(delivered_datasets(store.below("deliveries"))))
 
 
 def status_of(target: Target, dataset: str, max_hours: float | None = None) -> Status:

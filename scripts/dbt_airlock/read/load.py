@@ -25,7 +25,7 @@ from dbt_airlock.read.odd_cells import list_odd_cells
 from dbt_airlock.read.offers import with_offers_for_a_contract
 from dbt_airlock.read.remarks import FINDINGS_COLUMNS, Remark
 from dbt_airlock.read.remedies import Remedies
-from dbt_airlock.read.store import Elsewhere, Opened, Seed, Store, Stored, may_be_large
+from dbt_airlock.read.store import Elsewhere, Opened, Seed, SeedTables, Stored, may_be_large
 from dbt_airlock.read.survey import Survey, survey_table
 from dbt_airlock.read.table import Ending, Table
 from dbt_airlock.settings.schema import Spelling
@@ -68,7 +68,7 @@ def load(
 
     With `elsewhere`, the tables are for one use, and are never recalled.
     """
-    store, contract = Store(connection, seed, elsewhere), seed.contract
+    store, contract = SeedTables(connection, seed, elsewhere), seed.contract
     stamps = {export.path: Stamp.of(export.name, export.path, contract.feed.quiet_seconds) for export in exports}
     members = members_of(exports, contract)
     borrowed = elsewhere.files if elsewhere else {}
@@ -166,7 +166,7 @@ def _open(reader: Reader, name: str) -> Stored:
     return file
 
 
-def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
+def _add_if_large(store: SeedTables, reader: Reader, file: Stored) -> Stored:
     if file.positions is None or not store.can_stand_alone(reader.table(file.name)):
         return file
     suffix, rows = store.add_alone(reader.opened(file))
@@ -174,7 +174,7 @@ def _add_if_large(store: Store, reader: Reader, file: Stored) -> Stored:
     return _with_rows(replace(file, suffix=suffix, first_line=table.header.line + 1), table, rows)
 
 
-def _add_small(store: Store, reader: Reader, files: Iterable[Stored]) -> list[Stored]:
+def _add_small(store: SeedTables, reader: Reader, files: Iterable[Stored]) -> list[Stored]:
     """Neighbours that are written alike go in together, since planning the SQL takes longer than a small file."""
     has_window = re.search(r"(?i)\bover\b", store.seed.contract.batch or "")
 

@@ -41,7 +41,7 @@ class Group(NamedTuple):
 
 
 def list_odd_cells(connection: sql.Connection, remedies: Remedies, rows: str) -> list[Remark]:
-    """`rows` is `Store.all_rows`."""
+    """`rows` is `SeedTables.all_rows`."""
     seed = remedies.seed
     traits = list(traits_of(seed.contract))
     orders = {trait: _orders(connection, trait, rows) for trait in traits if trait.what == "order"}

@@ -7,15 +7,15 @@ from typing import Any
 import duckdb
 
 from dbt_airlock import sql
-from dbt_airlock.read.store import Store, Stored
+from dbt_airlock.read.store import SeedTables, Stored
 
 
-def row_values(store: Store) -> str:
+def row_values(store: SeedTables) -> str:
     """A row's values, with the text of those that did not parse."""
     return ", ".join([*(sql.identifier(column.name) for column in store.seed.contract.columns), "_airlock_odd"])
 
 
-def intact(store: Store, files: Sequence[Stored]) -> list[Stored]:
+def intact(store: SeedTables, files: Sequence[Stored]) -> list[Stored]:
     """Those whose stored rows are still the ones that were read: anyone can update a table."""
     try:
         sums = _sums(store, files)
@@ -24,7 +24,7 @@ def intact(store: Store, files: Sequence[Stored]) -> list[Stored]:
     return [file for file in files if sums.get(file.name, [None])[0] == file.rows_hash]
 
 
-def sealed(store: Store, files: Sequence[Stored]) -> list[Stored]:
+def sealed(store: SeedTables, files: Sequence[Stored]) -> list[Stored]:
     """These files, just stored, with what sums up their rows."""
     names = [column.name for column in store.seed.contract.columns]
     present = ", ".join(f"count({sql.identifier(name)})" for name in names)
@@ -38,7 +38,7 @@ def sealed(store: Store, files: Sequence[Stored]) -> list[Stored]:
     return summed
 
 
-def _sums(store: Store, files: Sequence[Stored], *aggregates: str) -> dict[str, list[Any]]:
+def _sums(store: SeedTables, files: Sequence[Stored], *aggregates: str) -> dict[str, list[Any]]:
     """By file: a hash of every column and of each row's place, and then these aggregates."""
     bookkeeping = "*columns('^_(airlock_(code|line|is_empty|offset_.*|order_.*)|batch)$')"
     figures = ", ".join([f"cast(sum(hash({bookkeeping})) as varchar)", *aggregates])

@@ -139,7 +139,7 @@ def may_be_large(path: Path) -> bool:
     return path.suffix.lower() in (".gz", ".zip", ".parquet", ".pq") or path.stat().st_size >= LARGE_FILE_BYTES
 
 
-class Store:
+class SeedTables:
     def __init__(self, connection: sql.Connection, seed: Seed, elsewhere: Elsewhere | None = None) -> None:
         self.connection, self.seed, self.elsewhere = connection, seed, elsewhere
 
@@ -243,7 +243,7 @@ class Store:
         """A query for every row of these files, with its bookkeeping columns."""
         if self.elsewhere and (there := [file for file in files if file.name in self.elsewhere.files]):
             here = self.all_rows([file for file in files if file.name not in self.elsewhere.files])
-            return f"{here} union all by name {Store(self.connection, self.elsewhere.seed).all_rows(there)}"
+            return f"{here} union all by name {SeedTables(self.connection, self.elsewhere.seed).all_rows(there)}"
         names = sql.literals(["", *(file.name for file in files if not file.suffix)])
         shared = f"select * from {self.seed.table('__rows')} where _airlock_file in ({names})"
         alone = (

@@ -3,11 +3,11 @@
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from dbt_airlock.disk import digest_of, draft_of, link_or_copy, replacing, sync
-from dbt_airlock.engines.locks import lock_file
+from dbt_airlock.engines.locks import alone_with
 from dbt_airlock.store.base import OWN, LostRace, Store, own_folder
 
 LOCK_WAIT_SECONDS = 30
@@ -44,14 +44,10 @@ class Folder(Store):
             with replacing(self._place(name), content):
                 yield
 
-    @contextmanager
-    def locked(self, name: str) -> Iterator[None]:
-        if not (release := lock_file(self.lock_path(name), LOCK_WAIT_SECONDS)):
-            raise LostRace(f"another job is writing {self.root / name}")
-        try:
-            yield
-        finally:
-            release()
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        return alone_with(
+            self.lock_path(name), LostRace(f"another job is writing {self.root / name}"), LOCK_WAIT_SECONDS
+        )
 
     def names(self, folder: str) -> list[str]:
         return sorted(path.name for path in (self.root / folder).glob("*"))

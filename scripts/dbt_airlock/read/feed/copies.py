@@ -10,7 +10,7 @@ from dbt_airlock.read.feed.order import start_of, stem_of
 from dbt_airlock.read.feed.past import Past
 from dbt_airlock.read.remarks import Remark
 from dbt_airlock.read.seals import row_values
-from dbt_airlock.read.store import Store, Stored
+from dbt_airlock.read.store import SeedTables, Stored
 
 FEWEST_ROWS_SENT_AGAIN = 20
 """A smaller table may well return to an earlier state."""
@@ -45,7 +45,7 @@ def are_namesakes(name: str, other: str, period: str | None) -> bool:
     return bool(re.search(rf"(?<![^\W_]){re.escape(shorter)}(?![^\W_])", longer))
 
 
-def copies_among(store: Store, files: Sequence[Stored]) -> Iterator[Copy]:
+def copies_among(store: SeedTables, files: Sequence[Stored]) -> Iterator[Copy]:
     """`files` are in order. The original is the one that readers have, or else the first with the plainest name."""
     delivered, outdated = store.seed.past.checksums, _outdated_copies(files, store.seed.past)
     yield from (Copy(name, None, is_named_so=False) for name in outdated)
@@ -66,7 +66,7 @@ def _outdated_copies(files: Sequence[Stored], past: Past) -> list[str]:
     return [file.name for file in files if file.values_hash not in others and file.rows not in sizes_gone]
 
 
-def _as_copy(store: Store, file: Stored, originals: Sequence[Stored]) -> Copy | None:
+def _as_copy(store: SeedTables, file: Stored, originals: Sequence[Stored]) -> Copy | None:
     feed = store.seed.contract.feed
     for original in originals:
         if are_namesakes(file.name, original.name, feed.period) and _is_the_same(store, file, original):
@@ -86,7 +86,7 @@ def _with_equal_rows(files: Sequence[Stored]) -> list[list[Stored]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _is_the_same(store: Store, file: Stored, other: Stored) -> bool:
+def _is_the_same(store: SeedTables, file: Stored, other: Stored) -> bool:
     """Rows are left out on this answer, so no hash is trusted with it."""
     if file.sha256 == other.sha256:
         return True

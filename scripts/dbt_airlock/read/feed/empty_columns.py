@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dbt_airlock import sql
 from dbt_airlock.read.feed.past import Profile
 from dbt_airlock.read.remarks import Remark
-from dbt_airlock.read.store import Store, Stored
+from dbt_airlock.read.store import SeedTables, Stored
 
 REMEDY = "Ask the sender. If it can be empty, give matches_header `on_empty_column: warn` for one build."
 
 
-def empty_columns(store: Store, files: Sequence[Stored], unread: set[tuple[str, str | None]]) -> Iterator[Remark]:
+def empty_columns(store: SeedTables, files: Sequence[Stored], unread: set[tuple[str, str | None]]) -> Iterator[Remark]:
     """`files` are in order. `unread` are the files and columns with values that did not parse.
 
     The history that was given to `airlock learn` is left to the rules that were learnt from it.

@@ -10,13 +10,13 @@ from dbt_airlock.read.feed.copies import Copy, copies_among, dismissed_before, s
 from dbt_airlock.read.feed.empty_columns import empty_columns
 from dbt_airlock.read.feed.overlaps import overlaps
 from dbt_airlock.read.remarks import Remark
-from dbt_airlock.read.store import Loss, Place, Store, Stored
+from dbt_airlock.read.store import Loss, Place, SeedTables, Stored
 from dbt_airlock.words import counted
 
 
 @dataclass(frozen=True)
 class Lineup:
-    store: Store
+    store: SeedTables
     every_file: Sequence[Stored]
     files: Sequence[Stored]
     """In order, without the copies that are left out."""
@@ -24,7 +24,7 @@ class Lineup:
     keeps_copies: bool
 
     @classmethod
-    def of(cls, store: Store, files: Sequence[Stored]) -> "Lineup":
+    def of(cls, store: SeedTables, files: Sequence[Stored]) -> "Lineup":
         feed, by_name = store.seed.contract.feed, {file.name: file for file in files}
         ordered = [by_name[name] for name in order.in_order(list(by_name), feed.period)]
         copies = [] if feed.keep_copies else list(copies_among(store, ordered))

@@ -8,7 +8,7 @@ from dbt_airlock.read.feed.copies import are_namesakes
 from dbt_airlock.read.feed.order import stem_of
 from dbt_airlock.read.remarks import Remark
 from dbt_airlock.read.seals import row_values
-from dbt_airlock.read.store import Store, Stored
+from dbt_airlock.read.store import SeedTables, Stored
 
 MOST_ROWS_COMPARED = 500_000
 VERSION_MARK = re.compile(
@@ -22,7 +22,7 @@ REMEDY = (
 )
 
 
-def overlaps(store: Store, files: Sequence[Stored]) -> Iterator[Remark]:
+def overlaps(store: SeedTables, files: Sequence[Stored]) -> Iterator[Remark]:
     """`files` are in order. A row belongs to the first file that has it, and those that readers have come first."""
     delivered = store.seed.past.checksums
     ranked = sorted(files, key=lambda file: ((file.name, file.sha256) not in delivered, _is_marked(file.name)))
@@ -37,7 +37,7 @@ def _is_marked(name: str) -> bool:
     return bool(VERSION_MARK.search(stem_of(name)))
 
 
-def _repeating(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
+def _repeating(store: SeedTables, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
     coded = f"select _airlock_file as file, hash(hash({row_values(store)})) as code from ({store.all_rows(ranked)})"
     facts = {
         "files": [{"file": file.name, "rank": rank, "is_new": file.name in new} for rank, file in enumerate(ranked)],
@@ -53,7 +53,7 @@ def _repeating(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterato
             yield Remark(name, "overlap", message, REMEDY)
 
 
-def _versions(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
+def _versions(store: SeedTables, ranked: Sequence[Stored], new: set[str]) -> Iterator[Remark]:
     """Files such as `march.csv` and `march_v2.csv`, in which some column of ids has mostly the same values."""
     by_stem: dict[str, list[Stored]] = {}
     for file in ranked:
@@ -65,7 +65,7 @@ def _versions(store: Store, ranked: Sequence[Stored], new: set[str]) -> Iterator
                 yield Remark(file.name, "overlap", message, REMEDY)
 
 
-def _shared_ids(store: Store, file: Stored, other: Stored) -> str | None:
+def _shared_ids(store: SeedTables, file: Stored, other: Stored) -> str | None:
     names = [column.name for column in store.seed.contract.columns]
     texts = ", ".join(f"cast({name} as varchar) as {name}" for name in map(sql.identifier, names))
     rows = {"own_rows": store.all_rows([file]), "other_rows": store.all_rows([other])}

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from dbt_airlock import sql
 from dbt_airlock.read.feed.past import Profile
-from dbt_airlock.read.store import Loss, Store, Stored
+from dbt_airlock.read.store import Loss, SeedTables, Stored
 
 SAMPLE_ROWS = 100
 MOST_LEADING_COLUMNS = 4
@@ -18,7 +18,7 @@ GOLDEN_RATIO = 0.6180339887
 """The fractions of its multiples are evenly spread, whichever lines of a file have rows."""
 
 
-def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
+def sampled(store: SeedTables, files: Sequence[Stored]) -> list[Stored]:
     """All of a seed's files, each with hashes of what identifies some of its rows."""
     if store.seed.contract.feed.mode == "snapshot":
         return list(files)
@@ -37,7 +37,7 @@ def sampled(store: Store, files: Sequence[Stored]) -> list[Stored]:
     return [replace(file, identity=identities[best], keys=sorted(keys[file.name])) for file in files]
 
 
-def _identities(store: Store, sample: str, is_lone: bool) -> list[list[str]]:
+def _identities(store: SeedTables, sample: str, is_lone: bool) -> list[list[str]]:
     """The key. Without one, the first date and the first few columns, since a correction may change the others."""
     seed, columns = store.seed, store.seed.contract.columns
     if key := seed.contract.key or [column.name for column in columns if column.name.lower() in seed.past.unique]:
@@ -57,7 +57,7 @@ def _hash_of(names: Sequence[str]) -> str:
     return f"left(md5(concat_ws(chr(31), {', '.join(map(sql.identifier, names))})), 12)"
 
 
-def losses(store: Store, files: Sequence[Stored]) -> dict[str, Loss]:
+def losses(store: SeedTables, files: Sequence[Stored]) -> dict[str, Loss]:
     """`files` are in order. A row may move to another file, but an update is not made good by an earlier one."""
     mode, delivered, found = store.seed.contract.feed.mode, store.seed.past.checksums, {}
     places = {file.name: place for place, file in enumerate(files)}
@@ -87,14 +87,14 @@ def _at_most(share: float, sampled: int, rows: int) -> float:
     return (share + margin / 2 + sqrt(margin * share * (1 - share) + margin**2 / 4)) / (1 + margin)
 
 
-def _identity_of(store: Store, profile: Profile) -> Sequence[str]:
+def _identity_of(store: SeedTables, profile: Profile) -> Sequence[str]:
     """Nothing, if the profile has no sample, or the contract no longer has its columns."""
     contract = store.seed.contract
     identity = profile.identity or contract.key or []
     return identity if profile.keys and {*identity} <= {column.name for column in contract.columns} else []
 
 
-def files_with(store: Store, profile: Profile, files: Sequence[Stored]) -> dict[str, list[str]]:
+def files_with(store: SeedTables, profile: Profile, files: Sequence[Stored]) -> dict[str, list[str]]:
     """For each sampled row that is still in these files, the names of those that have it."""
     if not (identity := _identity_of(store, profile)):
         return {}
