@@ -58,6 +58,6 @@ def test_every_layout_gives_the_same_values(built, seed):
     ] * FILES_A_TABLE
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_check_agrees_with_the_build(built):
     assert_check_agrees(built)

@@ -54,6 +54,7 @@ def check(shop):
     return lambda data, **options: dbt_airlock.check(data, project_dir=shop.path, **options)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_rows_come_back_as_they_were_given(check, kind):
     table = kind(MIXED)

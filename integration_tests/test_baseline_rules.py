@@ -322,6 +322,7 @@ def test_a_baseline_has_only_what_its_rules_need_and_no_rows_own_value(project):
     assert (project.path / "seeds/base.csv").read_text() == text
 
 
+@pytest.mark.long
 def test_no_baseline_is_never_green_and_no_build_makes_one(project):
     project.model(
         "rows", "select range as n from range(100)", [rule("distribution", "drift", baseline=BASE)], publish="d"

@@ -56,7 +56,7 @@ def not_applied(found):
     return {each["name"]: each["why"] for each in found["rules"] if each["status"] == "not_applied"}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_file_is_judged_beside_a_running_build_and_nothing_changes(shop, sent):
     path, before = sent("w3.csv", week(3) + "7,500\n8,60\n"), shop.snapshot()
     with duckdb.connect(shop.path / "warehouse.duckdb"):
@@ -159,7 +159,7 @@ def test_each_edit_is_seen_by_the_next_check(shop, sent, tmp_path, monkeypatch):
     assert any("true or false" in reason for reason in reasons())
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_on_the_examples_a_serving_file_passes_and_a_new_baseline_is_seen(examples, sent):
     header, *rows = (ROOT / "seeds/helpdesk/raw_tickets.csv").read_text().splitlines(keepends=True)
     thousands = ROOT / "samples/orders/drifting/2026-W10-thousands.csv"
@@ -252,7 +252,7 @@ def test_a_short_snapshot_fails_and_an_old_one_still_shows_its_faults(project, s
     assert places(check(project, sent("s4.csv", week(1) + "7,500\n"))) == [("small", "set_aside", "s4.csv", 32)]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_learnt_rules_use_the_history_and_heed_its_waivers(tmp_path, sent):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(30)})
     learn(project, "meters")

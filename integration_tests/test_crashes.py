@@ -169,10 +169,10 @@ def test_a_file_that_changes_while_it_is_read(sales, monkeypatch):
         sales.write("inbox/raw_sales/b.csv", rows(5000, 20000, 2))
         return add_shared(*arguments)
 
-    add_shared = store.Store.add_shared
+    add_shared = store.SeedTables.add_shared
     sales.write("inbox/raw_sales/b.csv", rows(5000, 10, 3))
     with monkeypatch.context() as patch:
-        patch.setattr(store.Store, "add_shared", add_and_change)
+        patch.setattr(store.SeedTables, "add_shared", add_and_change)
         assert "b.csv changed while it was being read" in sales.build(expect=1).out
     assert_recovers(sales)
 

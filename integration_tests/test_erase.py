@@ -87,7 +87,7 @@ def traces(project):
     return found
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_refuses_while_the_rows_are_in_the_inbox_and_only_lists_without_yes(project):
     refused = project.airlock(*ERASE, "--yes")
     assert (refused.code, "w1.csv (lines 14, 15, 16, 17, for raw_people), w2.csv (lines 14, 15," in refused.err) == (

@@ -100,6 +100,7 @@ def test_the_analyses_count_the_raw_problems_and_list_the_quarantine(built):
     assert json.loads(row)["customer_id"] == "C-0012"
 
 
+@pytest.mark.long
 @needs_reference
 def test_another_folder_threads_time_zone_and_locale_give_the_same_bytes(built, tmp_path):
     other = Project.examples(tmp_path / "else where")

@@ -127,7 +127,7 @@ def test_a_lasting_change_is_held_until_one_release_accepts_it(shop):
     assert held(shop, "orders") == [79]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_released_exception_does_not_become_the_usual_and_a_new_file_changes_no_verdict(shop):
     heavy = {day: changed(orders(day), "weight", times(10)) for day in (50, 51, 54)}
     send(shop, "orders", {day: orders(day) for day in range(49, 56)} | heavy)
@@ -145,7 +145,7 @@ def test_a_released_exception_does_not_become_the_usual_and_a_new_file_changes_n
     assert shop.query(last) == before != []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_slow_drift_is_held_in_the_end(shop):
     send(shop, "orders", {day: changed(orders(day), "weight", times(1.03 ** (day - 48))) for day in range(49, 89)})
     shop.build(expect=1)
@@ -205,7 +205,7 @@ def test_learning_again_changes_only_its_own_and_review_shows_what_loosened(shop
     assert "magnitude of weight: above" in [change["setting"] for change in found["learnt bands"]["changes"]]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_what_is_held_or_dismissed_teaches_nothing(tmp_path):
     def opened(day, zone):
         return [*meters(day), {"station": "pier", "zone": zone, "total": 3000 + day, "level": 47.0}]
@@ -233,7 +233,7 @@ def test_what_is_held_or_dismissed_teaches_nothing(tmp_path):
     assert "gone: category" not in (project.path / "seeds/raw_meters.yml").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_value_that_was_rare_may_not_surge_and_an_early_file_is_not_taken_as_judged(project):
     def cities(day, default=0):
         random = Random(day)
@@ -248,7 +248,7 @@ def test_a_value_that_was_rare_may_not_surge_and_an_early_file_is_not_taken_as_j
     assert held(project, "t") == [13, 14]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_values_that_came_in_a_held_batch_are_still_new(project):
     def cities(day, rows=200, renamed=0):
         random = Random(day)
@@ -266,7 +266,7 @@ def test_values_that_came_in_a_held_batch_are_still_new(project):
     assert [reason.split(" (")[0] for reason in reasons(project, 14)] == ["city is new in 11% of its values"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_doubled_file_is_held_where_repeats_and_uneven_sizes_are_usual(project):
     def visits(day):
         random = Random(day)
@@ -282,7 +282,7 @@ def test_a_doubled_file_is_held_where_repeats_and_uneven_sizes_are_usual(project
     assert [reason.split(" (")[0] for reason in reasons(project, 61)] == ["100% of the rows come in pairs"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_total_that_was_revised_in_the_history_keeps_its_new_level(tmp_path):
     def revised(day):
         factor = 1 if day < 20 else 0.05 if day < 32 else 0.035
@@ -295,7 +295,7 @@ def test_a_total_that_was_revised_in_the_history_keeps_its_new_level(tmp_path):
     assert held(project, "meters") == list(range(32, 38))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_trend_is_followed_and_prove_and_backtest_cover_the_rules(tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(30)})
     rules = {each["name"].removeprefix("learnt_meters_"): each["columns"] for each in learn(project, "meters")["rules"]}
@@ -348,7 +348,7 @@ def logins(day):
     ]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_what_few_users_share_is_not_written_and_a_mended_type_is_learnt_again(tmp_path):
     project, contract = started(tmp_path, "logins", {day: logins(day) for day in range(12)}), "seeds/raw_logins.yml"
     drafted = (project.path / contract).read_text()
@@ -398,7 +398,7 @@ def test_a_batch_that_breaks_the_contract_is_named_as_such(project):
     assert (f"your own rules hold or stop them: {name_of(4)}." in out, "--with-held" in out) == (True, False)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_awkward_names_stay_text(project):
     names = ["order", "it's", "{{ x }}", "null", "Total Sum"]
     files = {
@@ -562,7 +562,7 @@ def test_a_total_that_has_fallen_sets_no_new_level(project):
     assert project.report("t")["held_batches"] == ["2.csv", "4.csv", "5.csv", "6.csv"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_learnt_rules_travel_in_a_contract(shop, tmp_path_factory):
     assert shop.airlock("contract", "raw_orders", "--with-baselines", "--json").json()["untranslated"] == []
     copy, contract = Project(tmp_path_factory.mktemp("copy")), shop.path / "contracts/raw_orders.odcs.yaml"

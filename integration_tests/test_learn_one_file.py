@@ -76,7 +76,7 @@ def test_a_clean_file_lists_nothing_and_its_rules_are_proven(tmp_path):
     assert {each["name"]: each["status"] for each in proof["rules"] if each["status"] != "proven"} == {}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_too_few_batches_never_replace_the_rules_of_a_longer_history(tmp_path):
     project = started(tmp_path, "members", {day: members()[100 * day : 100 * day + 100] for day in range(9)})
     learn(project, "members")

@@ -55,6 +55,7 @@ def test_month_ends_and_segments_are_learnt_and_no_name_is_written(learnt):
     assert (results["cycles"].keys(), results["odd_batches"], results["false_alarms"]) == ({"monthly"}, {}, 0)
     assert results["segments"] == {"country": 5, "clinic": 3, "remark": 3}
     seed = (project.path / "seeds/raw_sales_usual.csv").read_text()
+    assert set(re.findall(r"magnitude where \[clinic\] is #\w+,band,(.*?),", seed)) == {""}
     assert ("[country],segment,[NO]" in seed, [name for name in CLINICS if name in seed]) == (True, [])
 
 
@@ -102,6 +103,7 @@ def test_each_fault_is_held_and_placed_and_the_month_end_is_not(shop):
     assert "typical size of its values where country is NO" in (shop.path / "reports/sales.html").read_text()
 
 
+@pytest.mark.long
 def test_the_verdict_gives_the_one_command_that_accepts_a_lasting_change(shop):
     def in_ore(day):
         return where(sales(day), "country", "NO", "amount", lambda amount: round(100 * amount, 2))
@@ -123,6 +125,7 @@ def test_the_verdict_gives_the_one_command_that_accepts_a_lasting_change(shop):
     assert held(shop, "sales") == []
 
 
+@pytest.mark.long
 def test_a_trend_survives_a_mended_first_file_and_the_loss_of_the_oldest(tmp_path):
     def grown(day, by=1.0):
         return changed(sales(day), "amount", lambda amount: round(by * amount * 1.15**day, 2))

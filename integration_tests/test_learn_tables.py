@@ -6,7 +6,7 @@ import pytest
 import yaml
 from dbt_airlock.learn.yaml_file import with_batch
 from harness import rule
-from tables import FOUND, HISTORY, LATER, SOURCE, creating, day_of, inserting
+from tables import FOUND, HISTORY, LATER, SOURCE, creating, day_of, inserting, orders
 
 BY_DAY = "cast(created_at as date)"
 KEPT = "{{ airlock.passed(source('erp', 'orders')) }}"
@@ -32,6 +32,7 @@ def found(project, action):
     return project.query(f"{query} and action = '{action}' order by 1")
 
 
+@pytest.mark.slow
 def test_one_command_learns_a_source_and_its_newest_batch_is_not_short(erp):
     erp.model("orders", KEPT, config={"materialized": "table"}, publish="shop", order_by=["id"])
     results = learn(erp, "--table", "erp.orders", "--batch", BY_DAY)
@@ -61,13 +62,52 @@ def test_where_no_batch_could_be_held_the_rules_warn(erp):
     erp.build()
     assert found(erp, "warn") == FOUND
 
+    # The first row of a day, and one whose date is wrong.
+    erp.query(inserting("erp.orders", [*list(orders(24))[3:], *orders(25, rows=1), *orders(60, rows=1)]))
+    erp.build()
+    assert found(erp, "warn") == FOUND
+
 
 @pytest.mark.slow
-def test_a_wrong_batch_is_refused_and_nothing_is_written(erp):
+@pytest.mark.parametrize(
+    ("batch", "words"),
+    [
+        ("cast(made_at as date)", "made_at"),
+        pytest.param("nullif(id // 1000, 3)", "the batch of 30 rows of orders is null", marks=pytest.mark.long),
+        pytest.param("strftime(created_at, '%d.%m.%Y')", "cannot be told from names such as", marks=pytest.mark.long),
+    ],
+)
+def test_a_wrong_batch_is_refused_and_nothing_is_written(erp, batch, words):
     before = erp.snapshot()
-    run = erp.airlock("learn", "--table", "erp.orders", "--batch", "cast(made_at as date)")
-    assert (run.code, "made_at" in run.err, "Traceback" in run.err) == (2, True, False)
+    run = erp.airlock("learn", "--table", "erp.orders", "--batch", batch)
+    assert (run.code, words in run.err, "Traceback" in run.err) == (2, True, False), run.err
     assert {path: text for path, text in erp.snapshot().items() if path.suffix != ".duckdb"}.items() <= before.items()
+
+
+@pytest.mark.long
+def test_columns_may_have_the_names_of_airlocks_own_and_any_size(project):
+    texts = [
+        "reason",
+        "likely",
+        "share",
+        "kind",
+        "value",
+        "context",
+        "batch",
+        "place",
+        "segment",
+        "label",
+        "name",
+        "row",
+    ]
+    numbers = ["word", "n", "number", "leader", "score", "minute", "start", "line"]
+    cells = [f"'kind' || hash(range, {at}) % 3 as \"{name}\"" for at, name in enumerate(texts)]
+    cells += [f'hash(range, {at}, 0) % 50 as "{name}"' for at, name in enumerate(numbers)]
+    huge = "(1e27::hugeint + range * 1e20::hugeint) * if(range = 7, 1000, 1) as huge"
+    huge += ", if(range = 9, 'nan'::double, range) as odd"
+    project.model("t", f"select range // 100 as day, {', '.join(cells)}, {huge} from range(1300)")
+    assert [cell["column"] for cell in learn(project, "--table", "t")["cells"]] == ["huge", "odd"]
+    assert len(learn(project, "--table", "t", "--batch", "day")["segments"]) == 6
 
 
 def test_every_rule_by_batch_takes_the_setting_and_loads_go_in_the_order_of_their_numbers(project):

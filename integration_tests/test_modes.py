@@ -159,7 +159,7 @@ class TestOrder:
         )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_arrives_finds_missing_and_overdue_periods(project):
     feeds = {
         "months": ("%Y-%m", ["2025-10", "2025-12"], {"every": "month", "due": "10 days"}, "2026-03-10"),
@@ -188,7 +188,7 @@ def test_arrives_finds_missing_and_overdue_periods(project):
     project.build("--select", "+months")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_restated_reports_each_change_once(project):
     def publish(**arguments):
         rules = [rule("restated", "settled", column_name="day", before="2026-01-05", **arguments)]

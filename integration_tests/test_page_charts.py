@@ -262,6 +262,7 @@ def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path
             assert page.locator("figure.sweep svg").is_visible()
 
 
+@pytest.mark.long
 def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
     statistics = learn(project, "meters")["statistics"]

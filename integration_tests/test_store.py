@@ -120,7 +120,7 @@ def test_every_command_works_from_a_fresh_clone(project, store, monkeypatch, tmp
     assert [name for name, content in contents(store).items() if SECRET.encode() in content] == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @each_change_on("folder")
 def test_an_erasure_reaches_the_ledger_the_kept_files_and_the_delta_table(project, store, tmp_path):
     def people(*rows):
@@ -167,7 +167,7 @@ def for_delta(store):
     return {"allow_http": "true"} if store.startswith("s3") else None
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @each_change_on("folder")
 def test_the_delta_table_has_the_rows_of_each_delivery(project, store):
     def publish(expected):

@@ -15,7 +15,6 @@
     {{ return({
         'table': airlock._described(table_id),
         'is_in_a_dataset': table_id in airlock._lineage(airlock._outline().published.values() | sum(start=[])),
-        'may_be_filling': airlock._may_be_filling(table),
         'readers': readers,
         'types': airlock._data_types(columns),
         'unparsed': airlock._beside(table, 'cells') | string if airlock._is_loaded_seed(table) else none,

@@ -92,7 +92,9 @@
         {% set columns = airlock._columns(airlock._rows_of(subject)) %}
         {% set lacking = airlock._lacking_columns(rule, subject, columns) %}
         {% if lacking %}
-            {{ return('it must return %s, to say which rows of %s to keep out.' % (lacking | join(', '), subject.name)) }}
+            {% set batch = airlock._batch_expression(subject) if lacking == ['_batch'] %}
+            {{ return('it must return %s, to say which rows of %s to keep out.'
+                % (batch ~ ' as _batch' if batch else lacking | join(', '), subject.name)) }}
         {% endif %}
         {% set key = airlock._key_of(subject, columns) %}
         {% set match = airlock._same_key('failure', 'judged', key) if action == 'set_aside'

@@ -20,7 +20,7 @@
         {% if by %}
         {{ airlock._segment_statistics(model, readings, by, airlock._learnt_segments(by), unparsed) }},
         {% endif %}
-        {{ airlock._usual_calendar(airlock._released_batches(), taught_until, airlock._may_be_filling(subject)) }},
+        {{ airlock._usual_calendar(airlock._released_batches(), taught_until) }},
         {{ airlock._judged_figures(by) }},
         {{ airlock._where_it_changed(model, readings, by) if airlock._shares_ctes() else airlock._nowhere() }},
         {{ airlock._unusual_measurements(roles, by, usual) }}

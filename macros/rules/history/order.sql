@@ -1,6 +1,7 @@
 {# A query for the batches of `relation`, which has rows of `subject`: each `batch`, its `place` from 1 on, and its
    `day` since 1970 and `hour`. Files go by their period, or else by the numbers in their names. A period, or a date for
-   a name, is the batch's `start`, in seconds. Without one, the day and the hour are the mean of the column `time`. #}
+   a name, is the batch's `start`, in seconds. Without one, the day and the hour are the mean of the column `time`.
+   Where rows still come in, a batch `is_filling` until later ones have a tenth of an average batch's rows. #}
 {% macro _batches_in_order(relation, subject, time=none) %}
     {% if '_batch' not in airlock._columns(relation) and airlock._runs_rules() %}
         {% do airlock._refuse(airlock._no_batches(subject, 'and this rule compares batches')) %}
@@ -8,22 +9,25 @@
     {% set epoch, double, integer = airlock.timestamp('1970-01-01'), airlock._type('double'), airlock._type('integer') %}
     {% set date = '[12]\\d{3}-(0[1-9]|1[0-2])(-(0[1-9]|[12]\\d|3[01])([ T]([01]\\d|2[0-3])(:[0-5]\\d(:[0-5]\\d.*)?)?)?)?' %}
     {% set seconds = airlock.seconds_between(epoch, airlock.column(time)) if time else 'null' %}
+    {% set in_order = 'order by order_key, coalesce(start, number, 0), length(batch), batch' %}
     select
-        batch, start,
-        row_number() over (order by order_key, coalesce(start, number, 0), length(batch), batch) as place,
+        batch, start, number as as_number,
+        row_number() over ({{ in_order }}) as place,
+        {{ 'case when 10 * (sum(n) over () - sum(n) over (%s)) < avg(n) over () then 1 else 0 end' % in_order
+            if airlock._may_be_filling(subject) else 0 }} as is_filling,
         cast(floor(coalesce(start, seconds) / 86400) as {{ integer }}) as day,
         (cast(floor(coalesce(start, seconds) / 3600) as {{ integer }}) % 24 + 24) % 24 as hour
     from (
         select
-            batch, order_key, seconds, number,
+            batch, n, order_key, seconds, number,
             cast({{ airlock.seconds_between(epoch, "(stamp || substr('0000-01-01 00:00:00', length(stamp) + 1))") }} as {{ double }}) as start
         from (
             select
-                batch, coalesce(order_key, '') as order_key, seconds,
+                batch, n, coalesce(order_key, '') as order_key, seconds,
                 case when {{ airlock._full_match('batch', '\\d{1,30}(\\.\\d+)?') }} then cast(batch as {{ double }}) end as number,
                 replace(substr(coalesce(period, case when {{ airlock._full_match('batch', date) }} then batch end), 1, 19), 'T', ' ') as stamp
             from (
-                select {{ airlock._text('_batch') }} as batch, round(avg(cast({{ seconds }} as {{ double }}))) as seconds
+                select {{ airlock._text('_batch') }} as batch, count(*) as n, round(avg(cast({{ seconds }} as {{ double }}))) as seconds
                 from {{ relation }}
                 where _batch is not null
                 group by 1

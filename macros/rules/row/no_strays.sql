@@ -12,7 +12,7 @@
             + ([{'how': 'other_value', 'columns': leaders | map('string') | list}] if leaders else []), unknown=kwargs) %}
         {% do airlock._kinds_of(model, airlock._named_columns(none, every + leaders.values() | list)) %}
         {% call airlock._broken_rows(model, rule, earlier=airlock._stray_values(model, names, spelling, leaders)) %}
-            select cells.*, reason as _airlock_reason, likely as _airlock_likely
+            select cells.*, strays.reason as _airlock_reason, strays.likely as _airlock_likely
             from ({{ airlock._cells_in_context(airlock._as(model, 'judged'), {'judged.*': 'judged.*'}, names, leaders) }}) as cells
             inner join strays on _airlock_column = strays.column_name and _airlock_context = strays.context and _airlock_value = strays.value
         {% endcall %}

@@ -11,10 +11,10 @@
         {% set where = config.get('where') %}
         {% set batch, label = airlock._batch_if(by_batch, on_fail), airlock._group_label(model, group_by) %}
         {% set is_filling = min is not none and airlock._is_by_batch(by_batch, on_fail) and airlock._may_be_filling(airlock._subject()) %}
-        {% set newest = 'select batch from (%s) as in_order order by place desc limit 1'
+        {% set filling = 'select batch from (%s) as in_order where is_filling = 1'
             % airlock._batches_in_order(airlock._subject().relation_name, airlock._subject()) if is_filling %}
         select {{ airlock.measurement('rows', 'counted', min=min, max=max, batch='batch', label='label',
-            computed={'min': 'case when batch <> (%s) then %s end' % (newest, min) if is_filling},
+            computed={'min': 'case when batch not in (%s) then %s end' % (filling, min) if is_filling},
             reason=airlock._sentence(['', 'counted', ' rows' ~ (' where ' ~ where if where else ''),
                 "coalesce(' for ' || label, '')", '; there must be ' ~ limit])) }}
         from (

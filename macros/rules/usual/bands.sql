@@ -81,7 +81,8 @@
 {% endmacro %}
 
 {# Figures beside their bands. `x` is a figure without its cycles. A batch with fewer values than `enough` gets more room,
-   and so does a count of rows that is expected to be smaller. One that is still filling is neither short nor early.
+   and so does a count of rows that is expected to be smaller. One that is still filling is neither short, early nor
+   too uniform.
    A figure of the history is accepted if it is near the one that the seed has for it. So is the first figure, if it is
    near the next: the seed's level is that of the history's end, and the oldest batches may have gone. #}
 {% macro _with_bands(figures) %}
@@ -112,7 +113,7 @@
         inner join bands on {{ airlock._same_series('bands') }}
         left join swings on {{ airlock._same_series('swings') }} and swings.place = figures.place
         left join accepted on {{ airlock._same_series('accepted') }} and accepted.batch = calendar.batch
-        where figures.place > settled
+        where figures.place > settled and (is_filling = 0 or statistic not in ('commonest', 'surge', 'doubled', 'stale'))
     ) as banded
 {% endmacro %}
 

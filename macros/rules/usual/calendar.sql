@@ -26,14 +26,13 @@
 {%- endmacro %}
 
 {# The CTEs `calendar`, for what is special about each batch, and `swings`, for what its labels add to each level. #}
-{% macro _usual_calendar(released, taught_until, may_be_filling) %}
+{% macro _usual_calendar(released, taught_until) %}
     calendar as (
         select
-            place, batch,
+            place, batch, is_filling,
             case when batch in ({{ airlock.literals([''] + released) }}) then 1 else 0 end as is_released,
             case when place < max(case when batch = {{ airlock.literal((taught_until or '') | string) }} then place end) over ()
-                then 1 else 0 end as is_taught,
-            {{ 'case when place = max(place) over () then 1 else 0 end' if may_be_filling else 0 }} as is_filling
+                then 1 else 0 end as is_taught
         from batches
     ),
 

@@ -1,5 +1,6 @@
 {# How a band's level follows a feed. `as_usual` judges by this query, and `airlock learn` fits bands by it. It gives each
-   of the `steps` the `centre` of its band. A step is the `nth` figure `x` of a `series`, which starts at `usual`. #}
+   of the `steps` the `centre` of its band. A step is the `nth` figure `x` of a `series`, which starts at `usual`,
+   or else at its first figure. #}
 {% macro _with_levels(steps) %}
     select step.*, case when {{ airlock._is_back('step') }} then former else level end as centre
     from ({{ airlock._carried(steps, airlock._usual_state()) }}) as step
@@ -29,7 +30,7 @@
         end
     {% endset %}
     {{ return({
-        'level': {'first': 'step.usual', 'next': level},
+        'level': {'first': 'coalesce(step.usual, step.x)', 'next': level},
         'former': {'first': 'null', 'next': former},
         'since': {'first': '0', 'next': 'case when %s then 1 else was.since + 1 end' % is_let_in}}) }}
 {% endmacro %}

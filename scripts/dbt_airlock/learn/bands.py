@@ -31,7 +31,8 @@ LONGEST_PAUSE = 300
 @dataclass(frozen=True)
 class Band:
     key: Key
-    usual: float
+    usual: float | None
+    """None if it may not be written. The level then starts at the first figure in the table."""
     below: float | None
     above: float
     enough: float

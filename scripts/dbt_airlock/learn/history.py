@@ -53,7 +53,6 @@ class Described(Message):
 class Facts(Message):
     table: Described
     is_in_a_dataset: bool
-    may_be_filling: bool
     readers: dict[Path, bool]
     """The models that read the table, and whether each does so through `airlock.passed`."""
     types: dict[str, str]
@@ -197,8 +196,7 @@ def history_of(sandbox: Sandbox, node: Node, with_held: bool) -> History:
             f"{direct[0]} reads {node.name} directly, so no batch could be held. "
             f"Have it select from ({{{{ airlock.passed(ref('{node.name}')) }}}})."
         )
-    every = sandbox.values(f"select batch from ({facts.batches}) order by place") if facts.batches else [WHOLE_TABLE]
-    every = every[:-1] if facts.may_be_filling and len(every) > FEWEST_BATCHES else every
+    every = _whole_batches(sandbox, node, facts.batches) if facts.batches else [WHOLE_TABLE]
     batch_of_row = BATCH_OF_ROW if facts.batches else sql.literal(WHOLE_TABLE)
     dismissed, by_own, by_files, by_learnt = (
         set(sandbox.values(f"select distinct {batch_of_row} from (from {node.rows}) as candidate where {is_held}"))
@@ -224,6 +222,22 @@ def history_of(sandbox: Sandbox, node: Node, with_held: bool) -> History:
     if not sandbox.replace(TABLE, f"from ({rows}) inner join ({places}) using ({BATCH})"):
         raise FellShort(f"{node.name} has no rows, so there is nothing to learn from.")
     return history
+
+
+def _whole_batches(sandbox: Sandbox, node: Node, query: str) -> list[str]:
+    found = sandbox.rows(f"select batch, is_filling, coalesce(start, as_number) from ({query}) order by place")
+    names = [batch for batch, _, _ in found]
+    if node.settings.get("batch") and not node.load:
+        if unbatched := sandbox.value(f"select count(*) - count(_batch) from {node.rows}"):
+            raise AirlockError(
+                f"the batch of {counted(unbatched, 'row')} of {node.name} is null. Use columns that are never null."
+            )
+        if any(position is None and len(order.NUMBER.findall(batch)) != 1 for batch, _, position in found):
+            raise AirlockError(
+                f"the order of the batches of {node.name} cannot be told from names such as {names[-1]}. "
+                "Give each a date such as 2026-01-31, or a number."
+            )
+    return [batch for batch, is_filling, _ in found if not is_filling] or names
 
 
 def _failed(sandbox: Sandbox, rules: Sequence[Rule], action: str) -> set[str]:

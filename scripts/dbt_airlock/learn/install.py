@@ -12,6 +12,7 @@ from dbt_airlock.learn.fitting import Fitted
 from dbt_airlock.learn.history import History, own_rules_on
 from dbt_airlock.learn.rules import Learnt, row_rules, warning_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
+from dbt_airlock.learn.segments import is_private
 from dbt_airlock.learn.series import settling
 from dbt_airlock.rule_names import is_learnt, learnt_name
 from dbt_airlock.run.build import run_exactly
@@ -99,7 +100,9 @@ def _accept_history(history: History, fitted: Fitted, files: Files, rule: Rule) 
         needed = sandbox.rows(f"""
             select coalesce(column_name, ''), name, _batch, figure, reason from {rule.measurements}
             where _batch in ({batches}) and is_outside = 1 order by 1, 2, 3""")
-    accepted: list[Accepted] = [row[:4] for row in needed]
+    accepted: list[Accepted] = [
+        (column, name, batch, None if is_private(name) else figure) for column, name, batch, figure, _ in needed
+    ]
     settled = settling(len(history.batches))
     accepted.append(("", "settled", history.every[settled - 1], settled))
     rows = list(seed_rows(fitted.bands, fitted.segments, accepted))

@@ -10,7 +10,7 @@ HEADER = ("column_name", "statistic", "label", *FIGURES)
 # With text in every column, dbt gives the table the same types whatever else it holds.
 FORMAT = ("[-]", "format", "Written by airlock learn", "[2]", *["[-]"] * (len(HEADER) - 4))
 
-Accepted = tuple[str, str, str, float]
+Accepted = tuple[str, str, str, float | None]
 """A column, a statistic with its segment, a batch of the history, and its figure."""
 
 

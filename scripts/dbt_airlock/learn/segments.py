@@ -43,10 +43,11 @@ def segments_of(history: History, columns: Sequence[Column], stated: Collection[
     for column in sorted(columns, key=lambda column: (column.name not in stated, column.kind != "text")):
         if column.name in stated or _may_segment(column):
             usual = history.sandbox.rows(f"""
-                select {column.cell}::text, count(*) / {history.rows} as share, sum({ROW}) from {TABLE}
+                select {column.cell}::text, count(*) / {history.rows} as _airlock_share, sum({ROW}) from {TABLE}
                 where {column.cell} is not null group by 1
-                having count(distinct {PLACE}) >= {len(history.batches)} * if(share < {LEAST_SHARE}, 0.98, 0.5)
-                qualify share >= least({LEAST_SHARE}, max(share) over () / 2) and sum(share) over () > 0.2
+                having count(distinct {PLACE}) >= {len(history.batches)} * if(_airlock_share < {LEAST_SHARE}, 0.98, 0.5)
+                qualify _airlock_share >= least({LEAST_SHARE}, max(_airlock_share) over () / 2)
+                    and sum(_airlock_share) over () > 0.2
                 order by 2 desc, 1 limit {MOST_VALUES}""")
             values = [value for value, _, _ in usual]
             parting = column.name if column.name in stated else frozenset(rows for _, _, rows in usual)
@@ -63,7 +64,7 @@ def segments_of(history: History, columns: Sequence[Column], stated: Collection[
 
 
 def _may_segment(column: Column) -> bool:
-    """The typical size of a person's figures is no more for git than the figures themselves."""
+    """People come and go."""
     words = [word for word in re.findall("[a-z]+", column.name.lower()) if word not in ("id", "no", "code", "key")]
     named = words[-2:-1] if words[-1:] == ["name"] else words[-1:]
     is_person = any(map(personal.OF_PEOPLE.fullmatch, [*named, "".join(words)]))
@@ -103,7 +104,7 @@ def segment_bands(
         are_of_use = [_is_of_use(_widened(band, by)) for band, by in zip(bands, times, strict=True)]
         are_over = (needs > times) & are_of_use
         if are_over.any(axis=1).sum() <= allowed:
-            widened = [_widened(bands[at], times[at]) for at in np.flatnonzero(are_of_use)]
+            widened = [_discreet(_widened(bands[at], times[at])) for at in np.flatnonzero(are_of_use)]
             return widened, set(np.flatnonzero(are_over.any(axis=1)).tolist())
         # What one segment's figure did in the history, the same figure of another may do next.
         noisiest = series.keys[int(are_over.sum(axis=0).argmax())]
@@ -114,7 +115,18 @@ def _widened(band: Band, times: float) -> Band:
     return replace(band, below=band.below and times * band.below, above=times * band.above)
 
 
+def is_private(statistic: str) -> bool:
+    """A digest can confirm a guess at a name, and the typical size of someone's figures is not for git."""
+    return statistic.startswith("magnitude") and not statistic.endswith(("magnitude", "]"))
+
+
+def _discreet(band: Band) -> Band:
+    is_hidden = is_private(band.key.statistic + band.key.segment)
+    return replace(band, usual=None, lowest=None, highest=None) if is_hidden else band
+
+
 def _is_of_use(band: Band) -> bool:
+    usual = band.usual or 0
     if band.key.statistic == "share":
-        return (band.below or 0) < band.usual + max([0, *band.swings.values()])
-    return band.above + band.usual * (band.key.statistic == "missing") < WIDEST[band.key.statistic]
+        return (band.below or 0) < usual + max([0, *band.swings.values()])
+    return band.above + usual * (band.key.statistic == "missing") < WIDEST[band.key.statistic]

@@ -74,7 +74,7 @@ class Series:
     def usual_totals(self) -> Figures:
         """Counts are judged as for a large batch, where a feed has both kinds."""
         middle, large = np.nanquantile(self.totals, [0.5, 0.75], axis=0)
-        return np.where(self.among(["rows", "share"]), large, middle)
+        return np.asarray(np.where(self.among(["rows", "share"]), large, middle))
 
     @cached_property
     def room(self) -> Figures:

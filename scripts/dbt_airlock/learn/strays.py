@@ -52,7 +52,8 @@ def wanted_of(history: History, columns: Sequence[Column], fixers: Mapping[Colum
 
 def _has_words(history: History, column: Column) -> bool:
     """Whether most rows have a common value, and common values lie too far apart for a slip to make another."""
-    counted = f"select lower(trim({column.cell})) as word, count(*) as n from {TABLE} where word <> '' group by 1"
+    word = f"lower(trim({column.cell}))"
+    counted = f"select {word} as word, count(*) as n from {TABLE} where {word} <> '' group by 1"
     common, crowded = history.sandbox.rows(f"""
         with common as (
             select *, regexp_replace(word, '\\D', '', 'g') as digits from ({counted} order by 2 desc, 1 limit 300))
@@ -162,7 +163,10 @@ def _range(history: History, column: Column) -> Iterator[Candidate]:
         bounds = {end: _day_of(seconds) for end, seconds in ends.items()}
     else:
         rounded = personal.number_limits(Decimal(low), Decimal(high))
-        bounds = {end: int(at) if at == int(at) else float(at) for end, at in zip(("min", "max"), rounded, strict=True)}
+        bounds = {
+            end: int(at) if at == int(at) and abs(at) < 2**53 else float(at)
+            for end, at in zip(("min", "max"), rounded, strict=True)
+        }
     is_far = outside(column.cell if is_time else number, bounds)
     fault = Fault(is_far, f"{column.name} is far from its other values", None if is_time else _rescaled(number, values))
     yield Candidate("range", "in_range", (column.name,), "near its other values", history.where(is_far), bounds, fault)
