@@ -368,8 +368,8 @@ def test_what_few_users_share_is_not_written_and_a_mended_type_is_learnt_again(t
     assert held(project, "logins") == [12]
 
 
-def test_init_offers_to_learn_from_a_long_history(tmp_path):
-    files = sorted((ROOT / "samples/orders/history").glob("*.csv"))
+def test_init_offers_to_learn_even_from_one_file(tmp_path):
+    files = sorted((ROOT / "samples/orders/history").glob("*.csv"))[:1]
     assert "&& airlock learn orders && dbt build" in airlock("init", tmp_path, "--name", "orders", "--from", *files).out
 
 

@@ -129,6 +129,15 @@ def test_every_rule_by_batch_takes_the_setting_and_loads_go_in_the_order_of_thei
     assert "twice has a column _batch already" in project.rules("u")["present"]["message"]
 
 
+def test_weeks_are_not_taken_for_months(project):
+    weeks = (
+        "from (values ('2026-11', 1), ('2026-12', 2), ('2026-13', 3), ('2027-01', 4), ('2027-02', 0)) t(week, n)"
+    )
+    project.model("t", weeks, [rule("never_falls", "rising", columns="n", on_fail="warn")], batch="week")
+    project.build()
+    assert project.returned("rising", "_batch") == [("2027-02",)]
+
+
 @pytest.mark.parametrize(
     "written",
     [

@@ -9,7 +9,9 @@
     {% set epoch, double, integer = airlock.timestamp('1970-01-01'), airlock._type('double'), airlock._type('integer') %}
     {% set date = '[12]\\d{3}-(0[1-9]|1[0-2])(-(0[1-9]|[12]\\d|3[01])([ T]([01]\\d|2[0-3])(:[0-5]\\d(:[0-5]\\d.*)?)?)?)?' %}
     {% set seconds = airlock.seconds_between(epoch, airlock.column(time)) if time else 'null' %}
-    {% set in_order = 'order by order_key, coalesce(start, number, 0), length(batch), batch' %}
+    {# Shorter names come first, but for times that differ only in the digits of their seconds. #}
+    {% set in_order = 'order by order_key, coalesce(number, 0), '
+        ~ 'case when start is not null and length(batch) > 19 then 19 else length(batch) end, batch' %}
     select
         batch, start, number as as_number,
         row_number() over ({{ in_order }}) as place,
@@ -20,7 +22,10 @@
     from (
         select
             batch, n, order_key, seconds, number,
-            cast({{ airlock.seconds_between(epoch, "(stamp || substr('0000-01-01 00:00:00', length(stamp) + 1))") }} as {{ double }}) as start
+            {#- 2026-07 is a week, and no month, beside 2026-13. #}
+            case when length(stamp) > 7 or count(stamp) over () = count(*) over ()
+                then cast({{ airlock.seconds_between(epoch, "(stamp || substr('0000-01-01 00:00:00', length(stamp) + 1))") }} as {{ double }})
+            end as start
         from (
             select
                 batch, n, coalesce(order_key, '') as order_key, seconds,

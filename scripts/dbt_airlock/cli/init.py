@@ -14,7 +14,6 @@ from dbt_airlock.contracts.standard import feed_yaml
 from dbt_airlock.contracts.standard.document import read_document
 from dbt_airlock.contracts.standard.reading import feed_of
 from dbt_airlock.errors import AirlockError
-from dbt_airlock.learn import FEWEST_BATCHES
 from dbt_airlock.settings.schema import MODES
 from dbt_airlock.templating import one_line
 
@@ -45,7 +44,7 @@ def run(given: Namespace) -> int:
     path = given.folder / "seeds" / f"raw_{given.name}.yml"
     texts, origin, findings = _from_contract(given) if given.contract else _from_files(given)
     project.create(given.folder, given.name, given.files, texts, given.workflow)
-    learning = f"airlock learn {given.name} && " if len(given.files) >= FEWEST_BATCHES else ""
+    learning = f"airlock learn {given.name} && " if given.files else ""
     first = "Next:" if given.files else f"Next: put files in {given.folder / 'inbox' / given.name}, and"
     lines = [
         f"Drafted {path} from {origin}: {', '.join(f'{name} {kind}' for name, kind in findings['columns'].items())}.",

@@ -1,5 +1,6 @@
 """The batches to learn from."""
 
+import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +25,10 @@ TABLE = f"{SCHEMA}.history"
 GLIMPSE = f"{SCHEMA}.glimpse"
 """For a sample of it."""
 PLACE = "_airlock_place"
+IN_ORDER = re.compile(r"\D*(\d+|(19|20)\d\d\D+\d\d?)\D*")
+"""Of names that are no date or number: a counter, or a year and then its week or quarter."""
+BANDS, STRAYS = "as_usual", "no_strays"
+"""The rules that `learn` has to know again once they are compiled."""
 
 
 class CalendarPart(Message):
@@ -207,7 +212,7 @@ def history_of(sandbox: Sandbox, node: Node, with_held: bool) -> History:
     good = [batch for batch in every if batch not in by_own and batch not in by_learnt]
     if len(good) >= FEWEST_BATCHES:
         _check_order(node, every)
-    elif len(every) >= FEWEST_BATCHES or any("usual" in rule.written for rule in sandbox.plan.rules_on(node)):
+    elif len(every) >= FEWEST_BATCHES or any(rule.generic == BANDS for rule in sandbox.plan.rules_on(node)):
         besides = f", besides {len(every) - len(good)} that its rules hold or stop" * (good != every)
         raise FellShort(
             f"{node.name} has {counted(len(good), 'batch')}{besides}. "
@@ -232,7 +237,7 @@ def _whole_batches(sandbox: Sandbox, node: Node, query: str) -> list[str]:
             raise AirlockError(
                 f"the batch of {counted(unbatched, 'row')} of {node.name} is null. Use columns that are never null."
             )
-        if any(position is None and len(order.NUMBER.findall(batch)) != 1 for batch, _, position in found):
+        if any(position is None and not IN_ORDER.fullmatch(batch) for batch, _, position in found):
             raise AirlockError(
                 f"the order of the batches of {node.name} cannot be told from names such as {names[-1]}. "
                 "Give each a date such as 2026-01-31, or a number."

@@ -9,7 +9,7 @@ from dbt_airlock.contracts.scaffold.contract_yaml import Reference
 from dbt_airlock.errors import AirlockError
 from dbt_airlock.learn.files import Files
 from dbt_airlock.learn.fitting import Fitted
-from dbt_airlock.learn.history import History, own_rules_on
+from dbt_airlock.learn.history import BANDS, STRAYS, History, own_rules_on
 from dbt_airlock.learn.rules import Learnt, row_rules, warning_rules
 from dbt_airlock.learn.seed import Accepted, seed_rows
 from dbt_airlock.learn.segments import is_private
@@ -35,7 +35,7 @@ class Installed:
 def install(history: History, fitted: Fitted, files: Files, evidence: str) -> Installed:
     """The sandbox's plan then has the new rules in place of the old."""
     # One that the user has renamed is theirs, and only its seed is written again.
-    adopted = [rule.name for rule in own_rules_on(history.sandbox, history.node) if "usual" in rule.written]
+    adopted = [rule.name for rule in own_rules_on(history.sandbox, history.node) if rule.generic == BANDS]
     usual = [] if adopted or history.is_short else [_as_usual(history, fitted, files, evidence)]
     if not history.is_short:
         files.write_seed(list(seed_rows(fitted.bands, fitted.segments, [])))
@@ -53,7 +53,7 @@ def install(history: History, fitted: Fitted, files: Files, evidence: str) -> In
             odd = {batch: f"it breaks {rule.name}" for rule in by_row for batch in rule.exceptions}
             for name in (adopted or [rule.name for rule in usual])[:1]:
                 odd |= _accept_history(history, fitted, files, compiled[name])
-            of_strays = next((compiled[rule.name] for rule in warning if "strays" in rule.rule), None)
+            of_strays = next((compiled[rule.name] for rule in warning if rule.rule == STRAYS), None)
             in_order = {batch: odd[batch] for batch in history.batches if batch in odd}
             return Installed(learnt, [rule.name for rule in (*usual, *by_row)], in_order, of_strays)
         for name, batches in held.items():
@@ -65,8 +65,8 @@ def _as_usual(history: History, fitted: Fitted, files: Files, evidence: str) -> 
     segments = list(dict.fromkeys(segment.column for segment in fitted.segments))
     given = {"usual": Reference(files.seed_name), "columns": fitted.roles, "segments": segments, "time": fitted.time}
     arguments = {key: value for key, value in given.items() if value} | {"taught_until": history.batches[-1]}
-    name = learnt_name(history.stem, "as_usual")
-    return Learnt(name, "as_usual", list(fitted.roles), arguments, evidence, history.on_fail)
+    name = learnt_name(history.stem, BANDS)
+    return Learnt(name, BANDS, list(fitted.roles), arguments, evidence, history.on_fail)
 
 
 def _compile(history: History, seed_name: str, names: Sequence[str]) -> dict[str, Rule]:

@@ -20,8 +20,10 @@ FEWEST_TESTS, FEWEST_TESTS_OF_A_VALUE = 1000, 20
 TOLERANCES = (0, 0.01, 0.05, 0.2, 0.5, 0.9)
 """Small revisions foretell larger ones, so a tolerance is trusted only if no fall reached its square."""
 
+Fixers = Mapping[Column, Sequence[Column]]
 
-def key_candidates(search: Search, fixers: Mapping[Column, Sequence[Column]]) -> Iterator[Candidate]:
+
+def key_candidates(search: Search, fixers: Fixers) -> Iterator[Candidate]:
     lasting = list(_lasting_keys(search))
     if search.history.is_short:
         yield from lasting
@@ -117,7 +119,7 @@ def _disagreement(history: History, leader: str, columns: Sequence[Column]) -> l
     return list(history.sandbox.rows(f"select if(count(columns(*)) < 20, 1, avg(columns(*)::int)) from ({pairs})")[0])
 
 
-def _fixed(search: Search, fixers: Mapping[Column, Sequence[Column]]) -> Iterator[Candidate]:
+def _fixed(search: Search, fixers: Fixers) -> Iterator[Candidate]:
     for column, leaders in fixers.items():
         for leader in leaders:
             breaks, tests = _changes(search, leader, column), min(leader.present, column.present) - leader.distinct

@@ -88,11 +88,8 @@ def segment_bands(
     """With the batches that they would hold, besides those `taken`. They spend only what is left of the budget."""
     # A few rows say little, unless they are the same few in every batch, such as one for each station.
     usual = np.nanmedian(series.totals, axis=0)
-    is_fixed, fewest = (
-        np.mean(series.totals == usual, axis=0) > 0.9,
-        [FEWEST_ROWS[key.statistic] for key in series.keys],
-    )
-    series = series.only(is_fixed | (usual >= fewest))
+    is_fixed = np.mean(series.totals == usual, axis=0) > 0.9
+    series = series.only(is_fixed | (usual >= [FEWEST_ROWS[key.statistic] for key in series.keys]))
     if not series.keys:
         return [], set()
     widths = Widths(forecast(series, levels), budget, most_odd=0)
