@@ -107,7 +107,7 @@ def test_columns_may_have_the_names_of_airlocks_own_and_any_size(project):
     huge += ", if(range = 9, 'nan'::double, range) as odd"
     project.model("t", f"select range // 100 as day, {', '.join(cells)}, {huge} from range(1300)")
     assert [cell["column"] for cell in learn(project, "--table", "t")["cells"]] == ["huge", "odd"]
-    assert len(learn(project, "--table", "t", "--batch", "day")["segments"]) == 6
+    assert len(learn(project, "--table", "t", "--batch", "day")["segments"]) == 10
 
 
 def test_every_rule_by_batch_takes_the_setting_and_loads_go_in_the_order_of_their_numbers(project):
@@ -130,9 +130,7 @@ def test_every_rule_by_batch_takes_the_setting_and_loads_go_in_the_order_of_thei
 
 
 def test_weeks_are_not_taken_for_months(project):
-    weeks = (
-        "from (values ('2026-11', 1), ('2026-12', 2), ('2026-13', 3), ('2027-01', 4), ('2027-02', 0)) t(week, n)"
-    )
+    weeks = "from (values ('2026-11', 1), ('2026-12', 2), ('2026-13', 3), ('2027-01', 4), ('2027-02', 0)) t(week, n)"
     project.model("t", weeks, [rule("never_falls", "rising", columns="n", on_fail="warn")], batch="week")
     project.build()
     assert project.returned("rising", "_batch") == [("2027-02",)]

@@ -128,7 +128,7 @@
         end || ')'
     {% endset %}
     case
-        when statistic = 'rows' then 'the batch has ' || now_text || ' rows (usually '
+        when statistic = 'rows' then 'the batch has ' || now_text || case when amount = 1 then ' row' else ' rows' end || ' (usually '
             || coalesce(least_text || ' to ', 'at most ') || most_text || '). ' || case
                 when change < 0 then 'It may have been cut off or filtered'
                 else 'It may cover more than its own period'

@@ -9,7 +9,7 @@ from dbt_airlock.learn.patterns import pattern_of
 from dbt_airlock.learn.roles import Column, may_be_listed
 
 LONGEST_LIST = 40
-FEWEST_SIGHTINGS = 3
+FEWEST_SIGHTINGS, FEWEST_ROWS_OF_A_VALUE = 3, 20
 PATTERN_SAMPLE = 20_000
 FEWEST_TESTS = 100
 """That fewer different values have one pattern may be chance."""
@@ -55,16 +55,18 @@ def _closed_list(search: Search, column: Column) -> Iterator[Candidate]:
     if column.role != "category":
         return
     sightings = search.history.sandbox.rows(f"""
-        select {column.cell}, count({"*" if search.history.is_short else f"distinct {PLACE}"}) from {TABLE}
+        select {column.cell}, count({"*" if search.history.is_short else f"distinct {PLACE}"}), count(*) from {TABLE}
         where {column.cell} is not null and {search.is_ordinary}
         group by 1 having bool_or({search.is_early}) order by 1""")
-    values = [value for value, _ in sightings]
+    values = [value for value, _, _ in sightings]
     # Where one value is rare, there are likely more that have not come yet.
-    if 0 < len(values) <= LONGEST_LIST and min(batches for _, batches in sightings) >= FEWEST_SIGHTINGS:
+    if 0 < len(values) <= LONGEST_LIST and min(batches for _, batches, _ in sightings) >= FEWEST_SIGHTINGS:
         broken = search.history.where(f"{column.cell} not in ({sql.literals(values)})")
         rule = "one_of" if may_be_listed(search.history, search.columns, column, values) else None
         arguments = {"column_name": column.name, "values": values} if rule else {}
-        yield Candidate("list", rule, (column.name,), f"a closed list of {len(values)}", broken, arguments)
+        is_weak = min(rows for _, _, rows in sightings) < FEWEST_ROWS_OF_A_VALUE
+        claim = f"a closed list of {len(values)}"
+        yield Candidate("list", rule, (column.name,), claim, broken, arguments, may_be_chance=is_weak)
 
 
 def _pattern(search: Search, column: Column) -> Iterator[Candidate]:

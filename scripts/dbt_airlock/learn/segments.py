@@ -15,7 +15,7 @@ from dbt_airlock.learn.roles import TIMES, Column, may_be_listed
 from dbt_airlock.learn.series import Key, Series
 from dbt_airlock.run.saved import ROW
 
-MOST_COLUMNS, MOST_VALUES, MOST_SERIES = 6, 60, 700
+MOST_COLUMNS, MOST_VALUES, MOST_SERIES = 10, 60, 700
 LEAST_SHARE = 0.03
 """A smaller segment is judged only if every batch has it, and the others are as small."""
 STRETCH, WIDENING = 1.4, 1.2

@@ -21,7 +21,7 @@ from dbt_airlock.terminal import progress
 
 WHOLE_BATCH = ""
 MOST_RUNS = 12
-CELLS_IN_ALL_RUNS = 20_000_000
+CELLS_IN_ALL_RUNS = 8_000_000
 """A large history gets fewer runs."""
 TRIED = f"{SCHEMA}.tried"
 
@@ -77,7 +77,7 @@ def try_faults(
         if rule.has_looked and (rule.name in learnt if is_learnt(rule.name) else _judges_rows(rule))
     ]
     held = _failing(history, rules, f"from {saved.table}") if history.left_out else set()
-    later = [batch for batch in history.batches[len(history.batches) // 2 :] if batch not in odd and batch not in held]
+    later = [batch for batch in history.batches[len(history.batches) // 3 :] if batch not in odd and batch not in held]
     affordable = max(1, CELLS_IN_ALL_RUNS // (history.rows * len(columns)))
     runs = min(MOST_RUNS, affordable, math.ceil(len(trials) / max(1, len(later) // 2)))
 
