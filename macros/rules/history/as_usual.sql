@@ -7,7 +7,8 @@
     {%- call airlock._measured_rule('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',
         reads=roles | list, remembers=true, looser={'slack': 'higher', 'columns': 'shorter', 'segments': 'shorter'},
         damage={'how': 'unusual'}, taught_until=taught_until,
-        remedy='If a change is real and lasts, run `airlock learn` again.' if on_fail != 'hold_batch',
+        remedy='If a change is real and lasts, ' ~ ('release the first batch that has it. The later ones then pass.'
+            if on_fail == 'hold_batch' else 'run `airlock learn` again.'),
         recorded="outcome <> 'pass' or _airlock_age < 90", takes={'slack': {'min': 0}}, unknown=kwargs) %}
         {% do airlock._check_usual(usual) %}
         {% if time %}

@@ -73,9 +73,9 @@ def _false_alarms(results: dict[str, Any]) -> Iterator[str]:
     (low, high), budget = results["interval"], f"{100 * results['budget']:g}%"
     yield (
         f"False alarms: {results['false_alarms']} of {results['held_out']} batches that it had not seen, "
-        f"or {results['rate']:.1%}. Expect {low:.1%} to {high:.1%} of new ones, "
-        f"unless the feed changes. The budget is {budget}."
+        f"or {results['rate']:.1%}. The budget is {budget}."
     )
+    yield f"  Unless the feed changes, expect {low:.1%} to {high:.1%} of good batches to be held."
     if odd := results["odd_among_them"]:
         yield f"  That includes {counted(odd, 'odd batch')}, named below. If those were faulty, the true rate is lower."
     if results["batches"] < results["batches_needed"]:
