@@ -18,8 +18,8 @@ DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:([T ])(\d\d))?")
 @dataclass(frozen=True)
 class Damaged:
     batch: Batch
-    names: Sequence[str] = ()
-    """The words by which a finding may name the segment. Two columns may mark the same rows."""
+    segments: Sequence[tuple[str, str]] = ()
+    """Each column and value by which a finding may name the segment. Two columns may mark the same rows."""
 
 
 def _is_segment(rows: int, of: int) -> bool:
@@ -71,7 +71,7 @@ def in_a_segment(
         return None
     column, value = random.choice(present)
     rows, others = rows_of(column, value), {name: kind for name, kind in kinds.items() if name != column}
-    names = [f"{name} is {cells[rows[0]]}" for name, cells in batch.items() if rows_of(name, cells[rows[0]]) == rows]
+    names = [(name, cells[rows[0]]) for name, cells in batch.items() if rows_of(name, cells[rows[0]]) == rows]
     faulty = IN_A_SEGMENT[fault](batch, rows, others, random)
     return None if faulty == batch else Damaged(faulty, names)
 

@@ -45,6 +45,8 @@ class Trained:
     feed: Feed
     folder: Path
     kinds: Kinds
+    names: Mapping[str, str]
+    """Each column's name in the project."""
     seconds: dict[str, float]
     interval: tuple[float, float]
 
@@ -69,8 +71,9 @@ def train(feed: Feed, work: Path, with_times: bool) -> Trained:
     shutil.rmtree(folder.parent, ignore_errors=True)
     files = [write_batch(folder.parent / "history", name, feed.batches[name]) for name in feed.history]
     drafted = timing.run([airlock, "init", folder, "--name", "feed", "--json", "--from", *files], folder.parent)
-    types = json.loads(drafted.output)["columns"].values()
-    kinds = dict(zip(feed.batches[feed.history[0]], map(_kind, types), strict=True))
+    types = json.loads(drafted.output)["columns"]
+    names = dict(zip(feed.batches[feed.history[0]], types, strict=True))
+    kinds = {header: _kind(types[name]) for header, name in names.items()}
 
     seconds = {}
     if with_times:
@@ -82,7 +85,7 @@ def train(feed: Feed, work: Path, with_times: bool) -> Trained:
     if with_times:
         timing.build(folder, 0, keep_warehouse=True)
         seconds["build with learnt rules"] = timing.build(folder, 0, keep_warehouse=True).wall
-    return Trained(feed, folder, kinds, seconds, json.loads(learnt.output)["interval"])
+    return Trained(feed, folder, kinds, names, seconds, json.loads(learnt.output)["interval"])
 
 
 def _kind(data_type: str) -> str:
@@ -118,8 +121,9 @@ def scores(trained: Trained, tries: int) -> dict[str, Score]:
                 continue
             if name not in score.false_alarms or score.false_alarms >= set(feed.later):
                 score.caught[fault].append(name in held if method == AIRLOCK else judges[method](name, faulty.batch))
-                if method == AIRLOCK and faulty.names and name in held:
-                    score.named.append(any(f"where {words} " in held[name] for words in faulty.names))
+                if method == AIRLOCK and faulty.segments and name in held:
+                    namings = [f"where {trained.names[column]} is {value} " for column, value in faulty.segments]
+                    score.named.append(any(words in held[name] for words in namings))
     return found
 
 
