@@ -1,7 +1,7 @@
 {# A dismissal is a fact about a batch. While the batch keeps its content, no rule and no reader sees its rows. #}
 
 {# If its table has since been renamed or removed, a dismissal goes to the seed that has such a batch.
-   A model may have the name of its source, whose dismissals are not its own. #}
+   A model may have the name of a source that is cut into batches, whose dismissals are not its own. #}
 {% macro _dismissals_on(node) %}
     {% set own = [] %}
     {% for dismissal in airlock._decisions('dismissals', node.package_name) if dismissal.table_name == node.name
@@ -9,9 +9,12 @@
                and not airlock._has_table_named(dismissal.table_name)) %}
         {% do own.append(dismissal) %}
     {% endfor %}
-    {% set is_namesake = own and node.resource_type == 'model' and airlock._manifest().sources.values() | selectattr('name', 'eq', node.name) | list
-        and 'hold_batch' not in airlock._rules_on(node) | sum(attribute='actions', start=[]) %}
-    {{ return([] if is_namesake else own) }}
+    {% for source in (airlock._manifest().sources.values() if own and node.resource_type == 'model' else [])
+           if source.name == node.name and airlock._settings(source).get('batch')
+           and 'hold_batch' not in airlock._rules_on(node) | sum(attribute='actions', start=[]) %}
+        {{ return([]) }}
+    {% endfor %}
+    {{ return(own) }}
 {% endmacro %}
 
 {# The reason for which someone has accepted that this stays out; none if nobody has. #}
