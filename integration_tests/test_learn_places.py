@@ -126,6 +126,22 @@ def test_the_verdict_gives_the_one_command_that_accepts_a_lasting_change(shop):
 
 
 @pytest.mark.long
+def test_nothing_is_claimed_of_rows_or_batches_that_were_not_compared(shop):
+    def elsewhere(day):
+        return changed(sales(day), "country", lambda _: "DK", every=50)
+
+    in_ore = where(elsewhere(100), "country", "NO", "amount", lambda amount: round(100 * amount, 2))
+    send(shop, "sales", {100: in_ore, 101: elsewhere(101), 102: elsewhere(102)})
+    assert "--with-held" not in shop.build(expect=1).out
+    assert held(shop, "sales") == [100, 101, 102]
+    (reason,) = [reason for reason in reasons(shop, 100) if "where country is NO" in reason]
+    assert "other rows" not in reason
+
+    alone = shop.airlock("check", shop.path / "inbox/sales" / name_of(99), "--alone", "--json").out
+    assert "telling the usual size of amount in each segment takes an earlier batch" in alone
+
+
+@pytest.mark.long
 def test_a_trend_survives_a_mended_first_file_and_the_loss_of_the_oldest(tmp_path):
     def grown(day, by=1.0):
         return changed(sales(day), "amount", lambda amount: round(by * amount * 1.15**day, 2))

@@ -67,6 +67,12 @@ def test_where_no_batch_could_be_held_the_rules_warn(erp):
     erp.build()
     assert found(erp, "warn") == FOUND
 
+    # A load that has dwindled to a row a day is not still filling.
+    erp.query(inserting("erp.orders", [*orders(26, rows=1), *orders(27, rows=1)]))
+    erp.build()
+    short = [batch for batch, why in found(erp, "warn") if why.startswith("the batch has 1 row ")]
+    assert short == [day_of(25)]
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(

@@ -19,3 +19,8 @@
     {% set score, best = scored | max | default((0, none)) %}
     {{ return('did you mean %s?' % best if score >= 0.4 else 'the choices are ' ~ known | join(', ')) }}
 {% endmacro %}
+
+{# A user's expression in brackets. It may end in a comment. #}
+{% macro _enclosed(expression) %}
+    {{ return('(%s%s)' % (expression | trim, '\n' if '--' in expression | string else '')) }}
+{% endmacro %}

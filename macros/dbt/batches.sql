@@ -5,7 +5,7 @@
     {% if not batch or node.resource_type in ('seed', 'test') or airlock._is_fetched(node) %}
         {{ return(none) }}
     {% endif %}
-    {{ return('(%s%s)' % (batch | trim, '\n' if '--' in batch | string else '')) }}
+    {{ return(airlock._enclosed(batch)) }}
 {% endmacro %}
 
 {# What follows `from` for a node's rows, with their `_batch`. #}

@@ -9,9 +9,9 @@
     {%- if is_building -%}
         {%- do airlock._refuse_stale_failures(node, guards) -%}
     {%- endif -%}
-    {%- set out = airlock._kept_out(
-        node, guards, '_airlock_candidate', airlock._columns(airlock._rows_of(node) if airlock._batch_expression(node) else relation) if guards else {}) -%}
     {%- set batch = airlock._batch_expression(node) -%}
+    {%- set columns = airlock._columns(airlock._rows_of(node) if batch else relation) if guards else {} -%}
+    {%- set out = airlock._kept_out(node, guards, '_airlock_candidate', columns) -%}
     select * from (select *{{ ', %s as _batch' % batch if batch }} from {{ relation }}) as _airlock_candidate
     where {{ out.neither }}
 {% endmacro %}

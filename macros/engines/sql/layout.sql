@@ -55,11 +55,6 @@
     {{ return('-- ' ~ words | wordwrap(117, break_long_words=false, break_on_hyphens=false, wrapstring='\n-- ')) }}
 {% endmacro %}
 
-{# A user's expression in brackets. It may end in a comment. #}
-{% macro _enclosed(expression) %}
-    {{ return('(%s%s)' % (expression | trim, '\n' if '--' in expression | string else '')) }}
-{% endmacro %}
-
 {# What follows `from` for a relation under an alias. What dbt has put a filter around may have an alias already. #}
 {% macro _as(relation, alias) %}
     {{ return(('(select * from %s) as %s' if (relation | string)[:1] == '(' else '%s as %s') % (relation, alias)) }}

@@ -1,7 +1,8 @@
 {# A query for the batches of `relation`, which has rows of `subject`: each `batch`, its `place` from 1 on, and its
    `day` since 1970 and `hour`. Files go by their period, or else by the numbers in their names. A period, or a date for
    a name, is the batch's `start`, in seconds. Without one, the day and the hour are the mean of the column `time`.
-   Where rows still come in, a batch `is_filling` until later ones have a tenth of an average batch's rows. #}
+   Where rows still come in, the newest batch `is_filling`. So are the two before it while later ones have under a
+   tenth of an average batch's rows, since those may be strays with a wrong date. #}
 {% macro _batches_in_order(relation, subject, time=none) %}
     {% if '_batch' not in airlock._columns(relation) and airlock._runs_rules() %}
         {% do airlock._refuse(airlock._no_batches(subject, 'and this rule compares batches')) %}
@@ -15,8 +16,15 @@
     select
         batch, start, number as as_number,
         row_number() over ({{ in_order }}) as place,
-        {{ 'case when 10 * (sum(n) over () - sum(n) over (%s)) < avg(n) over () then 1 else 0 end' % in_order
-            if airlock._may_be_filling(subject) else 0 }} as is_filling,
+        {% if airlock._may_be_filling(subject) %}
+        case
+            when count(*) over () - row_number() over ({{ in_order }}) > 2 then 0
+            when 10 * (sum(n) over () - sum(n) over ({{ in_order }})) < avg(n) over () then 1
+            else 0
+        end as is_filling,
+        {% else %}
+        0 as is_filling,
+        {% endif %}
         cast(floor(coalesce(start, seconds) / 86400) as {{ integer }}) as day,
         (cast(floor(coalesce(start, seconds) / 3600) as {{ integer }}) % 24 + 24) % 24 as hour
     from (

@@ -10,19 +10,21 @@
             case when figures.segment = '' then 1 else 0 end as is_whole,
             {% if by %}
             coalesce(segment_column, '') as segment_column, segment_rows,
+            coalesce(batch_rows - sum(segment_rows) over (
+                partition by figures.place, column_name, statistic, segment_column
+            ), 0) as unjudged_rows,
             power(figure - expected, 2) * case when statistic = 'share' then 1 else segment_rows end as weight,
             ' where ' || segment_column || ' is ' || coalesce(segment_value, case
                 when label like '#%' then label else substr(label, 2, length(label) - 2)
             end) as own_part
             {% else %}
-            '' as segment_column, 0 as segment_rows, 0 as weight, {{ airlock._text('null') }} as own_part
+            '' as segment_column, 0 as segment_rows, 0 as unjudged_rows, 0 as weight, {{ airlock._text('null') }} as own_part
             {% endif %}
         from (select judged.*, max(is_outside) over (partition by series) as was_outside from judged) as figures
         left join located on figures.series = located.series and figures.place = located.place
         {% if by %}
         left join segment_sizes on figures.place = segment_sizes.place and figures.segment = segment_sizes.segment
         {% endif %}
-        where figures.segment = '' or was_outside = 1
     ),
 
     ranked as (
@@ -32,6 +34,7 @@
             row_number() over ({{ of_statistic }}, segment_column {{ gravest_first }}) as nth,
             first_value(segment_column) over ({{ of_statistic }} {{ gravest_first }}) as gravest_column
         from weighed
+        where segment = '' or was_outside = 1
     ),
 
     findings as (
@@ -39,7 +42,7 @@
             series, place, batch, column_name, statistic, segment, figure, amount, least_usual, most_usual, is_outside, own_part,
             case when is_open = 1 and nth <= 3 and segment_column = gravest_column then 1 else 0 end as is_told,
             coalesce(part, own_part) as part, coalesce(part_rows, segment_rows) as part_rows,
-            case when alike = 1 then 1 else 0 end as is_alone, coalesce(inside, amount) as part_amount,
+            case when alike = 1 and unjudged_rows = 0 then 1 else 0 end as is_alone, coalesce(inside, amount) as part_amount,
             case
                 when statistic <> 'magnitude' or inside is null then figure - expected
                 else inside - coalesce(max(case when own_part = located_part then expected end) over ({{ of_statistic }}), expected)

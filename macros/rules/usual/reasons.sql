@@ -82,6 +82,12 @@
         [usual.identifier ~ ' has no bands for the segments of ', 'column_name', '. Run `airlock learn` again']) }}
     from ({{ airlock._text_rows(['column_name'], by | batch(1) | list) }}) as wanted
     where column_name not in (select segment_column from segments)
+    union all
+    select distinct batch, column_name, {{ airlock._sentence(
+        ['telling the usual size of ', 'column_name', ' in each segment takes an earlier batch']) }}
+    from bands
+    cross join (select max(batch) as batch from batches having count(*) = 1) as only_batch
+    where usual is null
     {% endif %}
     union all
     select null, column_name, {{ airlock._sentence(['no batch has values for the ', 'name', ' of ', 'column_name']) }}

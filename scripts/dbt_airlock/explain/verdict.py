@@ -141,11 +141,11 @@ def _decisions(report: Report, facts: Facts) -> Iterator[str]:
     has_rows_left = not report.files or any(file.fate == "used" for file in report.files)
     unwanted = held + [file.batch for file in report.unread_files] if has_rows_left else []
     over_limit = [each.batch for each in report.releasable if each.rule in LIMITS_ON_LOSS]
+    if with_rows:
+        yield f"{INDENT}If a batch is wrong, have it sent again and replace its file."
     if lasting := _lasting_change(report, facts, with_rows):
         yield f"{INDENT}{lasting}"
         with_rows = []
-    elif with_rows:
-        yield f"{INDENT}If a batch is wrong, have it sent again and replace its file."
     indent = INDENT if held else "  "
     offers = [
         (f"{indent}If it is right as it is", "release", with_rows),
@@ -160,17 +160,24 @@ def _decisions(report: Report, facts: Facts) -> Iterator[str]:
 def _lasting_change(report: Report, facts: Facts, held: Sequence[str]) -> str | None:
     """One release gives a statistic its new level. A learnt rule on rows has to be learnt again."""
     dataset, words = shlex.quote(report.dataset or ""), "so this looks like a lasting change. If it is right:"
-    for rule in (rule for rule in report.rules if is_learnt(rule.name) and rule.returns == "rows"):
-        newest = [
-            file.file for file in sorted(facts.files, key=lambda file: file.order_key or "") if file.seed == rule.table
-        ][-2:]
-        if len(newest) == 2 and set(newest) <= set(held).intersection(rule.failed_batches):
-            return f"The latest batches break the same rule, {words} airlock learn {dataset} --with-held"
+    if _break_the_same_learnt_rules(report, facts, held):
+        return f"The latest batches break the same rule, {words} airlock learn {dataset} --with-held"
     for change in (change for change in facts.lasting if change.batch in held):
         agree = "The batch after it agrees" if change.later == 1 else f"The {change.later} batches after it agree"
         release = f'airlock release {dataset} {shlex.quote(change.batch)} --reason "..."'
         return f"{change.batch} is unlike those before it. {agree} with it, {words} {release}"
     return None
+
+
+def _break_the_same_learnt_rules(report: Report, facts: Facts, held: Sequence[str]) -> bool:
+    """Learning again lets in every held batch, so they must all be the latest, and be held for the same causes."""
+    holding = [each for each in facts.failures if each.action == "hold_batch" and each.batch in held]
+    causes = {frozenset((each.rule_id, each.column_name) for each in holding if each.batch == batch) for batch in held}
+    on_rows = {rule.id for rule in report.rules if is_learnt(rule.name) and rule.returns == "rows"}
+    seeds = {each.table_name for each in holding if each.rule_id in on_rows}
+    files = sorted((file for file in facts.files if file.seed in seeds), key=lambda file: file.order_key or "")
+    latest = {file.file for file in files[-len(held) :]}
+    return len(latest) > 1 and latest == set(held) and len(causes) == 1
 
 
 def _changes(report: Report, facts: Facts) -> Iterator[str]:
