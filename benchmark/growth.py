@@ -102,8 +102,8 @@ def _examples(work: Work) -> Path:
     return folder
 
 
-def help_desks(work: Work, count: int) -> Cost:
-    """The shipped sample, that many times over, each copy with ids of its own."""
+def _help_desks(work: Work, count: int) -> tuple[Path, tuple[str, str]]:
+    """The shipped sample, that many times over, each copy with ids of its own, and the options that load it."""
     folder, files = _examples(work), {}
     for seed in folder.glob("seeds/helpdesk/*.csv"):
         header, *rows = csv.reader(seed.read_text().splitlines())
@@ -118,7 +118,19 @@ def help_desks(work: Work, count: int) -> Cost:
                     ]
                     for row in rows
                 )
-    return build(folder, 0, False, "--select", "tag:helpdesk", "--vars", json.dumps({"airlock_files": files}))
+    return folder, ("--vars", json.dumps({"airlock_files": files}))
+
+
+def help_desks(work: Work, count: int) -> Cost:
+    folder, options = _help_desks(work, count)
+    return build(folder, 0, False, "--select", "tag:helpdesk", *options)
+
+
+def leakage_beside_build(work: Work, count: int = 800) -> tuple[Cost, Cost]:
+    """On a million tickets."""
+    folder, options = _help_desks(work, count)
+    built = build(folder, 0, False, "--select", "tag:helpdesk", *options)
+    return built, run([BIN / "airlock", "leakage", "helpdesk", *options], folder)
 
 
 GROWTHS: dict[str, tuple[Callable[[Work, int], Cost], int]] = {

@@ -160,6 +160,6 @@ def test_g20_no_argument_of_any_rule_can_keep_the_project_from_parsing(project):
             for number, junk in enumerate(["a %s", -1, [[1]], {"a": 1}]):
                 rules.append(rule(kind, f"{kind}_{number}", **dict.fromkeys(names, junk)))
     project.model("t", "select 1 as x", rules)
-    assert len(rules) == 5 * 37
+    assert len(rules) == 5 * 38
     run = project.dbt("parse")
     assert run.code == 0, run.out

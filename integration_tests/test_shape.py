@@ -28,7 +28,19 @@ MACRO_FOLDERS = [
     "hooks",
 ]
 PACKAGES = ["settings", "explain", "read", "engines", "store", "delivery", "drift", "bridge", "project", "run"]
-PACKAGES += ["contracts", "checking", "api", "baseline", "evidence", "learn", "review", "erasure", "operate", "pages"]
+PACKAGES += [
+    "contracts",
+    "checking",
+    "api",
+    "baseline",
+    "evidence",
+    "learn",
+    "leakage",
+    "review",
+    "erasure",
+    "operate",
+    "pages",
+]
 PACKAGES += ["cli"]
 """Each calls or imports only those before it."""
 

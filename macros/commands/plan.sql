@@ -16,6 +16,7 @@
             'members': dataset.by_id | list,
             'waivers': airlock._decisions_on(dataset, 'waivers'),
             'dismissals': airlock._decisions_on(dataset, 'dismissals'),
+            'sql_mark': '' if is_for_checks else airlock._sql_mark(dataset.nodes) or '',
             'unguarded': {} if is_for_checks else airlock._coverage(dataset).unguarded}}) %}
         {% for node in dataset.nodes if node.unique_id not in by_id %}
             {% do by_id.update({node.unique_id: node}) %}

@@ -94,3 +94,18 @@
     {% endfor %}
     {{ return(values) }}
 {% endmacro %}
+
+{# A hash of these nodes' SQL as it is written, with its vars and the times that they declare. It is the same on every
+   engine. None if no node has `features`. #}
+{% macro _sql_mark(nodes) %}
+    {% if not nodes | selectattr('settings.features') | list %}
+        {{ return(none) }}
+    {% endif %}
+    {% set texts, parts = airlock._shared_code().texts, {} %}
+    {% for node in nodes %}
+        {% set jinja = airlock._with_macros_called(node.get('raw_code', ''), texts) | replace('\r\n', '\n') %}
+        {% set times = node.settings | items | selectattr(0, 'in', ['known_at', 'known_later', 'features', 'publish']) %}
+        {% do parts.update({node.unique_id: [jinja, airlock._variables_in(jinja), dict(times)]}) %}
+    {% endfor %}
+    {{ return(local_md5(parts | pprint)) }}
+{% endmacro %}

@@ -56,6 +56,10 @@
     {{ return(builtins.ref.config.credentials.keep_open) }}
 {% endmacro %}
 
+{% macro _target_folder() %}
+    {{ return(builtins.ref.config.project_target_path) }}
+{% endmacro %}
+
 {% macro _project_folders() %}
     {{ return({'project_dir': invocation_args_dict.project_dir, 'profiles_dir': flags.PROFILES_DIR}) }}
 {% endmacro %}

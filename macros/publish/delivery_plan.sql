@@ -1,4 +1,4 @@
-{# All that goes into a delivery. Nothing in it may depend on the time, the machine or earlier runs. #}
+{# All that goes into a delivery. Nothing that is delivered may depend on the time or the machine. #}
 {% macro _delivery_plan(dataset, report, tables) %}
     {% set inputs, steps, rules = dataset.files | list, [], [] %}
     {% for step in report.steps %}
@@ -24,6 +24,8 @@
     {{ return({
         'report': report, 'tables': tables, 'inputs': inputs, 'steps': steps, 'rules': rules,
         'about': airlock._about(dataset),
+        'sql_mark': airlock._sql_mark(dataset.nodes) if airlock._delivers_files() else none,
+        'target_folder': airlock._target_folder(),
         'kept_out_query': airlock._kept_out_query(dataset.ledger) if with_kept_out else none,
         'vars': dict(written | items | selectattr(0, 'in', read))}) }}
 {% endmacro %}

@@ -3,7 +3,7 @@ seeds:
     description: What happened to tickets, one row an event.
     config:
       meta:
-        airlock: {key: [outcome_id]}
+        airlock: {key: [outcome_id], known_at: recorded_at}
     data_tests:
       - airlock.matches_header: {name: raw_outcomes_header}
       - airlock.parses: {name: raw_outcomes_parse}

@@ -3,7 +3,13 @@ seeds:
     description: Tickets as exported, with repeats, odd spellings and values that were only known later.
     config:
       meta:
-        airlock: {key: [ticket_id]}
+        airlock:
+          key: [ticket_id]
+          known_at: created_at
+          known_later:
+            first_reply_minutes: created_at + to_minutes(first_reply_minutes)
+            priority_now: closed_at
+            closed_at: closed_at
     data_tests:
       - airlock.matches_header: {name: raw_tickets_header}
       - airlock.parses: {name: raw_tickets_parse}

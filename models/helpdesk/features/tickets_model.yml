@@ -7,6 +7,7 @@ models:
           publish: helpdesk
           order_by: [created_at, ticket_id]
           key: [ticket_id]
+          features: {as_of: created_at, key: [ticket_id], labels: [escalated_72h]}
           counts: {escalated: escalated_72h = 1}
           source: A help desk's export of customers, tickets and outcomes. The shipped sample is made up.
           licence: MIT for the shipped sample. Any other export keeps its own.
@@ -145,3 +146,4 @@ models:
           - airlock.one_of:
               name: escalated_72h_known
               arguments: {values: [0, 1]}
+          - airlock.no_giveaway: {name: escalated_72h_not_given_away}

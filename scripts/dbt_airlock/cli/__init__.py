@@ -14,7 +14,7 @@ from dbt_airlock.errors import AirlockError, FellShort
 COMMANDS = (
     *("init", "check", "learn", "contract", "upgrade", "diff", "verify", "freeze", "status", "notify", "release"),
     *("dismiss", "rejects", "rollback", "prune", "erase", "prove", "backtest", "calibrate", "report", "review"),
-    "store",
+    *("leakage", "store"),
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from dbt_airlock.cli.output import add_json_option, show
 from dbt_airlock.cli.project_options import add_project_options, dbt_of
 from dbt_airlock.review.data_changes import effects
+from dbt_airlock.review.new_leaks import new_leaks
 from dbt_airlock.review.revisions import both_revisions
 from dbt_airlock.review.rule_changes import differences
 from dbt_airlock.templating import render
@@ -23,6 +24,7 @@ def run(given: Namespace) -> int:
             "base": given.base,
             "differences": [asdict(difference) for difference in differences(base, head)],
             "effects": effects(base, head),
+            "leakage": new_leaks(base, head),
         }
     show(given, findings, render("review.md", **findings).rstrip())
     return 0

@@ -53,6 +53,7 @@ def _parts(manifest: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         "Steps": {entry["name"]: entry["sha256"] for entry in manifest["steps"]},
         "Rules": {entry["name"]: entry["sha256"] for entry in manifest["rules"]},
         "Vars": {name: str(value) for name, value in manifest["vars"].items()},
+        "Tests": {"leakage": manifest["leakage"]} if manifest.get("leakage", {}).get("cuts") else {},
         "Held batches": dict.fromkeys(manifest["held_batches"]),
         "Waivers": {f"{entry['batch']} ({entry['rule']})": entry["content"] for entry in manifest["waivers"]},
     }

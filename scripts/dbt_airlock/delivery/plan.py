@@ -101,6 +101,17 @@ class About(Message):
     limitations: list[str]
 
 
+class LeakageTest(Message):
+    """What `airlock leakage` found, in sentences that quote no data."""
+
+    sql: str
+    """The mark of the SQL that it is about."""
+    cuts: int = 0
+    """None were made if that SQL was not tested."""
+    leaks: list[str] = Field(default_factory=list)
+    doubts: list[str] = Field(default_factory=list)
+
+
 class Plan(Message):
     report: Report
     tables: list[PlannedTable]
@@ -108,5 +119,8 @@ class Plan(Message):
     steps: list[PlannedStep]
     rules: list[PlannedRule]
     about: About
+    sql_mark: str | None
+    """None unless the dataset has features."""
+    target_folder: Path
     kept_out_query: str | None
     vars: dict[str, Any]

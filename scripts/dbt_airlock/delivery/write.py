@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from dbt_airlock import __version__, sql
 from dbt_airlock.delivery import delta, verify
 from dbt_airlock.delivery.card import dataset_card
@@ -23,7 +25,7 @@ from dbt_airlock.delivery.manifest import (
     version,
 )
 from dbt_airlock.delivery.parts import among
-from dbt_airlock.delivery.plan import InputFile, Plan, PlannedTable
+from dbt_airlock.delivery.plan import InputFile, LeakageTest, Plan, PlannedTable
 from dbt_airlock.delivery.versions import Versions
 from dbt_airlock.disk import as_json, digest_of, link_or_copy, sha256_of, sync
 from dbt_airlock.errors import AirlockError
@@ -55,8 +57,9 @@ def deliver(connection: sql.Connection, versions: Versions, plan: Plan) -> dict[
                 delta.schema_of(draft, table.name)
         for output in outputs:
             _share_if_stored(draft, output)
-        manifest = _manifest(connection, plan, outputs)
-        card = dataset_card(manifest, plan.report.rules, _previous_manifest(folder, plan.report.previous_version))
+        previous = _previous_manifest(folder, plan.report.previous_version)
+        manifest = _manifest(connection, plan, outputs, _leakage_test(plan, previous))
+        card = dataset_card(manifest, plan.report.rules, previous)
         outputs.append(write_text(draft / CARD, card))
         write_text(draft / MANIFEST, as_json(manifest))
         versions.add(draft, manifest, plan.report.previous_version)
@@ -159,13 +162,26 @@ def _previous_manifest(folder: Path, name: str | None) -> dict[str, Any] | None:
         return {"version": name}
 
 
+def _leakage_test(plan: Plan, previous: Mapping[str, Any] | None) -> LeakageTest | None:
+    """It holds for as long as the SQL is the same, so a version takes it over from the one before."""
+    if not plan.sql_mark:
+        return None
+    tests = [LeakageTest.model_validate(previous["leakage"])] if previous and "leakage" in previous else []
+    with suppress(OSError, ValidationError):
+        kept = plan.target_folder / "airlock" / f"{plan.report.dataset}.leakage.json"
+        tests.insert(0, LeakageTest.model_validate_json(kept.read_bytes()))
+    return next((test for test in tests if test.sql == plan.sql_mark), LeakageTest(sql=plan.sql_mark))
+
+
 def write_text(path: Path, text: str) -> dict[str, Any]:
     path.write_text(text, encoding="utf-8", newline="\n")
     sync(path)
     return {"file": path.name, "sha256": sha256_of(path)}
 
 
-def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, Any]]) -> dict[str, Any]:
+def _manifest(
+    connection: sql.Connection, plan: Plan, outputs: list[dict[str, Any]], leakage: LeakageTest | None
+) -> dict[str, Any]:
     rows = {output["file"]: output.get("rows") for output in outputs}
     in_parts = {
         each.staged: digest_of([part.content for part in each.parts])[:32] for each in plan.tables if each.parts
@@ -195,6 +211,7 @@ def _manifest(connection: sql.Connection, plan: Plan, outputs: list[dict[str, An
         "held_batches": plan.report.held_batches,
         "waivers": [waiver.model_dump() for waiver in plan.report.waivers],
         "about": plan.about.model_dump(),
+        **({"leakage": leakage.model_dump()} if leakage else {}),
         "tools": {
             "dbt-airlock": __version__,
             **{tool: metadata.version(tool) for tool in ("dbt-core", "dbt-duckdb", "duckdb")},

@@ -17,7 +17,7 @@ from dbt_airlock.templating import tidy_sql
 
 ORDER = [LOOSENED, "removed", CHANGED, "tightened", "added"]
 SETTINGS = settings_of(*schema.ON_SEEDS, *schema.ON_COLUMNS)
-LOOSER_SETTINGS = {name: as_plain(setting.means.looser) for name, setting in SETTINGS.items()}
+LOOSER_SETTINGS = {name: as_plain(setting.means.looser) for name, setting in SETTINGS.items()} | {"labels": "longer"}
 SHOWN_FIGURES = ("rows", "role", "type", "minimum", "maximum", "median", "batch_spread", "usual_difference", "season")
 
 

@@ -173,6 +173,8 @@ class Dataset(Message):
     dismissals: list[dict[str, str | None]]
     unguarded: dict[str, list[str]]
     """By table, the columns that no rule judges."""
+    sql_mark: str = ""
+    """If it has features, a hash of all that `airlock leakage` tests."""
     limits: str = ""
     """In a plan for `airlock check`, a query for the gate's limits that are passed."""
 

@@ -69,19 +69,26 @@ def open_sandbox(
     to_build: Callable[[Plan], Sequence[Step]] = lambda plan: plan.steps,
 ) -> Iterator[Sandbox]:
     """For one dataset, one table or all. `to_swap` picks the tables from which models are going to be made again."""
-    with scratch_copy(dbt, dataset=dataset, table=table) as scratch:
-        progress("Building a scratch copy")
-        unbuilt = unbuilt_plan(scratch.dbt)
-        _drop_incremental_models(scratch, unbuilt, [node.id for node in to_swap(unbuilt)])
-        steps = to_build(unbuilt)
-        sandbox = Sandbox(build_past_failures(scratch.dbt, steps) if selectors_of(steps) else unbuilt, scratch)
-        try:
-            for node in sandbox.plan.nodes.values():
-                if node.exists and _is_view(sandbox, node):
-                    _make_table(sandbox, node)
-            yield sandbox
-        finally:
-            sandbox.connection.close()
+    with scratch_copy(dbt, dataset=dataset, table=table) as scratch, sandbox_in(scratch, to_swap, to_build) as sandbox:
+        yield sandbox
+
+
+@contextmanager
+def sandbox_in(
+    scratch: Scratch, to_swap: Callable[[Plan], Sequence[Node]], to_build: Callable[[Plan], Sequence[Step]]
+) -> Iterator[Sandbox]:
+    progress("Building a scratch copy")
+    unbuilt = unbuilt_plan(scratch.dbt)
+    _drop_incremental_models(scratch, unbuilt, [node.id for node in to_swap(unbuilt)])
+    steps = to_build(unbuilt)
+    sandbox = Sandbox(build_past_failures(scratch.dbt, steps) if selectors_of(steps) else unbuilt, scratch)
+    try:
+        for node in sandbox.plan.nodes.values():
+            if node.exists and _is_view(sandbox, node):
+                _make_table(sandbox, node)
+        yield sandbox
+    finally:
+        sandbox.connection.close()
 
 
 def _drop_incremental_models(scratch: Scratch, plan: Plan, swapped: Sequence[str]) -> None:

@@ -356,6 +356,21 @@ class Table:
             looser="higher",
         ),
     ] = 0.1
+    known_at: Annotated[
+        Text | None,
+        Means("A SQL expression for when each row became known. [`airlock leakage`](leakage.md) cuts the table by it."),
+    ] = None
+    known_later: Annotated[
+        NameMap | None,
+        Means("The same for each column that is filled in or changed after its row's `known_at`, as `{COLUMN: SQL}`."),
+    ] = None
+    features: Annotated[
+        NameMap | None,
+        Means(
+            "On a model, `{as_of: COLUMN, key: [...], labels: [...]}`: the moment of each row's prediction, what "
+            "identifies the row, and the columns that may look ahead."
+        ),
+    ] = None
     counts: Annotated[
         NameMap | None,
         Means(

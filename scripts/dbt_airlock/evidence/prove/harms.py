@@ -38,6 +38,7 @@ ON_ROWS: dict[str, Demands] = {
     "shift_every_batch": measured_rules.shift_every_batch,
     "scale": measured_rules.scale,
     "share": measured_rules.share,
+    "giveaway": measured_rules.giveaway,
     "unusual": history_rules.unusual,
     "fall": history_rules.fall,
     "other_value": history_rules.other_value,

@@ -157,3 +157,10 @@ def share(target: Target, harm: Harm) -> list[Demand]:
             yield from _shares(target, name, batch, value)
 
     return [in_any_column("null" if special == "missing" else literal(special)) for special in harm.values]
+
+
+def giveaway(target: Target, harm: Harm) -> list[Demand]:
+    (label,) = map(target.saved.named, target.rule.listed("column_name"))
+    rank = f"dense_rank() over (order by {identifier(label)})"
+    features = [(name, batch) for name, batch in target.measured_for(harm) if target.saved.kind(name) not in TEMPORAL]
+    return [(target.set_in_batch(name, rank, batch, f"{name} made from {label}") for name, batch in features)]

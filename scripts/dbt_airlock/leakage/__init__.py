@@ -1,0 +1,1 @@
+"""Building features again from what was known at some moment, to find those that used the future."""
