@@ -65,10 +65,10 @@ def test_a_leak_comes_with_a_row_and_both_values_and_nothing_changes(project):
     run = project.airlock("leakage", "t", "--cuts", "4")
     assert (run.code, project.snapshot()) == (1, before)
     assert run.out.splitlines()[:3] == [
-        "t: 1 LEAK. 3 features, 4 cuts.",
-        "  LEAK  total, first in features, uses the future of events.",
-        "        With only what was known at 2026-01-05 04:00:00, it differs in 101 of 101 rows. "
-        "For id 100, as of 2026-01-05 04:00:00, it is then 101, and 200 in the full build.",
+        "t: 1 LEAK. 2 features, 4 cuts.",
+        "  LEAK  total, from the model features, uses the future of events.",
+        "        Built from what was known at 2026-01-05 04:00:00, it differs in 101 of 101 rows. "
+        "For id 100 (as of 2026-01-05 04:00:00) that gives 101, and the full build gives 200.",
     ]
     assert "cannot prove that there is none" in run.out
 
@@ -85,12 +85,12 @@ def test_what_differs_between_two_runs_is_no_leak(project):
 @pytest.mark.slow
 @pytest.mark.parametrize("join", ["left", "inner"])
 def test_the_features_that_depend_on_an_undated_table_are_named(project, join):
-    project.model("people", "select range as who, range * 10 as age from range(7)")
-    cells = "n, age + 1 as older, (select avg(age) from {{ ref('people') }}) as usual_age"
+    project.model("people", "select range as who, range * 10 as age, 'EU' as zone from range(7)", key=["who", "age"])
+    cells = "n, zone, age + 1 as older, (select avg(age) from {{ ref('people') }}) as usual_age"
     small(project, cells, f"{join} join {{{{ ref('people') }}}} using (who)")
     results = leakage(project, "t", *FEW, expect=0)
-    assert doubted(results) == [("people", ["older", "usual_age"])]
-    assert ("the choice of rows" in results["not_shown_safe"][0]["summary"]) == (join == "inner")
+    assert doubted(results) == [("people", ["zone", "older", "usual_age"])]
+    assert ("which rows features has" in results["not_shown_safe"][0]["summary"]) == (join == "inner")
 
 
 @pytest.mark.slow
@@ -161,9 +161,45 @@ def test_a_rule_on_whole_batches_does_not_hold_one_that_was_cut(project):
 
 
 @pytest.mark.slow
+def test_the_clock_a_pivot_lists_of_fractions_and_a_label_that_needs_a_full_window(project):
+    project.model("wide", "pivot (select id, who, n from {{ ref('events') }}) on who using sum(n)")
+    ahead = "(order by id rows between 1 following and 24 following)"
+    cells = f"""
+        current_date - seen_at::date as age, "0" as own, lead(n) over (order by id) as next, sum(n) over {ahead} as y,
+        [sum(n / 7) over (order by id), 0.5] as sums,
+        {{'of': avg(n / 7) over ()}} as means"""
+    rest = f"left join {{{{ ref('wide') }}}} using (id) qualify count(*) over {ahead} = 24"
+    small(project, cells, rest, OF_EVENTS | {"labels": ["y"]})
+    results = leakage(project, "t", *FEW, expect=1)
+    assert {column: inputs for column, (_, inputs) in named(results).items()} == {
+        "age": ["the clock"],
+        "next": ["events"],
+        "means": ["events"],
+    }
+    assert results["unstable"] + results["untested"] == []
+
+
+@pytest.mark.long
+def test_what_would_make_every_column_differ_is_told_once(project):
+    small(project, "n, row_number() over (order by who, id) as nth", features=OF_EVENTS | {"key": ["nth"]})
+    results = leakage(project, "t", *FEW, expect=1)
+    assert (results["leaks"], "rows with the same key have another seen_at" in str(results["untested"])) == ([], True)
+    project.model("loaded", "select *, seen_at + interval 5 minutes as at from {{ ref('events') }}", known_at='"at"')
+    small(project, "count(*) over () as total, n", known_at=None)
+    project.edit("models/features.sql", "ref('events')", "ref('loaded')")
+    results = leakage(project, "t", *FEW, expect=1)
+    assert (list(named(results)), "known only after their own seen_at" in str(results["untested"])) == (["total"], True)
+    assert [doubt["summary"] for doubt in results["not_shown_safe"]] == [
+        "The SQL of loaded was not tested, since it reads nothing with a known_at: events."
+    ]
+
+
+@pytest.mark.slow
 def test_rows_that_no_cut_can_build_are_not_cleared(project):
     small(project, "n", "where (select count(*) from {{ ref('events') }}) = 200 or error('too few')")
     assert doubted(leakage(project, "t", *FEW, expect=1), "untested") == [("features", ["seen_at", "n"])]
+    project.build()
+    assert "The test could not be completed" in (project.delivery("t") / "DATASET.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -202,7 +238,7 @@ def test_the_card_says_whether_this_sql_was_tested(project):
     leakage(project, "t", *FEW, expect=1)
     assert card().groups() == (
         "This version's SQL was tested with `airlock leakage`, at 8 moments. It found features that use the future.",
-        "- total, first in features, uses the future of events.",
+        "- total, from the model features, uses the future of events.",
     )
     tested = project.latest("t")
     shutil.rmtree(project.path / "target")

@@ -5,7 +5,7 @@
     {%- set label, listed = airlock._unquoted(column_name), airlock._listed_columns(none, columns) %}
     {%- call airlock._measured_rule('no one column gives %s away' % label, on_fail, kind='accuracy', reads=[],
         looser={'max_score': 'higher', 'columns': 'shorter', 'exclude': 'longer'}, damage={'how': 'giveaway'},
-        remedy='If the column is known when the prediction is made, add it to the rule\'s `exclude`.',
+        remedy='If the column is no feature, as an id is not, or is known when the prediction is made, add it to the rule\'s `exclude`.',
         takes={'max_score': {'min': 0, 'max': 1}}, unknown=kwargs) %}
         {% set double, batch = airlock._type('double'), airlock._batch_if(false, on_fail) %}
         {% set cells = [] %}

@@ -37,6 +37,7 @@ def _for_the_card(results: Results, mark: str) -> LeakageTest:
     return LeakageTest(
         sql=mark,
         cuts=results.cuts,
+        is_complete=not (results.unstable or results.untested),
         leaks=[leak.summary for leak in results.leaks],
         doubts=[doubt.summary for doubt in results.doubts],
     )

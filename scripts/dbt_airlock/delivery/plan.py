@@ -108,6 +108,7 @@ class LeakageTest(Message):
     """The mark of the SQL that it is about."""
     cuts: int = 0
     """None were made if that SQL was not tested."""
+    is_complete: bool = False
     leaks: list[str] = Field(default_factory=list)
     doubts: list[str] = Field(default_factory=list)
 

@@ -28,14 +28,16 @@ def cut(times: Times, moment: Moment) -> Change:
     return lambda rows: f"select *{_replacing(cells)} from {rows} where {moment.knows(times.row)}"
 
 
-def other_future(table: Table, times: Times, key: list[str], moment: Moment, until: Moment, needed: str) -> Change:
-    """The past as it was, and a false future: three quarters of the real one up to `until`, with its values mixed up.
+def other_future(
+    table: Table, times: Times, key: list[str], moment: Moment, until: Moment, needed: str, quarters: int
+) -> Change:
+    """The past as it was, and a false future: some `quarters` of the real one up to `until`, with its values mixed up.
 
     The future rows that meet the condition `needed` all stay, so that a row which waits for its label gets one. A value
     that only repeats what was known of its key is no news, and stays as it is.
     """
     is_past = moment.knows(times.row)
-    is_lent = f"{until.knows(times.row)} and hash(_airlock_row, {literal(moment.text)}) % 4 > 0"
+    is_lent = f"{until.knows(times.row)} and hash(_airlock_row, {literal(moment.text)}) % 4 < {quarters}"
     of_key = f"partition by {', '.join(map(identifier, key))}"
     known = f"arg_max(_airlock_row, ({times.row}\n)) filter ({is_past}) over ({of_key})" if key else "null"
     # Mixing the parts of a time could move a row into the past.

@@ -1,5 +1,6 @@
 """A table of the full build, beside the same table as it now stands."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ MOMENT = "_airlock_moment"
 NOISE = {"DOUBLE": 1e-9, "FLOAT": 1e-6}
 """Sums of floating point numbers differ by less than this share when their terms come in another order."""
 MOST_PLACES = 6
+FRACTION = r"'-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]?\d+'"
 
 
 class Count(NamedTuple):
@@ -90,6 +92,8 @@ class Expected:
     def _differs(self, column: str, clearly: bool = False) -> str:
         was, now = f"was.{identifier(column)}", f"now.{identifier(column)}"
         differs = f"now._airlock_is_there and {was} is distinct from {now}"
+        if nested := [noise for kind, noise in NOISE.items() if re.search(rf"{kind}[\[,)]", self.table.types[column])]:
+            return f"(case when {differs} then {_differ_within(was, now, max(nested))} else false end)"
         if not (allowance := self._allowances[column]):
             return f"({differs})"
         noise, size, last_place = allowance
@@ -109,6 +113,14 @@ class Expected:
         size = size or 1.0
         last_place = 10.0 ** -are_enough.index(True) if True in are_enough[1:] and not are_enough[0] else 0
         return NOISE.get(kind, 0), size, last_place if last_place <= size / 5 else 0
+
+
+def _differ_within(was: str, now: str, noise: float) -> str:
+    """For lists, structs and maps: as text without their fractions, and then fraction by fraction."""
+    rest = [f"regexp_replace({cell}::varchar, {FRACTION}, '#', 'g')" for cell in (was, now)]
+    pairs = ", ".join(f"regexp_extract_all({cell}::varchar, {FRACTION})::double[]" for cell in (was, now))
+    is_far = f"abs(pair[1] - pair[2]) > {noise} * greatest(abs(pair[1]), 0.001)"
+    return f"{rest[0]} is distinct from {rest[1]} or len(list_filter(list_zip({pairs}), lambda pair: {is_far})) > 0"
 
 
 def first_model(pipeline: Pipeline, table: Table, column: str, example: Example, originals: dict[str, str]) -> Table:

@@ -1,6 +1,7 @@
 """Trying a pipeline at each moment, and naming what used the future."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 import duckdb
@@ -15,6 +16,7 @@ from dbt_airlock.sql import identifier
 
 WAITS_LENT = 4
 """A false future is this many times as long as the longest line of rows that waited for their labels."""
+CLOCK = "the clock"
 MOST_NOISY = 0.25
 """Noise that rounding has enlarged shows in less than this share of rows."""
 
@@ -24,6 +26,8 @@ class Cut:
     moment: Moment
     until: Moment | None = None
     """The end of its false future, if it has one."""
+    quarters: int = 3
+    """How much of the real future's rows that has. With all of them, a count of rows would not change."""
 
 
 class Trials:
@@ -35,19 +39,19 @@ class Trials:
     def run(self, moments: Sequence[Moment]) -> None:
         """A model that wants a label drops the very rows that would show most. A false future brings those back."""
         self._try([Cut(moment) for moment in moments], "cut")
-        lacking = [
-            (cut.moment, each.expected.rows - each.found.rows)
-            for compared in self.compared.values()
-            for cut, each in compared.items()
-            if each.found.own < each.expected.own
-        ]
-        rows = WAITS_LENT * max((waiting for _, waiting in lacking), default=0)
-        again = dict.fromkeys([moment for moment, _ in lacking] + [cut.moment for cut in self.errors if lacking])
-        self._try([Cut(at, later_by(self.pipeline.runner, self.tables[0], at, rows)) for at in again], "false future")
+        plain = [(cut.moment, each) for compared in self.compared.values() for cut, each in compared.items()]
+        waiting = {at: each.expected.rows - each.found.rows for at, each in plain if each.found.own < each.expected.own}
+        if waiting:
+            runner, rows = self.pipeline.runner, WAITS_LENT * max(waiting.values())
+            again = [at for at in moments if at in waiting or Cut(at) in self.errors]
+            thinned = [Cut(at, later_by(runner, self.tables[0], at, rows)) for at in again]
+            self._try(thinned, "false future")
+            # A label may need every row of its window.
+            self._try([replace(cut, quarters=4) for cut in thinned if self._lacks_own_rows(cut)], "whole false future")
 
-    def leaking(self, table: Expected, column: str) -> Cut | None:
+    def leaking(self, table: Expected, column: str, only_plain: bool = False) -> Cut | None:
         """The cut that shows best that a column used the future, if any does."""
-        compared = self.compared[table]
+        compared = {cut: each for cut, each in self.compared[table].items() if not (only_plain and cut.until)}
         differing = {cut: each.differing[column] for cut, each in compared.items() if column in each.differing}
         showing = [cut for cut in differing if column in compared[cut].clearly]
         if not showing:
@@ -60,7 +64,7 @@ class Trials:
     def leaks_at(self, cut: Cut, table: Expected, columns: Sequence[str]) -> Iterator[Leak]:
         self.say(f"tracing {', '.join(columns)}")
         comparison, leaks = self.compared[table][cut], []
-        with self.pipeline.rebuilt(self._changes(cut, self.pipeline.dated)) as originals:
+        with self._rebuilt(cut, self.pipeline.dated) as originals:
             for column in columns:
                 example = table.example(column, cut.moment)
                 model = first_model(self.pipeline, table.table, column, example, originals)
@@ -77,8 +81,12 @@ class Trials:
                         example=example,
                     )
                 )
-        dated = [each for each in self.pipeline.dated if self.pipeline.plan.reads(table.table.node, [each.node.id])]
-        alone = {each.name: self._differing_with(cut, table, each) for each in dated} if len(dated) > 1 else {}
+        above = [
+            each for each in self.pipeline.tables.values() if self.pipeline.plan.reads(table.table.node, [each.node.id])
+        ]
+        causes = {each.name: [each] for each in above if each.times}
+        causes |= {CLOCK: []} if any(each.reads_the_clock for each in above) else {}
+        alone = {name: self._differing_with(cut, table, own) for name, own in causes.items() if len(causes) > 1}
         for leak in leaks:
             must_be_clear = leak.column in comparison.clearly
             blamed = [
@@ -86,12 +94,12 @@ class Trials:
                 for name, own in alone.items()
                 if own and leak.column in (own.clearly if must_be_clear else own.differing)
             ]
-            yield replace(leak, inputs=blamed or [each.name for each in dated])
+            yield replace(leak, inputs=blamed or list(causes))
 
-    def _differing_with(self, cut: Cut, table: Expected, only: Table) -> Comparison | None:
-        """When just this input is cut."""
+    def _differing_with(self, cut: Cut, table: Expected, only: Sequence[Table]) -> Comparison | None:
+        """When just these inputs are cut. With none, just the clock is put back."""
         try:
-            with self.pipeline.rebuilt(self._changes(cut, [only])):
+            with self._rebuilt(cut, only, with_clock=not only):
                 return table.compare(cut.moment)
         except duckdb.Error:
             return None
@@ -100,14 +108,23 @@ class Trials:
         for nth, cut in enumerate(cuts, start=1):
             self.say(f"{noun} {nth} of {len(cuts)}")
             try:
-                with self.pipeline.rebuilt(self._changes(cut, self.pipeline.dated)):
+                with self._rebuilt(cut, self.pipeline.dated):
                     for table in self.tables:
                         self.compared[table][cut] = table.compare(cut.moment)
             except duckdb.Error as error:
                 self.errors[cut] = str(error).splitlines()[0]
 
-    def _changes(self, cut: Cut, tables: Sequence[Table]) -> dict[str, Change]:
-        return {table.node.id: self._change(cut, table) for table in tables}
+    def _lacks_own_rows(self, cut: Cut) -> bool:
+        tried = [compared.get(cut) for compared in self.compared.values()]
+        return any(not each or (each.expected.own and not each.found.own) for each in tried)
+
+    def _rebuilt(
+        self, cut: Cut, tables: Sequence[Table], with_clock: bool = True
+    ) -> AbstractContextManager[dict[str, str]]:
+        """A false future keeps the real clock, by which a model may tell that a label is due."""
+        is_a_time = cut.moment.type.startswith(("DATE", "TIMESTAMP"))
+        clock = str(cut.moment) if with_clock and is_a_time and not cut.until else None
+        return self.pipeline.rebuilt({table.node.id: self._change(cut, table) for table in tables}, clock)
 
     def _change(self, cut: Cut, table: Table) -> Change:
         assert table.times
@@ -117,4 +134,6 @@ class Trials:
         if table.has(key):
             identity = f"[{', '.join(f'{identifier(name)}::varchar' for name in key)}]"
             needed = f"{identity} in (select {identity} from {self.tables[0].rows} where {MOMENT} <= {cut.moment})"
-        return changes.other_future(table, table.times, self.pipeline.key_in(table), cut.moment, cut.until, needed)
+        return changes.other_future(
+            table, table.times, self.pipeline.key_in(table), cut.moment, cut.until, needed, cut.quarters
+        )

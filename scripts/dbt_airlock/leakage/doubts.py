@@ -13,6 +13,7 @@ from dbt_airlock.leakage.results import Doubt, listed
 from dbt_airlock.words import counted
 
 UNDATED = "{} has no known_at, so it is taken as always known."
+IF_FIXED = "Keep its history, with a known_at. If it never changes, write known_at: date '1900-01-01'."
 UNSTABLE = "Look for a random value, the present time, or an order that leaves ties."
 
 
@@ -28,7 +29,7 @@ def unstable(pipeline: Pipeline, tables: Sequence[Expected]) -> list[Doubt]:
                     found.append(Doubt(name, [], summary, UNSTABLE, model=name))
                 for column in (column for column in table.columns if column in comparison.clearly):
                     model = first_model(pipeline, table.table, column, table.example(column), originals).name
-                    summary = f"{column}, first in {model}, differs between two runs on the same input."
+                    summary = f"{column}, from the model {model}, differs between two runs on the same input."
                     rows = counted(comparison.differing[column].rows, "row")
                     detail = f"It does so in {rows}, and so cannot be tested. {UNSTABLE}"
                     found.append(Doubt(name, [column], summary, detail, model=model))
@@ -44,15 +45,29 @@ def undated(pipeline: Pipeline, source: Table, tables: Sequence[Expected]) -> It
     """The features that change when this input is emptied or, where that loses their rows, mixed up."""
     probes = [_probe(pipeline, source, changes.emptied, tables)]
     loses_rows = {table: not each or each.found.rows < each.expected.rows for table, each in probes[0].items()}
+    others = [each for each in pipeline.inputs if each is not source]
+    own = [name for name in source.columns if not any(each.has([name]) for each in others)]
     if any(loses_rows.values()):
-        probes.append(_probe(pipeline, source, changes.mixed_up(source, pipeline.key_in(source)), tables))
+        joined_on = [name for name in pipeline.key_in(source) if name not in own]
+        probes.append(_probe(pipeline, source, changes.mixed_up(source, joined_on), tables))
     for table in (table for table in tables if pipeline.plan.reads(table.table.node, [source.node.id])):
         seen = [each for probe in probes if (each := probe[table]) and each.found.rows]
-        columns = [name for name in table.features if not seen or any(name in each.clearly for each in seen)]
-        rows = [f"the choice of rows in {table.table.name}"] if loses_rows[table] else []
+        # A column with one value cannot be mixed up, but its name tells where it is from.
+        changed = {name for each in seen for name in each.clearly}.union(own if loses_rows[table] else [])
+        columns = [name for name in table.features if not seen or name in changed]
+        rows = [f"which rows {table.table.name} has"] if loses_rows[table] else []
         if named := ", and ".join([listed(columns), *rows] if columns else rows):
             summary = f"{UNDATED.format(source.name)} Not shown to be safe: {named}."
-            yield Doubt(table.table.name, columns, summary, input=source.name)
+            yield Doubt(table.table.name, columns, summary, IF_FIXED, input=source.name)
+
+
+def taken_whole(pipeline: Pipeline) -> Iterator[Doubt]:
+    """A model with a `known_at`, whose own inputs have none, can only be cut as it stands."""
+    for table in (each for each in pipeline.inputs if each.times and each.node.kind == "model" and each.node.parents):
+        above = [pipeline.plan.nodes[id] for id in sorted(pipeline.plan.above[table.node.id])]
+        inputs = listed([node.name for node in above if not node.parents and not node.is_airlocks_own])
+        summary = f"The SQL of {table.name} was not tested, since it reads nothing with a known_at: {inputs}."
+        yield Doubt(table.name, table.columns, summary, "To test it, give those a known_at.", model=table.name)
 
 
 def unused(names: Iterable[str]) -> Iterator[Doubt]:
@@ -75,9 +90,10 @@ def untested(trials: Trials, table: Expected) -> Iterator[Doubt]:
     has_own_rows = any(each.expected.own for each in compared) or table is trials.tables[0]
     if not any(each.found.own if has_own_rows else each.found.rows for each in compared):
         detail = next(
-            iter(trials.errors.values()), "If it wants a label, keep its rows without one, and drop them later."
+            iter(trials.errors.values()),
+            "If it drops the rows that have no label yet, keep them, and drop them in a later model.",
         )
-        yield Doubt(name, table.features, f"No row of {name} could be built at its own moment.", detail)
+        yield Doubt(name, table.features, f"{name} could not be tested: no cut at a row's moment had that row.", detail)
 
 
 def left_open(trials: Trials, table: Expected, cleared: Sequence[str]) -> Iterator[Doubt]:

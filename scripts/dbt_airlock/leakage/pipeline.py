@@ -17,6 +17,19 @@ from dbt_airlock.run.runner import SCHEMA, Runner
 Change = Callable[[str], str]
 """From a table's rows, as they follow `from`, to the query that takes their place."""
 
+CLOCKS = {
+    "date": r"current_date(\(\))?|today\(\)",
+    "timestamp": r"localtimestamp|current_localtimestamp\(\)",
+    "timestamptz": r"current_timestamp(\(\))?|(now|get_current_timestamp|transaction_timestamp)\(\)",
+}
+
+
+def at_time(query: str, moment: str) -> str:
+    """As it would run if the clock showed that moment."""
+    for kind, call in CLOCKS.items():
+        query = re.sub(rf"""(?i)(?<![\w."'])(?:{call})(?![\w"'])""", f"cast({moment} as {kind})", query)
+    return query
+
 
 @dataclass(frozen=True)
 class Table:
@@ -33,6 +46,10 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return [name for name in self.types if not RESERVED_NAME.fullmatch(name)]
+
+    @property
+    def reads_the_clock(self) -> bool:
+        return not self.is_input and at_time(self.node.sql or "", "") != self.node.sql
 
     def has(self, names: Iterable[str]) -> bool:
         return {name.lower() for name in names} <= set(map(str.lower, self.types))
@@ -66,7 +83,7 @@ class Pipeline:
     def parents_of(self, node: Node) -> Iterator[Node]:
         """An ephemeral model is a part of its child's SQL."""
         for parent in self.plan.parents_of(node):
-            if parent.is_ephemeral and "known_at" in parent.settings:
+            if parent.is_ephemeral and parent.settings.get("known_at"):
                 raise AirlockError(f"{parent.name} is ephemeral, so it cannot be cut. Make it a view or a table.")
             if not parent.is_airlocks_own:
                 yield from self.parents_of(parent) if parent.is_ephemeral else [parent]
@@ -78,7 +95,7 @@ class Pipeline:
         return [named(table.node, table.types, name) for name in key]
 
     @contextmanager
-    def rebuilt(self, changes: Mapping[str, Change]) -> Iterator[dict[str, str]]:
+    def rebuilt(self, changes: Mapping[str, Change], clock: str | None = None) -> Iterator[dict[str, str]]:
         """For a while, these tables are changed and those below them made again. Gives where each original then is.
 
         No rule runs, since a cut batch would look short. The rows that the rules kept out stay out.
@@ -87,9 +104,11 @@ class Pipeline:
         with self.runner.swapped({}):
             for id, table in self.tables.items():
                 is_stale = not table.is_input and any(parent.id in originals for parent in self.parents_of(table.node))
+                is_stale |= clock is not None and table.reads_the_clock
                 if is_stale or id in changes:
+                    query = at_time(table.node.sql or "", clock) if clock else table.node.sql or ""
                     originals[id] = self._rename(table.node, f"_airlock_whole_{len(originals)}")
-                    rows = sql.enclosed(table.node.sql or "") if is_stale else originals[id]
+                    rows = sql.enclosed(query) if is_stale else originals[id]
                     self.runner.replace(table.node.relation, changes[id](rows) if id in changes else f"from {rows}")
                     self._forget_later_snapshots(table)
             yield originals
@@ -107,7 +126,7 @@ class Pipeline:
         is_tested = self.plan.reads(node, [self._model_id])
         times = None if is_tested else times_of(node, types)
         ancestors = [self.plan.nodes[id] for id in self.plan.above[node.id] - {node.id}]
-        is_first_dated = times is not None and not any("known_at" in each.settings for each in ancestors)
+        is_first_dated = times is not None and not any(each.settings.get("known_at") for each in ancestors)
         parents = list(self.parents_of(node))
         is_input = node.kind != "model" or not parents or is_first_dated
         for parent in () if is_input else parents:

@@ -40,16 +40,20 @@ class Leak:
 
     @property
     def summary(self) -> str:
-        return f"{self.column}, first in {self.model}, uses the future of {' and '.join(self.inputs)}."
+        return f"{self.column}, from the model {self.model}, uses the future of {' and '.join(self.inputs)}."
 
     @property
     def evidence(self) -> str:
-        how = "With false data after" if self.with_false_future else "With only what was known at"
+        how = (
+            f"When the data after {self.cut} is scrambled"
+            if self.with_false_future
+            else f"Built from what was known at {self.cut}"
+        )
         example = self.example
         return (
-            f"{how} {self.cut}, it differs in {self.rows:,} of {counted(self.compared, 'row')}. "
-            f"For {example.row}, as of {example.as_of}, it is then {_shown(example.other_value)}, "
-            f"and {_shown(example.value)} in the full build."
+            f"{how}, it differs in {self.rows:,} of {counted(self.compared, 'row')}. For {example.row} (as of "
+            f"{example.as_of}) that gives {_shown(example.other_value)}, "
+            f"and the full build gives {_shown(example.value)}."
         )
 
 

@@ -59,7 +59,9 @@ def _test(runner: Runner, model: Node, results: Results, cuts: int, say: Callabl
     _refuse_mistakes(pipeline)
     results.known_at |= {table.name: _how_cut(pipeline, table) for table in pipeline.dated}
     tables = _tables_to_compare(pipeline, results)
-    results.tested |= {table.table.name: table.features for table in tables}
+    results.tested |= {
+        table.table.name: [name for name in table.features if name != pipeline.features.as_of] for table in tables
+    }
 
     say("a second run on the same input")
     unstable = doubts.unstable(pipeline, tables)
@@ -73,6 +75,7 @@ def _test(runner: Runner, model: Node, results: Results, cuts: int, say: Callabl
     for table in tables:
         random = {column for doubt in unstable if doubt.table == table.table.name for column in doubt.columns}
         _judge(trials, table, [column for column in table.features if column not in random], results)
+    _add(results.not_shown_safe, list(doubts.taken_whole(pipeline)))
     for source in (each for each in pipeline.inputs if not each.times):
         say(f"what depends on {source.name}")
         results.undated = list(dict.fromkeys([*results.undated, source.name]))
@@ -80,15 +83,27 @@ def _test(runner: Runner, model: Node, results: Results, cuts: int, say: Callabl
 
 
 def _judge(trials: Trials, table: Expected, features: Sequence[str], results: Results) -> None:
+    name, as_of = table.table.name, trials.pipeline.features.as_of
+    # If a row's own moment changes, so does all else in it.
+    moved = trials.leaking(table, as_of) if as_of in features else None
+    if moved and not moved.until:
+        summary = f"{name} could not be tested: after a cut, rows with the same key have another {as_of}."
+        _add(
+            results.untested, [Doubt(name, table.features, summary, "Choose a key that does not depend on other rows.")]
+        )
+        return
+    if moved:
+        summary = f"Rows of {name} become known only after their own {as_of}, so they could not be predicted then."
+        _add(results.untested, [Doubt(name, table.features, summary, "Make as_of the time at which a row is known.")])
     by_cut: dict[Cut | None, list[str]] = defaultdict(list)
     for column in features:
-        by_cut[trials.leaking(table, column)].append(column)
+        by_cut[trials.leaking(table, column, only_plain=moved is not None)].append(column)
     told = {(leak.column, leak.model) for leak in results.leaks}
     leaks = [leak for cut, columns in by_cut.items() if cut for leak in trials.leaks_at(cut, table, columns)]
     leaks.sort(key=lambda leak: features.index(leak.column))
     results.leaks += [leak for leak in leaks if (leak.column, leak.model) not in told]
     _add(results.untested, list(doubts.untested(trials, table)))
-    _add(results.not_shown_safe, list(doubts.left_open(trials, table, by_cut[None])))
+    _add(results.not_shown_safe, list(doubts.left_open(trials, table, [] if moved else by_cut[None])))
 
 
 def _add(known: list[Doubt], found: Sequence[Doubt]) -> None:
@@ -177,7 +192,6 @@ def _how_cut(pipeline: Pipeline, table: Table) -> str:
     notes = {
         "a date counts from the start of its day": "DATE" in kinds and as_of != "DATE",
         f"{counted(timeless, 'row')} with no such time left out": timeless,
-        "its own SQL is not tested": table.is_input and table.node.kind == "model" and table.node.parents,
     }
     said = "; ".join(note for note, is_so in notes.items() if is_so)
     return " ".join(table.times.row.split()) + (f" ({said})" if said else "")

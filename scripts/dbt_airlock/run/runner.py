@@ -32,7 +32,9 @@ class Runner:
 
     def replace(self, relation: str, query: str) -> int:
         """Returns the table's number of rows."""
-        return int(self.value(f"create or replace table {relation} as {sql.enclosed(query)}"))
+        count = self.value(f"create or replace table {relation} as {sql.enclosed(query)}")
+        # A pivot that has to look for its columns gives no count.
+        return int(self.value(f"select count(*) from {relation}") if count is None else count)
 
     def run(self, steps: Iterable[Step]) -> None:
         """Each step after its parents. A rule comes before the models that may read its failures."""
