@@ -312,6 +312,8 @@ def test_one_column_that_gives_the_label_away_fails_the_build(project):
         "useful": "y * 50 + n",
         "unique_text": "md5(id::text)",
         "constant": "1",
+        "customer_code": "md5((id // 8)::text)",
+        "of_customer": "hash(id // 8) % 2 = 0",
         "allowed": "y",
         "other_label": "y",
     }
@@ -319,6 +321,7 @@ def test_one_column_that_gives_the_label_away_fails_the_build(project):
     rules = [
         rule("no_giveaway", "class", column_name="y", exclude=["allowed"]),
         rule("no_giveaway", "amount", column_name="n", columns=["id", "high", "code", "useful"], on_fail="warn"),
+        rule("no_giveaway", "steady", column_name="of_customer", columns=["customer_code"]),
         rule("no_giveaway", "few", {"where": "id < 8"}, column_name="y"),
     ]
     features = {"as_of": "id", "key": ["id"], "labels": ["y", "other_label"]}
@@ -326,5 +329,5 @@ def test_one_column_that_gives_the_label_away_fails_the_build(project):
     out = project.build(expect=1).out
     assert project.returned("class", "_airlock_column") == [("code",), ("filled",), ("flag",), ("high",), ("nearly",)]
     assert project.returned("amount", "_airlock_column") == [("high",)]
-    assert project.rules("t")["few"]["status"] == "not_judged"
+    assert [project.rules("t")[name]["status"] for name in ("steady", "few")] == ["pass", "not_judged"]
     assert "alone predicts y almost perfectly" in out

@@ -1,6 +1,7 @@
 {# One row for each feature that alone predicts the label `column_name` almost perfectly. With the rows in the order of
    a feature, each row's label is guessed to be that of its neighbour. The score is 0 if that does no better than
-   chance, and 1 if it is always right. Labels count by their rank. Rows that tie are taken in every order at once. #}
+   chance, and 1 if it is always right. Labels count by their rank. Rows that tie are taken in every order at once.
+   Among many values, the rows of a rare one may all be of one customer, so they are guessed from the value before. #}
 {% test no_giveaway(model, column_name, columns=none, exclude=[], max_score=0.8, on_fail='stop') %}
     {%- set label, listed = airlock._unquoted(column_name), airlock._listed_columns(none, columns) %}
     {%- call airlock._measured_rule('no one column gives %s away' % label, on_fail, kind='accuracy', reads=[],
@@ -37,14 +38,18 @@
             select
                 by_value.*,
                 2 * n * (mean_square - mean * mean) as among,
-                mean_square + lag(mean_square) over in_order - 2 * mean * lag(mean) over in_order as across
+                mean_square + lag(mean_square) over in_order - 2 * mean * lag(mean) over in_order as across,
+                case when count(*) over of_column > 100 and 100 * n < sum(n) over of_column then 1 else 0 end as is_rare
             from by_value
-            window in_order as (partition by batch, name order by number nulls first, word nulls first)
+            window
+                of_column as (partition by batch, name),
+                in_order as (partition by batch, name order by number nulls first, word nulls first)
         ),
 
         totals as (
             select
-                batch, name, sum(among + coalesce(across, 0)) as error, 1 - min(lowest) as widest,
+                batch, name, 1 - min(lowest) as widest,
+                sum(case when is_rare = 1 then n * coalesce(across, 0) else among + coalesce(across, 0) end) as error,
                 2 * (sum(n * mean_square) - sum(n * mean) * sum(n * mean) / sum(n)) as by_chance
             from errors
             where name <> ''
