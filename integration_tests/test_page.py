@@ -341,7 +341,7 @@ def test_the_help_desk_published_and_then_stopped(browser, examples):
             (1237, "published in tickets_model"),
         ]
         assert texts(page, ".splits") == ["split into train (833), valid (208), test (196)"]
-        assert texts(page, ".rules > summary") == ["◆ Set aside 2 rules", "✓ Passed 44 rules"]
+        assert texts(page, ".rules > summary") == ["◆ Set aside 2 rules", "✓ Passed 45 rules"]
         assert texts(page, ".batches .badge") == ["✓ Passed", "✓ Passed", "◆ Has rows set aside"]
         assert "word_count is 31775, but must be at most 10000." in texts(page, ".reason")
         assert_plain_and_linked(page)
