@@ -83,10 +83,21 @@ def test_held(browser, held, width):
     with shown(browser, held, width) as page:
         assert texts(page, ".answer h1, .answer p") == [
             "sales Fit to use, but incomplete",
-            "The data was published. 1 batch is held. 1 row was set aside.",
+            "Someone must act. The data was published. c.csv is held, and so kept out. 1 row was set aside.",
         ]
         assert texts(page, ".banner .causes li") == ["c.csv, line 3: n is 31337, but must be at most 100. Details"]
-        assert "airlock release sales c.csv --reason TEXT" in texts(page, ".banner code")
+        commands = [
+            "airlock release sales c.csv --reason TEXT",
+            "airlock dismiss sales c.csv --reason TEXT",
+            "dbt build",
+        ]
+        assert texts(page, ".decisions code") == commands
+        assert "sales (40 rows)." in texts(page, ".banner dd")[0]
+        boxes = [each.bounding_box() for each in page.locator(".banner dd:first-of-type, .decisions code").all()]
+        assert (max(box["y"] + box["height"] for box in boxes) < 720, max(box["height"] for box in boxes[1:]) < 30) == (
+            True,
+            True,
+        )
         assert sums(page) == {
             "raw_sales": [
                 (43, "rows read"),
@@ -133,7 +144,8 @@ def test_waived(browser, waived, width):
     with shown(browser, waived, width) as page:
         assert texts(page, ".answer h1, .answer p") == [
             "sales Fit to use",
-            "The data was published. 1 row was set aside. 1 batch broke a rule and has a waiver.",
+            "Nobody needs to act. The data was published. c.csv was let through by a waiver: “A real bulk order”. "
+            "1 row was set aside.",
         ]
         assert sums(page) == {"raw_sales": [(43, "rows read"), (-1, "set aside"), (42, "published in sales")]}
         assert texts(page, ".batches .badge") == ["✓ Passed", "◆ Has rows set aside", "✎ Has a waiver"]
@@ -152,14 +164,66 @@ def test_a_dismissed_batch_is_not_called_held(browser, sales, tmp_path):
         assert sums(page)["raw_sales"][1] == (-2, "dismissed, each with its whole batch")
         assert texts(page, ".column .badge:visible") == ["◆ Set aside"]
         assert texts(page, ".batches .badge")[-1] == "□ Dismissed"
-        assert "A test file" in page.content()
+        assert texts(page, "h1") == ["sales Fit to use, without what was dismissed"]
+        assert "c.csv was dismissed: “A test file”." in texts(page, ".answer p")[0]
+
+
+def test_values_that_are_delivered_empty_a_new_column_and_a_missing_week_are_told_as_that(browser, project):
+    def week(first, quantity, more=""):
+        rows = "".join(f"{n},{quantity}{more and ',x'}\n" for n in range(first, first + 60))
+        return f"id,quantity{more}\n{rows}"
+
+    files = {"2026-W08.csv": week(0, 7), "2026-W09.csv": week(100, "7.0"), "2026-W11.csv": week(200, "7 pcs", ",note")}
+    intake = [rule("matches_header"), rule("parses", on_fail="hold_batch")]
+    weekly = [rule("arrives", every="week", as_of="2026-03-16")]
+    project.feed("t", {"id": "integer", "quantity": "integer"}, files, weekly, intake, period="%Y-W%V")
+    project.model("fine", "select 1 as n", [rule("required", columns=["n"])], publish="fine")
+    project.build(expect=1)
+    assert project.airlock("release", "t", "2026-W11.csv", "--reason", "Pieces").code == 0
+    project.build(expect=1)
+    assert project.airlock("report").code == project.airlock("report", "t").code == 0
+    with shown(browser, project.path / "reports/t.html") as page:
+        assert texts(page, ".answer p") == [
+            "Someone must act. The data was published. No file has come for the week of 2026-03-02. "
+            "2026-W11.csv was let through by a waiver: “Pieces”. "
+            "60 rows have a value that could not be read, which is delivered empty. 1 warning was raised. "
+            "New in the files, and not loaded: the column note."
+        ]
+        assert "t (180 rows). Its latest batch is 2026-W11.csv." in texts(page, ".banner dd")[0]
+        assert texts(page, ".decisions code") == [
+            "airlock dismiss t missing-week-of-2026-03-02 --reason TEXT",
+            "dbt build",
+        ]
+        emptied, spelt = texts(page, ".column .fate")
+        assert (
+            emptied == "It broke a rule in 60 rows of raw_t. Those values could not be read, and are delivered empty."
+        )
+        assert "60 of 60 values are whole but written with a decimal point" in spelt
+        press(page, "All datasets")
+        page.wait_for_url("**/all-datasets.html")
+        assert texts(page, ".datasets a") == ["t", "fine"]
+        assert ["no file has arrived" in cause for cause in texts(page, ".datasets .cause")] == [True]
+
+
+def test_batches_that_a_model_drops_are_left_out_and_not_passed(browser, project):
+    holding = [rule("in_range", column_name="id", max=100, on_fail="hold_batch")]
+    project.model("days", "select range as id, 'day' || range as _batch from range(4)", holding)
+    rules = [*holding, page_states.reconciles("why", "days", for_the_baseline="id < 2")]
+    project.model("judged", "select * from ({{ airlock.passed(ref('days')) }}) where id >= 2", rules)
+    project.model("t", "{{ airlock.passed(ref('judged')) }}", publish="t")
+    project.build()
+    with opened(browser, project, "t") as page:
+        assert [text[2:] for text in texts(page, ".batches .badge")] == ["Left out", "Left out", "Passed", "Passed"]
+        assert texts(page, ".batches p") == ["A model drops it on the way to judged: for the baseline."] * 2
 
 
 @at_each_width
 def test_stopped(browser, sales, stopped, width):
     with shown(browser, stopped, width) as page:
         assert texts(page, "h1") == ["sales Not fit to use"]
-        assert texts(page, ".answer p")[0].startswith("The new data was stopped, and nothing was delivered.")
+        assert texts(page, ".answer p")[0].startswith(
+            "Someone must act. The new data was stopped, and nothing was delivered."
+        )
         (cause,) = texts(page, ".banner .causes li")
         assert [
             words for words in ("d.csv", "n: 2 of 2 values are not a number", "strip_prefix") if words not in cause
@@ -201,7 +265,7 @@ def test_several_datasets_have_an_index_that_leads_to_a_published_one(browser, s
         page.wait_for_url("**/tidy.html")
         assert texts(page, ".answer h1, .answer p") == [
             "tidy Fit to use",
-            "The data was published. It passed its one rule.",
+            "Nobody needs to act. The data was published. It passed its one rule.",
         ]
         assert sums(page) == {"tidy": "1 row read, and published in tidy."}
         assert "kept from readers" not in texts(page, "footer")[0]
@@ -285,8 +349,10 @@ def test_superseded_rows_a_rollback_and_a_part_of_a_build(browser, project):
     project.build()
     assert project.airlock("rollback", "stock", first, "--reason", "A wrong count").code == 0
     with opened(browser, project, "stock") as page:
-        assert texts(page, "h1") == ["stock Not in use: rolled back"]
-        assert f"put back to version {first}. The reason given: A wrong count" in texts(page, ".banner")[0]
+        assert texts(page, "h1") == ["stock Rolled back"]
+        assert (
+            f"put back to version {first}: stock (2 rows). The reason given: A wrong count" in texts(page, ".banner")[0]
+        )
         assert sums(page) == {
             "raw_stock": [(5, "rows read"), (-2, "superseded by later files"), (3, "published in stock")]
         }
@@ -322,7 +388,7 @@ def test_other_tests_are_told_in_words_and_a_warning_keeps_nothing_from_readers(
         assert "kept from readers" not in texts(page, "footer")[0]
         assert_plain_and_linked(page)
         assert "1 row breaks the rule “m: not null”" in texts(page, ".problem h3")
-        assert sorted(texts(page, ".cells")) == ["m no value", "rate 0.00105 Allowed: at least 0.5"]
+        assert texts(page, ".cells") == ["m no value"]
 
 
 @pytest.mark.long
@@ -349,7 +415,7 @@ def test_the_help_desk_published_and_then_stopped(browser, examples):
     card = (examples.delivery("helpdesk") / "DATASET.md").read_text()
     for words in ("One row for each ticket whose 72 hours", "| `valid` | 208 | 16.8% |", "This is the first version."):
         assert words in card
-    assert "no row breaks the rule “created before its customer joined”" in card
+    assert "no row has the fault “created before its customer joined”" in card
 
     examples.build("--select", "tag:helpdesk", expect=1, airlock_files={"raw_tickets": "samples/helpdesk/*.csv"})
     with opened(browser, examples, "helpdesk", width=390) as page:
@@ -377,7 +443,9 @@ def test_the_counts_of_a_trial_on_drifting_orders_agree(browser, examples):
     examples.build("--select", "+orders", "orders_baseline", expect=1, airlock_files=files, airlock_check_only=True)
     with opened(browser, examples, "orders") as page:
         assert "in place of the usual files. Beside those the answer may differ" in texts(page, ".answer p")[0]
-        assert texts(page, ".answer p")[0].endswith("2 batches are held. 3 warnings were raised.")
+        assert texts(page, ".answer p")[0].endswith(
+            "are held, and so kept out. 3 warnings were raised. New in the files, and not loaded: the column gift_wrap."
+        )
         assert [rows for rows, _ in sums(page)["raw_orders"]] == [420, -120, 300]
         assert texts(page, ".batch-counts") == ["7 batches: ■ 2 held ▲ 3 warned ✓ 2 passed"]
         assert_plain_and_linked(page)

@@ -265,7 +265,10 @@ def test_the_weather_beside_its_baseline_and_with_its_evidence(browser, tmp_path
 @pytest.mark.long
 def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
     project = started(tmp_path, "meters", {day: meters(day) for day in range(12)})
-    statistics = learn(project, "meters")["statistics"]
+    learn(project, "meters")
+    # A segment's statistic is drawn only if it has failed.
+    bands = (project.path / "seeds/raw_meters_usual.csv").read_text().splitlines()
+    statistics = sum(",band," in line and " where " not in line for line in bands)
     send(project, "meters", {12: changed(meters(12), "level", lambda level: round(100 * level)), 13: meters(13)})
     project.build(expect=1)
     path = written(project, "meters")
@@ -274,7 +277,7 @@ def test_each_learnt_statistic_is_drawn_with_its_band(browser, tmp_path):
             (outside,) = page.locator("figure:has(svg.banded):visible").all()
             assert texts(outside, "figcaption, p") == [
                 "1 batch outside level typical size of its values",
-                "2026-01-17.csv: 4567, where 23.7 to 94.7 is usual. It was held.",
+                "2026-01-17.csv: 4,567, where 24 to 95 is usual. It was held.",
             ]
             band, dot = outside.locator("polygon").bounding_box(), outside.locator("circle").bounding_box()
             assert dot["y"] + dot["height"] < band["y"]

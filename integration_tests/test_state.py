@@ -59,7 +59,7 @@ def test_a_trial_or_a_test_replaces_neither_the_page_nor_the_report(sales):
     assert (sales.path / "reports/sales.json").read_text() == report
     assert json.loads((sales.path / "reports/sales.trial.json").read_text())["held_batches"] == []
     shown = page(sales)
-    assert "sales ■ Fit to use, but incomplete Needs a person. The data was published. 1 batch is held." in shown
+    assert "sales ■ Fit to use, but incomplete Needs a person. The data was published. w3.csv is held" in shown
     assert "sound ✓ Fit to use OK." in shown
     assert ("60 rows of sales, as delivered" in shown, "90 rows" in shown) == (True, False)
     assert "sales Would be fit to use" in page(sales, "sales", "--trial")

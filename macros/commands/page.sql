@@ -37,7 +37,8 @@
         'quarantine': airlock._as_typed(ledger.quarantine),
         'quarantine_open': airlock._as_typed(ledger.quarantine_open),
         'batches_table': airlock._as_typed(ledger.batches)} %}
-    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, report.version).items() %}
+    {% set in_use = page.later_rollbacks[0][0] if page.later_rollbacks else report.version %}
+    {% for name, query in airlock._page_queries(ledger, of_dataset, of_run, runs, in_use).items() %}
         {% do page.update({name: airlock._fetch(query)}) %}
     {% endfor %}
     {{ return([page]) }}
@@ -138,11 +139,21 @@
         group by 1, 2
         order by 3 desc, 1, 2
     {% endset %}
-    {% set published_at %}
-        select {{ airlock._text('min(recorded_at)') }} from {{ ledger.runs }}
+    {% set publishing %}
+        select * from {{ ledger.runs }}
         where {{ of_dataset }} and status = 'published' and version = {{ airlock.literal(version or '') }}
+        order by recorded_at
+        limit 1
     {% endset %}
-    {{ return({'sql': sql, 'history': history, 'batches': batches, 'open': open, 'published_at': published_at,
+    {% set of_publishing = '%s and run_id in (select run_id from (%s) as first_run)' % (of_dataset, publishing) %}
+    {% set published_batches %}
+        select table_name, batch, period
+        from (select table_name, batch from {{ ledger.batches }} where {{ of_publishing }} and not is_held) as passed
+        left join (select file, max(period) as period from {{ ledger.files }} where {{ of_publishing }} group by file) as files
+            on batch = file
+    {% endset %}
+    {{ return({'sql': sql, 'history': history, 'batches': batches, 'open': open, 'published_batches': published_batches,
+               'publication': 'select %s, report from (%s) as first_run' % (airlock._text('recorded_at'), publishing),
                'by_column': airlock._page_tallies(ledger, of_run, 'column_name'),
                'by_batch': airlock._page_tallies(ledger, of_run, 'batch, file'),
                'by_rule': airlock._page_tallies(ledger, of_run, 'action')}) }}

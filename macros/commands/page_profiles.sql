@@ -11,14 +11,23 @@
 {% endmacro %}
 
 {# A query for how many rows, batches or tables broke a rule in each list of columns, by their `fate`. Each counts once,
-   however many rules it broke. One that another rule kept out has that fate, since readers do not have it. #}
+   however many rules it broke. One that another rule kept out has that fate, since readers do not have it.
+   A value that could not be read, and was let through, is `emptied`. A warning on a file's spelling has no value. #}
 {% macro _column_failures(report, ledger, of_run) %}
     {% set of_wholes = report.rules | selectattr('returns', 'in', ['measurements', 'columns', 'files'])
         | map(attribute='id') | list %}
+    {% set on_cells = airlock.literals([''] + report.rules | selectattr('is_on_files') | selectattr('returns', 'eq', 'rows')
+        | map(attribute='id') | list) %}
     with entries as (
         select
-            table_name, rule_id, action, column_name, coalesce(batch, file, '') as batch,
+            table_name, rule_id, column_name, coalesce(batch, file, '') as batch,
             case
+                when rule_id in ({{ on_cells }}) and action in ('waived', 'warn') and value is not null
+                    and reason not like '%another order of day and month%' then 'emptied'
+                else action
+            end as action,
+            case
+                when rule_id in ({{ on_cells }}) and action = 'warn' and value is null then 'file'
                 when rule_id not in ({{ airlock.literals([''] + of_wholes) }}) then 'row'
                 when coalesce(batch, file) is not null then 'batch'
                 else 'table'

@@ -10,7 +10,7 @@
         dial={'argument': 'max_z', 'score': 'abs(measured)', 'tightest': 0},
         takes={'max_z': {'min': 0}}, unknown=kwargs) %}
         {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
-        {% set signed = "'z = ' || case when z > 0 then '+' else '' end || " ~ airlock._text(airlock._rounded('z')) %}
+        {% set distance = "'. That is ' || %s || ' times as far off as is usual, and the limit is %s'" % (airlock._figure('abs(z)'), max_z) %}
         with {{ airlock.profile(model, airlock._numbers_of(against, names),
             airlock._batch_if(by_batch and '_batch' in airlock._columns(model), on_fail), against.season) }},
 
@@ -28,9 +28,8 @@
 
         select {{ airlock.measurement('z_score', 'z', min=-max_z, max=max_z, batch='batch', column='column_name',
             label="nullif(season, '')", not_judged=airlock._cannot_compare('usual_batch_mean'),
-            reason=airlock._sentence(['the mean of ', 'column_name', ' is ', airlock._rounded('mean'), ' against ',
-                airlock._rounded('usual_batch_mean'), ', ', "coalesce(%s, 'which never varied')" % signed,
-                '; z must be within %s' % max_z])) }}
+            reason=airlock._sentence(['the mean of ', 'column_name', ' is ', airlock._rounded('mean'), ', against ',
+                airlock._rounded('usual_batch_mean'), ' in the baseline', "coalesce(%s, ', where it never varied')" % distance])) }}
         from scored
         {{ airlock._skipped_columns(against, 'z_score') }}
     {% endcall %}

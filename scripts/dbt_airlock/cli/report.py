@@ -39,7 +39,9 @@ def run(given: Namespace) -> int:
         paths = _write_linked(pages, path, now)
         told = f"Wrote {path}, which links to {', '.join(each.name for each in paths)}."
     else:
-        replace_text(path, write(pages, now))
+        index = folder / f"{INDEX}.html"
+        has_index = ending == ".html" and len(pages) == 1 and not given.out and index.is_file() and path != index
+        replace_text(path, health.as_page(pages[0], now, index.name) if has_index else write(pages, now))
         paths, told = [path] * len(pages), f"Wrote {path}."
     figures = {page.dataset: health.figures(page.data) for page in pages}
     show(given, {"path": path, "rows": figures, "pages": dict(zip(figures, paths, strict=True))}, told)

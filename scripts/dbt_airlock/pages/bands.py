@@ -107,7 +107,8 @@ def _path(corners: Sequence[tuple[float, float]]) -> str:
 
 
 def _words(figure: float, statistic: str) -> str:
-    if statistic == "rows":
+    # As the rule's own reason has it.
+    if statistic == "rows" or (statistic in SIZES and 10 <= abs(figure) < 1e15):
         return f"{figure:,.0f}"
     if statistic == "date":
         return str(np.datetime64(round(figure), "D"))

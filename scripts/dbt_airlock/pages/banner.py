@@ -3,6 +3,7 @@
 import datetime
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbt_airlock.explain.report import LIMITS_ON_LOSS, Report
@@ -10,8 +11,9 @@ from dbt_airlock.explain.verdict import other_findings
 from dbt_airlock.operate.status import Status
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.problems import Problem
+from dbt_airlock.pages.readers import readers_of
 from dbt_airlock.pages.states import STATES, rules_not_run
-from dbt_airlock.pages.wording import listed
+from dbt_airlock.pages.wording import cut, listed
 from dbt_airlock.words import counted
 
 CAUSES_OF_A_RULE = 4
@@ -35,6 +37,8 @@ class Banner:
     decisions: list[str]
     readers: str
     state: str | None
+    must_act: bool | None
+    """None for a run that is not the dataset's state, such as a trial."""
 
     @property
     def sign(self) -> str:
@@ -50,15 +54,18 @@ def banner_of(page: PageData, problems: list[Problem], status: Status | None, no
     if status and (mishaps or report.faults) and tone != "fail":
         tone, answer = "fail", status.state.name
     causes = [Item(each.message, each.remedy) for each in mishaps] + _causes(report, problems)
+    is_known = status and (mishaps or status.last_build)
+    must_act = bool(status.state.needs) if status and is_known else None
     return Banner(
+        must_act=must_act,
         tone=tone,
         answer=answer,
-        state=status.state.name if status and (mishaps or status.last_build) else None,
-        summary=" ".join([_outcome(report), *_reservations(report, problems)]),
+        state=status.state.name if status and is_known else None,
+        summary=" ".join([_outcome(page), *_reservations(page, problems)]),
         causes=causes[:MOST_CAUSES],
         unlisted_causes=max(len(causes) - MOST_CAUSES, 0),
-        decisions=_decisions(report, problems),
-        readers=_readers(page, status, now),
+        decisions=_decisions(page, problems, bool(must_act)),
+        readers=readers_of(page, status, now),
     )
 
 
@@ -71,24 +78,27 @@ def _answer(page: PageData, problems: list[Problem]) -> tuple[str, str]:
     if report.outcome == "stop":
         return "fail", "Not fit to use"
     if report.status == "rolled_back" or page.later_rollbacks:
-        return "skipped", "Not in use: rolled back"
+        return "skipped", "Rolled back"
     if report.status != "published" and (rules_not_run(report) or not is_trial(report)):
         return "skipped", "Not published"
     lead = "Fit to use" if report.status == "published" else "Would be fit to use"
-    if report.held_batches or any(not file.is_harmless for file in report.passed_over):
+    if report.undecided_batches or report.unread_files:
         return "held", f"{lead}, but incomplete"
-    if any(problem.state in ("warn", "not_judged") for problem in problems):
+    if report.held_batches or any(not file.is_harmless for file in report.passed_over):
+        return "dismissed", f"{lead}, without what was dismissed"
+    if page.emptied_rows or any(problem.state in ("warn", "not_judged") for problem in problems):
         return "warn", f"{lead}, with warnings"
     return "pass" if report.status == "published" else "skipped", lead
 
 
-def _outcome(report: Report) -> str:
+def _outcome(page: PageData) -> str:
+    report = page.report
     if report.status == "published":
-        return "The data was published."
+        return "The data was published" + (", and then rolled back." if page.later_rollbacks else ".")
     if report.status == "stopped":
         return "The new data was stopped, and nothing was delivered."
     if report.status == "rolled_back":
-        return "Nothing was delivered, because a rollback is in force."
+        return "Nothing was delivered, because the dataset is rolled back."
     if is_trial(report):
         return f"This was a trial: the data was checked, and nothing was delivered.{_trials_reach(report)}"
     return f"This run could not publish, so nothing was delivered: {report.not_published_because}."
@@ -103,28 +113,44 @@ def _trials_reach(report: Report) -> str:
     return " A real build would be stopped." if report.outcome == "stop" else ""
 
 
-def _reservations(report: Report, problems: list[Problem]) -> list[str]:
+def _reservations(page: PageData, problems: list[Problem]) -> list[str]:
     """All that a reader should know beside the answer, in a sentence each."""
-    held, dismissed = report.undecided_batches, report.dismissed_batches
-    waived = list(dict.fromkeys(waiver.batch for waiver in report.waivers))
+    report = page.report
     set_aside = sum(step.set_aside for step in report.steps)
     states = Counter(problem.state for problem in problems)
     withdrawn, is_out = len(report.withdrawn_batches), report.status == "published"
+    emptied = f"a value that could not be read, which {'is' if is_out else 'would be'} delivered empty"
     sentences = [
-        (len(held), "batch", "is held", "are held"),
-        (len(dismissed), "batch", "was dismissed, and stays out", "were dismissed, and stay out"),
         (withdrawn if is_out else 0, "batch", "that readers had is now out", "that readers had are now out"),
         (0 if is_out else withdrawn, "such batch", "stays with readers as it was", "stay with readers as they were"),
         (set_aside, "row", "was set aside", "were set aside"),
-        (len(waived), "batch", "broke a rule and has a waiver", "broke a rule and have a waiver"),
+        (page.emptied_rows, "row", f"has {emptied}", f"have {emptied}"),
         (states["warn"], "warning", "was raised", "were raised"),
         (states["not_judged"], "rule", "could not judge all of the data", "could not judge all of the data"),
         (rules_not_run(report), "rule", "did not run", "did not run"),
     ]
-    told = [f"{counted(count, noun)} {one if count == 1 else many}." for count, noun, one, many in sentences if count]
-    if told or report.outcome == "stop" or not report.rules:
-        return told
-    return [f"It passed {'its one rule' if len(report.rules) == 1 else f'all {len(report.rules):,} rules'}."]
+    told = list(_fates_of_batches(page))
+    told += [f"{counted(count, noun)} {one if count == 1 else many}." for count, noun, one, many in sentences if count]
+    if not told and report.outcome != "stop" and report.rules:
+        told = [f"It passed {'its one rule' if len(report.rules) == 1 else f'all {len(report.rules):,} rules'}."]
+    new = [change.column_name for file in report.files for change in file.changes if change.kind == "new"]
+    if names := [cut(name) for name in dict.fromkeys(new) if name]:
+        told.append(f"New in the files, and not loaded: the column{'s' * (len(names) > 1)} {listed(names)}.")
+    return told
+
+
+def _fates_of_batches(page: PageData) -> Iterator[str]:
+    report = page.report
+    if held := [cut(batch) for batch in page.held_batches]:
+        yield f"{listed(held)} {'is' if len(held) == 1 else 'are'} held, and so kept out."
+    if missing := [batch.removeprefix("missing-") for batch in page.missing_batches]:
+        yield f"No file has come for {listed(missing).replace('week-of-', 'the week of ')}."
+    dismissed = [(hold.batch, hold.dismissal) for hold in [*report.holds, *report.passed_over] if hold.dismissal]
+    waived = [(waiver.batch, waiver.reason) for waiver in report.waivers]
+    for decisions, fate in ((dismissed, "dismissed"), (waived, "let through by a waiver")):
+        if batches := [cut(batch) for batch in dict(decisions)]:
+            reasons = listed([f"“{cut(reason)}”" for reason in dict.fromkeys(reason for _, reason in decisions)])
+            yield f"{listed(batches)} {'was' if len(batches) == 1 else 'were'} {fate}: {reasons}."
 
 
 def _causes(report: Report, problems: list[Problem]) -> list[Item]:
@@ -140,9 +166,10 @@ def _causes(report: Report, problems: list[Problem]) -> list[Item]:
     return items
 
 
-def _decisions(report: Report, problems: list[Problem]) -> list[str]:
+def _decisions(page: PageData, problems: list[Problem], must_act: bool) -> list[str]:
     """What can be done about the run as a whole."""
-    held, dataset, sentences = report.undecided_batches, shlex.quote(str(report.dataset)), []
+    report = page.report
+    held, dataset, sentences = page.held_batches, shlex.quote(str(report.dataset)), []
     if report.files and any(problem.state == "fail" and problem.failures for problem in problems):
         sentences.append(
             "If the files are wrong, have them sent again. "
@@ -151,43 +178,25 @@ def _decisions(report: Report, problems: list[Problem]) -> list[str]:
     if held and report.status != "checked":
         batch = _to_type(held)
         sentences += [
-            f"Have the held {'batch' if len(held) == 1 else 'batches'} sent again, corrected: {listed(held)}.",
-            f"If a batch is right as it is, give it a waiver: `airlock release {dataset} {batch} --reason TEXT`",
-            f"To accept that it stays out: `airlock dismiss {dataset} {batch} --reason TEXT`",
+            "If a held batch is wrong, have it sent again and replace its file.",
+            f"If it is right as it is: `airlock release {dataset} {batch} --reason TEXT`",
+            f"If it is to stay out: `airlock dismiss {dataset} {batch} --reason TEXT`",
         ]
+    if page.missing_batches and report.status != "checked":
+        command = f"airlock dismiss {dataset} {_to_type(page.missing_batches)} --reason TEXT"
+        sentences.append(f"Ask the sender for the missing file. If there is none: `{command}`")
     if void := list(dict.fromkeys(waiver.batch for waiver in report.void_waivers)):
         sentences.append(f"The waiver for {listed(void)} no longer counts, because the data has changed since.")
     if thinned := [each.batch for each in report.releasable if each.rule in LIMITS_ON_LOSS]:
         command = f"airlock release {dataset} {_to_type(thinned)} --reason TEXT"
         sentences.append(f"If the loss of rows is right, accept it: `{command}`")
-    if report.rollback:
+    if page.rollback:
         sentences.append(f"To publish again, end the rollback: `airlock rollback {dataset} --end`")
+    if must_act or sentences:
+        sentences.append(f"{'Then' if sentences else 'Mend the cause below. Then'} build again, with `dbt build`.")
     return sentences
 
 
 def _to_type(batches: list[str]) -> str:
     """A backtick would end the command's markup."""
     return shlex.quote(batches[0]) if len(set(batches)) == 1 and "`" not in batches[0] else "BATCH"
-
-
-def _readers(page: PageData, status: Status | None, now: datetime.datetime) -> str:
-    report = page.report
-    if status and report.version and any(need.key == "gone" for need in status.mishaps):
-        return status.readers
-    if page.later_rollbacks:
-        version, reason = page.later_rollbacks[0]
-        return f"Since this run, readers were put back to version {version}. The reason given: {reason}"
-    if report.rollback:
-        return f"Readers were put back to version {report.rollback.version}. The reason given: {report.rollback.reason}"
-    (published_at,) = page.published_at[0]
-    if not (report.version and published_at):
-        return f"{report.readers}."
-    age = _age(now - datetime.datetime.fromisoformat(published_at).replace(tzinfo=datetime.UTC))
-    return f"{report.readers}, published {published_at[:16]} UTC, {age} before this page was made."
-
-
-def _age(span: datetime.timedelta) -> str:
-    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if span.total_seconds() >= seconds:
-            return counted(int(span.total_seconds() // seconds), unit)
-    return "less than a minute"

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dbt_airlock.pages.data import PageData
+from dbt_airlock.pages.flow import flow_of
 from dbt_airlock.pages.problems import Problem
 from dbt_airlock.pages.states import did_all_rules_run, gravest, gravity
-from dbt_airlock.pages.wording import fault
+from dbt_airlock.pages.wording import fault, listed
 from dbt_airlock.words import counted
 
 GROUP_SIZE = 31
@@ -108,6 +109,9 @@ def _reasons(page: PageData, problems: list[Problem]) -> dict[str, list[Reason]]
                 reasons[batch].append(Reason("not_judged", note or "a rule could not judge it", problem.anchor))
     for name in {file.file for file in report.files if file.fate == "superseded"}:
         reasons[name].append(Reason("superseded", "Later files have replaced its rows."))
+    out = {hold.batch for hold in report.holds} | {file.file for file in report.files if file.fate != "used"}
+    for name, why in _left_out(page).items():
+        reasons[name] += [] if name in out else [Reason("left_out", why)]
     decisions = [("waived", waiver.batch, waiver.reason) for waiver in report.waivers]
     decisions += [("dismissed", hold.batch, hold.dismissal) for hold in report.holds if hold.dismissal]
     known = {*reasons, *loaded}
@@ -115,6 +119,23 @@ def _reasons(page: PageData, problems: list[Problem]) -> dict[str, list[Reason]]
         if batch in known:
             reasons[batch].append(Reason(state, f"The reason given: {reason}"))
     return reasons
+
+
+def _left_out(page: PageData) -> dict[str, str]:
+    """The batches that later tables lack, although they have others of the same table. Each with why."""
+    flow, names, found = flow_of(page), defaultdict(set), dict[str, str]()
+    for table_name, batch, _ in page.batches:
+        names[table_name].add(batch)
+    for table in (table for table in flow.tables if names[table.name]):
+        own = names[table.name]
+        later = [each for each in flow.tables if names[each.name] & own and table in each.lineage() - {each}]
+        if later:
+            between = {each for each in later[0].lineage() if table in each.lineage()}
+            accounts = [each for each in flow.accounts if {each.source, each.table} <= between]
+            why = listed([reason.replace("_", " ") for each in accounts for reason in each.dropped])
+            words = f"A model drops it on the way to {later[0].name}" + (f": {why}." if why else ".")
+            found |= dict.fromkeys(own.difference(*(names[each.name] for each in later)), words)
+    return found
 
 
 def _sizes(page: PageData) -> dict[str, dict[str, int]]:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from dbt_airlock.explain.report import Report
 from dbt_airlock.pages import charts
+from dbt_airlock.pages.changes import changes_of
 from dbt_airlock.pages.chart_labels import share_words
 from dbt_airlock.pages.data import PageData
-from dbt_airlock.pages.distributions import distribution
+from dbt_airlock.pages.distributions import distribution, moved_columns
 from dbt_airlock.pages.flow import flow_of
 from dbt_airlock.pages.profiles import Profile
 from dbt_airlock.words import counted
@@ -25,6 +26,7 @@ class Fate(NamedTuple):
 # The worst for readers comes first: bad values that they get are worse than those that were kept from them.
 FATES = {
     "stop": Fate("fail", "✕ Stopped", "That stops the dataset."),
+    "emptied": Fate("warn", "▲ Emptied", "Those values could not be read, and {are} delivered empty."),
     "warn": Fate("warn", "▲ Warned", "The rule only warns, so those values {within}."),
     "waived": Fate("waived", "✎ Has a waiver", "There is a waiver, so those values {within}."),
     "hold_batch": Fate("held", "■ Held", "Those values were held, and {outside}."),
@@ -34,6 +36,7 @@ FATES = {
 }
 PASSED = Fate("pass", "✓ Passed", "")
 NOT_JUDGED = Fate("not_judged", "? Not judged", "")
+SPELLINGS = ("decimal_point", "mixed_zones", "other_order")
 EXTENTS = {"row": "in {}", "batch": "across {}", "table": "across the whole"}
 TYPES = {
     "integer": "whole numbers",
@@ -72,6 +75,7 @@ def column_cards(page: PageData) -> Iterator[dict[str, Any]]:
             cards.append({**_card(name, own, name.lower() in judged, page.report), "kind": kind})
         cards = _worst_first(cards)
         yield {
+            "moved": moved_columns(profile),
             "table": profile.table,
             "source": _source(page, profile),
             "has_baseline": bool(profile.paired),
@@ -81,7 +85,7 @@ def column_cards(page: PageData) -> Iterator[dict[str, Any]]:
     others = _by_column([each for each in troubles if each not in shown and each.fate != "tolerated"])
     if others:
         cards = _worst_first([_card(name, own, True, page.report) for name, own in others.items()])
-        yield {"table": None, "cards": cards[:MOST_CARDS], "total": len(cards)}
+        yield {"table": None, "moved": [], "cards": cards[:MOST_CARDS], "total": len(cards)}
 
 
 def _troubles(page: PageData) -> Iterator[Trouble]:
@@ -91,9 +95,16 @@ def _troubles(page: PageData) -> Iterator[Trouble]:
     for each in page.charts.column_failures:
         for name in _names_in(each.names.lower(), with_commas):
             counts[name, each.table, each.fate if each.fate in FATES else "warn"][each.unit] += each.failed
+    changes = changes_of(page.report)
     for (name, table, fate), units in counts.items():
         extents = [words.format(counted(units[unit], unit)) for unit, words in EXTENTS.items() if units[unit]]
-        yield Trouble(name, table, fate, f"It broke a rule {' and '.join(extents)} of {table}.")
+        if extents:
+            yield Trouble(name, table, fate, f"It broke a rule {' and '.join(extents)} of {table}.")
+        # One entry stands for all the values of a file whose spelling warns. The file's own record counts them.
+        for change in changes if units["file"] else ():
+            if (change.first.column_name or "").lower() == name and change.first.kind in SPELLINGS:
+                more = f" The same goes for {counted(len(change.files) - 1, 'more file')}." * (len(change.files) > 1)
+                yield Trouble(name, table, fate, f"{change.files[0]}: {change.first.message}.{more}")
 
     # Other packages' tests, and some rules on a whole table, do not say which column is at fault.
     naming = {tally.rule_id for tally in page.by_column if tally.column_name}
@@ -132,8 +143,10 @@ def _card(name: str, troubles: Sequence[Trouble], is_judged: bool, report: Repor
 
 def _outcome(fate: str, report: Report) -> str:
     if report.status == "published":
-        return FATES[fate].outcome.format(within="are in the delivery", outside="are not in the delivery")
-    return FATES[fate].outcome.format(within="would be delivered", outside="would not be delivered")
+        words = {"within": "are in the delivery", "outside": "are not in the delivery", "are": "are"}
+    else:
+        words = {"within": "would be delivered", "outside": "would not be delivered", "are": "would be"}
+    return FATES[fate].outcome.format(**words)
 
 
 def _worst_first(cards: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

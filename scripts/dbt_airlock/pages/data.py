@@ -73,7 +73,34 @@ class PageData(Message):
     history: list[tuple[str, str, str, int]]
     batches: list[tuple[str, str, int]]
     open: list[tuple[str, str, int, int, str]]
-    published_at: list[tuple[str | None]]
+    publication: list[tuple[str, str]]
+    """The time and the report of the run that first published the version in use, if it is on record."""
+    published_batches: list[tuple[str, str, str | None]]
+    """That run's batches which passed, each with its table and period."""
+
+    @property
+    def rollback(self) -> tuple[str, str] | None:
+        """The version that readers were put back to, before this run or after it, and the reason."""
+        if self.later_rollbacks:
+            return self.later_rollbacks[0]
+        return (self.report.rollback.version, self.report.rollback.reason) if self.report.rollback else None
+
+    @property
+    def missing_batches(self) -> list[str]:
+        """Those that stand for a period whose file has not come."""
+        missing = {failure.batch for failure in self.report.failures if failure.kinds == ["missing_period"]}
+        return [batch for batch in self.report.undecided_batches if batch in missing]
+
+    @property
+    def held_batches(self) -> list[str]:
+        """Those that came, and await a decision."""
+        missing = set(self.missing_batches)
+        return [batch for batch in self.report.undecided_batches if batch not in missing]
+
+    @property
+    def emptied_rows(self) -> int:
+        """Those that have a value which could not be read, and were let through."""
+        return sum(each.failed for each in self.charts.column_failures if each.fate == "emptied")
 
     @property
     def published(self) -> list[str]:

@@ -147,8 +147,20 @@ def _beside_baseline(notes: list[str], labels: list[str], bins: Sequence[PairedB
     return Distribution(notes, labels, [each.share for each in bins], [each.usual_share for each in bins])
 
 
+def moved_columns(profile: Profile) -> list[str]:
+    """Those that are not close to the baseline, the furthest first, each with its share of shifted values."""
+    names = dict.fromkeys(each.column for each in profile.paired)
+    shifts = {name: _shifted([each for each in profile.paired if each.column == name]) for name in names}
+    moved = sorted((name for name in names if shifts[name] >= min(MOVES)), key=lambda name: -shifts[name])
+    return [f"{name} ({share_words(shifts[name])})" for name in moved]
+
+
+def _shifted(bins: Sequence[PairedBin]) -> float:
+    """The share of the values that would have to change bars for the two to match."""
+    return round(sum(abs(each.share - each.usual_share) for each in bins) / 2, 9)
+
+
 def _move(bins: Sequence[PairedBin]) -> str:
-    """By the share of the values that would have to change bars for the two to match."""
-    moved = round(sum(abs(each.share - each.usual_share) for each in bins) / 2, 9)
+    moved = _shifted(bins)
     words = next((words for limit, words in MOVES.items() if moved < limit), "Moved far")
     return f"{words}: {share_words(moved)} of its values have shifted." if moved else "The same as the baseline."

@@ -20,7 +20,7 @@ from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.note import requests_of
 from dbt_airlock.pages.problems import problems_of
 from dbt_airlock.pages.rules import listed_rules
-from dbt_airlock.pages.states import STATE_OF_ACTION, STATES
+from dbt_airlock.pages.states import STATE_OF_ACTION, STATES, gravity
 from dbt_airlock.pages.sums import sums_of
 from dbt_airlock.project.dbt import Dbt
 from dbt_airlock.project.place import target_of
@@ -104,6 +104,7 @@ def _index(pages: list[Page], links: list[str], now: datetime.datetime) -> str:
         (page.dataset, link, banner_of(page.data, problems_of(page.data), page.status, now))
         for page, link in zip(pages, links, strict=True)
     ]
+    entries.sort(key=lambda entry: (not entry[2].must_act, gravity(entry[2].tone)))
     return render("health_index.html", entries=entries, now=now)
 
 

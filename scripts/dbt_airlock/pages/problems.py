@@ -10,7 +10,7 @@ from dbt_airlock.explain.report import RuleResult, Waiver
 from dbt_airlock.pages.data import PageData, Tally
 from dbt_airlock.pages.samples import QuotedRow, quoted_row
 from dbt_airlock.pages.states import KEEPING_OUT, gravity, state_of_action
-from dbt_airlock.pages.wording import fault, place_of, rule_title
+from dbt_airlock.pages.wording import LONGEST_SENTENCE, cut, fault, place_of, rule_title
 from dbt_airlock.words import counted
 
 PAGE_ROWS = 1000
@@ -129,6 +129,9 @@ def _heading(rule: RuleResult, action: str, count: int, noun: str) -> str:
     if action == "not_judged":
         return f"The rule {title} could not judge all of the data"
     subject = counted(count, noun) if count else "The table"
+    # Its own words say what is wrong with a row, where a generic rule's say what is right.
+    if rule.type == "singular" and rule.claim != rule.name:
+        return f"{subject} {'have' if count > 1 else 'has'} the fault “{cut(rule.claim, LONGEST_SENTENCE)}”"
     return f"{subject} {'break' if count > 1 else 'breaks'} the rule {title}"
 
 

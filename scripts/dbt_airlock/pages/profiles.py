@@ -40,7 +40,7 @@ class ColumnFailures(NamedTuple):
     table: str
     fate: str
     unit: str
-    """row, batch or table."""
+    """row, file, batch or table."""
     names: str
     """The columns at fault, with commas between them."""
     failed: int

@@ -47,7 +47,7 @@ def listed_rules(page: PageData, problems: list[Problem]) -> list[ListedRule]:
         rules.append(
             ListedRule(
                 result=rule,
-                title=rule_title(rule),
+                title=_title(rule),
                 state=_state(rule, own),
                 does=IF_BROKEN[rule.action],
                 tally=_tally(rule, own),
@@ -57,6 +57,11 @@ def listed_rules(page: PageData, problems: list[Problem]) -> list[ListedRule]:
             )
         )
     return sorted(rules, key=lambda rule: gravity(rule.state))
+
+
+def _title(rule: RuleResult) -> str:
+    has_own_words = rule.type == "singular" and rule.claim != rule.name
+    return f"no row has the fault: {rule_title(rule)}" if has_own_words else rule_title(rule)
 
 
 def _state(rule: RuleResult, problems: list[Problem]) -> str:

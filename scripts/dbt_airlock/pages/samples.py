@@ -6,9 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from dbt_airlock.explain.report import RuleResult
-from dbt_airlock.pages.bands import TITLES
 from dbt_airlock.pages.data import FailingRow
-from dbt_airlock.pages.wording import NUMBER, cut, fault, figure, limits, place_of
+from dbt_airlock.pages.wording import NUMBER, cut, fault, place_of
 
 MOST_CELLS = 30
 MOST_BAD_CELLS = 6
@@ -22,7 +21,6 @@ class QuotedRow:
     bad: list[Cell]
     reason: str
     place: str
-    allowed: str = ""
     cells: tuple[Cell, ...] = ()
     hidden: int = 0
 
@@ -31,11 +29,8 @@ def quoted_row(rule: RuleResult, failure: FailingRow) -> QuotedRow:
     row = json.loads(failure.row_json, parse_float=str)
     reason, place = fault(rule, failure), place_of(failure) or cut(failure.row_key or "")
     if rule.is_measured:
-        measured, least, most = (_number(row.get(name)) for name in ("measured", "min_allowed", "max_allowed"))
-        measure = str(row.get("measure"))
-        title = TITLES.get(measure) if rule.remembers else None
-        cell = title or measure.replace("_", " "), None if measured is None else figure(measured)
-        return QuotedRow([cell], reason, place, allowed=limits(least, most))
+        # Its reason has the figure and its limits.
+        return QuotedRow([], reason, place)
     # JSON drops a decimal's last zeros, which the reason quotes.
     if _are_one_number(str(row.get(failure.column_name)), str(failure.value)):
         row[failure.column_name] = failure.value
@@ -57,10 +52,6 @@ def _blamed_columns(rule: RuleResult, failure: FailingRow, row: dict[str, Any]) 
 
 def _are_one_number(first: str, second: str) -> bool:
     return bool(NUMBER.fullmatch(first) and NUMBER.fullmatch(second)) and Decimal(first) == Decimal(second)
-
-
-def _number(value: Any) -> float | None:
-    return None if value is None else float(value)
 
 
 def _text(value: Any) -> str | None:

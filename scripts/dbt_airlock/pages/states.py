@@ -13,6 +13,7 @@ STATES = {
     "waived": ("✎", "Has a waiver"),
     "warn": ("▲", "Warned"),
     "superseded": ("↷", "Superseded"),
+    "left_out": ("\N{MINUS SIGN}", "Left out"),
     "not_judged": ("?", "Not judged"),
     "pass": ("✓", "Passed"),
     "skipped": ("·", "Not run"),
