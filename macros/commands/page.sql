@@ -146,11 +146,12 @@
         limit 1
     {% endset %}
     {% set of_publishing = '%s and run_id in (select run_id from (%s) as first_run)' % (of_dataset, publishing) %}
+    {% set periods = 'select file, max(period) as period from %s where %s group by file' % (ledger.files, of_publishing)
+        if airlock._ledger_if_any(needing='files') else airlock._text_rows(['file', 'period'], []) %}
     {% set published_batches %}
         select table_name, batch, period
         from (select table_name, batch from {{ ledger.batches }} where {{ of_publishing }} and not is_held) as passed
-        left join (select file, max(period) as period from {{ ledger.files }} where {{ of_publishing }} group by file) as files
-            on batch = file
+        left join ({{ periods }}) as files on batch = file
     {% endset %}
     {{ return({'sql': sql, 'history': history, 'batches': batches, 'open': open, 'published_batches': published_batches,
                'publication': 'select %s, report from (%s) as first_run' % (airlock._text('recorded_at'), publishing),

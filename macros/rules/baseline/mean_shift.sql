@@ -10,7 +10,8 @@
         dial={'argument': 'max_z', 'score': 'abs(measured)', 'tightest': 0},
         takes={'max_z': {'min': 0}}, unknown=kwargs) %}
         {% set against = airlock._against(model, baseline, names, ['measure'], by_season) %}
-        {% set distance = "'. That is ' || %s || ' times as far off as is usual, and the limit is %s'" % (airlock._figure('abs(z)'), max_z) %}
+        {% set distance = "'. That is ' || %s || ' times as far off as is usual, and the limit is %s'"
+            % (airlock._text(airlock._rounded('abs(z)')), max_z) %}
         with {{ airlock.profile(model, airlock._numbers_of(against, names),
             airlock._batch_if(by_batch and '_batch' in airlock._columns(model), on_fail), against.season) }},
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dbt_airlock.explain.report import LIMITS_ON_LOSS, Report
+from dbt_airlock.explain.state import State
 from dbt_airlock.explain.verdict import other_findings
 from dbt_airlock.operate.status import Status
 from dbt_airlock.pages.data import PageData
@@ -64,7 +65,7 @@ def banner_of(page: PageData, problems: list[Problem], status: Status | None, no
         summary=" ".join([_outcome(page), *_reservations(page, problems)]),
         causes=causes[:MOST_CAUSES],
         unlisted_causes=max(len(causes) - MOST_CAUSES, 0),
-        decisions=_decisions(page, problems, bool(must_act)),
+        decisions=_decisions(page, problems, status.state if status else None),
         readers=readers_of(page, status, now),
     )
 
@@ -166,7 +167,7 @@ def _causes(report: Report, problems: list[Problem]) -> list[Item]:
     return items
 
 
-def _decisions(page: PageData, problems: list[Problem], must_act: bool) -> list[str]:
+def _decisions(page: PageData, problems: list[Problem], state: State | None) -> list[str]:
     """What can be done about the run as a whole."""
     report = page.report
     held, dataset, sentences = page.held_batches, shlex.quote(str(report.dataset)), []
@@ -190,9 +191,9 @@ def _decisions(page: PageData, problems: list[Problem], must_act: bool) -> list[
     if thinned := [each.batch for each in report.releasable if each.rule in LIMITS_ON_LOSS]:
         command = f"airlock release {dataset} {_to_type(thinned)} --reason TEXT"
         sentences.append(f"If the loss of rows is right, accept it: `{command}`")
-    if page.rollback:
+    if page.rollback and (state is None or state.rollback):
         sentences.append(f"To publish again, end the rollback: `airlock rollback {dataset} --end`")
-    if must_act or sentences:
+    if sentences or (state and state.needs):
         sentences.append(f"{'Then' if sentences else 'Mend the cause below. Then'} build again, with `dbt build`.")
     return sentences
 

@@ -4,11 +4,18 @@ import datetime
 import re
 from collections import defaultdict
 
-from dbt_airlock.explain.report import Report
+from dbt_airlock.explain.report import PublishedTable
+from dbt_airlock.messages import Message
 from dbt_airlock.operate.status import Status
 from dbt_airlock.pages.data import PageData
 from dbt_airlock.pages.wording import cut, listed
 from dbt_airlock.words import counted
+
+
+class Published(Message):
+    """What is needed of a report, whatever its format."""
+
+    tables: tuple[PublishedTable, ...] = ()
 
 
 def readers_of(page: PageData, status: Status | None, now: datetime.datetime) -> str:
@@ -27,7 +34,7 @@ def _contents(page: PageData) -> str:
     """The end of a sentence on a version."""
     if not page.publication:
         return "."
-    tables = sorted(Report.model_validate_json(page.publication[0][1]).tables, key=lambda table: -table.rows)
+    tables = sorted(Published.model_validate_json(page.publication[0][1]).tables, key=lambda table: -table.rows)
     sizes = listed([f"{table.name} ({counted(table.rows, 'row')})" for table in tables])
     latest = _latest_batch(page)
     return (f": {sizes}." if sizes else ".") + (f" Its latest batch is {cut(latest)}." if latest else "")
