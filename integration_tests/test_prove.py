@@ -105,6 +105,6 @@ def test_every_rule_of_the_examples_is_proven_and_nothing_that_counts_is_touched
     before = examples.snapshot()
     run = examples.airlock("prove", "--json")
     assert [entry["name"] for entry in run.json()["rules"] if entry["status"] != "proven"] == []
-    assert (run.code, len(run.json()["rules"])) == (0, 76)
+    assert (run.code, len(run.json()["rules"])) == (0, 77)
     assert run.err == ""
     assert examples.snapshot() == before
