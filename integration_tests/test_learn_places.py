@@ -138,7 +138,7 @@ def test_nothing_is_claimed_of_rows_or_batches_that_were_not_compared(shop):
     assert "other rows" not in reason
 
     shop.build(airlock_check_only=True, airlock_files={"raw_sales": f"inbox/sales/{name_of(99)}"})
-    alone = shop.query("select string_agg(_airlock_reason) from dbt_test__audit.learnt_raw_sales_as_usual")[0][0]
+    alone = shop.query("select string_agg(_airlock_reason) from dbt_test__audit.learnt_sales_as_usual")[0][0]
     assert "telling the usual size of amount in each segment takes an earlier batch" in alone
 
 
