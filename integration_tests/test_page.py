@@ -205,6 +205,14 @@ def test_values_that_are_delivered_empty_a_new_column_and_a_missing_week_are_tol
         assert ["no file has arrived" in cause for cause in texts(page, ".datasets .cause")] == [True]
 
 
+def test_no_batch_is_called_the_latest_if_the_names_may_start_with_the_day(project):
+    project.feed("days", {"n": "integer"}, {"28-01-2026.csv": "n\n1\n", "03-02-2026.csv": "n\n2\n"})
+    project.feed("weeks", {"n": "integer"}, {"w9.csv": "n\n1\n", "w10.csv": "n\n2\n"})
+    project.build()
+    pages = [written(project, name).read_text() for name in ("days", "weeks")]
+    assert [re.findall(r"Its latest batch is (\S+)\.", page) for page in pages] == [[], ["w10.csv"]]
+
+
 def test_batches_that_a_model_drops_are_left_out_and_not_passed(browser, project):
     holding = [rule("in_range", column_name="id", max=100, on_fail="hold_batch")]
     project.model("days", "select range as id, 'day' || range as _batch from range(4)", holding)

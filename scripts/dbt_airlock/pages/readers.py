@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from dbt_airlock.explain.report import PublishedTable
 from dbt_airlock.messages import Message
@@ -41,14 +42,21 @@ def _contents(page: PageData) -> str:
 
 
 def _latest_batch(page: PageData) -> str | None:
-    """Of the table with the fewest, since a model may have left some out. Names that are not alike give no order."""
+    """Of the table with the fewest, since a model may have left some out."""
     by_table: dict[str, dict[str, str]] = defaultdict(dict)
     for table, batch, period in page.published_batches:
         by_table[table][batch] = period or ""
     periods = min((each for each in by_table.values() if len(each) > 1), key=len, default={})
-    if not all(periods.values()) and len({re.sub(r"\d+", "0", batch) for batch in periods}) > 1:
+    if not all(periods.values()) and not _are_in_order_of_numbers(periods):
         return None
     return max(periods, key=lambda batch: (periods[batch], [*map(int, re.findall(r"\d+", batch))]), default=None)
+
+
+def _are_in_order_of_numbers(names: Collection[str]) -> bool:
+    """They must be alike, and have one number or else start with the year. A date may have its day first."""
+    numbers = [re.findall(r"\d+", name) for name in names]
+    are_alike = len({re.sub(r"\d+", "0", name) for name in names}) == 1
+    return are_alike and all(len(own) == 1 or (own and len(own[0]) == 4) for own in numbers)
 
 
 def _age(span: datetime.timedelta) -> str:
