@@ -1,5 +1,5 @@
 name: airlock
-version: "0.2.0"
+version: "0.3.0"
 config-version: 2
 require-dbt-version: [">=1.11.0", "<2.0.0"]
 profile: airlock

@@ -88,6 +88,7 @@ class Work:
 
 
 def _write(tickets: Tickets, seed: int, path: Path) -> None:
+    duckdb.execute("set enable_progress_bar = false")
     if tickets.ending != "xlsx":
         duckdb.execute(f"copy ({tickets.query(seed)}) to '{path}' {'(force_quote *)' * tickets.is_quoted}")
         return

@@ -189,7 +189,7 @@ def test_prove_proves_them_on_data_that_passes(project):
 
 @pytest.mark.long
 def test_the_manuals_rule_for_each_test_of_other_packages_passes_on_good_rows_and_can_fail(project):
-    page = (ROOT / "docs/other-packages.md").read_text()
+    page = (ROOT / "docs/reference/other-packages.md").read_text()
     rows = re.findall(r"(?m)^\| `(\w+)` \| `?(\w+)`? \| `?(.*?)`? ?\| ?(.*)\|$", page)
     assert (len({name for name, *_ in rows}), len(rows)) == (78, 78)
     assert [bool(reason) for _, kind, _, reason in rows if kind == "None"] == [True] * 4

@@ -289,19 +289,6 @@ def test_leaks_that_the_help_desks_rules_let_through(examples):
     }
 
 
-@pytest.mark.slow
-def test_the_guide_goes_from_a_leak_to_its_mend(examples):
-    guide = (ROOT / "docs/leakage.md").read_text()
-    settings, leaking, mended = re.findall(r"(?s)```\w+\n((?:#|--) activity.*?)```", guide)
-    examples.write("models/helpdesk/activity.yml", settings)
-    examples.write("models/helpdesk/activity.sql", leaking)
-    run = examples.airlock("leakage", "helpdesk")
-    assert (run.code, f"```text\n{run.out}```" in guide) == (1, True), run.out
-    examples.write("models/helpdesk/activity.sql", mended)
-    results = leakage(examples, "helpdesk", expect=0)
-    assert doubted(results) == [("raw_customers", ["segment", "region", "customer_tenure_days"])]
-
-
 def test_one_column_that_gives_the_label_away_fails_the_build(project):
     columns = {
         "flag": "y = 1",

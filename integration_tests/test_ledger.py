@@ -10,7 +10,9 @@ from harness import ROOT, Project, rule
 COLUMNS = {"id": "integer", "amount": "integer"}
 GOOD = "id,amount\n" + "".join(f"{n},{n}\n" for n in range(1, 21))
 SMALL = rule("in_range", "small", column_name="amount", max=100, on_fail="set_aside")
-WHAT_IS_NEW, WHO_HAS_NOT_LOOKED = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/ledger.md").read_text())[:2]
+WHAT_IS_NEW, WHO_HAS_NOT_LOOKED = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/reference/ledger.md").read_text())[
+    :2
+]
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from browsing import opened, texts
-from harness import ROOT, Project, airlock, read_csv, rule
+from harness import Project, airlock, read_csv, rule
 from markdown_it import MarkdownIt
 
 HOSTILE = ["<script>alert(1)</script>", "a|b`c", "=1+1", "[x](http://example.invalid) ![i](y) **b** $$"]
@@ -98,8 +98,6 @@ def test_dbt_docs_describe_the_examples_and_every_public_macro(tmp_path):
     macros = [macro for macro in manifest["macros"].values() if macro["package_name"] == "airlock"]
     public = [macro for macro in macros if not macro["name"].startswith("_") and "__" not in macro["name"]]
     tables = [node for node in manifest["nodes"].values() if node["resource_type"] in ("model", "seed")]
-    # A rule needs only its section in the manual, so that a new one takes a single file.
+    # A rule needs only the comment above it, so that a new one takes a single file.
     others = [macro for macro in public if not macro["name"].startswith("test_")]
     assert [item["name"] for item in others + tables if not item["description"]] == []
-    manual = (ROOT / "docs/rules.md").read_text()
-    assert [m["name"] for m in public if m["name"].startswith("test_") and f"### `{m['name'][5:]}`" not in manual] == []

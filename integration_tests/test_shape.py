@@ -4,7 +4,6 @@ import ast
 import re
 from graphlib import TopologicalSorter
 
-from dbt_airlock.settings.copies import copies
 from harness import ROOT
 
 SOURCE = ROOT / "scripts/dbt_airlock"
@@ -98,10 +97,6 @@ def test_no_command_knows_a_rule_by_its_name():
     compared = re.compile(rf"""(type|generic)\W{{1,12}}(in|==|eq)\W{{1,8}}({"|".join(rules)})\b""")
     sources = [*SOURCE.rglob("*.py"), *SOURCE.glob("templates/*")]
     assert [path.name for path in sources if compared.search(path.read_text())] == []
-
-
-def test_the_settings_page_and_macros_are_what_the_schema_writes():
-    assert {path: (ROOT / path).read_text(encoding="utf-8") for path in copies()} == copies()
 
 
 def test_the_workflows_use_actions_that_run_on_a_supported_node():

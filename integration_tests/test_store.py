@@ -420,7 +420,7 @@ def test_the_default_store_outlives_the_warehouse_and_keeps_itself_out_of_git(pr
 
 @pytest.mark.long
 def test_the_guides_commands_take_a_job_from_nothing_to_a_bucket(tmp_path, monkeypatch):
-    guide = (ROOT / "docs/store.md").read_text()
+    guide = (ROOT / "docs/guides/schedule.md").read_text()
     job = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", guide)[1])["jobs"]["build"]
     commands = [step["run"] for step in job["steps"] if "run" in step and not step["run"].startswith("pip")]
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")

@@ -24,7 +24,7 @@ from test_weather import FILES as WEATHER_FILES
 from warm import programs_for, warm
 
 ENGINES = ["duckdb", "sqlite", "postgres", "spark"]
-# A folder with the macros and the target of another adapter. docs/engines.md describes it.
+# A folder with the macros and the target of another adapter. docs/reference/engines.md describes it.
 ADAPTERS = [Path(folder) for folder in [os.environ.get("AIRLOCK_ADAPTER")] if folder]
 ENGINES += [folder.name for folder in ADAPTERS]
 FILES = HELPDESK_FILES | WEATHER_FILES

@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, airlock, process
 
 DAGSTER = ROOT / ".venv-dagster/bin"
-(RECIPE,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/teams.md").read_text())
+(RECIPE,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/guides/dbt-project.md").read_text())
 
 
 def test_assets_are_built_one_at_a_time_and_then_published(examples, tmp_path):

@@ -1,4 +1,4 @@
-{# Written by `python -m dbt_airlock.settings` from scripts/dbt_airlock/settings/schema.py. #}
+{# Written by `python -m generate` from scripts/dbt_airlock/settings/schema.py. #}
 
 {% macro _known_settings() %}
     {{ return({

@@ -229,6 +229,6 @@
 {% endmacro %}
 
 {% macro _refuse_engine(lacking) %}
-    {% do airlock._refuse('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark. On %s it needs the macro %s__%s: see docs/engines.md.'
+    {% do airlock._refuse('Airlock runs on DuckDB, PostgreSQL, SQLite and Spark. On %s it needs the macro %s__%s: see docs/reference/engines.md.'
         % (target.type, target.type, lacking)) %}
 {% endmacro %}

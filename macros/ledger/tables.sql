@@ -6,7 +6,28 @@
 {% endmacro %}
 
 {# Each table's columns, after run_id, recorded_at and dataset. They are text unless typed here. `inlined_hash` is
-   no longer filled. #}
+   no longer filled. One row for each:
+     runs             Run and dataset, with the gate's decision and the report.
+     nodes            Table or rule of a dataset.
+     edges            Dependency of one node on another.
+     builds           Table or unit test that a run set out to build, with the outcome.
+     starts           Table or rule that a run was about to work on. Order these and `ends` by `tick`.
+     sources          Source that rules were about to judge, with a hash of its rows.
+     ends             Start whose run ended. A start without one was killed, or is still going.
+     passages         Row above an incremental model or a snapshot, when first seen and whenever it is kept out or let in.
+     steps            Table that was built or judged.
+     results          Rule in a run, whether or not it passed.
+     rule_sql         Compiled SQL of a rule or a model.
+     quarantine_rows  Failing row, stored once by the first run that found it.
+     quarantine_sets  Run, rule and batch with failures, naming the run that stored those.
+     measurements     Figure that a rule measured, with its limits.
+     batches          Batch in a run.
+     holds            Held batch, with a hash of its rows.
+     files            File that a run loaded, with its `fate`, such as `used` or `held`.
+     problems         Reason for which a dataset stopped.
+     publications     Table that was published or retired. This is how Airlock knows its own.
+     inputs           File that a publication was made from.
+     interventions    Rollback, end of a rollback, or erasure. #}
 {% macro _ledger_tables() %}
     {{ return({
         'runs': ['format_version integer', 'command', 'status', 'outcome', 'version', 'fingerprint', 'report'],

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from dbt_airlock.api.reading import Delivery, latest
     from dbt_airlock.errors import AirlockError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["AirlockError", "Delivery", "Result", "check", "latest"]
 _HOMES = {
     "AirlockError": "errors",

@@ -1,5 +1,14 @@
-{# One row for each day on which the column's difference from a second source, averaged by day and then over the
-   last `window_days`, is further than `threshold` from its frozen usual value. #}
+{# Fails when a column drifts away from a second source, such as a nearby weather station. Only a second source can
+   show a small, steady error. The rule averages the differences by day and then over `window_days`, and compares
+   that with the usual difference in the baseline.
+
+   - `to`, `field`: The second source's table, and its column if that has another name.
+   - `time`, `match_on`: The column that gives each row's day, and the columns to join on if they are others.
+   - `threshold`: How far the average may be from the usual difference.
+   - `usual_where`: The rows from which that is frozen. The default is the baseline's `where`.
+   - `since`: The first day to judge.
+
+   Example: {baseline: ref('trusted'), column_name: temp, to: ref('station'), time: read_at, threshold: 0.75} #}
 {% test agrees_with(model, column_name, to, time, baseline, threshold, field=none, match_on=none, window_days=14,
                     usual_where=none, since=none, on_fail='stop') %}
     {%- set name, second = airlock._unquoted(column_name), airlock._name_of(to, 'to') %}

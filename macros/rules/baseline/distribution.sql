@@ -1,4 +1,16 @@
-{# One row for each column (and batch) whose values are spread over the baseline's bins too differently. #}
+{# Fails when a column's values are spread differently from the baseline's. Use it because every value can be valid
+   while the mix is wrong. A batch of under a few hundred rows can fail by chance, so run a backtest first.
+
+   - `method`: With p for a bin's share in the baseline and q for its share now, `l_infinity` is the largest
+     difference, and `psi` is the sum of (q - p) ln(q/p). There a share counts as at least 0.0001.
+   - `threshold`: The greatest distance that passes. The default is 0.1, or 0.2 for `psi`.
+   - `bins`: Into how many equally full bins a measure is cut. Freeze again after you change it. A very common value
+     gets a bin of its own, and categories under 1% share one with unseen values.
+   - `by_column`: A `method`, `threshold` or `bins` for single columns.
+   - `exclude`: Columns not to judge.
+   - `min_rows`: A column with fewer values is not judged. One with none fails.
+
+   Example: {baseline: ref('trusted'), method: psi, by_column: {amount: {bins: 20}}} #}
 {% test distribution(model, baseline, column_name=none, columns=none, exclude=[], method='l_infinity', threshold=none,
                      bins=10, by_column={}, min_rows=30, by_batch=false, by_season=true, on_fail='stop') %}
     {%- set names, tuned = airlock._listed_columns(column_name, columns), airlock._as_mapping('by_column', by_column) %}

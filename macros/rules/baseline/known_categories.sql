@@ -1,4 +1,7 @@
-{# Rows with a value that the baseline never had, in any season. #}
+{# Fails for each row with a value that the baseline never had, in any season. Use it because a trained model takes a
+   renamed category for unknown.
+
+   Example: {baseline: ref('trusted'), columns: [country]} #}
 {% test known_categories(model, baseline, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}
     {%- call(rule) airlock._rule('the baseline has every value of ' ~ (names | join(', ') or 'each category'), on_fail,

@@ -1,5 +1,8 @@
-{# One row for each batch and column whose mean is more than `max_z` standard deviations from the mean of the
-   baseline's batch means. A baseline of one batch lends the spread of its values instead. #}
+{# Fails when a batch's mean is more than `max_z` standard deviations from the mean of the baseline's batch means.
+   Use it to catch an offset that leaves each value plausible. A baseline of one batch lends the spread of its values
+   instead.
+
+   Example: {baseline: ref('trusted'), max_z: 3} #}
 {% test mean_shift(model, baseline, column_name=none, columns=none, max_z=3, by_batch=true, by_season=true,
                    on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}

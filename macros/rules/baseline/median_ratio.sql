@@ -1,6 +1,8 @@
-{# One row for each column (and batch) whose median is `factor` times the baseline's or more, or as many times less.
-   Against a median of zero, any other has no ratio and fails. Where the baseline lies around zero, a median may be
-   near zero by chance, so the root mean square must be as far off too. #}
+{# Fails when a column's median is at least `factor` times larger or smaller than the baseline's. Use it as a lead on
+   a changed unit. Against a median of zero, any other fails. Where the baseline lies around zero, a median may be
+   near zero by chance, so the root mean square must be as far off too.
+
+   Example: {baseline: ref('trusted'), factor: 3, by_batch: true} #}
 {% test median_ratio(model, baseline, column_name=none, columns=none, factor=3, by_batch=false, by_season=true,
                      on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}

@@ -1,5 +1,7 @@
-{# One row for each column (and batch) and named value whose share of the rows has moved further from the
-   baseline's than its threshold. `values` lists {value, threshold}; the value `missing` stands for no value. #}
+{# Fails when the share of rows with one of the `values` has moved from the baseline's by more than its threshold.
+   Use it because a failing source often shows first as blanks or stand-ins. By default it judges every column.
+
+   Example: {baseline: ref('trusted'), values: [{value: missing, threshold: 0.05}, {value: -999, threshold: 0}]} #}
 {% test special_values(model, baseline, values, column_name=none, columns=none, by_batch=false, by_season=true,
                        on_fail='stop') %}
     {%- set items = airlock._as_list(values) %}

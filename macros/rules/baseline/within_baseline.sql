@@ -1,4 +1,9 @@
-{# Rows with a value below the baseline's minimum or above its maximum, by more than `margin` times that range. #}
+{# Fails for each row whose value is outside the baseline's range. Use it when you do not know a column's limits, and
+   expect it to fail on a real record too.
+
+   - `margin`: Widens the range at each end by this share of it.
+
+   Example: {baseline: ref('trusted'), margin: 0.1} #}
 {% test within_baseline(model, baseline, column_name=none, columns=none, margin=0, by_season=true, mostly=1,
                         on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}

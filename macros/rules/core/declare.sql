@@ -16,7 +16,7 @@
 {% endmacro %}
 
 {# All that Airlock knows of a generic rule, which the gate, prove, review, calibrate and the page read.
-   docs/your-own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy`, `remembers`,
+   docs/reference/own-rules.md describes `claim`, `kind`, `reads`, `looser`, `damage`, `dial`, `remedy`, `remembers`,
    `scope` and `takes`.
    The others:
      returns   rows (of its table), other_rows, measurements, columns or files

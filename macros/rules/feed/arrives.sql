@@ -1,5 +1,16 @@
-{# One row for each period that is due and has no file. It is held as the batch `missing-PERIOD`, so that the other
-   files still publish, and someone must get the file or dismiss the period. #}
+{# Fails for each period whose file is overdue, since a file that never comes breaks no other rule. It goes on a seed
+   with the setting `period`. The period is held as a batch such as `missing-2026-03`, until the file comes or you
+   dismiss that batch.
+
+   - `every`: `day`, `working day`, `week`, `month`, `quarter` or `year`.
+   - `due`: How long after its period's end a file may come. Once a later file has come, it is overdue at once.
+   - `counted_from`: With `start`, `due` counts from the period's start.
+   - `as_of`: The time at which to judge, in UTC. The default is the start of the run.
+   - `since`: A day of the first period that needs a file. The default is the first file's. Snapshots need only the
+     periods after the newest.
+   - `except_for`: Days whose periods need no file.
+
+   Example: {every: week, due: 2 days} #}
 {% test arrives(model, every, due='0 days', counted_from='end', as_of=none, since=none, except_for=[],
                 on_fail='hold_batch') %}
     {%- set claim = 'a file arrives for every %s, at most %s after its %s' % (every, due, counted_from) %}

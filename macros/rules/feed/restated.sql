@@ -1,5 +1,11 @@
-{# The rows that readers have of this published table, and that it has now changed or lost. Up to `max_share` of them are
-   tolerated, but none whose `column_name` is earlier than `before`. #}
+{# Fails when rows that readers have of this published table have changed or gone. Use it because a sender can
+   rewrite the past with rows that pass every other rule. To accept the changes, release the table.
+
+   - `key`: The columns by which rows are matched. The default is the table's `key` setting, or its seed's.
+   - `max_share`: The share of the rows that may change or go.
+   - `before`: No row whose time in `column_name` is earlier than this may change or go.
+
+   Example: {key: [order_id], max_share: 0.02} #}
 {% test restated(model, key=none, columns=none, max_share=0, column_name=none, before=none, on_fail='stop') %}
     {%- set claim = 'at most %g%% of the published rows change or go' % (100 * max_share)
         if max_share is number and max_share else 'no published row changes or goes' %}

@@ -1,7 +1,15 @@
-{# One row for each batch and statistic that is outside its usual band. `airlock learn` writes the bands into the seed
-   `usual`, and each follows the good batches before the one that it judges. `columns` gives each column's role, and
-   each value of the `segments` is also judged on its own. Up to the batch `taught_until`, this rule alone judges a
-   column that is wholly empty. It measures the whole history in each run, so the ledger keeps only recent passes. #}
+{# Fails when one of a batch's statistics is outside the band that is usual for the feed. Use it to catch a wrong
+   unit or half a file. Let `airlock learn` write this rule. The ledger keeps its failures, and its passes of the
+   last 90 batches.
+
+   - `usual`: The seed with the bands.
+   - `columns`: The columns to judge, each with its role. Take one out to stop judging it.
+   - `segments`: Columns whose values are each judged on their own too.
+   - `time`: A column that gives a batch its date, if neither `period` nor its name does.
+   - `taught_until`: The last batch that was learnt from. Up to there, this rule alone judges a wholly empty column.
+   - `slack`: A factor for the width of every band.
+
+   Example: {usual: ref('raw_orders_usual'), columns: {amount: measure}} #}
 {% test as_usual(model, usual, columns, segments=[], time=none, taught_until=none, slack=1, on_fail='hold_batch') %}
     {%- set roles, by = airlock._as_mapping('columns', columns), airlock._as_list(segments) | map('string') | list %}
     {%- call airlock._measured_rule('each batch is like the good ones before it', on_fail, by_batch=true, kind='accuracy',

@@ -1,5 +1,9 @@
-{# Rows whose value is not the right one for their `by`. That is the value which most batches up to `taught_until` have,
-   or else the first. One that was released is right too, from then on. Rows that lack a value are passed over. #}
+{# Fails for each row whose value is not the one that first came with its `by` columns. Use it to catch a shuffled
+   column, which changes no statistic. If you release a batch, its values pass from then on too.
+
+   - `taught_until`: The right value is the one that most batches up to this one have.
+
+   Example: {column_name: region, by: [store_id]} #}
 {% test fixed_by(model, column_name, by, taught_until=none, mostly=1, on_fail='stop') %}
     {%- set name, key = airlock._unquoted(column_name), airlock._listed_columns(none, by) %}
     {%- call(rule) airlock._rule('%s is fixed by %s' % (name, key | join(', ')), on_fail, mostly=mostly,

@@ -1,6 +1,12 @@
-{# Rows in which a running total is lower, by more than the share `tolerance`, than in both of the last two batches that had
-   its `per`, or than before an earlier fall. So one total that is too high puts no blame on the next, and one that has
-   fallen sets no new level. A batch that is released or listed in `revised_in` does. #}
+{# Fails for each row in which a running total is lower than in both of the last two batches, or than before an
+   earlier fall. So one total that is too high puts no blame on the next, and one that has fallen sets no new level.
+   A fall that only undoes a leap to over eight times as much passes.
+
+   - `per`: The columns that tell one running total from another.
+   - `tolerance`: The share by which a total may fall.
+   - `revised_in`: Batches in which the total was revised for good. Releasing such a batch does the same.
+
+   Example: {columns: [odometer], per: [vehicle], tolerance: 0.01} #}
 {% test never_falls(model, column_name=none, columns=none, per=none, tolerance=0, revised_in=none, mostly=1, on_fail='stop') %}
     {%- set names, key = airlock._listed_columns(column_name, columns), airlock._listed_columns(none, per) %}
     {%- set scope = (' by more than %g%%' % (100 * tolerance) if tolerance is number and tolerance else '')

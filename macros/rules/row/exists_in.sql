@@ -1,5 +1,12 @@
-{# Rows whose `columns` all have a value, and are not found together in the columns `field` of `to`. By default those
-   have the same names. #}
+{# Fails for each row whose values are not found together in another table. Use it because such rows vanish in a
+   join.
+
+   - `to`: The other table. If its rules keep rows out, or it is a seed of snapshots or updates, give a model that
+     reads it through `airlock.passed`.
+   - `field`: Its column or columns. By default they have the same names.
+   - `to_where`: A SQL condition that picks its rows.
+
+   Example: {column_name: customer_id, to: ref('customers'), field: id} #}
 {% test exists_in(model, column_name=none, to=none, field=none, mostly=1, on_fail='stop', columns=none, to_where=none) %}
     {%- set names, lookup = airlock._listed_columns(column_name, columns), airlock._name_of(to, 'to') %}
     {%- set place = lookup ~ (' where ' ~ airlock._on_one_line(to_where) if to_where else '') %}

@@ -1,4 +1,10 @@
-{# Rows for which `expression` is false, or is unknown (unless `unknown` is 'pass'). #}
+{# Fails for each row in which the SQL condition `expression` is not true. Use it for whatever no other rule can say.
+   An aggregate needs a window, as in `sum(amount) over ()`.
+
+   - `unknown`: With `pass`, a row passes if the condition is NULL.
+   - `reason`: What to show for a failing row, in place of the expression.
+
+   Example: {expression: paid <= amount, reason: nobody pays more than is due} #}
 {% test holds(model, expression, column_name=none, unknown='fail', reason=none, mostly=1, on_fail='stop') %}
     {%- set written = airlock._on_one_line(expression) %}
     {%- call(rule) airlock._rule(reason or written ~ ' holds', on_fail, mostly=mostly,

@@ -1,6 +1,13 @@
-{# Rows whose value is lower than one before it, by `order_by` or else by the lines of each file. Comparing with every
-   earlier row leaves the others in order when these are set aside. A number that is not finite fails, and is compared
-   with no other: engines put NaN above every number. #}
+{# A number that is not finite fails, and is compared with no other: engines put NaN above every number. #}
+
+{# Fails for each row whose value is lower than that of any earlier row, so the rows that pass are in order. Use it
+   to catch a late or mistyped row.
+
+   - `order_by`: What makes a row earlier. By default each file is judged in the order of its lines.
+   - `descending`: Values must fall.
+   - `strictly`: A repeated value fails too.
+
+   Example: {column_name: odometer, order_by: read_at, group_by: vehicle} #}
 {% test in_order(model, column_name, order_by=none, group_by=none, descending=false, strictly=false, mostly=1, on_fail='stop') %}
     {%- set name = airlock._unquoted(column_name) %}
     {%- set way = ('falls' if descending else 'rises') if strictly else ('never rises' if descending else 'never falls') %}

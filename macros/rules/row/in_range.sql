@@ -1,5 +1,9 @@
-{# Rows whose value is present and is below `min`, above `max`, or not a finite number. `columns` may give several
-   columns a {min, max} each. #}
+{# Fails for each row whose value is below `min`, above `max`, or not finite. Use it to catch wrong units, and
+   stand-ins such as -999. A date as the bound of a timestamp means the midnight at which that day starts.
+
+   - `columns`: Bounds for several columns, as `{COLUMN: {min: 0, max: 9}}`.
+
+   Example: {column_name: amount, min: 0, max: 5000} #}
 {% test in_range(model, column_name=none, min=none, max=none, columns=none, mostly=1, on_fail='stop') %}
     {%- do airlock._check_argument_names(kwargs) %}
     {%- set bounds, claims = {}, [] %}

@@ -1,4 +1,11 @@
-{# Rows whose range from `start` to `end` overlaps another's, or ends before it starts. One with no end is still open. #}
+{# Fails for both rows when two ranges overlap, and for a range that ends before it starts. Use it on periods of
+   validity, because overlaps double the rows of a join.
+
+   - `start`, `end`: Columns or SQL expressions. A range with no end is still open.
+   - `end_included`: A range may not start exactly where another ends.
+   - `gaps`: With `fail`, each range must start exactly where the one before it ends.
+
+   Example: {start: valid_from, end: valid_to, group_by: customer_id} #}
 {% test no_overlap(model, start, end, group_by=none, end_included=false, gaps='pass', mostly=1, on_fail='stop') %}
     {%- set ranges = 'the ranges from %s to %s' % (airlock._on_one_line(start), airlock._on_one_line(end)) %}
     {%- call(rule) airlock._rule('%s have no %s%s' % (ranges, 'gap or overlap' if gaps == 'fail' else 'overlap',

@@ -1,6 +1,12 @@
-{# One row for each cell of `columns` that is a stray among the other values of its column: a placeholder, a common
-   value in another case, or one without letters where nearly all have them, or the reverse. In the columns of
-   `spelling`, so is a near-spelling of a common value. `fixed_by` maps a column to the one that nearly always fixes it. #}
+{# Fails for each cell that is a stray among the other values of its column. Use it to find typing errors without
+   listing the right values. A fault that becomes common stops being a stray.
+
+   - `columns`: Columns of text. A stray is in at most 1% of the rows. It is a placeholder such as `N/A`, a common
+     value in another case, or a value without letters among words, or the reverse.
+   - `spelling`: Columns in which a near-spelling of a value that is eight times as common is a stray too.
+   - `fixed_by`: For each column, the one that nearly always fixes it.
+
+   Example: {spelling: [country], fixed_by: {region: store_id}} #}
 {% test no_strays(model, columns=[], spelling=[], fixed_by={}, mostly=1, on_fail='warn') %}
     {%- set leaders = airlock._as_mapping('fixed_by', fixed_by) %}
     {%- set names = (airlock._as_list(columns) + airlock._as_list(spelling)) | map('string') | unique(true) | list %}

@@ -1,4 +1,7 @@
-{# Rows whose value is present and is not one of `values`. #}
+{# Fails for each row whose value is not among `values`. Use it to catch a new spelling, which filters would silently
+   leave out. Quote text such as `"NO"`, which YAML reads as false.
+
+   Example: {column_name: country, values: [DE, FR, NL, "NO"]} #}
 {% test one_of(model, column_name, values, mostly=1, on_fail='stop') %}
     {%- set values = airlock._as_list(values) %}
     {%- set listed = 'one of ' ~ airlock._some(values, 12) %}

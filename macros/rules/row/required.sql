@@ -1,4 +1,7 @@
-{# Rows in which any of `columns` is missing or is only spaces. #}
+{# Fails for each row in which a column is missing or has only spaces. Use it on every column that must be filled,
+   because other rules pass over missing values.
+
+   Example: {columns: [order_id, amount]} #}
 {% test required(model, column_name=none, columns=none, mostly=1, on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}
     {%- call(rule) airlock._rule(names | join(', ') ~ (' are' if names | length > 1 else ' is') ~ ' present', on_fail,

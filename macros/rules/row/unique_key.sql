@@ -1,6 +1,11 @@
-{# Every row that shares its key with another; with `blame: later`, with another of its own batch or an earlier one.
-   Missing parts count as equal, unless the whole key is missing. In a feed of snapshots or updates, a key must be
-   unique within each file, and there for each value of `newest_by`. #}
+{# Fails for every row whose key another row has too, since a repeated key doubles sums. Missing parts of a key count
+   as equal, unless the whole key is missing. On snapshots and updates, a key need only be unique within each file,
+   and there for each value of `newest_by`. Under `hold_batch`, a published file is not held for a new file's
+   repeats.
+
+   - `blame`: With `later`, the earliest batch that has the key is spared.
+
+   Example: {columns: [order_id]} #}
 {% test unique_key(model, column_name=none, columns=none, blame='all', mostly=1, on_fail='stop') %}
     {%- set names = airlock._listed_columns(column_name, columns) %}
     {%- set shown = names | reject('eq', '_batch') | list or names %}

@@ -1,5 +1,10 @@
-{# One row for each column that is missing, extra, of another type or, with `ordered`, out of place. `columns` maps
-   names to types; without it, the columns described in the table's YAML count. #}
+{# Fails when a table's columns or their types are not those listed. Use it where readers depend on them.
+
+   - `columns`: Names with their types, or a list of names. The default is the columns in the table's YAML.
+   - `extra`: With `pass`, other columns are allowed.
+   - `ordered`: The columns must also come in the listed order.
+
+   Example: {columns: {order_id: text, amount: "decimal(18,2)"}, extra: pass} #}
 {% test has_columns(model, columns=none, on_fail='stop', extra='fail', ordered=false) %}
     {%- set agreed = dict(columns) if columns is mapping else dict.fromkeys(airlock._listed_columns(none, columns)) %}
     {%- for name, described in (airlock._subject().columns.items() if execute and columns is none else []) %}

@@ -1,4 +1,20 @@
-{# One row for each way in which a file departs from the contract: a column gone or new, no rows, cut off, unreadable. #}
+{# Fails when a file does not fit the contract. Every seed that Airlock loads needs this rule, or a column that is
+   gone would load as empty. Each kind of finding has an argument, which takes `stop`, `hold_batch`, `warn` or
+   `pass`. One with no default follows `on_fail`. A file that cannot be read is never let through.
+
+   - `on_missing`, `on_renamed`, `on_optional_missing`: A column is gone, seems renamed, or is optional and gone.
+   - `on_new`: The file has an unknown column, which is not loaded.
+   - `on_no_rows`: The file has only a header.
+   - `on_cut_off`: The file has no final line end, and its last row looks incomplete.
+   - `on_unended`: A new file has no final line end, although the others have one.
+   - `on_padded`: A space follows every delimiter.
+   - `on_skipped_data`: The setting `footer_lines` or `comment` skips a row that looks like data.
+   - `on_swapped_dates`: A spreadsheet may have swapped day and month.
+   - `on_empty_column`: A column that earlier files filled is wholly empty.
+   - `on_overlap`: A new file mostly repeats rows of other files.
+   - `on_far_ahead`: A snapshot or an update is dated over 300 days ahead.
+
+   Example: {on_fail: hold_batch, on_new: warn} #}
 {% test matches_header(model, on_fail='stop', on_missing=none, on_renamed=none, on_optional_missing='warn',
                        on_new='pass', on_no_rows=none, on_cut_off=none, on_unended='warn', on_padded=none,
                        on_skipped_data=none, on_swapped_dates=none, on_empty_column=none, on_overlap=none,

@@ -1,4 +1,6 @@
-{# One row for each of `columns` that the table has. #}
+{# Fails when a table has any of these columns. Use it where a `select *` could leak personal data or a label.
+
+   Example: {columns: [email]} #}
 {% test never_columns(model, columns, on_fail='stop') %}
     {%- set listed = columns.split(',') | map('trim') | list if columns is string else columns %}
     {%- set names = airlock._listed_columns(none, listed) %}

@@ -1,5 +1,17 @@
-{# Rows that are ragged, or hold a value that is not of its column's type. Where values were read and only
-   their spelling warns, the first such row of each file and column stands for the rest. #}
+{# Where values were read and only their spelling warns, the first such row of each file and column stands for the
+   rest. #}
+
+{# Fails for each row with a value that is not of its column's type. Every seed that Airlock loads needs this rule,
+   because a plain cast would round, guess or blank such a value. Each kind of finding has an argument, as for
+   `matches_header`.
+
+   - `on_unreadable`: A value cannot be read. Under `warn`, it is published as missing.
+   - `on_fraction`, `on_decimal_point`: An integer column has `12.5`, or has `12.0`.
+   - `on_ragged`: A row has more or fewer cells than the header.
+   - `on_total_row`: A row is a total or a footer. With `pass`, it is taken as data.
+   - `on_mixed_order`: A column has dates with the day first and dates with the month first.
+
+   Example: {on_fail: set_aside} #}
 {% test parses(model, on_fail='stop', on_unreadable=none, on_fraction=none, on_ragged=none, on_total_row=none,
                on_decimal_point='warn', on_mixed_order=none) %}
     {%- set choices = ['stop', 'hold_batch', 'set_aside', 'warn'] %}

@@ -1,7 +1,14 @@
-{# One row for each feature that alone predicts the label `column_name` almost perfectly. With the rows in the order of
-   a feature, each row's label is guessed to be that of its neighbour. The score is 0 if that does no better than
-   chance, and 1 if it is always right. Labels count by their rank. Rows that tie are taken in every order at once.
-   Among many values, the rows of a rare one may all be of one customer, so they are guessed from the value before. #}
+{# Labels count by their rank. Rows that tie are taken in every order at once. Among many values, the rows of a rare
+   one may all be of one customer, so they are guessed from the value before. #}
+
+{# Fails when one column alone predicts the label `column_name` almost perfectly. Use it to catch a leak that has no
+   time in it. With the rows sorted by a column, it guesses each row's label from its neighbour's. The score is 0 for
+   chance, and 1 for no mistake.
+
+   - `exclude`: Columns not to judge, beside those that the model's `features` names.
+   - `max_score`: The highest score that passes. For two equally common labels, 0.8 is one wrong row in twenty.
+
+   Example: {column_name: is_refunded, exclude: [order_id]} #}
 {% test no_giveaway(model, column_name, columns=none, exclude=[], max_score=0.8, on_fail='stop') %}
     {%- set label, listed = airlock._unquoted(column_name), airlock._listed_columns(none, columns) %}
     {%- call airlock._measured_rule('no one column gives %s away' % label, on_fail, kind='accuracy', reads=[],

@@ -1,5 +1,7 @@
-{# Rows of the table that no split holds, and rows that the splits hold more often than the table does.
-   Rows are compared on `key`, or else on every column. #}
+{# Fails when the `splits` together are not exactly the table that has the rule. Use it because a wrong boundary can
+   lose or double a day. Rows are compared on `key`, or else on every column.
+
+   Example: {splits: [ref('train'), ref('test')]} #}
 {% test splits_cover(model, splits, key=none, on_fail='stop') %}
     {%- call airlock._splits_rule('the splits together are exactly the table', on_fail, splits, 'lose_or_repeat_in',
         kind='completeness', reads=[], unknown=kwargs) %}

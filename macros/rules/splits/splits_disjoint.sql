@@ -1,4 +1,7 @@
-{# Rows whose `key` is in more than one split, from each of those splits. Missing parts of a key count as equal. #}
+{# Fails for each row whose `key` is in more than one of the `splits`. Use it so that a model is not scored on cases
+   that it was trained on. Missing parts of a key count as equal.
+
+   Example: {splits: [ref('train'), ref('test')], key: [order_id]} #}
 {% test splits_disjoint(model, splits, key, on_fail='stop') %}
     {%- set key = airlock._listed_columns(none, key) %}
     {%- call airlock._splits_rule('no ' ~ key | join(', ') ~ ' is in two splits', on_fail, splits, 'copy_between',

@@ -1,4 +1,7 @@
-{# Rows whose `time` is missing, or is not after every row of the splits listed before theirs. #}
+{# Fails for each row whose `time` is missing, or is not later than every time in the `splits` listed before its own.
+   Use it so that a model is not trained on the future.
+
+   Example: {splits: [ref('train'), ref('test')], time: ordered_on} #}
 {% test splits_in_time_order(model, splits, time, on_fail='stop') %}
     {%- call airlock._splits_rule('the splits follow each other in ' ~ time, on_fail, splits, 'copy_between',
         kind='timeliness', reads=time, unknown=kwargs) %}

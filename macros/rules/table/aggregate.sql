@@ -1,5 +1,16 @@
-{# One row for the table, or for each batch and group, whose aggregate `expression` is outside `min` to `max`. With
-   `compare_to`, what is judged is its difference from the same aggregate there. #}
+{# The last digits of a double depend on the order of the rows, so one within 1e-11 times itself of a limit is equal
+   to it. #}
+
+{# Fails when the SQL aggregate `expression` is below `min` or above `max`. Use it for a limit on a total or a mean.
+   An aggregate that is NULL is not judged.
+
+   - `compare_to`: Another table, as for a control total. The rule then judges this table's figure minus the other's.
+     It reads that table as it stands, with rows that other rules keep out. A group that only one table has fails.
+   - `tolerance`, `tolerance_percent`: How large the difference may be, in its own unit or as a percentage of the
+     other table's figure. The larger counts.
+   - `compare_expression`, `compare_group_by`, `compare_where`: The other table's aggregate, groups and rows.
+
+   Example: {expression: avg(amount), min: 20, max: 2000, group_by: country} #}
 {% test aggregate(model, expression, column_name=none, min=none, max=none, group_by=none, compare_to=none,
                   compare_expression=none, compare_group_by=none, compare_where=none, tolerance=0, tolerance_percent=0,
                   by_batch=false, on_fail='stop') %}

@@ -1,5 +1,8 @@
-{# One row if the newest time up to `as_of` is more than `max_age` before it, or there is none. Later times are
-   ignored, or one mistyped year would keep a table fresh for good. #}
+{# Fails when the newest time in a column is more than `max_age` before `as_of`, or there is none. Use it to catch an
+   old export. You state `as_of`, so that a build gives the same result whenever it runs. Later times are ignored, or
+   one mistyped year would keep a table fresh for good.
+
+   Example: {column_name: read_at, as_of: "2026-03-30", max_age: 2 days} #}
 {% test fresh(model, column_name, as_of, max_age, by_batch=false, on_fail='stop', group_by=none) %}
     {%- set name, limit = airlock._unquoted(column_name), 'at most %s before %s' % (max_age, as_of) %}
     {%- call airlock._measured_rule('the newest %s is %s%s' % (name, limit, airlock._for_each(group_by)), on_fail,

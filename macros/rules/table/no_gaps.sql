@@ -1,6 +1,12 @@
-{# One row for the table (or each batch, and each group) in which two times or numbers in a row are more than `every`
-   apart. A gap between batches counts against the later one. `time_zone` says that the times are local to it. The
-   days in `except_for` are cut out of the calendar, with their rows. #}
+{# Fails when two consecutive times or numbers are further apart than `every`. Use it to find missing rows. A gap
+   between batches counts against the later one.
+
+   - `every`: A length of time such as `15 minutes`, a period of the calendar such as `1 month`, or a number. Days
+     and weeks get one hour more, for the day on which the clocks go back.
+   - `time_zone`: The zone to which the times are local.
+   - `except_for`: Days to leave out of the calendar, as `[sunday, 2026-12-25]`.
+
+   Example: {column_name: read_at, every: 1 day, time_zone: Europe/Berlin} #}
 {% test no_gaps(model, column_name, every, group_by=none, time_zone=none, by_batch=false, on_fail='stop', except_for=none) %}
     {%- set name = airlock._unquoted(column_name) %}
     {%- set claim = '%s has no gap of more than %s%s'

@@ -1,4 +1,7 @@
-{# One row for each column (and batch, and group) with fewer than `min_distinct` different values. #}
+{# Fails when a column has fewer different values than `min_distinct`. Use it to catch a frozen sensor, whose
+   readings all stay in range. Fewer rows than that are not judged.
+
+   Example: {columns: [temp], min_distinct: 3, by_batch: true} #}
 {% test not_stuck(model, column_name=none, columns=none, min_distinct=2, by_batch=false, on_fail='stop', group_by=none) %}
     {%- set names = airlock._listed_columns(column_name, columns) %}
     {%- set claim = '%s %s at least %s different values'

@@ -1,5 +1,8 @@
-{# One row for the table (or each batch), and one for each group, in which the share of rows that meet
-   `condition` is outside `min` to `max`. Rows where the condition is unknown are left out. #}
+{# Fails when the share of rows that meet the SQL `condition` is below `min` or above `max`, overall or in a group.
+   Use it on a label, because a broken label is still 0 or 1 in every row. Rows in which the condition is NULL are
+   left out, and the rule fails if that is all of them.
+
+   Example: {condition: quantity > 3, min: 0.05, max: 0.7} #}
 {% test rate_between(model, condition, column_name=none, min=none, max=none, group_by=none, by_batch=false,
                      on_fail='stop') %}
     {%- do airlock._check_argument_names(kwargs) %}

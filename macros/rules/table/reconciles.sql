@@ -1,5 +1,10 @@
-{# Rows of `source` that are not in this table, were not set aside or held on the way, and meet none of the
-   `dropped` conditions; and one row for each key that this table has more often than it should. #}
+{# Fails when a model has lost or doubled rows of the table `source`, as a join or a filter can. Each row must be in
+   the model once, have been kept out by a rule, or be dropped for a named reason.
+
+   - `dropped`: A SQL condition for each such reason. The manifest and the page count the rows under its name.
+   - `key`: The columns by which rows are matched. The default is `_row_id`.
+
+   Example: {source: ref('raw_orders'), dropped: {too_old: "ordered_on < '2020-01-01'"}} #}
 {% test reconciles(model, source, dropped={}, key=none, on_fail='stop') %}
     {%- set source_name = airlock._name_of(source, 'source') %}
     {%- call(rule) airlock._rule('every row of %s is accounted for' % source_name, on_fail, returns='other_rows',

@@ -1,5 +1,7 @@
-{# One row if the table, or for each batch and group that, has fewer rows than `min` or more than `max`.
-   A batch that may still be filling has no `min`. #}
+{# Fails when the number of rows is below `min` or above `max`. Use it to catch a truncated export, whose remaining
+   rows would all pass. A warehouse table's newest batch may still be filling, so it has no `min`.
+
+   Example: {min: 30, by_batch: true} #}
 {% test row_count(model, min=none, max=none, by_batch=false, on_fail='stop', group_by=none) %}
     {%- do airlock._check_argument_names(kwargs) %}
     {%- set limit = airlock._range_words(min, max) %}

@@ -1,4 +1,4 @@
-{# The seed that `airlock learn` writes, as the CTEs `learnt`, `bands` and `accepted`. docs/learning.md has its format.
+{# The seed that `airlock learn` writes, as the CTEs `learnt`, `bands` and `accepted`. docs/reference/learnt.md has its format.
    A band's `name` is its statistic, and then its segment if it has one. #}
 {% macro _usual_bands(usual, slack) %}
     learnt as (

@@ -81,7 +81,7 @@ def _roles(figures: Figures) -> dict[str, str]:
 def _wanted(dbt: Dbt, dataset: str) -> list[Wanted]:
     baselines = dbt.ask("_baselines_to_freeze", dataset, answer=list[Wanted])
     if not baselines:
-        raise AirlockError(f"no rule of {dataset} reads a baseline. docs/baselines.md shows how to declare one.")
+        raise AirlockError(f"no rule of {dataset} reads a baseline. docs/guides/rules.md shows how.")
     for baseline in baselines:
         if read_csv_rows(baseline.path)[:1] not in ([], [list(HEADER)]):
             raise AirlockError(

@@ -16,8 +16,8 @@ from dbt_airlock.words import counted
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
     parser.add_argument("--table", help="the table to put faults into (default: the one that declares them)")
-    parser.add_argument("--from", dest="first", metavar="BATCH", help="the first batch of the period")
-    parser.add_argument("--to", dest="last", metavar="BATCH", help="the last batch, or the start of its name")
+    parser.add_argument("--from", dest="first", metavar="BATCH", help="the first batch to judge")
+    parser.add_argument("--to", dest="last", metavar="BATCH", help="the last batch to judge, or the start of its name")
     parser.add_argument("--sweep", nargs="*", metavar="FAULT", help="grow these faults, or all, step by step")
     parser.add_argument("--no-model", action="store_true", help="skip what the faults cost the declared model")
     add_json_option(parser)

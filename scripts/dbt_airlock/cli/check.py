@@ -15,7 +15,7 @@ MOST_FAILURES = 100_000
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--feed", help="its seed or dataset; default: the only one, or the one with this header")
+    parser.add_argument("--feed", help="the feed's seed or dataset; default: the only one, or the one with this header")
     parser.add_argument("--alone", action="store_true", help="do not compare with the files that readers have")
     add_json_option(parser)
     add_project_options(parser)

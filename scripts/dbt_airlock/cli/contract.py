@@ -19,8 +19,10 @@ MARK = "Written by `airlock contract`, which replaces this file."
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="a dataset, or a feed's seed")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: contracts/ in the project")
-    parser.add_argument("--contract-version", metavar="TEXT", help="default: the project's version, or 1.0.0")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="where to write; default: contracts/ in the project")
+    parser.add_argument(
+        "--contract-version", metavar="TEXT", help="the version to state; default: the project's, or 1.0.0"
+    )
     parser.add_argument("--with-baselines", action="store_true", help="include the figures that its rules compare with")
     add_json_option(parser)
     add_project_options(parser)

@@ -12,11 +12,16 @@ from dbt_airlock.errors import AirlockError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("old", metavar="OLD")
+    parser.add_argument("old", metavar="OLD", help="a file or, with --rows, a delivered version")
     parser.add_argument("new", metavar="NEW")
     parser.add_argument("--rows", action="store_true", help="list the rows that were added, removed and changed")
     parser.add_argument(
-        "--key", action="extend", nargs="+", default=[], metavar="COLUMN", help="default for versions: their order_by"
+        "--key",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="what identifies a row; default for versions: their order_by",
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write every change there with its whole row, as CSV")
     add_json_option(parser)

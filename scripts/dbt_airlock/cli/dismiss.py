@@ -11,7 +11,12 @@ from dbt_airlock.words import counted
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
-    parser.add_argument("batches", nargs="+", metavar="BATCH", help="a name, or a glob in quotes such as '2025-*'")
+    parser.add_argument(
+        "batches",
+        nargs="+",
+        metavar="BATCH",
+        help="a name, or a glob in quotes such as '2025-*', for batches that are held now",
+    )
     parser.add_argument("--reason", required=True, metavar="TEXT", help="why they can stay out")
     parser.add_argument("--encoded", action="store_true", help="BATCH is percent-encoded, as an alert may give it")
     add_json_option(parser)

@@ -15,10 +15,17 @@ from dbt_airlock.words import counted
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
-    parser.add_argument("--where", required=True, metavar="SQL", help="such as: email = 'name@example.com'")
+    parser.add_argument(
+        "--where",
+        required=True,
+        metavar="SQL",
+        help="the condition that the rows meet, such as email = 'name@example.com'",
+    )
     parser.add_argument("--seed", metavar="NAME", help="the seed whose columns --where means; default: all that fit")
-    parser.add_argument("--even-if-none", action="store_true", help="go on though no row meets the condition")
-    parser.add_argument("--reason", default="", metavar="TEXT", help="for the receipt, such as a ticket's number")
+    parser.add_argument(
+        "--even-if-none", action="store_true", help="go on though no row meets the condition, as after a killed erasure"
+    )
+    parser.add_argument("--reason", default="", metavar="TEXT", help="why, for the receipt; it may not quote the rows")
     parser.add_argument("--yes", action="store_true", help="erase, which cannot be undone")
     add_json_option(parser)
     add_project_options(parser)

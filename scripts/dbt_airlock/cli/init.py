@@ -19,9 +19,18 @@ from dbt_airlock.templating import one_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--name", required=True, help="of the dataset and its table")
-    parser.add_argument("--from", dest="files", default=[], type=Path, action="extend", nargs="+", metavar="FILE")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the project's folder, new or existing")
+    parser.add_argument("--name", required=True, help="the name of the dataset and of its table")
+    parser.add_argument(
+        "--from",
+        dest="files",
+        default=[],
+        type=Path,
+        action="extend",
+        nargs="+",
+        metavar="FILE",
+        help="the files to draft the contract from, which are copied into the inbox",
+    )
     for option, meaning in (("--key", "together identify a row"), ("--required", "may not be missing")):
         parser.add_argument(
             option, action="extend", nargs="+", default=[], metavar="COLUMN", help=f"columns that {meaning}"
@@ -30,11 +39,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--period", metavar="PATTERN", help="the date in a file's name, such as %%Y-%%m")
     parser.add_argument("--workflow", action="store_true", help="add a GitHub Actions workflow for pull requests")
     add_json_option(parser)
-    group = parser.add_argument_group("from a contract in the Open Data Contract Standard, in place of a draft")
-    group.add_argument("--contract", type=Path, metavar="FILE")
-    group.add_argument("--table", help="which of its tables the files hold")
+    group = parser.add_argument_group("from a contract, in place of a draft")
+    group.add_argument("--contract", type=Path, metavar="FILE", help="a contract in the Open Data Contract Standard")
+    group.add_argument("--table", help="which of that contract's tables the files hold")
     group.add_argument(
-        "--trust", action="store_true", help="take its baselines, and its SQL, which every build will run"
+        "--trust", action="store_true", help="take that contract's baselines, and its SQL, which every build will run"
     )
     add_reading_options(parser)
 

@@ -22,7 +22,7 @@ _some = partial(some, most=MOST_NAMED)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", metavar="DATASET", nargs="?")
+    parser.add_argument("dataset", metavar="DATASET", nargs="?", help="not needed with --table")
     add_budget_option(parser, default=0.02)
     parser.add_argument("--table", help="a seed, a model or SOURCE.TABLE (default: the dataset's one loaded seed)")
     parser.add_argument("--batch", metavar="SQL", help="how to cut that table into batches; it is written to its YAML")

@@ -48,7 +48,7 @@ def _lines(results: dict[str, Any]) -> Iterator[str]:
         yield f"  UNPROVEN  {entry['table']}: {entry['name']}: {why}"
         yield from (f"              {trial['damage']} ({trial['result']})" for trial in missed[:SHOWN_DAMAGES])
     if unproven:
-        yield "  Mend each rule, or declare a fault that it must catch, with `must_break` (docs/evidence.md)."
+        yield "  Mend each rule, or declare a fault that it must catch, with `must_break` (docs/reference/evidence.md)."
     for entry in results["rules"]:
         if entry["status"] == "proven":
             caught = [trial["damage"] for trial in entry["tried"] if trial["result"] == "caught"]

@@ -10,7 +10,7 @@ from dbt_airlock.project.place import target_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every one")
+    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every dataset")
     parser.add_argument("--keep", required=True, type=int, metavar="N", help="how many of the newest to keep")
     parser.add_argument("--dry-run", action="store_true", help="only say what would go")
     add_json_option(parser)

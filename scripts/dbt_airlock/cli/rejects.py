@@ -16,7 +16,7 @@ from dbt_airlock.words import counted
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
     parser.add_argument("batches", nargs="*", metavar="BATCH", help="a file or batch; default: all")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="default: reports/DATASET.rejects.csv")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="where to write; default: reports/DATASET.rejects.csv")
     add_json_option(parser)
     add_project_options(parser)
 

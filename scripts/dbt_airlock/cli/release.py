@@ -11,7 +11,7 @@ from dbt_airlock.operate.decisions import release
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET")
-    parser.add_argument("batch", metavar="BATCH")
+    parser.add_argument("batch", metavar="BATCH", help="the batch, file or table that the verdict names")
     parser.add_argument("--reason", required=True, metavar="TEXT", help="why the batch can be trusted")
     parser.add_argument("--encoded", action="store_true", help="BATCH is percent-encoded, as an alert may give it")
     add_json_option(parser)

@@ -15,8 +15,10 @@ FORMATS = {"html": (".html", health.as_html), "markdown": (".md", health.as_note
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every one that has been built")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="default: reports/DATASET.html or .md; - to print")
+    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every dataset that has been built")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="where to write, or - to print; default: reports/DATASET.html or .md"
+    )
     parser.add_argument("--format", choices=FORMATS, default="html", help="markdown is the note for the sender")
     parser.add_argument("--trial", action="store_true", help="show the last run, even if it could not publish")
     add_json_option(parser)

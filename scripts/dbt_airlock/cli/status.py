@@ -15,8 +15,10 @@ MOST_LINES = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every one")
-    parser.add_argument("--max-hours", type=float, metavar="N", help="a person is needed if the last build is older")
+    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="default: every dataset")
+    parser.add_argument(
+        "--max-hours", type=float, metavar="N", help="a person is needed if the last build is older than this"
+    )
     add_json_option(parser)
     add_project_options(parser)
 

@@ -10,7 +10,13 @@ from dbt_airlock.project.dbt import from_environment
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--project-dir", type=Path, default=Path(from_environment("PROJECT_DIR") or "."), metavar="DIR")
+    parser.add_argument(
+        "--project-dir",
+        type=Path,
+        default=Path(from_environment("PROJECT_DIR") or "."),
+        metavar="DIR",
+        help="the dbt project",
+    )
 
 
 def run(given: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Check a delivery against its manifest."""
+"""Check a delivery against its manifest. Exit 1 if a file is missing, changed or extra."""
 
 from argparse import ArgumentParser, Namespace
 from typing import Any

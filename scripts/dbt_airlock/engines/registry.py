@@ -20,4 +20,4 @@ def warehouse_of(adapter: Any) -> StagedWarehouse:
     for entry in entry_points(group="dbt_airlock.warehouses", name=engine):
         warehouse: StagedWarehouse = entry.load()(adapter)
         return warehouse
-    raise AirlockError(f"no installed package gives Airlock a warehouse for {engine}. See docs/engines.md.")
+    raise AirlockError(f"no installed package gives Airlock a warehouse for {engine}. See docs/reference/engines.md.")

@@ -57,7 +57,7 @@ def calibrate(sandbox: Sandbox, budget: float) -> dict[str, Any]:
     if not tuned:
         raise AirlockError(
             "the gate has no limit to calibrate. That takes a rule that works by batch, does more than warn, "
-            "and has a limit to turn, such as mean_shift (docs/evidence.md)."
+            "and has a limit to turn, such as mean_shift (docs/reference/evidence.md)."
         )
     table = plan.nodes[max(tuned, key=lambda rule: bool(baselines_read(plan, rule))).subject]
     require_built_from(plan, table)

@@ -1,4 +1,4 @@
-"""The kinds of fault that a table may declare. docs/evidence.md lists them too."""
+"""The kinds of fault that a table may declare. docs/reference/evidence.md lists them too."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The seed that `as_usual` reads. docs/learning.md describes its format."""
+"""The seed that `as_usual` reads. docs/reference/learnt.md describes its format."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""What a rule declares of itself, beside its SQL. docs/your-own-rules.md describes each part."""
+"""What a rule declares of itself, beside its SQL. docs/reference/own-rules.md describes each part."""
 
 import re
 from functools import cache

@@ -1,7 +1,7 @@
 """Every setting under `meta.airlock`, and every var: what it takes, its default and what it means.
 
-A group's docstring is its heading and introduction in docs/settings.md.
-After a change here, run `python -m dbt_airlock.settings` in the checkout.
+A group's docstring is its heading and introduction in docs/reference/settings.md.
+After a change here, run `python -m generate`.
 """
 
 import re
@@ -36,54 +36,56 @@ def is_clock_format(pattern: str) -> bool:
 class Feed:
     """On a seed: where its files are, and how they add up
 
-    [Feeds](feeds.md) explains how a seed's files become one table.
+    [Feeds](../concepts/feeds.md) explains how a seed's files become one table.
     """
 
     files: Annotated[
         Texts,
         Means(
             "Where the feed's files are: a path, a folder, a glob (which may use `**`) or a "
-            "[URL](feeds.md#files-at-a-url), or a list of them. Paths start from the project's folder. The seed's "
-            "own CSV then holds only the header. Without `files`, the seed's own CSV is the data, and dbt needs it "
-            "to be UTF-8."
+            "[URL](../guides/schedule.md#files-in-a-bucket), or a list of them. Paths start from the project's "
+            "folder. The seed's own CSV then holds only the header. Without `files`, the seed's own CSV is the data, "
+            "and dbt needs it to be UTF-8."
         ),
     ] = ()
     ignore: Annotated[
         Texts, Means("Globs for files and folders in the inbox that are not part of the feed.", looser="longer")
     ] = ()
-    mode: Annotated[Text, Means("[How the files add up](feeds.md): `append`, `snapshot` or `upsert`.")] = "append"
+    mode: Annotated[Text, Means("[How the files add up](../concepts/feeds.md): `append`, `snapshot` or `upsert`.")] = (
+        "append"
+    )
     period: Annotated[
         Text | None,
         Means(
             'The pattern of the date in each file\'s name, such as `"%Y-%m"`. That date [orders the '
-            "files](feeds.md#order)."
+            "files](../concepts/feeds.md#order)."
         ),
     ] = None
     newest_by: Annotated[
         Text | None,
         Means(
             "Under `upsert`, the column that says when a row was changed. Of the rows with one key, the one with "
-            "the highest value [counts](feeds.md#updates), whichever file it came in."
+            "the highest value [counts](../concepts/feeds.md#updates), whichever file it came in."
         ),
     ] = None
     deleted_when: Annotated[
         Text | None,
         Means(
             "Under `upsert`, a SQL condition on the seed's typed columns, such as `op = 'D'`. A row that meets it "
-            "[deletes its key](feeds.md#updates)."
+            "[deletes its key](../concepts/feeds.md#updates)."
         ),
     ] = None
     keep_copies: Annotated[
         Flag,
         Means(
-            "Load a file even if it [repeats another](feeds.md#rows-that-would-count-twice). By default a copy is "
+            "Load a file even if it [repeats another](../concepts/feeds.md#copies). By default a copy is "
             "left out, so that its rows count once.",
             looser="higher",
         ),
     ] = False
     keep_files: Annotated[
         Flag,
-        Means("Keep each accepted file in [the store](store.md#keeping-the-files), so that it may leave the inbox."),
+        Means("Keep each accepted file in [the store](outputs.md#the-store), so that it may leave the inbox."),
     ] = False
     quiet_seconds: Annotated[
         WholeNumber,
@@ -100,8 +102,9 @@ class Feed:
     per_file: Annotated[
         NameMap | None,
         Means(
-            "Settings for [some files only](reading-files.md#one-file-that-differs), as `{GLOB: {SETTING: VALUE}}`. "
-            "They override those of the seed and its columns, and a longer glob overrides a shorter one."
+            "Settings for [some files only](../guides/your-files.md#one-file-that-differs), as "
+            "`{GLOB: {SETTING: VALUE}}`. They override those of the seed and its columns, and a longer glob overrides "
+            "a shorter one."
         ),
     ] = None
 
@@ -120,7 +123,7 @@ class Feed:
 class Layout:
     """On a seed: how a file holds its table
 
-    [A table's edges](table-edges.md) and [Formats](formats.md) show when you need these settings. Each is also an
+    [Reading files](files.md) shows when you need these settings. Each is also an
     option of `airlock init` and `airlock diff`: `footer_lines` is `--footer-lines`.
     """
 
@@ -228,7 +231,7 @@ class ColumnNames:
 class Spelling:
     """On a seed's column, or on the seed for all: how values are written
 
-    A column's own setting overrides the seed's. [Reading files](reading-files.md#spellings-that-need-a-setting) has
+    A column's own setting overrides the seed's. [Reading files](files.md#values) has
     examples. Each of these is also an option of `airlock init` and `airlock diff`.
     """
 
@@ -334,7 +337,7 @@ class Table:
         Text | None,
         Means(
             "On a source or model, a SQL expression that "
-            "[gives each row's batch](learning.md#a-table-in-the-warehouse), such as `cast(created_at as date)`."
+            "[gives each row's batch](../guides/dbt-project.md#learn-from-a-table), such as `cast(created_at as date)`."
         ),
     ] = None
     delta: Annotated[
@@ -344,13 +347,13 @@ class Table:
         Anything,
         Means(
             "The columns that identify a row. Airlock uses them to set rows aside, to name rows in messages, to "
-            "match [updates](feeds.md#updates), and to tell a row that has changed from one that is gone."
+            "match [updates](../concepts/feeds.md#updates), and to tell a row that has changed from one that is gone."
         ),
     ] = None
     max_shrink: Annotated[
         Share,
         Means(
-            "The largest share of their rows that [readers may lose](gate.md#rows-that-readers-would-lose): of any "
+            "The largest share of their rows that [readers may lose](stops.md#rows-that-readers-would-lose): of any "
             "one file of a seed, or of a published table. A table that is meant to shrink or roll says `1`. A "
             "model that states no limit takes the highest that is stated above it.",
             looser="higher",
@@ -358,7 +361,10 @@ class Table:
     ] = 0.1
     known_at: Annotated[
         Text | None,
-        Means("A SQL expression for when each row became known. [`airlock leakage`](leakage.md) cuts the table by it."),
+        Means(
+            "A SQL expression for when each row became known. [`airlock leakage`](../guides/leakage.md) cuts the "
+            "table by it."
+        ),
     ] = None
     known_later: Annotated[
         NameMap | None,
@@ -420,8 +426,8 @@ class Dataset:
     held: Annotated[
         FailOrWarn,
         Means(
-            "With `fail`, a held batch makes the build exit 1 until someone [decides on it](gate.md#held-batches). "
-            "With `warn`, it does not change the exit code.",
+            "With `fail`, a held batch makes the build exit 1 until someone "
+            "[decides on it](../guides/failed-build.md#a-batch-is-held). With `warn`, it does not change the exit code.",
             looser=("fail", "warn"),
         ),
     ] = "fail"
@@ -436,7 +442,7 @@ class Dataset:
     source: Annotated[
         Anything,
         Means(
-            "Where the data comes from. This is shown on [the dataset card](pages-and-review.md#the-dataset-card).",
+            "Where the data comes from. This is shown on the dataset card.",
             is_for_people=True,
         ),
     ] = None
@@ -448,10 +454,7 @@ class Dataset:
     ] = None
     deliver_kept_out: Annotated[
         Flag,
-        Means(
-            "Add a file of [the rows that were set aside or held](pages-and-review.md#the-dataset-card) to each "
-            "delivery."
-        ),
+        Means("Add `KEPT-OUT.csv` with the rows that were set aside or held to each delivery."),
     ] = False
 
 
@@ -488,7 +491,7 @@ class Vars:
     airlock_files: Annotated[
         NameMap | None,
         Means(
-            "Load [other files](gate.md#trying-other-files) than a seed's usual ones in this run, as `{seed: "
+            "Load [other files](../guides/check.md#run-a-trial) than a seed's usual ones in this run, as `{seed: "
             "PATH_OR_GLOB}`."
         ),
     ] = None
@@ -512,7 +515,7 @@ class Vars:
     airlock_schemas: Annotated[
         NameMap | None,
         Means(
-            "Other names for [Airlock's two schemas](teams.md#the-two-schemas), as `{audit: NAME, published: NAME}`."
+            "Other names for [Airlock's two schemas](outputs.md#the-two-schemas), as `{audit: NAME, published: NAME}`."
         ),
     ] = None
     airlock_experiment: Annotated[

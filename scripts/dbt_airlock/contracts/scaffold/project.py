@@ -110,7 +110,7 @@ def _check_project(folder: Path, name: str) -> None:
         raise AirlockError(f"{folder / 'dbt_project.yml'} is not a valid dbt project file") from None
     installed = folder / settings.get("packages-install-path", "dbt_packages") / "airlock"
     if settings.get("name") != "airlock" and not installed.exists() and not (folder / VENDORED).exists():
-        raise AirlockError(f"{folder} is a dbt project without the airlock package. See docs/add-to-a-dbt-project.md.")
+        raise AirlockError(f"{folder} is a dbt project without the airlock package. See docs/guides/dbt-project.md.")
     for key, place in (("seed-paths", "seeds"), ("model-paths", "models")):
         if not any(place in str(path) for path in settings.get(key, [place])):
             raise AirlockError(f"init writes to {place}/, which is not among this project's {key}")
