@@ -54,4 +54,4 @@ def run_block(block, folder):
 
 def first_version(folder):
     (history,) = folder.glob("deliveries/*/HISTORY.json")
-    return json.loads(history.read_text())["versions"][0]["version"]
+    return json.loads(history.read_text())[0]["version"]
