@@ -12,6 +12,7 @@ from pathlib import Path
 
 BIN = Path(sys.executable).parent
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "GX_ANALYTICS_ENABLED": "false"}
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as after a plain `pip install`
 
 
 Row = tuple[str, ...]
@@ -36,7 +37,7 @@ def run(command: Sequence[object], folder: Path, expect: int | None = 0) -> Cost
     with tempfile.TemporaryFile("w+") as out:
         start = time.perf_counter()
         child = subprocess.Popen(
-            list(map(str, command)), cwd=folder, env=os.environ | NO_TELEMETRY, stdout=out, stderr=out
+            list(map(str, command)), cwd=folder, env=os.environ | NO_TELEMETRY | WITH_BYTECODE, stdout=out, stderr=out
         )
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start

@@ -5,7 +5,7 @@ import shutil
 
 import duckdb
 import pytest
-from harness import ROOT, needs_reference, rule
+from harness import needs_reference, rule
 from leaks import FIRST_MODELS, PAIRS, add_features, add_shop
 from test_helpdesk import FILES, ONLY
 from test_review import commit, review

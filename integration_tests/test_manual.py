@@ -57,7 +57,7 @@ def test_the_guide_for_a_project_with_a_source(project):
                 timestamp '2026-01-01' + to_hours(range) as created_at
             from range(480)""")
     follow("docs/guides/dbt-project.md", project.path)
-    assert project.query("select count(*), min(price) from published.items") == [(479, 10)]
+    assert project.query("select count(*), min(price) from main_published.items") == [(479, 10)]
 
 
 @pytest.mark.slow
@@ -80,7 +80,9 @@ def test_each_rules_example_runs(project):
     on_model = [examples.pop("reconciles"), examples.pop("restated")]
     project.seed("raw_orders", columns, files, examples.values(), intake=(), period="%Y-%m-%d")
     project.model("orders", "from {{ ref('raw_orders') }}", on_model, publish="orders")
-    for name in ("train", "test", "station", "customers"):
+    project.model("train", "from {{ ref('raw_orders') }} where ordered_on < date '2026-03-15'")
+    project.model("test", "from {{ ref('raw_orders') }} where ordered_on >= date '2026-03-15'")
+    for name in ("station", "customers"):
         project.model(name, "select *, customer_id as id from {{ ref('raw_orders') }}")
     project.gather("orders", "train", "test", "station", "customers")
     project.baseline("trusted", "raw_orders")

@@ -427,7 +427,7 @@ class Dataset:
         FailOrWarn,
         Means(
             "With `fail`, a held batch makes the build exit 1 until someone "
-            "[decides on it](../guides/failed-build.md#a-batch-is-held). With `warn`, it does not change the exit code.",
+            "[decides on it](../guides/failed-build.md#a-batch-is-held). With `warn`, the exit code ignores it.",
             looser=("fail", "warn"),
         ),
     ] = "fail"
