@@ -13,7 +13,7 @@ validation:
   omitted_files: warn
   unrecognized_links: warn
 nav:
-  - index.md
+  - Overview: index.md
   - tutorial.md
   - Guides:
       - guides/your-files.md

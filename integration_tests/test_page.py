@@ -228,7 +228,7 @@ def test_batches_that_a_model_drops_are_left_out_and_not_passed(browser, project
 @at_each_width
 def test_stopped(browser, sales, stopped, width):
     with shown(browser, stopped, width) as page:
-        assert texts(page, "h1") == ["sales Not fit to use"]
+        assert texts(page, "h1") == ["sales New data not fit to use"]
         assert texts(page, ".answer p")[0].startswith(
             "Someone must act. The new data was stopped, and nothing was delivered."
         )

@@ -77,7 +77,7 @@ def is_trial(report: Report) -> bool:
 def _answer(page: PageData, problems: list[Problem]) -> tuple[str, str]:
     report = page.report
     if report.outcome == "stop":
-        return "fail", "Not fit to use"
+        return "fail", "New data not fit to use"
     if report.status == "rolled_back" or page.later_rollbacks:
         return "skipped", "Rolled back"
     if report.status != "published" and (rules_not_run(report) or not is_trial(report)):
