@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shutil
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -55,6 +56,37 @@ def init(tmp_path, content, *options, name="feed", file="in.csv"):
 def test_the_drafted_type_loses_nothing(tmp_path, values, expected):
     run = init(tmp_path, table(["id", "value"], *enumerate(values)), "--json")
     assert run.json()["columns"] == {"id": "integer", "value": expected}
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["$290.97", "$1,200.50"], [Decimal("290.97"), Decimal("1200.50")]),
+        (["1.234,50 €", "12,00 €"], [Decimal("1234.50"), Decimal("12.00")]),
+        (["12/25/2026", "N/A", "01/02/2026"], [date(2026, 12, 25), None, date(2026, 1, 2)]),
+    ],
+)
+def test_the_only_reading_of_money_or_dates_is_taken(values, expected):
+    drafted = draft({"in.csv": table(("id", "v"), *enumerate(values))})
+    assert drafted.read().clean_rows == list(enumerate(expected))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["€1.234", "€2.500"],
+        ["$5", "€6"],
+        ["$5.00 CR", "$6.00"],
+        ["$5", "-"],
+        ["rs123", "rs456"],
+        ["1,10", "2,5"],
+        ["01/02/2026", "03/04/2026"],
+        ["25/12/68", "26/12/99"],
+    ],
+)
+def test_a_reading_that_may_be_wrong_is_not_taken(values):
+    drafted = draft({"in.csv": table(("id", "v"), *enumerate(values))})
+    assert drafted.read().clean_rows == list(enumerate(values))
 
 
 def test_what_cannot_be_read_is_pointed_out_with_the_setting(tmp_path):

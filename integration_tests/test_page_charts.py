@@ -144,7 +144,7 @@ def test_evidence_that_was_never_gathered_is_said_to_be_missing(page):
     assert gaps(page) == [
         "? Not judged No rule judged the values of 2 columns of shop, so a wrong value there gets through: "
         "weight, sold_at.",
-        "· Not run No faults have been tried on these rules, so what they would miss is not known. "
+        "· Not run These rules have had no backtest, so this page cannot say what they would miss. "
         "Run airlock backtest shop, and then airlock report again.",
         "· Not run The rules have not been shown to be able to fail. "
         "Run airlock prove shop, and then airlock report again.",

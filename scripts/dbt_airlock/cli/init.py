@@ -72,7 +72,7 @@ def _from_files(given: Namespace) -> tuple[project.FeedTexts, str, dict[str, Any
     texts = project.FeedTexts(
         headers, seed_yaml(given.name, draft), model_yaml(given.name, draft.key, draft.feed.mode, {})
     )
-    types = {column.name: column.survey.type for column in draft.columns}
+    types = {column.name: column.type for column in draft.columns}
     return texts, f"{draft.rows} rows", {"rows": draft.rows, "columns": types, "notes": draft.notes}
 
 

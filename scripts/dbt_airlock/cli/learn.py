@@ -145,6 +145,8 @@ def _faults(results: dict[str, Any]) -> Iterator[str]:
         yield f"  --json has the other {len(faults) - len(shown)} columns."
     if results["not_tried"]:
         yield f"  {counted(results['not_tried'], 'fault')} could not be tried, or changed nothing."
+    if untried := [name for name in results["roles"] if name not in faults]:
+        yield f"  No fault was tried in {_some(untried)}. `airlock backtest` tries more."
     yield "These go unseen unless they break a row rule: one wrong cell, a shuffled column, a number less than twice"
     yield "as large or small, and a change in under 4% of the rows."
 

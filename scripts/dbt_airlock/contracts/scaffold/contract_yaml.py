@@ -165,17 +165,22 @@ def _table_rules(seed: str, draft: Draft) -> Iterator[str]:
             yield "# " + on_columns("unique_key", [column.name], column.name, "unique")
 
 
+def _as_lines(reading: Mapping[str, Any]) -> list[str]:
+    return [f"{key}: {written(value)}" for key, value in reading.items() if key != "data_type"]
+
+
 def _config(column: DraftColumn) -> Iterator[str]:
     """A block that would hold only offers is commented out with them, and an empty one is left out."""
     settings = {"header": column.header != column.name and column.header, "aliases": column.aliases}
     stated = [f"{key}: {written(value)}" for key, value in {**settings, "optional": column.optional}.items() if value]
+    stated += _as_lines(column.reading)
     offered = []
     if column.offered_aliases:
         offered.append(f"aliases: {written(column.offered_aliases)}  # if the column was only renamed")
-    if column.hint:
+    if column.hint and not column.hint.taken:
         yield f"# {one_line(column.hint.without_values)}"
         for number, choice in enumerate(column.hint.choices):
-            own = [f"{key}: {written(value)}" for key, value in choice.items() if key != "data_type"]
+            own = _as_lines(choice)
             offered += ["# or:", *own] if number and own else own
     block = ["config:", "  meta:", "    airlock:"]
     if stated:
@@ -187,9 +192,9 @@ def _config(column: DraftColumn) -> Iterator[str]:
 def _column(seed: str, column: DraftColumn, draft: Draft) -> Iterator[str]:
     found = column.survey
     yield f"- name: {written(column.name)}"
-    yield f"  data_type: {found.type}"
+    yield f"  data_type: {column.type}"
     yield from (f"  {line}" for line in _config(column))
-    if column.name in draft.key:
+    if column.name in draft.key or column.type != found.type:
         return
     if limits := limits_of(column.name, found):
         name, (low, high) = written(rule_name(seed, column.name, "range")), limits

@@ -1,4 +1,4 @@
-"""A first contract for some files, from all of their rows. It loses nothing and guesses nothing."""
+"""A first contract for some files, from all of their rows. It guesses nothing."""
 
 import re
 import tempfile
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from slugify import slugify
 
@@ -42,6 +43,15 @@ class DraftColumn:
     renames: Sequence[Rename]
     spellings: Sequence[str]
     """Of its name, where that varies within a file."""
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """Its `data_type`, and the settings under which it has that."""
+        return {"data_type": self.survey.type} | (self.hint.taken if self.hint else {})
+
+    @property
+    def type(self) -> str:
+        return str(self.reading["data_type"])
 
     @property
     def aliases(self) -> list[str]:
@@ -106,7 +116,7 @@ def draft_contract(
     notes += [*feed_notes, *(f"{column.name}: {note}" for column in columns for note in _column_notes(column))]
     newest_by = None
     if feed.mode == "upsert":
-        newest_by = time_of_change({column.name: column.survey.type for column in columns if column.name not in key})
+        newest_by = time_of_change({column.name: column.type for column in columns if column.name not in key})
     if newest_by:
         notes.append(
             f"{newest_by}: if it says when a row was changed, set `newest_by: {newest_by}` in the seed's meta.airlock, "

@@ -1,8 +1,10 @@
-"""Readings of a drafted column that only the user can confirm."""
+"""Other readings of a drafted column. One that is certain is taken, and the rest are for the user to confirm."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from dbt_airlock import sql
 from dbt_airlock.read import advice, numbers, proposals
@@ -25,6 +27,8 @@ class Hint:
     choices: Choices = field(default_factory=list)
     quoting: str = ""
     """The part of the note that quotes values. It is for the screen, and not for a file that goes into git."""
+    taken: dict[str, Any] = field(default_factory=dict)
+    """The type and settings that the draft states."""
 
     @property
     def without_values(self) -> str:
@@ -51,7 +55,24 @@ def hint_for(found: Survey, spelling: Spelling, sources: Sequence[Source]) -> Hi
     # Codes that only look like numbers need no more than that to be read as numbers.
     choices = [choice for choice in choices if set(choice) != {"data_type", "missing"}]
     kept, quoting = ("text", f", such as {found.examples[0][:40]!r}") if found.kind == "text" else ("numbers", "")
+    if _is_certain(choices) and all(source.spelling == spelling for source in sources):
+        note = f"drafted with {either(choices)}, the only way to read all its values{quoting}."
+        return Hint(note, quoting=quoting, taken=choices[0])
     return Hint(f"kept as {kept}{quoting}. {_to_read(choices)}", choices, quoting) if choices else None
+
+
+def _is_certain(choices: Choices) -> bool:
+    """A whole date or a currency's symbol shows what a value is, whereas `rs123` and `1,10` may be a code or a list."""
+    if len(choices) != 1:
+        return False
+    (choice,) = choices
+    if formats := choice.get("date_formats"):
+        return all("%d" in pattern and "%Y" in pattern and pattern not in proposals.COMPACT for pattern in formats)
+    # In accounts, a dash may stand for zero, and CR for either sign.
+    if choice.keys() & {"missing", "negative", "positive"}:
+        return False
+    affixes = choice.get("strip_prefix", "") + choice.get("strip_suffix", "")
+    return any(unicodedata.category(letter) == "Sc" for letter in affixes)
 
 
 def _type_to_try(found: Survey, spelling: Spelling) -> str | None:
